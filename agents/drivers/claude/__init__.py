@@ -1,0 +1,48 @@
+"""Claude Code, through claude-agent-sdk and the CLI that it bundles."""
+
+import asyncio
+import importlib
+from collections.abc import Sequence
+
+from agents.contract import Capabilities, Connection, Driver, Host, Mode, ModeSupport, TurnRequest
+from agents.drivers.claude import account
+
+
+class ClaudeDriver(Driver):
+    id = "claude"
+    label = "Claude Code"
+    capabilities = Capabilities(
+        modes=(
+            ModeSupport(
+                Mode.AUTO,
+                sandboxed=False,
+                network=True,
+                summary="Runs any command as you. Its file tools ask to leave the worktree.",
+            ),
+            ModeSupport(
+                Mode.ASK,
+                sandboxed=False,
+                network=True,
+                summary="Asks before each edit, and each command that is not read-only.",
+            ),
+            ModeSupport(
+                Mode.PLAN,
+                sandboxed=False,
+                network=True,
+                summary="Reads and searches; edits and writing commands are denied.",
+            ),
+        ),
+        settings_paths=(".claude", ".mcp.json"),
+        api_key_variables=account.key_variables(),
+    )
+
+    async def run_turn(self, request: TurnRequest, host: Host) -> None:
+        # The SDK takes a second to import; in a thread, Stop need not wait for it.
+        turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
+        await turn.run(request, host)
+
+    def check_connection(self) -> Connection:
+        return account.check()
+
+    def login_command(self) -> Sequence[str]:
+        return (str(account.cli_path()), "auth", "login")

@@ -1,0 +1,69 @@
+"""Decides each tool call that the CLI does not allow by itself.
+
+The CLI's own bypass mode is never used: it refuses to run as root, and would not let us ask
+about an edit outside the worktree.
+"""
+
+from typing import Any
+
+from claude_agent_sdk import (
+    PermissionResult,
+    PermissionResultAllow,
+    PermissionResultDeny,
+    ToolPermissionContext,
+)
+
+from agents import tool_use
+from agents.contract import Host, Mode, TurnRequest
+from agents.drivers.claude import tool_calls
+from agents.events import Option, Permission, PlanProposed, Question
+
+_READING_TOOLS = ("Read", "Glob", "Grep", "WebFetch", "WebSearch")
+
+
+class Permissions:
+    def __init__(self, request: TurnRequest, host: Host) -> None:
+        self._request, self._host = request, host
+
+    async def decide(
+        self, name: str, arguments: dict[str, Any], context: ToolPermissionContext
+    ) -> PermissionResult:
+        directory, mode = self._request.directory, self._request.mode
+        if name == "AskUserQuestion":
+            return await self._ask(arguments)
+        if name == "ExitPlanMode":
+            self._host.report(PlanProposed(str(arguments.get("plan", ""))))
+            return PermissionResultDeny(
+                message="The plan is now with the person. End your turn; their decision will "
+                "be the next message."
+            )
+        if mode is Mode.PLAN:
+            if name in _READING_TOOLS:
+                return PermissionResultAllow()
+            return PermissionResultDeny(message="Plan mode is read-only. Propose a plan instead.")
+        outside = name in tool_calls.EDIT_TOOLS and not tool_use.is_inside(
+            directory, tool_calls.target_path(arguments)
+        )
+        if mode is Mode.AUTO and not outside:
+            return PermissionResultAllow()
+        use = tool_calls.describe(directory, name, arguments)
+        reason = tool_use.OUTSIDE_THE_WORKTREE if outside else ""
+        verdict = await self._host.request(Permission(use, reason))
+        if verdict.allowed:
+            return PermissionResultAllow()
+        return PermissionResultDeny(message=f"The person denied this. {verdict.note}".strip())
+
+    async def _ask(self, arguments: dict[str, Any]) -> PermissionResult:
+        questions = [
+            Question(
+                asked["question"],
+                tuple(
+                    Option(each["label"], each.get("description", "")) for each in asked["options"]
+                ),
+                multiple=bool(asked.get("multiSelect")),
+            )
+            for asked in arguments["questions"]
+        ]
+        replies = await self._host.ask(questions)
+        answers = {question.text: reply for question, reply in zip(questions, replies, strict=True)}
+        return PermissionResultAllow(updated_input={**arguments, "answers": answers})

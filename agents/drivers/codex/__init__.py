@@ -1,0 +1,51 @@
+"""Codex, through openai-codex and the app server that it bundles."""
+
+import asyncio
+import importlib
+from collections.abc import Sequence
+
+from codex_cli_bin import bundled_codex_path
+
+from agents.contract import Capabilities, Connection, Driver, Host, Mode, ModeSupport, TurnRequest
+
+
+class CodexDriver(Driver):
+    id = "codex"
+    label = "Codex"
+    capabilities = Capabilities(
+        modes=(
+            ModeSupport(
+                Mode.AUTO,
+                sandboxed=True,
+                network=True,
+                summary="Reads anything, writes only in the worktree, and asks to do more.",
+            ),
+            ModeSupport(
+                Mode.ASK,
+                sandboxed=True,
+                network=False,
+                summary="Asks before each edit and command. What you allow may leave the sandbox.",
+            ),
+            ModeSupport(
+                Mode.PLAN,
+                sandboxed=True,
+                network=False,
+                summary="Reads and searches; the sandbox lets nothing be written.",
+            ),
+        ),
+        settings_paths=(".codex",),
+        api_key_variables=("OPENAI_API_KEY", "CODEX_API_KEY"),
+    )
+
+    async def run_turn(self, request: TurnRequest, host: Host) -> None:
+        # The SDK takes a second to import; in a thread, Stop need not wait for it.
+        turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
+        await turn.run(request, host)
+
+    def check_connection(self) -> Connection:
+        from agents.drivers.codex import account
+
+        return account.check()
+
+    def login_command(self) -> Sequence[str]:
+        return (str(bundled_codex_path()), "login")

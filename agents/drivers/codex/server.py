@@ -1,0 +1,39 @@
+"""One `codex app-server`, spoken to in plain JSON so that a field we do not know breaks nothing."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from openai_codex.client import CodexClient, CodexConfig
+from openai_codex.models import Notification, UnknownNotification
+from pydantic import RootModel
+
+Json = dict[str, Any]
+
+
+class AppServer(CodexClient):
+    def __init__(
+        self,
+        directory: Path = Path("/"),
+        environment: Mapping[str, str] | None = None,
+        on_request: Callable[[str, Json], Json] = lambda method, params: {},
+        on_notification: Callable[[str, Json], None] = lambda method, params: None,
+    ) -> None:
+        """Both callbacks run on the SDK's one reader thread, in the order of the messages."""
+        config = CodexConfig(cwd=str(directory), env=dict(environment or {}))
+        # Never the default handler, which approves every command and patch.
+        super().__init__(config, lambda method, params: on_request(method, params or {}))
+        self._on_notification = on_notification
+
+    def call(self, method: str, **params: Any) -> Json:
+        return self.request(method, params, response_model=RootModel[Json]).root
+
+    def watch(self) -> None:
+        """Block while the server lives, then raise what ended it."""
+        while True:
+            self.next_notification()
+
+    def _coerce_notification(self, method: str, params: object) -> Notification:
+        # The SDK's own queues would let a request for approval overtake the patch that it is about.
+        self._on_notification(method, params if isinstance(params, dict) else {})
+        return Notification(method="handled", payload=UnknownNotification(params={}))

@@ -1,0 +1,78 @@
+"""Opens or resumes the thread for a turn, with the sandbox and instructions that it needs."""
+
+import hashlib
+
+from openai_codex.errors import InvalidRequestError
+
+from agents import guidance
+from agents.contract import Mode, TurnRequest
+from agents.drivers.codex.server import AppServer, Json
+from agents.events import FailureKind, Session, TurnFailed
+
+_GUIDANCE_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
+_POLICIES = {  # mode: sandbox, when to ask
+    Mode.AUTO: ("workspace-write", "on-request"),
+    Mode.ASK: ("workspace-write", "untrusted"),
+    Mode.PLAN: ("read-only", "never"),
+}
+
+
+def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, str]:
+    """The session to store once the turn has started, and the model that it uses."""
+    instructions = request.instructions
+    if not request.trusted:
+        instructions = guidance.with_guidance(instructions, request.directory, _GUIDANCE_FILES)
+    digest = hashlib.sha256(instructions.encode()).hexdigest()
+    sandbox, approvals = _POLICIES[request.mode]
+    options = {
+        "cwd": str(request.directory),
+        "sandbox": sandbox,
+        "approvalPolicy": approvals,
+        "approvalsReviewer": "user",
+        "developerInstructions": instructions,
+        "config": _config(request),
+    }
+    if request.session is None:
+        opened = server.call("thread/start", **options)
+    else:
+        opened = _resume(server, request.session.id, options)
+        if request.session.notes.get("instructions") != digest:
+            _replace_instructions(server, request.session.id, instructions)
+    return Session(opened["thread"]["id"], {"instructions": digest}), opened["model"]
+
+
+def _resume(server: AppServer, thread_id: str, options: Json) -> Json:
+    try:
+        return server.call("thread/resume", threadId=thread_id, excludeTurns=True, **options)
+    except InvalidRequestError as error:
+        if "no rollout found" in error.message:
+            raise TurnFailed(FailureKind.SESSION_LOST, error.message) from error
+        raise
+
+
+def _replace_instructions(server: AppServer, thread_id: str, instructions: str) -> None:
+    """A resumed thread ignores new developer instructions until it is next compacted."""
+    text = f"These instructions replace the earlier ones.\n\n{instructions}"
+    item = {
+        "type": "message",
+        "role": "developer",
+        "content": [{"type": "input_text", "text": text}],
+    }
+    server.call("thread/inject_items", threadId=thread_id, items=[item])
+
+
+def _config(request: TurnRequest) -> Json:
+    return {
+        # Left unsaid, Codex would trust the repository, and record that in the person's settings.
+        "projects": {
+            str(request.directory): {"trust_level": "trusted" if request.trusted else "untrusted"}
+        },
+        "project_doc_fallback_filenames": ["CLAUDE.md"],
+        "features.default_mode_request_user_input": True,
+        "sandbox_workspace_write": {
+            "writable_roots": [str(path) for path in request.also_writable],
+            "network_access": request.mode is Mode.AUTO,
+            # Other people's files may be there. The turn has a TMPDIR of its own.
+            "exclude_slash_tmp": True,
+        },
+    }

@@ -1,0 +1,118 @@
+"""One turn: start an app server, run the prompt in its thread, and let the server go.
+
+Each turn has a server of its own, because a server answers nothing else while it waits for an
+approval.
+"""
+
+import asyncio
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+
+from openai_codex.errors import CodexError
+
+from agents.contract import Host, Mode, TurnRequest
+from agents.drivers.codex import threads
+from agents.drivers.codex.approvals import Approvals
+from agents.drivers.codex.server import AppServer, Json
+from agents.drivers.codex.translator import Translator
+from agents.events import FailureKind, Session, SessionSaved, TurnFailed
+
+
+async def run(request: TurnRequest, host: Host) -> None:
+    with tempfile.TemporaryDirectory(prefix="orchestrator-", ignore_cleanup_errors=True) as scratch:
+        try:
+            await _Turn(request, host, scratch).run()
+        except CodexError as error:
+            raise TurnFailed(FailureKind.OTHER, str(error)) from error
+
+
+@dataclass(frozen=True)
+class _Incoming:
+    method: str
+    params: Json
+    reply: Future[Json] | None = None
+
+
+class _Turn:
+    def __init__(self, request: TurnRequest, host: Host, scratch: str) -> None:
+        self._request, self._host = request, host
+        self._loop = asyncio.get_running_loop()
+        self._inbox: asyncio.Queue[_Incoming | Exception] = asyncio.Queue()
+        self._over: Future[Json] = Future()
+        self._translator = Translator(request, host)
+        self._approvals = Approvals(request, host, self._translator.open_items)
+        environment = {**request.environment, "TMPDIR": scratch}
+        self._server = AppServer(request.directory, environment, self._on_request, self._on_notice)
+        self._session = Session("")
+        self._turn_id = ""
+
+    async def run(self) -> None:
+        self._server.start()
+        try:
+            self._in_thread(self._server.watch)
+            self._in_thread(self._begin)
+            while not self._translator.finished:
+                incoming = await self._inbox.get()
+                if isinstance(incoming, Exception):
+                    raise incoming
+                await self._handle(incoming)
+        finally:
+            self._over.set_result({})
+            # A closed server ends its commands, and marks an unfinished turn as interrupted.
+            await asyncio.to_thread(self._server.close)
+
+    def _begin(self) -> None:
+        self._server.initialize()
+        self._session, model = threads.open_thread(self._server, self._request)
+        mode = "plan" if self._request.mode is Mode.PLAN else "default"
+        self._server.call(
+            "turn/start",
+            threadId=self._session.id,
+            input=[{"type": "text", "text": self._request.prompt}],
+            collaborationMode={"mode": mode, "settings": {"model": model}},
+        )
+
+    async def _handle(self, incoming: _Incoming) -> None:
+        method, params = incoming.method, incoming.params
+        if incoming.reply:
+            incoming.reply.set_result(await self._approvals.answer(method, params))
+            while self._approvals.notes:
+                self._steer(self._approvals.notes.pop(0))
+        elif params.get("threadId") != self._session.id:
+            self._translator.read_sub_agent(method, params)
+        elif method == "turn/started":
+            self._turn_id = params["turn"]["id"]
+            self._host.report(SessionSaved(self._session))
+        else:
+            self._translator.read(method, params)
+
+    def _steer(self, text: str) -> None:
+        self._in_thread(lambda: self._server.turn_steer(self._session.id, self._turn_id, text))
+
+    def _in_thread(self, blocking_call: Callable[[], object]) -> None:
+        """Make a call without waiting for it; if it fails, so does the turn."""
+
+        def call() -> None:
+            try:
+                blocking_call()
+            except Exception as error:
+                self._post(error)
+
+        threading.Thread(target=call, daemon=True).start()
+
+    def _post(self, item: _Incoming | Exception) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._inbox.put_nowait, item)
+
+    def _on_notice(self, method: str, params: Json) -> None:
+        self._post(_Incoming(method, params))
+
+    def _on_request(self, method: str, params: Json) -> Json:
+        reply: Future[Json] = Future()
+        self._post(_Incoming(method, params, reply))
+        settled, _ = wait([reply, self._over], return_when=FIRST_COMPLETED)
+        return settled.pop().result()

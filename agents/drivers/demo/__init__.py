@@ -1,0 +1,25 @@
+"""An agent with no model, which plays the directives in its prompt. See `script`."""
+
+from agents.contract import Capabilities, Connection, Driver, Host, Mode, ModeSupport, TurnRequest
+from agents.drivers.demo.player import Player
+
+
+class DemoDriver(Driver):
+    id = "demo"
+    label = "Demo (scripted)"
+    capabilities = Capabilities(
+        modes=(
+            ModeSupport(
+                Mode.AUTO, sandboxed=False, network=True, summary="Plays its script as you."
+            ),
+            ModeSupport(Mode.ASK, sandboxed=False, network=True, summary="Asks before each step."),
+            ModeSupport(Mode.PLAN, sandboxed=False, network=False, summary="Only plays its text."),
+        ),
+        scripted=True,
+    )
+
+    async def run_turn(self, request: TurnRequest, host: Host) -> None:
+        await Player(request, host).play()
+
+    def check_connection(self) -> Connection:
+        return Connection(True, "Follows a script. It uses no model and costs nothing.")

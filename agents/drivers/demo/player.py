@@ -1,0 +1,173 @@
+"""Plays a script as one turn."""
+
+import asyncio
+import os
+import re
+import signal
+import string
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+
+from agents import tool_use
+from agents.contract import Host, Mode, TurnRequest
+from agents.drivers.demo import script
+from agents.drivers.demo.script import Directive, ScriptError
+from agents.events import (
+    FailureKind,
+    Option,
+    Permission,
+    PlanProposed,
+    Question,
+    Session,
+    SessionSaved,
+    TextDelta,
+    TextFinished,
+    ToolFinished,
+    ToolStarted,
+    TurnFailed,
+    Verdict,
+)
+from agents.tool_use import ToolKind, ToolUse
+from orchestrator.core import patches
+from orchestrator.core.text import first_line
+
+SCRIPTS_FOLDER = ".demo"
+_SECONDS_PER_WORD = 0.025
+_FAILURES = {
+    "auth": FailureKind.LOGIN,
+    "usage": FailureKind.USAGE_LIMIT,
+    "rate": FailureKind.USAGE_LIMIT,
+    "context": FailureKind.CONTEXT_FULL,
+}
+
+
+class Player:
+    def __init__(self, request: TurnRequest, host: Host) -> None:
+        self._request, self._host = request, host
+        self._said = ""
+        self._pace = 0.0
+
+    async def play(self) -> None:
+        self._host.report(SessionSaved(self._request.session or Session(str(uuid.uuid4()))))
+        directives = script.parse(self._request.prompt) or self._repository_script()
+        try:
+            for directive in directives:
+                directive.check()
+                await self._perform(directive)
+        except ScriptError as error:
+            self._say(f"Script error: {error}")
+        if not self._said:
+            self._say("Done.")
+        self._finish_text()
+
+    def _repository_script(self) -> list[Directive]:
+        """For a prompt in plain words: the script named after its first line, or `default`."""
+        title = first_line(self._request.prompt, 200)
+        slug = "-".join(re.findall("[a-z0-9]+", title.lower()))[:60] or "note"
+        for name in (slug, "default"):
+            if (file := self._request.directory / SCRIPTS_FOLDER / f"{name}.txt").is_file():
+                self._pace = _SECONDS_PER_WORD
+                found = script.parse(file.read_text(encoding="utf-8"))
+                return [_filled_in(directive, title=title, slug=slug) for directive in found]
+        return []
+
+    async def _perform(self, directive: Directive) -> None:
+        if directive.verb in ("say", "stream", "sleep"):
+            await self._speak(directive)
+            return
+        self._finish_text()
+        match directive.verb:
+            case "think":
+                self._host.report(TextFinished(directive.text, thinking=True))
+            case "run":
+                await self._call(
+                    tool_use.command(directive.rest), lambda: self._run(directive.rest)
+                )
+            case "write":
+                await self._write(*directive.file())
+            case "ask":
+                question, options = directive.question()
+                await self._host.ask([Question(question, tuple(map(Option, options)))])
+            case "plan":
+                self._host.report(PlanProposed(directive.text))
+            case "tool":
+                raise ScriptError(f"no tool {directive.rest.split()[0]} is offered")
+            case "fail":
+                status, kind = directive.failure()
+                message = f"The script failed this turn with status {status}."
+                raise TurnFailed(_FAILURES.get(kind, FailureKind.OTHER), message)
+
+    async def _speak(self, directive: Directive) -> None:
+        if directive.verb == "say" and self._said:
+            self._say("\n")
+        for piece in directive.pieces():
+            if isinstance(piece, str):
+                self._say(piece)
+            await asyncio.sleep(self._pace if isinstance(piece, str) else piece)
+
+    def _say(self, text: str) -> None:
+        self._said += text
+        self._host.report(TextDelta(text))
+
+    def _finish_text(self) -> None:
+        if self._said:
+            self._host.report(TextFinished(self._said))
+        self._said = ""
+
+    async def _write(self, path: str, content: str) -> None:
+        directory = self._request.directory
+
+        async def write() -> tuple[str, bool]:
+            _write_file(directory / path, content)
+            return "", False
+
+        shown, diff = tool_use.shown_path(directory, path), patches.whole_file(content, "+")
+        reason = "" if tool_use.is_inside(directory, path) else tool_use.OUTSIDE_THE_WORKTREE
+        await self._call(tool_use.describe(ToolKind.EDIT, "Write", shown, diff=diff), write, reason)
+
+    async def _call(
+        self, use: ToolUse, act: Callable[[], Awaitable[tuple[str, bool]]], reason: str = ""
+    ) -> None:
+        call_id, mode = str(uuid.uuid4()), self._request.mode
+        self._host.report(ToolStarted(call_id, use))
+        verdict = Verdict(mode is not Mode.PLAN)
+        if verdict.allowed and (reason or mode is Mode.ASK):
+            verdict = await self._host.request(Permission(use, reason))
+        try:
+            output, failed = await act() if verdict.allowed else ("This was not allowed.", True)
+        except OSError as error:
+            output, failed = str(error), True
+        self._host.report(ToolFinished(call_id, output, failed))
+
+    async def _run(self, command: str) -> tuple[str, bool]:
+        shell = await asyncio.create_subprocess_exec(
+            *("bash", "-c", command),
+            cwd=self._request.directory,
+            env={**os.environ, **self._request.environment},
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
+            start_new_session=True,
+        )
+        try:
+            output, _ = await shell.communicate()
+        except asyncio.CancelledError:
+            with suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGKILL)
+            await shell.wait()
+            raise
+        status = f"Exit code {shell.returncode}\n" if shell.returncode else ""
+        return status + output.decode(errors="replace"), bool(status)
+
+
+def _filled_in(directive: Directive, **values: str) -> Directive:
+    if directive.verb == "run":  # the person's words never become part of a command
+        return directive
+    return Directive(directive.verb, string.Template(directive.rest).safe_substitute(values))
+
+
+def _write_file(file: Path, content: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(content, encoding="utf-8")

@@ -1,0 +1,34 @@
+"""The drivers. No other module outside `agents/drivers/` names one."""
+
+from django.conf import settings
+
+from agents.contract import Driver
+from agents.drivers.claude import ClaudeDriver
+from agents.drivers.codex import CodexDriver
+from agents.drivers.demo import DemoDriver
+from orchestrator.core.errors import Refusal
+
+DRIVERS: tuple[Driver, ...] = (ClaudeDriver(), CodexDriver(), DemoDriver())
+
+
+def offered() -> list[Driver]:
+    """The drivers that a person may choose, the preferred one first."""
+    if settings.DEMO_WORKSPACE:
+        return sorted(DRIVERS, key=lambda driver: not driver.capabilities.scripted)
+    return [each for each in DRIVERS if settings.DEMO_AGENT or not each.capabilities.scripted]
+
+
+def get(agent: str) -> Driver:
+    for driver in offered():
+        if driver.id == agent:
+            return driver
+    raise Refusal("unknown_agent", f"The agent “{agent}” is not available. Choose another one.")
+
+
+def label(agent: str) -> str:
+    """A name for any agent that a row may hold, offered now or not."""
+    return next((driver.label for driver in DRIVERS if driver.id == agent), agent)
+
+
+def api_key_variables() -> list[str]:
+    return [name for driver in DRIVERS for name in driver.capabilities.api_key_variables]

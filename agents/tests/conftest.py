@@ -1,0 +1,77 @@
+import queue
+from dataclasses import replace
+
+import pytest
+
+from agents import registry
+from agents.contract import TurnRequest
+from agents.events import SessionSaved, TextFinished
+from agents.run import AgentRun, Asked, Ended
+from orchestrator.core.home import Home
+from orchestrator.core.processes import Owner
+
+
+class Turn:
+    """One turn of a driver, read event by event."""
+
+    def __init__(self, driver, request):
+        self._inbox = queue.SimpleQueue()
+        self.events = []
+        self.run = AgentRun(driver, request, self._inbox.put)
+        self.run.start()
+
+    def until(self, kind):
+        while True:
+            self.events.append(event := self._inbox.get(timeout=90))
+            if isinstance(event, kind):
+                return event
+            assert not isinstance(event, Ended), f"Ended before {kind}: {self.events}"
+
+    def finish(self):
+        event = self.until(Ended | Asked)
+        assert isinstance(event, Ended), f"The agent asked: {event}"
+        self.failure = event.failure
+        return self
+
+    def succeed(self):
+        assert self.finish().failure is None, self.failure.message
+        return self
+
+    def all(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def text(self):
+        return "\n".join(each.text for each in self.all(TextFinished) if not each.thinking)
+
+    @property
+    def session(self):
+        return self.all(SessionSaved)[-1].session
+
+
+@pytest.fixture(params=registry.DRIVERS, ids=lambda driver: driver.id)
+def driver(request):
+    return request.param
+
+
+@pytest.fixture
+def worktree(repo):
+    path = repo.path.parent / "worktree"
+    repo.git("worktree", "add", "-b", "work/task", str(path))
+    return type(repo)(path)
+
+
+@pytest.fixture
+def owner(tmp_path):
+    owner = Owner(Home(tmp_path), "turn")
+    yield owner
+    owner.end_processes()
+
+
+@pytest.fixture
+def start(driver, model, worktree, owner):
+    def start(prompt, **options):
+        request = TurnRequest(worktree.path, prompt, environment=owner.environment)
+        return Turn(driver, replace(request, **options))
+
+    return start

@@ -1,0 +1,108 @@
+"""Fixtures for every test. No test sees the machine's own HOME, git settings or credentials."""
+
+import os
+import shutil
+from unittest import mock
+
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+from orchestrator.core import auth
+from orchestrator.core.models import Credential
+from tasks.turns.supervisor import TurnSupervisor
+from tests.support.api import ClientApi
+from tests.support.instance import Instance
+from tests.support.repos import Repo
+from tests.support.scripted_model import ScriptedModel, client_env
+
+hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def machine_env():
+    """The real environment, only for starting Chromium and for installing packages."""
+    return dict(os.environ)
+
+
+@pytest.fixture(autouse=True)
+def scratch_env(machine_env, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
+    env = {
+        "HOME": str(home),
+        "PATH": machine_env["PATH"],
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    with mock.patch.dict(os.environ, env, clear=True):
+        yield home
+
+
+@pytest.fixture
+def model(scratch_env):
+    """The scripted model server, with both CLIs pointed at it."""
+    with ScriptedModel() as server:
+        os.environ.update(client_env(server.url, scratch_env))
+        yield server
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path.resolve() / "app")
+
+
+@pytest.fixture
+def home(transactional_db, settings):
+    """The database and data folder of this test process, both empty."""
+    yield settings.HOME
+    for folder in (settings.HOME.worktrees, settings.HOME.clones):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def browser_client(home, client):
+    client.get("/login", {"token": auth.issue(Credential.Kind.LOGIN_LINK)})
+    return client
+
+
+@pytest.fixture
+def api(home):
+    token = auth.issue(Credential.Kind.API_TOKEN)
+    return ClientApi(Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {token}"}))
+
+
+@pytest.fixture
+def worker(home, scratch_env):
+    """The worker's turn supervisor, in this process."""
+    supervisor = TurnSupervisor()
+    supervisor.start()
+    yield supervisor
+    supervisor.shut_down()
+
+
+@pytest.fixture
+def project(api, repo, worker):
+    """`repo` as a project whose tasks run, on the demo agent."""
+    return api.add_project(repo)
+
+
+@pytest.fixture
+def new_instance(tmp_path, model):
+    """A real `serve`, not yet started, whose data folder does not exist yet."""
+    instance = Instance(tmp_path)
+    yield instance
+    instance.clean_up()
+
+
+@pytest.fixture(scope="session")
+def template_instance(tmp_path_factory):
+    return Instance(tmp_path_factory.mktemp("template"))
+
+
+@pytest.fixture
+def instance(new_instance, template_instance):
+    """The same, with an empty database in place."""
+    new_instance.skip_first_migration(template_instance)
+    return new_instance

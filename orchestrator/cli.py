@@ -1,0 +1,26 @@
+"""The entry point behind both `orchestrator` and `manage.py`."""
+
+import os
+import sys
+
+from orchestrator.core.errors import Refusal
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
+        arguments.insert(0, "serve")
+    try:
+        if arguments[0] == "serve":
+            # The supervisor stays small by never loading Django.
+            from orchestrator.site.serving.serve import serve
+
+            serve(arguments[1:])
+        else:
+            from django.core.management import execute_from_command_line
+
+            # Set, not defaulted: the person's shell may name their own project's settings.
+            os.environ["DJANGO_SETTINGS_MODULE"] = "orchestrator.settings"
+            execute_from_command_line(["orchestrator", *arguments])
+    except Refusal as refusal:
+        sys.exit(refusal.message)

@@ -1,0 +1,75 @@
+"""What every JSON route shares: routing by method, and reading a body through a form."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+
+from orchestrator.core.errors import BadInput, WrongMethod
+from orchestrator.core.forms import ListField, cleaned
+
+View = Callable[..., HttpResponse]
+
+
+def route(**views: View) -> View:
+    """One view for a path, from one view for each HTTP method."""
+
+    def dispatch(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if view := views.get(request.method or ""):
+            return view(request, **arguments)
+        raise WrongMethod("wrong_method", f"This route takes {' or '.join(views)}.")
+
+    return dispatch
+
+
+def camel_case(name: str) -> str:
+    return re.sub(r"_(\w)", lambda match: match[1].upper(), name)
+
+
+def read(
+    request: HttpRequest, form_class: type[forms.Form], *, partial: bool = False, **options: Any
+) -> dict[str, Any]:
+    """The body's cleaned values under the form's names; if `partial`, only those that it holds."""
+    body = _body(request)
+    form = form_class(data={}, **options)
+    names = {camel_case(name): name for name in form.fields}
+    data = {}
+    for key, value in body.items():
+        if key not in names:
+            known = ", ".join(names) or "no keys"
+            raise BadInput("unknown_key", f"“{key}” is not known here. This route takes {known}.")
+        if value is not None:
+            _check_type(key, value, form.fields[names[key]])
+            data[names[key]] = value
+    form.data = data
+    if partial:
+        form.fields = {name: form.fields[name] for name in data}
+    return cleaned(form, label=camel_case)
+
+
+def _body(request: HttpRequest) -> dict[str, Any]:
+    try:
+        body = json.loads(request.body.strip() or b"{}")
+    except (ValueError, RecursionError) as error:
+        raise BadInput("bad_json", f"The body is not valid JSON: {error}.") from error
+    if not isinstance(body, dict):
+        raise BadInput("bad_json", "The body must be a JSON object.")
+    return body
+
+
+def _check_type(key: str, value: object, field: forms.Field) -> None:
+    """Form fields turn anything into text, which would hide a script's mistake."""
+    if isinstance(field, forms.BooleanField):
+        wanted, fits = "true or false", isinstance(value, bool)
+    elif isinstance(field, forms.IntegerField):
+        wanted, fits = "a number", isinstance(value, int | str)
+    elif isinstance(field, ListField):
+        wanted = "a list of strings"
+        fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    else:
+        wanted, fits = "a string", isinstance(value, str)
+    if not fits:
+        raise BadInput("invalid", f"{key}: must be {wanted}.")

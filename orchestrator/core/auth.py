@@ -1,0 +1,55 @@
+"""Who may come in: the one owner, by a login link or an API token."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib import auth
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from django.utils import timezone
+
+from orchestrator.core import db
+from orchestrator.core.errors import NotLoggedIn
+from orchestrator.core.models import Credential
+
+ONE_TIME_LINK_LASTS = timedelta(minutes=5)
+HOW_TO_LOG_IN = (
+    "Open the login link that Orchestrator printed when it started. "
+    "`orchestrator login_link` (in a checkout, `manage.py login_link`) prints another."
+)
+
+
+def issue(kind: Credential.Kind) -> str:
+    secret = f"orch_{secrets.token_urlsafe(32)}"
+    with db.write(durable=True):
+        Credential.objects.create(kind=kind, digest=_digest(secret))
+    return secret
+
+
+def revoke_links() -> None:
+    with db.write():
+        Credential.objects.exclude(kind=Credential.Kind.API_TOKEN).delete()
+
+
+def is_api_token(secret: str) -> bool:
+    return Credential.objects.filter(
+        kind=Credential.Kind.API_TOKEN, digest=_digest(secret)
+    ).exists()
+
+
+def log_in(request: HttpRequest, secret: str) -> None:
+    matching = Credential.objects.filter(digest=_digest(secret))
+    fresh = matching.filter(created_at__gt=timezone.now() - ONE_TIME_LINK_LASTS)
+    with db.write():
+        spent, _ = fresh.filter(kind=Credential.Kind.ONE_TIME_LINK).delete()
+        if not spent and not matching.filter(kind=Credential.Kind.LOGIN_LINK).exists():
+            raise NotLoggedIn("bad_link", f"This login link is no longer valid. {HOW_TO_LOG_IN}")
+        owner, _ = User.objects.get_or_create(
+            username="owner", defaults={"is_staff": True, "is_superuser": True, "password": "!"}
+        )
+        auth.login(request, owner)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,72 @@
+"""Makes commits the way the repository's owner would: their hooks, identity and signature."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from orchestrator.core import git
+from orchestrator.core.errors import Refusal
+
+
+def commit_everything(folder: Path, message: str, *, hooks: Path) -> None:
+    """Stage and commit all of a worktree of ours."""
+    _require_identity(folder)
+    git.run(folder, "add", "--all", timeout=git.SLOW_SECONDS)
+    try:
+        git.run(
+            folder,
+            "commit",
+            "--quiet",
+            "--cleanup=whitespace",
+            "--file=-",
+            stdin=message,
+            config={"core.hooksPath": str(hooks)},
+            timeout=git.SLOW_SECONDS,
+        )
+    except git.GitError as error:
+        raise _not_committed(error) from error
+
+
+def commit_tree(
+    folder: Path, tree: str, parents: Sequence[str], message: str, *, hooks: Path
+) -> str:
+    """Make a commit that no ref points to yet, without touching any index or file."""
+    _require_identity(folder)
+    # commit-tree itself runs no hook and ignores commit.gpgSign.
+    signs = git.run(folder, "config", "--type=bool", "commit.gpgSign", accept=(0, 1)).text == "true"
+    options = [*(part for parent in parents for part in ("-p", parent)), *(["-S"] * signs)]
+    try:
+        message = _run_message_hook(folder, message, hooks)
+        return git.run(folder, "commit-tree", *options, tree, stdin=message).text
+    except git.GitError as error:
+        raise _not_committed(error) from error
+
+
+def _run_message_hook(folder: Path, message: str, hooks: Path) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "COMMIT_EDITMSG")
+        file.write_text(message.rstrip() + "\n", encoding="utf-8")
+        git.run(
+            folder,
+            "hook",
+            *("run", "--ignore-missing", "commit-msg", "--", str(file)),
+            config={"core.hooksPath": str(hooks)},
+            timeout=git.SLOW_SECONDS,
+        )
+        return file.read_text(encoding="utf-8", errors="replace")
+
+
+def _require_identity(folder: Path) -> None:
+    for role in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
+        if git.run(folder, "var", role, accept=git.ANY_STATUS).status != 0:
+            raise Refusal(
+                "no_identity",
+                "Git does not know who you are, so it cannot commit. Set your name and address "
+                "with `git config --global user.name` and `git config --global user.email`.",
+            )
+
+
+def _not_committed(error: git.GitError) -> Refusal:
+    return Refusal(
+        "commit_failed", f"The commit was not made, and the changes are kept.\n{error.detail}"
+    )

@@ -1,0 +1,37 @@
+"""The one exception family for everything that Orchestrator declines to do."""
+
+
+class Refusal(Exception):
+    """A code for scripts, and a sentence for people that names the cause and the way out."""
+
+    status = 409
+
+    def __init__(self, code: str, message: str, *, retryable: bool = False) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.retryable = retryable
+
+
+class BadInput(Refusal):
+    status = 400
+
+
+class NotLoggedIn(Refusal):
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class WrongMethod(Refusal):
+    status = 405
+
+
+class Fault(Refusal):
+    status = 500

@@ -1,0 +1,73 @@
+"""How any process tells every open stream that a row changed.
+
+Delivery: an event is written in the transaction of its change, and read by cursor, so a reader
+that reconnects misses nothing. An event carries no state: the reader fetches the row as it is
+now. So a newer event about a row replaces the older one, and a replay does no harm.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models import Max
+from django.utils import timezone
+
+from orchestrator.core import db
+from orchestrator.core.models import Event
+
+KEEP_FOR = timedelta(days=7)
+BATCH_SIZE = 200
+EVERYONE = ""
+_PRUNED = "Pruned"  # the subject of this marker is the newest event id that was dropped
+
+
+@dataclass(frozen=True)
+class Change:
+    """Subclass this for each kind of event. Only streams that follow `channel` receive it."""
+
+    subject_id: int
+    channel: str = EVERYONE
+
+
+@dataclass(frozen=True)
+class Batch:
+    cursor: int
+    events: Sequence[Event]
+
+    def subjects(self, kind: type[Change]) -> list[int]:
+        return [event.subject_id for event in self.events if event.kind == kind.__name__]
+
+
+def publish(change: Change) -> None:
+    if not connection.in_atomic_block:
+        raise RuntimeError("Publish an event inside the transaction that makes the change.")
+    subject = {"kind": type(change).__name__, "subject_id": change.subject_id}
+    Event.objects.filter(**subject).delete()
+    Event.objects.create(**subject, channel=change.channel)
+
+
+def cursor() -> int:
+    """Where the log stands. Read it before the rows that it is to go with."""
+    return int(Event.objects.aggregate(newest=Max("pk"))["newest"] or 0)
+
+
+def since(position: int, channels: Sequence[str]) -> Batch:
+    newest = cursor()
+    unread = Event.objects.filter(pk__gt=position, pk__lte=newest, channel__in=channels)
+    found = list(unread.order_by("pk")[:BATCH_SIZE])
+    return Batch(found[-1].pk if len(found) == BATCH_SIZE else newest, found)
+
+
+def can_replay_from(position: int) -> bool:
+    missed = Event.objects.filter(kind=_PRUNED, subject_id__gt=position)
+    return position <= cursor() and not missed.exists()
+
+
+def prune() -> None:
+    with db.write():
+        old = Event.objects.filter(created_at__lt=timezone.now() - KEEP_FOR).exclude(kind=_PRUNED)
+        if newest := old.aggregate(newest=Max("pk"))["newest"]:
+            old.delete()
+            Event.objects.filter(kind=_PRUNED).delete()
+            Event.objects.create(kind=_PRUNED, subject_id=newest, channel=_PRUNED)

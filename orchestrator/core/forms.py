@@ -1,0 +1,76 @@
+"""Form fields that take input as people really type, paste and save it."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from django import forms
+from django.utils.text import normalize_newlines
+
+from orchestrator.core import text
+from orchestrator.core.errors import BadInput
+
+
+class TextField(forms.CharField):
+    """Several lines. Blank lines around them go; the first line keeps its indentation."""
+
+    widget = forms.Textarea
+
+    def to_python(self, value: Any) -> str:
+        typed = normalize_newlines(text.storable(value or "")).removeprefix("\ufeff")
+        return re.sub(r"\A\s*\n", "", typed).rstrip()
+
+
+class LineField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return " ".join(text.storable(value or "").removeprefix("\ufeff").split())
+
+
+class ListField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[str]:
+        return [TextField().to_python(item) for item in value or []]
+
+
+class PathField(forms.CharField):
+    """An absolute path, which may be quoted, escaped for a shell, a file URL or start with ~."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=4096, **options)
+
+    def clean(self, value: Any) -> Path | None:
+        typed = text.storable(super().clean(value)).removeprefix("\ufeff").strip()
+        if not typed:
+            return None
+        if typed[0] in "\"'“‘" and typed[-1] in "\"'”’":
+            typed = typed[1:-1].strip()
+        elif typed.startswith("file://"):
+            typed = unquote(urlsplit(typed).path)
+        elif "\\ " in typed:
+            typed = re.sub(r"\\(.)", r"\1", typed)
+        try:
+            path = Path(typed).expanduser()
+            if not path.is_absolute():
+                raise forms.ValidationError(
+                    f"Give the full path, starting with / or ~, not “{typed}”."
+                )
+            path.exists()  # raises if it is too long, or under a folder closed to us
+            return path.resolve()
+        except (RuntimeError, OSError, ValueError) as error:
+            raise forms.ValidationError(f"“{typed}” is not a usable path: {error}") from error
+
+
+def cleaned(form: forms.BaseForm, label: Callable[[str], str] | None = None) -> dict[str, Any]:
+    """The form's values, or a refusal that names each field at fault."""
+    if form.is_valid():
+        return form.cleaned_data
+    faults = []
+    for name, errors in form.errors.items():
+        sentence = " ".join(map(str, errors))
+        if name in form.fields:
+            sentence = f"{label(name) if label else form[name].label}: {sentence}"
+        faults.append(sentence)
+    raise BadInput("invalid", " ".join(faults))

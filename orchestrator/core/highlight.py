@@ -1,0 +1,82 @@
+"""Source code as lines of safe, coloured HTML."""
+
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+from pygments.util import ClassNotFound
+
+# Past these, lexing takes long enough to notice, so the code is shown plain.
+MOST_CHARACTERS = 200_000
+LONGEST_LINE = 2_000
+
+_CLASSES = {
+    token.Comment: "c",
+    token.Keyword: "k",
+    token.Operator.Word: "k",
+    token.String: "s",
+    token.Number: "n",
+    token.Keyword.Constant: "n",
+    token.Name.Attribute: "n",
+    token.Name.Builtin: "n",
+    token.Name.Class: "f",
+    token.Name.Decorator: "f",
+    token.Name.Function: "f",
+    token.Name.Tag: "t",
+    token.Generic.Heading: "f",
+    token.Generic.Subheading: "f",
+    token.Generic.Inserted: "t",
+    token.Generic.Deleted: "k",
+}
+
+
+@lru_cache(maxsize=256)
+def for_language(name: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(name)
+    except ClassNotFound:
+        return None
+
+
+@lru_cache(maxsize=256)
+def for_path(path: str) -> Lexer | None:
+    try:
+        return get_lexer_for_filename(PurePosixPath(path).name)
+    except ClassNotFound:
+        return None
+
+
+def lines(code: str, lexer: Lexer | None) -> list[SafeString]:
+    """One entry for each line of `code`, split as git splits: at line feeds only."""
+    plain = code.split("\n")
+    if lexer is None or len(code) > MOST_CHARACTERS or max(map(len, plain)) > LONGEST_LINE:
+        return [escape(line) for line in plain]
+    rows: list[list[tuple[str, str]]] = [[]]
+    for _, kind, value in lexer.get_tokens_unprocessed(code + "\n"):
+        for index, piece in enumerate(value.split("\n")):
+            if index:
+                rows.append([])
+            rows[-1].append((_class_of(kind), piece))
+    rows += [[]] * (len(plain) - len(rows))
+    return [_paint(row, line) for row, line in zip(rows, plain, strict=False)]
+
+
+def _paint(row: list[tuple[str, str]], line: str) -> SafeString:
+    # A reviewer must see the very text, even if a lexer drops or adds some.
+    if "".join(piece for _, piece in row) != line:
+        return escape(line)
+    return SafeString(
+        "".join(
+            f'<span class="{name}">{escape(piece)}</span>' if name and piece else escape(piece)
+            for name, piece in row
+        )
+    )
+
+
+@lru_cache(maxsize=512)
+def _class_of(kind: token._TokenType) -> str:
+    return next((_CLASSES[each] for each in reversed(kind.split()) if each in _CLASSES), "")

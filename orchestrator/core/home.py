@@ -1,0 +1,89 @@
+"""The data folder and what lives in it."""
+
+import hashlib
+import os
+import secrets
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+from filelock import FileLock
+
+from orchestrator.core.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        chosen = os.environ.get("ORCH_HOME", "").strip()
+        return cls(
+            Path(chosen or platformdirs.user_data_dir("orchestrator")).expanduser().resolve()
+        )
+
+    @property
+    def instance_id(self) -> str:
+        """Tells this instance's cookies and processes from those of another, even of a copy."""
+        return hashlib.sha256(bytes(self.path)).hexdigest()[:10]
+
+    @property
+    def database(self) -> Path:
+        return self.path / "orchestrator.sqlite3"
+
+    @property
+    def job_queue(self) -> Path:
+        return self.path / "jobs.sqlite3"
+
+    @property
+    def address_file(self) -> Path:
+        """Holds the URL that `serve` answers at, while it runs."""
+        return self.path / "address"
+
+    @property
+    def backups(self) -> Path:
+        return self.path / "backups"
+
+    @property
+    def clones(self) -> Path:
+        return self.path / "repositories"
+
+    @property
+    def locks(self) -> Path:
+        return self.path / "locks"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def worktrees(self) -> Path:
+        return self.path / "worktrees"
+
+    def create(self) -> None:
+        """Make the folder if need be, and close it to everyone but its owner."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self.path.stat().st_mode & stat.S_ISVTX or self.path == Path.home().resolve():
+                raise Refusal(
+                    "shared_data_folder",
+                    f"{self.path} is used for other things; set ORCH_HOME to a folder of its own.",
+                )
+            self.path.chmod(0o700)
+            self.locks.mkdir(exist_ok=True)
+            self.logs.mkdir(exist_ok=True)
+        except OSError as error:
+            raise Refusal(
+                "bad_data_folder", f"Cannot use {self.path} as the data folder: {error.strerror}."
+            ) from error
+
+    def secret_key(self) -> str:
+        file = self.path / "secret-key"
+        with FileLock(self.locks / "secret-key"):
+            file.touch(mode=0o600)
+            if not file.read_text():
+                file.write_text(secrets.token_urlsafe(48))
+            return file.read_text()

@@ -1,0 +1,45 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from orchestrator.core import responses
+from orchestrator.core.errors import Refusal
+from orchestrator.core.gate import check, uses_token
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+_CONTENT_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def browser_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", _CONTENT_POLICY)
+        response.setdefault("Cross-Origin-Resource-Policy", "same-origin")
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware
+
+
+def gate(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        try:
+            check(request)
+        except Refusal as refusal:
+            return responses.refuse(request, refusal)
+        if uses_token(request):
+            # Unlike a cookie, a token is never sent unasked, so it cannot be forged with.
+            request.csrf_processing_done = True  # type: ignore[attr-defined]
+        return get_response(request)
+
+    return middleware
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return responses.refuse(request, exception) if isinstance(exception, Refusal) else None

@@ -1,0 +1,49 @@
+from collections.abc import Iterable
+
+from django.db import models
+from django.utils import timezone
+
+
+def one_of(field: str, values: Iterable[str], *, table: str) -> models.CheckConstraint:
+    return models.CheckConstraint(
+        name=f"{table}_{field}_is_known",
+        condition=models.Q(**{f"{field}__in": [str(value) for value in values]}),
+    )
+
+
+class Event(models.Model):
+    """The latest announcement of one kind about one row. See `orchestrator.core.events`."""
+
+    kind = models.CharField(max_length=40)
+    subject_id = models.BigIntegerField()
+    channel = models.CharField(max_length=40, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["kind", "subject_id"], name="one_event_per_subject")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject_id}"
+
+
+class Credential(models.Model):
+    """A secret that opens the gate. Only its digest is stored."""
+
+    class Kind(models.TextChoices):
+        LOGIN_LINK = "login_link"
+        ONE_TIME_LINK = "one_time_link"
+        API_TOKEN = "api_token", "API token"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            one_of("kind", ["login_link", "one_time_link", "api_token"], table="credential")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"

@@ -1,0 +1,120 @@
+"""Questions about a repository or one of its worktrees. Nothing here changes anything."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.core import git
+
+_HEADS = "refs/heads/"
+# Files that git keeps while an operation waits for a person.
+_UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "rebase-apply": "rebase or git am",
+    "rebase-merge": "rebase",
+}
+# These operations detach HEAD, and note here the branch that they will return to.
+_RETURNS_TO = {
+    "rebase-merge/head-name": "rebase",
+    "rebase-apply/head-name": "rebase",
+    "BISECT_START": "bisect",
+}
+
+
+@dataclass(frozen=True)
+class Checkout:
+    path: Path
+    branch: str | None
+
+
+def branch_ref(branch: str) -> str:
+    return _HEADS + branch
+
+
+def resolve(folder: Path, revision: str) -> str | None:
+    """The object id that `revision` names, if it names one."""
+    arguments = ("--verify", "--quiet", "--end-of-options", revision)
+    return git.run(folder, "rev-parse", *arguments, accept=(0, 1)).text or None
+
+
+def branch_tip(folder: Path, branch: str) -> str | None:
+    # Not rev-parse, which would read a name such as `main~1` as a revision.
+    found = git.run(folder, "show-ref", "--verify", "--hash", branch_ref(branch), accept=(0, 128))
+    return found.text or None
+
+
+def branches(folder: Path) -> list[str]:
+    return git.run(folder, "for-each-ref", "--format=%(refname:lstrip=2)", _HEADS).text.splitlines()
+
+
+def symbolic_target(folder: Path, ref: str) -> str | None:
+    return git.run(folder, "symbolic-ref", "--quiet", ref, accept=(0, 1, 128)).text or None
+
+
+def current_branch(folder: Path) -> str | None:
+    target = symbolic_target(folder, "HEAD")
+    return target.removeprefix(_HEADS) if target else None
+
+
+def merge_base(folder: Path, one: str, other: str) -> str | None:
+    return git.run(folder, "merge-base", one, other, accept=(0, 1)).text or None
+
+
+def is_ancestor(folder: Path, ancestor: str, descendant: str) -> bool:
+    arguments = ("--is-ancestor", ancestor, descendant)
+    return git.run(folder, "merge-base", *arguments, accept=(0, 1)).status == 0
+
+
+def read_blob(folder: Path, blob: str) -> bytes:
+    return git.run(folder, "cat-file", "blob", blob).data
+
+
+def _locate(folder: Path, *question: str) -> Path:
+    return Path(git.run(folder, "rev-parse", "--path-format=absolute", *question).text)
+
+
+def top_level(folder: Path) -> Path:
+    return _locate(folder, "--show-toplevel")
+
+
+def git_dir(folder: Path) -> Path:
+    """Where this checkout's own HEAD and index live."""
+    return _locate(folder, "--git-dir")
+
+
+def common_dir(folder: Path) -> Path:
+    """Where the objects and refs that all checkouts share live."""
+    return _locate(folder, "--git-common-dir")
+
+
+def hooks_dir(folder: Path) -> Path:
+    return _locate(folder, "--git-path", "hooks")
+
+
+def checkouts(folder: Path) -> list[Checkout]:
+    """The main checkout first, then each linked worktree."""
+    found = []
+    for record in git.run(folder, "worktree", "list", "--porcelain", "-z").text.split("\0\0")[:-1]:
+        facts = dict(line.partition(" ")[::2] for line in record.split("\0"))
+        branch = facts.get("branch", "").removeprefix(_HEADS) or None
+        found.append(Checkout(Path(facts["worktree"]), branch))
+    return found
+
+
+def unfinished_operation(folder: Path) -> str | None:
+    """The merge, rebase or the like that waits for a person in this checkout."""
+    own = git_dir(folder)
+    return next((name for file, name in _UNFINISHED.items() if (own / file).exists()), None)
+
+
+def detached_operation_on(folder: Path, branch: str) -> tuple[str, Path] | None:
+    """A rebase or bisect of `branch` in any checkout, and that checkout."""
+    common = common_dir(folder)
+    for own in (common, *common.glob("worktrees/*")):
+        for file, name in _RETURNS_TO.items():
+            note = own / file
+            if note.is_file() and note.read_text().strip() in (branch, branch_ref(branch)):
+                link = own if own == common else own / (own / "gitdir").read_text().strip()
+                return name, link.parent
+    return None

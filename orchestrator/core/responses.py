@@ -1,0 +1,50 @@
+"""Turns a refusal into JSON, a page, or a sentence for the page that asked."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+from orchestrator.core.errors import BadInput, Fault, Forbidden, NotFound, Refusal
+
+
+def is_for_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    # The pages' own scripts read the same JSON as any other caller.
+    if is_for_api(request) or "HX-Request" in request.headers:
+        error = {"code": refusal.code, "message": refusal.message, "retryable": refusal.retryable}
+        return JsonResponse({"error": error}, status=refusal.status)
+    page = render_to_string("core/refusal.html", {"refusal": refusal})
+    return HttpResponse(page, status=refusal.status)
+
+
+async def send_over_asgi(response: HttpResponse, send: Any) -> None:
+    headers = [(name.encode(), value.encode()) for name, value in response.items()]
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+    await send({"type": "http.response.body", "body": response.content})
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
+        return refuse(request, BadInput("too_large", f"A request can hold at most {limit} MB."))
+    return refuse(request, BadInput("bad_request", "This request could not be read."))
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = f"This request failed the forgery check ({reason}). Reload the page and try again."
+    return refuse(request, Forbidden("csrf_failed", message))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, NotFound("not_found", f"There is nothing at {request.path}."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    message = "Orchestrator hit a fault. The details are in logs/web.log, in its data folder."
+    return refuse(request, Fault("server_error", message, retryable=True))

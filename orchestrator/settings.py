@@ -1,0 +1,124 @@
+import hashlib
+from pathlib import Path
+
+from orchestrator.core import environment, variables
+from orchestrator.core.home import Home
+
+HOME = Home.from_environment()
+HOME.create()
+
+ALLOW_API_KEY_ENV = variables.switch("ORCH_ALLOW_API_KEY_ENV")
+DEMO_AGENT = variables.switch("ORCH_DEMO_AGENT")
+DEMO_WORKSPACE = variables.switch("ORCH_DEMO_WORKSPACE")
+EXTRA_HOSTS = variables.names("ORCH_ALLOWED_HOSTS")
+MAX_TURNS = variables.count("ORCH_MAX_TURNS")
+
+DEBUG = False
+SECRET_KEY = HOME.secret_key()
+ROOT_URLCONF = "orchestrator.urls"
+USE_I18N = False
+TIME_ZONE = "UTC"
+environment.note_time_zone()
+
+INSTALLED_APPS = [
+    "orchestrator.site",
+    "tasks",
+    "projects",
+    "agents",
+    "orchestrator.core",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "template_partials",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "orchestrator.core.middleware.browser_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "orchestrator.core.middleware.gate",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "orchestrator.core.middleware.RefusalMiddleware",
+    "orchestrator.site.middleware.event_cursor",
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": HOME.database,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+HUEY = {
+    "name": "orchestrator",
+    "huey_class": "huey.SqliteHuey",
+    "filename": str(HOME.job_queue),
+    "immediate": False,
+    "results": False,
+}
+
+# The gate checks Host itself, to admit any IP address and to explain a refusal.
+ALLOWED_HOSTS = ["*"]
+# Cookies ignore ports, so each instance names its own.
+SESSION_COOKIE_NAME = f"orch_{HOME.instance_id}_sessionid"
+CSRF_COOKIE_NAME = f"orch_{HOME.instance_id}_csrftoken"
+SESSION_COOKIE_AGE = 90 * 24 * 3600
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CSRF_FAILURE_VIEW = "orchestrator.core.responses.csrf_failure"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
+
+# A wheel keeps templates and static files inside the package; a checkout keeps them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": [
+                "django.templatetags.static",
+                "orchestrator.core.templatetags.display",
+                "template_partials.templatetags.partials",
+            ],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+# The prefix changes with the files, so browsers may keep them for good.
+_stamps = sorted((str(file), file.stat().st_mtime) for file in (_assets / "static").rglob("*"))
+STATIC_URL = f"/static/{hashlib.sha256(repr(_stamps).encode()).hexdigest()[:8]}/"
+STATICFILES_DIRS = [_assets / "static"]
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_MAX_AGE = 365 * 24 * 3600
+SERVESTATIC_ALLOW_ALL_ORIGINS = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # A refusal is an answer, not a fault.
+    "loggers": {"django": {"level": "ERROR"}},
+}

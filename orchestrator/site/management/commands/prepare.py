@@ -1,0 +1,31 @@
+import json
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+
+from agents import connections
+from orchestrator.core import auth, git
+from orchestrator.core.models import Credential
+from orchestrator.site.sample import workspace
+from orchestrator.site.serving import upgrade
+
+
+class Command(BaseCommand):
+    help = "Run by `serve`: readies the database, and prints this run's login secrets."
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        connections.withhold_from_children()
+        git.require_supported_version()
+        upgrade.migrate_if_needed()
+        connections.mark_unchecked()
+        if settings.DEMO_WORKSPACE:
+            workspace.create()
+        auth.revoke_links()
+        links = {
+            "printed": auth.issue(Credential.Kind.LOGIN_LINK),
+            # A browser's command line shows in the process list, so its link works only once.
+            "opened": auth.issue(Credential.Kind.ONE_TIME_LINK),
+        }
+        self.stdout.write(json.dumps(links))

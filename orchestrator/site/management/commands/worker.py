@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand
+from django.utils.module_loading import autodiscover_modules
+
+from agents.jobs import check_agents
+from orchestrator.core import jobs, locks
+from orchestrator.site.serving import lifeline
+from projects import cloning
+from tasks.turns.supervisor import TurnSupervisor
+
+
+class Command(BaseCommand):
+    help = "Run by `serve`: the turns and the Huey jobs."
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with locks.hold("worker", wait=10, busy="Another worker is using this data folder."):
+            lifeline.begin("worker")
+            autodiscover_modules("jobs")
+            cloning.recover()
+            check_agents()
+            turns = TurnSupervisor()
+            turns.start()
+            lifeline.report_ready()
+            try:
+                jobs.consume()
+            finally:
+                turns.shut_down()

@@ -1,0 +1,72 @@
+"""The supervisor's side of the web process and the worker. Their side is in `lifeline`."""
+
+import os
+import select
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from orchestrator.core.errors import Refusal
+from orchestrator.core.home import Home
+from orchestrator.core.processes import Owner, own_command
+
+_STOP_SECONDS = 8
+_STEADY_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 30
+
+
+class Child:
+    def __init__(
+        self, home: Home, name: str, *arguments: str, keep_open: Sequence[int] = ()
+    ) -> None:
+        self._name, self._owner = name, Owner(home, name)
+        self._command, self._keep_open = own_command(name, *arguments), keep_open
+        self._pause = 0.0
+        self._start()
+
+    def _start(self) -> None:
+        self._lifeline, theirs = socket.socketpair()
+        with theirs:
+            # In a session of its own, so that Ctrl-C reaches only us, and we end things in order.
+            self._process = subprocess.Popen(
+                self._command,
+                stdin=theirs.fileno(),
+                env={**os.environ, **self._owner.environment},
+                pass_fds=self._keep_open,
+                start_new_session=True,
+            )
+        self._started_at = time.monotonic()
+        self._restart_at: float | None = None
+
+    def is_ready(self) -> bool:
+        if self._process.poll() is not None:
+            raise Refusal("cannot_start", f"The {self._name} process ended as it was starting.")
+        readable, _, _ = select.select([self._lifeline], [], [], 0)
+        return bool(readable and self._lifeline.recv(1, socket.MSG_PEEK))
+
+    def restart_if_dead(self) -> None:
+        if (status := self._process.poll()) is None:
+            return
+        now = time.monotonic()
+        if self._restart_at is None:
+            print(f"The {self._name} process ended ({status}). Restarting it.", file=sys.stderr)
+            self._lifeline.close()
+            self._owner.end_processes()
+            if now - self._started_at > _STEADY_SECONDS:
+                self._pause = 0
+            self._restart_at = now + self._pause
+            self._pause = min(2 * self._pause + 0.5, _LONGEST_PAUSE_SECONDS)
+        if now >= self._restart_at:
+            self._start()
+
+    def ask_to_stop(self) -> None:
+        self._process.terminate()
+
+    def wait(self) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_STOP_SECONDS)
+        self._process.kill()
+        self._process.wait()

@@ -1,0 +1,40 @@
+"""What the web process and the worker both do under `serve`.
+
+Their standard input is a socket to the supervisor. They write to it once they are ready, and end
+when it closes, which happens even if the supervisor is killed.
+"""
+
+import logging
+import os
+import signal
+import threading
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+
+from django.conf import settings
+
+from agents import connections
+
+_LOG_BYTES = 5 * 2**20
+
+
+def begin(name: str) -> None:
+    connections.withhold_from_children()
+    log = RotatingFileHandler(
+        settings.HOME.logs / f"{name}.log", maxBytes=_LOG_BYTES, backupCount=3
+    )
+    log.setFormatter(logging.root.handlers[0].formatter)
+    logging.root.addHandler(log)
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+
+
+def report_ready() -> None:
+    with suppress(OSError):
+        os.write(0, b"\n")
+
+
+def _end_with_supervisor() -> None:
+    with suppress(OSError):
+        while os.read(0, 1):
+            pass
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,14 @@
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("orchestrator.site.urls")),
+    path("", include("tasks.urls")),
+    path("", include("projects.urls")),
+    path("", include("agents.urls")),
+    path("admin/", admin.site.urls),
+]
+
+handler400 = "orchestrator.core.responses.bad_request"
+handler404 = "orchestrator.core.responses.not_found"
+handler500 = "orchestrator.core.responses.server_error"

@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Any
+
+from agents import connections
+from agents.contract import Mode
+from orchestrator.core import commits, db, events, git, repository
+from orchestrator.core.errors import Refusal
+from projects import inspection
+from projects.models import NAME_LENGTH, Project, ProjectChanged
+
+
+def add_project(
+    path: Path,
+    *,
+    name: str = "",
+    base_branch: str = "",
+    context: str = "",
+    default_agent: str = "",
+    default_mode: str = "",
+    trusted: bool = False,
+) -> tuple[Project, bool]:
+    """The project for the repository that holds `path`, and whether it is new."""
+    folder = inspection.find_repository(path)
+    if base_branch:
+        inspection.require_branch(folder, base_branch)
+    values = {
+        "name": name or folder.name[:NAME_LENGTH] or "/",
+        "base_branch": base_branch or inspection.detect_base_branch(folder),
+        "context": context,
+        "default_agent": default_agent or connections.preferred_agent(),
+        "default_mode": default_mode or Mode.AUTO.value,
+        "trusted": trusted,
+    }
+    with db.write(durable=True):
+        project, created = Project.objects.get_or_create(path=str(folder), defaults=values)
+        events.publish(ProjectChanged(project.pk))
+    return project, created
+
+
+def update_project(project: Project, **changes: Any) -> None:
+    if changes.get("base_branch", project.base_branch) != project.base_branch:
+        inspection.require_branch(project.folder, changes["base_branch"])
+    with db.write(durable=True):
+        Project.objects.filter(pk=project.pk).update(**changes)
+        events.publish(ProjectChanged(project.pk))
+    project.refresh_from_db()
+
+
+def make_first_commit(project: Project) -> None:
+    """Give an empty repository a commit with no files. Its files and index are not touched."""
+    folder = project.folder
+    if repository.branches(folder):
+        raise Refusal("has_commits", "This repository already has a commit.")
+    empty_tree = git.run(folder, "mktree").text
+    hooks = repository.hooks_dir(folder)
+    commit = commits.commit_tree(folder, empty_tree, [], "Initial commit", hooks=hooks)
+    git.run(folder, "update-ref", repository.branch_ref(project.base_branch), commit, "")
+    with db.write():
+        events.publish(ProjectChanged(project.pk))

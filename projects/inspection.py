@@ -1,0 +1,92 @@
+"""What a folder turns out to be."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from agents import registry
+from orchestrator.core import git, repository
+from orchestrator.core.errors import BadInput, Refusal
+from projects.models import Project
+
+_USUAL_BASES = ("main", "master", "trunk", "develop")
+
+
+def find_repository(path: Path) -> Path:
+    """The top folder of the checkout that holds `path`."""
+    if not path.exists():
+        raise BadInput("no_such_folder", f"There is no folder at {path}.")
+    if not path.is_dir():
+        raise BadInput("not_a_folder", f"{path} is a file, not a folder.")
+    if path.is_relative_to(settings.HOME.worktrees):
+        raise BadInput(
+            "task_worktree", f"{path} is a task's worktree. Add the project's own folder."
+        )
+    try:
+        return repository.top_level(path.parent if path.name == ".git" else path)
+    except git.GitError as error:
+        if "not a git repository" in error.detail:
+            message = f"{path} is not in a git repository. Run `git init` there first."
+        elif "must be run in a work tree" in error.detail:
+            message = (
+                f"{path} is a bare repository, which has no files to work on. Clone it instead."
+            )
+        else:
+            message = f"Git cannot read {path}: {error.detail}"
+        raise BadInput("not_a_repository", message) from error
+
+
+def detect_base_branch(folder: Path) -> str:
+    """The remote's default branch, else one with a usual name, else the one checked out."""
+    branches, current = repository.branches(folder), repository.current_branch(folder)
+    remote = repository.symbolic_target(folder, "refs/remotes/origin/HEAD") or ""
+    likely = [
+        remote.removeprefix("refs/remotes/origin/"),
+        current if current in _USUAL_BASES else None,
+        *_USUAL_BASES,
+        current,
+        *branches,
+    ]
+    return next((name for name in likely if name and name in branches), current or "main")
+
+
+def require_branch(folder: Path, branch: str) -> None:
+    if branch not in repository.branches(folder) and branch != repository.current_branch(folder):
+        raise BadInput("no_such_branch", f"{folder} has no local branch called “{branch}”.")
+
+
+def base_tip(project: Project, branch: str) -> str:
+    """The commit at the tip of `branch`, or a refusal that says what is wrong with the project."""
+    folder = project.folder
+    if not (folder / ".git").exists():
+        raise Refusal(
+            "repository_missing",
+            f"There is no repository at {folder} any more. Put it back, and try again.",
+        )
+    if tip := repository.branch_tip(folder, branch):
+        return tip
+    if not repository.branches(folder):
+        raise Refusal(
+            "no_commits",
+            "This repository has no commits yet, so there is nothing for a task to branch from. "
+            "Commit in it yourself, or let Orchestrator make an empty first commit.",
+        )
+    raise Refusal(
+        "no_base_branch",
+        f"The base branch “{branch}” no longer exists. Choose another in the project's settings.",
+    )
+
+
+def problem(project: Project) -> Refusal | None:
+    """Why no task could start in this project now."""
+    try:
+        base_tip(project, project.base_branch)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+def agent_settings(project: Project) -> list[str]:
+    """The repository's own agent hooks and settings, which run only if it is trusted."""
+    names = [name for driver in registry.offered() for name in driver.capabilities.settings_paths]
+    return [name for name in names if (project.folder / name).exists()]

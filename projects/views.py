@@ -1,0 +1,65 @@
+from pathlib import Path
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from agents import connections
+from orchestrator.core import repository
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from projects import actions, cloning, folders, inspection
+from projects.forms import BrowseForm, CloneForm, FolderForm, SettingsForm
+from projects.models import Clone, Project
+
+
+def new_project(request: HttpRequest) -> HttpResponse:
+    context = {
+        "agents": connections.agents(),
+        "first_run": not Project.objects.exists(),
+        "cloning": "clone" in request.GET,
+        "url": request.GET.get("clone"),
+    }
+    return render(request, "projects/new.html", context)
+
+
+def add_folder(request: HttpRequest) -> HttpResponse:
+    project, _ = actions.add_project(**cleaned(FolderForm(request.POST)))
+    return HttpResponseClientRedirect(project.get_absolute_url())
+
+
+def add_clone(request: HttpRequest) -> HttpResponse:
+    clone = cloning.request_clone(**cleaned(CloneForm(request.POST)))
+    return HttpResponseClientRedirect(clone.get_absolute_url())
+
+
+def show_clone(request: HttpRequest, clone_id: int) -> HttpResponse:
+    return render(request, "projects/clone.html", {"clone": find(Clone, clone_id)})
+
+
+def browse(request: HttpRequest) -> HttpResponse:
+    listing = folders.browse(cleaned(BrowseForm(request.GET))["path"] or Path.home())
+    return render(request, "projects/folders.html", {"listing": listing})
+
+
+def show_settings(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = find(Project, project_id)
+    branches = repository.branches(project.folder) if (project.folder / ".git").exists() else []
+    context = {
+        "project": project,
+        "agents": connections.agents(),
+        "branches": branches,
+        "agent_settings": inspection.agent_settings(project),
+    }
+    return render(request, "projects/settings.html", context)
+
+
+def save_settings(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = find(Project, project_id)
+    actions.update_project(project, **cleaned(SettingsForm(request.POST)))
+    return HttpResponseClientRedirect(project.get_absolute_url())
+
+
+def make_first_commit(request: HttpRequest, project_id: int) -> HttpResponse:
+    actions.make_first_commit(find(Project, project_id))
+    return HttpResponseClientRefresh()

@@ -1,0 +1,87 @@
+// Sends messages through an outbox in localStorage. A message leaves the outbox only once the
+// server has answered for it, and its key keeps a second sending from running it twice.
+
+import { find, make, on, when } from "./dom.js";
+import { forgetDrafts, returnToDraft } from "./drafts.js";
+import { request } from "./requests.js";
+import { forget, keysStartingWith, recall, remember } from "./storage.js";
+import { toastError } from "./toasts.js";
+import { followLatest } from "./transcript.js";
+
+const RETRY_MS = 2000;
+const TIMEOUT_MS = 10000;
+const REFUSALS = [400, 404, 409, 413];
+
+const outbox = () => keysStartingWith("outbox:").map((key) => ({ key, ...recall(key) }));
+let sending = false;
+let stalled = false;
+let retry;
+
+on("submit", ".composer", (form, event) => {
+  event.preventDefault();
+  const field = form.elements.text;
+  if (!field.value.trim()) return;
+  // Not randomUUID, which is missing over plain HTTP.
+  const key = `outbox:${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
+  remember(key, { url: form.dataset.sendTo, text: field.value, draft: field.dataset.draft });
+  field.value = "";
+  forgetDrafts(form);
+  followLatest();
+  sendAll();
+});
+
+on("keydown", ".composer textarea", (field, event) => {
+  const modified = event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
+  const hasKeyboard = matchMedia("(hover: hover)").matches;
+  if (event.key === "Enter" && hasKeyboard && !modified && !event.isComposing) {
+    event.preventDefault();
+    field.form.requestSubmit();
+  }
+});
+
+async function sendAll() {
+  show();
+  if (sending) return;
+  sending = true;
+  clearTimeout(retry);
+  for (let next; (next = outbox()[0]); ) {
+    stalled = !(await send(next));
+    show();
+    if (stalled) {
+      retry = setTimeout(sendAll, RETRY_MS);
+      break;
+    }
+  }
+  sending = false;
+}
+
+/** Whether the server answered for it, either way. */
+async function send({ key, url, text, draft }) {
+  try {
+    await request(url, {
+      method: "POST",
+      body: JSON.stringify({ text, idempotencyKey: key }),
+      headers: { "Content-Type": "application/json" },
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+  } catch (failure) {
+    if (!REFUSALS.includes(failure.status)) return false;
+    if (recall(key)) returnToDraft(draft, text);
+    toastError(failure);
+  }
+  forget(key);
+  return true;
+}
+
+function show() {
+  const url = find(".composer")?.dataset.sendTo;
+  const rows = outbox().filter((entry) => entry.url === url).map(({ text }) => {
+    const row = make("li", "");
+    row.append(make("span", "clip", text), make("small", "", stalled ? "Sends when back online" : "Sending…"));
+    return row;
+  });
+  find("#outbox")?.replaceChildren(...rows);
+}
+
+when("view", sendAll);
+when("connected", sendAll);

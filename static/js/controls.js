@@ -1,0 +1,32 @@
+// Small behaviours that a template asks for with a data attribute.
+
+import { find, make, on, when } from "./dom.js";
+import { toast } from "./toasts.js";
+
+const byId = (id) => document.getElementById(id);
+
+on("click", "[data-open]", (button) => byId(button.dataset.open).showModal());
+on("click", "[data-clears]", (button) => byId(button.dataset.clears).replaceChildren());
+on("click", "[data-fill]", (button) => (byId(button.dataset.fill).value = button.value));
+
+on("click", "[data-reveal]", (button) => {
+  const element = byId(button.dataset.reveal);
+  element.hidden = !element.hidden;
+  element.focus();
+});
+
+// navigator.clipboard is missing over plain HTTP; this works everywhere.
+on("click", "[data-copy]", (button) => {
+  const holder = make("textarea", "unseen", button.dataset.copy);
+  button.after(holder);
+  holder.select();
+  const copied = document.execCommand("copy");
+  holder.remove();
+  button.focus();
+  toast(copied ? "Copied." : button.dataset.copy);
+});
+
+when("content", () => {
+  const destination = find("[data-go-to]")?.dataset.goTo;
+  if (destination) location.replace(destination);
+});

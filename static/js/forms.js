@@ -1,0 +1,52 @@
+// What every htmx request shares. A refused form keeps its input, and shows the reason.
+
+import { find, findAll, on } from "./dom.js";
+import { forgetDrafts } from "./drafts.js";
+import { pageHeaders, RequestFailed } from "./requests.js";
+import { toastError } from "./toasts.js";
+
+function errorSlot(element) {
+  const form = element.closest("form");
+  return form && find("[data-error]", form);
+}
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  Object.assign(detail.headers, pageHeaders);
+  errorSlot(detail.elt)?.replaceChildren();
+});
+
+// Before htmx follows a redirect away from the form.
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
+  if (xhr.status < 300 && elt.matches("form")) forgetDrafts(elt);
+});
+
+function showFailure({ detail: { elt, xhr } }) {
+  const failure = new RequestFailed(xhr.status, xhr.responseText);
+  const slot = elt.isConnected && errorSlot(elt);
+  if (!slot) return toastError(failure);
+  slot.textContent = failure.message;
+  slot.scrollIntoView({ block: "nearest" });
+}
+document.addEventListener("htmx:responseError", showFailure);
+document.addEventListener("htmx:sendError", showFailure);
+
+// htmx would queue a second submission behind the first, and create the thing twice.
+document.addEventListener("htmx:confirm", (event) => {
+  if (event.detail.elt.classList.contains("htmx-request")) event.preventDefault();
+});
+
+on("keydown", "form :is(textarea, input)", (field, event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  const choice = field.dataset.submitWith;
+  const button = find(choice ? `button[value="${choice}"]` : "button.primary", field.form);
+  button?.click();
+});
+
+// data-when="name=value&…" shows an element only while the form has those values.
+on("change", "form", (form) => {
+  for (const element of findAll("[data-when]", form)) {
+    const wanted = [...new URLSearchParams(element.dataset.when)];
+    element.hidden = !wanted.every(([name, value]) => form.elements[name].value === value);
+  }
+});

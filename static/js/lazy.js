@@ -1,0 +1,53 @@
+// An element with data-load gets its content when it nears the screen, and again if its URL changes.
+
+import { activate, findAll, make, when } from "./dom.js";
+import { request } from "./requests.js";
+
+const requested = new WeakMap();
+const watched = new Set();
+
+const observer = new IntersectionObserver(
+  (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => load(entry.target)),
+  { scrollMargin: "400px" },
+);
+
+function unwatch(element) {
+  observer.unobserve(element);
+  watched.delete(element);
+}
+
+async function load(element) {
+  const url = element.dataset.load;
+  unwatch(element);
+  requested.set(element, url);
+  const answer = await request(url).catch((failure) => failure);
+  if (element.dataset.load !== url) return;
+  element.ariaBusy = null;
+  if (answer instanceof Error) {
+    element.replaceChildren(make("p", "hint", answer.message));
+    element.toggleAttribute("data-failed", true);
+  } else {
+    element.innerHTML = answer;
+    activate(element);
+  }
+}
+
+function watch() {
+  [...watched].filter((element) => !element.isConnected).forEach(unwatch);
+  for (const element of findAll("[data-load]")) {
+    if (requested.get(element) === element.dataset.load || watched.has(element)) continue;
+    // Until the new content comes, the old must not pass for it.
+    element.ariaBusy = "true";
+    watched.add(element);
+    observer.observe(element);
+  }
+}
+
+when("content", watch);
+when("connected", () => {
+  for (const element of findAll("[data-failed]")) {
+    element.removeAttribute("data-failed");
+    requested.delete(element);
+  }
+  watch();
+});

@@ -1,0 +1,15 @@
+import "./composer.js";
+import "./controls.js";
+import "./diff.js";
+import "./drafts.js";
+import "./forms.js";
+import "./keys.js";
+import "./lazy.js";
+import "./navigation.js";
+import "./panes.js";
+import "./stream.js";
+import "./transcript.js";
+import { announce } from "./dom.js";
+
+announce("view");
+announce("content");

@@ -1,0 +1,59 @@
+// Opening a task replaces only the main pane, so the list keeps its place.
+
+import { activate, announce, find, findAll, isPlainClick, on, when } from "./dom.js";
+import { request } from "./requests.js";
+import { toastError } from "./toasts.js";
+
+let latest;
+
+on("click", "[data-task-link]", async (link, event) => {
+  if (!isPlainClick(event)) return;
+  event.preventDefault();
+  latest = link;
+  markCurrent();
+  const answer = await request(link.href).catch((failure) => failure);
+  if (latest !== link) return;
+  latest = null;
+  if (answer instanceof Error) {
+    markCurrent();
+    return toastError(answer);
+  }
+  if (link.href !== location.href) history.pushState(null, "", link.href);
+  document.body.dataset.view = "main";
+  find("#main").innerHTML = answer;
+  announce("view");
+  activate(find("#main"));
+});
+
+function markCurrent() {
+  const id = latest?.dataset.taskLink ?? find("[data-selected-task]")?.dataset.selectedTask;
+  for (const link of findAll("[data-task-link]")) {
+    link.ariaCurrent = link.dataset.taskLink === id ? "page" : null;
+  }
+}
+
+when("content", () => {
+  markCurrent();
+  const title = find(".task-head h1")?.textContent;
+  if (title) document.title = `${title} · Orchestrator`;
+});
+
+function showPane(name) {
+  find("#task").dataset.pane = name;
+  for (const link of findAll(".pane-switch a")) {
+    link.ariaCurrent = link.dataset.showPane === name ? "page" : null;
+  }
+}
+
+on("click", "[data-show-pane]", (link, event) => {
+  if (!isPlainClick(event)) return;
+  event.preventDefault();
+  if (link.href !== location.href) history.pushState(null, "", link.href);
+  showPane(link.dataset.showPane);
+});
+
+addEventListener("popstate", () => {
+  const link = findAll("[data-show-pane]").find((each) => each.href === location.href);
+  if (link) showPane(link.dataset.showPane);
+  else location.reload();
+});

@@ -1,0 +1,39 @@
+// The draggable divider and the collapsing task list, both remembered.
+
+import { find, on, when } from "./dom.js";
+import { recall, remember } from "./storage.js";
+
+const STEP = 2;
+
+function resize(divider, percent) {
+  const width = Math.min(Math.max(percent, divider.ariaValueMin), divider.ariaValueMax);
+  divider.parentElement.style.setProperty("--chat-width", `${width}%`);
+  divider.ariaValueNow = Math.round(width);
+  remember("chat-width", width);
+}
+
+on("pointerdown", ".divider", (divider, event) => {
+  event.preventDefault();
+  divider.setPointerCapture(event.pointerId);
+});
+on("pointermove", ".divider", (divider, event) => {
+  if (!divider.hasPointerCapture(event.pointerId)) return;
+  const box = divider.parentElement.getBoundingClientRect();
+  resize(divider, (100 * (event.clientX - box.left)) / box.width);
+});
+on("keydown", ".divider", (divider, { key }) => {
+  const step = { ArrowLeft: -STEP, ArrowRight: STEP }[key];
+  if (step) resize(divider, Number(divider.ariaValueNow) + step);
+});
+on("dblclick", ".divider", (divider) => resize(divider, 50));
+
+when("view", () => {
+  const divider = find(".divider");
+  if (divider) resize(divider, recall("chat-width") ?? 50);
+  // A project's own page is there for its list.
+  document.body.classList.toggle("list-hidden", Boolean(divider && recall("list-hidden")));
+});
+
+on("click", "[data-toggle-list]", () => {
+  remember("list-hidden", document.body.classList.toggle("list-hidden"));
+});

@@ -1,0 +1,56 @@
+// Brings an element up to date without disturbing what the person is doing in it.
+
+import { activate, parse } from "./dom.js";
+
+const held = new Map();
+
+const callbacks = {
+  beforeNodeMorphed(current, next) {
+    if (!(current instanceof Element)) return true;
+    if (current.matches("textarea, select, input:not([type=hidden])")) return false;
+    // An element with data-keep has content of its own, which stays unless its source changes.
+    if (!current.hasAttribute("data-keep") || current.id !== next.id) return true;
+    if (next.dataset.load) current.dataset.load = next.dataset.load;
+    return false;
+  },
+  beforeAttributeUpdated: (name, element) =>
+    name !== "open" && !(name === "class" && element.classList.contains("htmx-request")),
+};
+
+/** Replaces the element that has this HTML's id, or adds it to the list that it names. */
+export function patch(html) {
+  const next = parse(html).firstElementChild;
+  const current = document.getElementById(next.id);
+  if (current && holdsSelectedText(current)) return held.set(next.id, html);
+  held.delete(next.id);
+  const parent = document.getElementById(next.dataset.parent);
+  if (current && (!parent || current.parentElement === parent)) {
+    Idiomorph.morph(current, next, { callbacks });
+    activate(document.getElementById(next.id));
+  } else if (parent) {
+    const hadFocus = current?.contains(document.activeElement);
+    current?.remove();
+    insert(next, parent);
+    if (hadFocus) next.querySelector("a, button")?.focus();
+  }
+}
+
+function insert(element, list) {
+  const order = Number(element.dataset.order);
+  const more = list.querySelector(":scope > [data-more]");
+  if (more && order < Number(more.dataset.more)) return; // it will come with its page
+  const rank = (item) => Number(item.dataset.order ?? 0);
+  const newestFirst = list.hasAttribute("data-newest-first");
+  const follower = [...list.children].find((item) => (newestFirst ? rank(item) < order : rank(item) > order));
+  list.insertBefore(element, follower ?? null);
+  activate(element);
+}
+
+// Only a message's text is rewritten as it grows. A morph leaves other selections alone.
+function holdsSelectedText(element) {
+  const selection = getSelection();
+  return element.matches(".message.assistant, .message.thinking") &&
+    !selection.isCollapsed && selection.containsNode(element, true);
+}
+
+document.addEventListener("selectionchange", () => [...held.values()].forEach(patch));

@@ -1,0 +1,31 @@
+export const UNREACHABLE = "Orchestrator cannot be reached. Nothing was lost; try again in a moment.";
+export const pageHeaders = { "HX-Request": "true", "X-CSRFToken": document.body.dataset.csrf };
+
+/** `status` is 0 if no answer came. */
+export class RequestFailed extends Error {
+  constructor(status, body) {
+    super(status ? refusalIn(body, status) : UNREACHABLE);
+    this.status = status;
+  }
+}
+
+function refusalIn(body, status) {
+  try {
+    return JSON.parse(body).error.message;
+  } catch {
+    return `The server answered with status ${status}.`; // a proxy's own page
+  }
+}
+
+/** The response's text, or a RequestFailed that says why not. */
+export async function request(url, options = {}) {
+  let response, body;
+  try {
+    response = await fetch(url, { ...options, headers: { ...pageHeaders, ...options.headers } });
+    body = await response.text();
+  } catch {
+    throw new RequestFailed(0);
+  }
+  if (!response.ok) throw new RequestFailed(response.status, body);
+  return body;
+}

@@ -1,0 +1,67 @@
+// The tab's one event stream. It is closed while the tab is hidden, because a browser allows only
+// six connections to a host, and it resumes from its cursor, so nothing is missed.
+
+import { announce, find, when } from "./dom.js";
+import { patch } from "./patch.js";
+import { request } from "./requests.js";
+
+const SILENCE_MS = 10000; // the server pings every four seconds
+const RETRY_MS = 1000;
+
+let cursor = Number(document.body.dataset.cursor);
+let source, timer;
+let wasAway = false;
+
+function connect() {
+  close();
+  if (document.hidden) return (wasAway = true);
+  const task = find("#task")?.dataset.task ?? "";
+  const query = new URLSearchParams({ project: document.body.dataset.project, task, after: cursor });
+  source = new EventSource(`/stream?${query}`);
+  source.onerror = lost;
+  listen("ping", () => {});
+  listen("patch", (pieces) => pieces.forEach(patch));
+  listen("worktree", () => announce("worktree"));
+  listen("reset", () => location.reload());
+  timer = setTimeout(lost, SILENCE_MS);
+}
+
+function listen(name, handler) {
+  source.addEventListener(name, (event) => {
+    clearTimeout(timer);
+    timer = setTimeout(lost, SILENCE_MS);
+    handler(JSON.parse(event.data));
+    if (event.lastEventId) cursor = Number(event.lastEventId);
+    find("#connection").hidden = true;
+    if (wasAway) announce("connected");
+    wasAway = false;
+  });
+}
+
+function close() {
+  clearTimeout(timer);
+  source?.close();
+}
+
+async function lost() {
+  close();
+  wasAway = true;
+  timer = setTimeout(connect, RETRY_MS);
+  const banner = find("#connection");
+  if (!banner.hidden) return;
+  const say = (text) => (find("[data-text]", banner).textContent = text);
+  say("Offline. This page may be stale; reconnecting…");
+  banner.hidden = false;
+  // An EventSource does not say why it failed.
+  const failure = await request("/api/projects", { signal: AbortSignal.timeout(RETRY_MS) }).catch((error) => error);
+  if (failure.status === 401) say(failure.message);
+}
+
+when("view", () => {
+  // The list is as new as our cursor, and the task as new as its own. Replaying does no harm.
+  cursor = Math.min(cursor, Number(find("#task")?.dataset.cursor ?? cursor));
+  connect();
+});
+document.addEventListener("visibilitychange", connect);
+addEventListener("beforeunload", () => source && (source.onerror = null));
+addEventListener("online", connect);

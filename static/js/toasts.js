@@ -1,0 +1,11 @@
+import { find, make, on } from "./dom.js";
+
+export function toast(text, { attention = false } = {}) {
+  const element = make("p", attention ? "toast attention" : "toast", text);
+  find("#toasts").replaceChildren(element);
+  setTimeout(() => element.remove(), attention ? 12000 : 2000);
+}
+
+export const toastError = (error) => toast(error.message, { attention: true });
+
+on("click", ".toast", (element) => element.remove());

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from orchestrator.core import events
+from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
+from tasks.events import TaskChanged
+from tasks.models import Card, Landing, Message, QueuedMessage, SendReceipt, Task, ToolCall, Turn
+
+
+@admin.register(Task)
+class TaskAdmin(MadeElsewhereAdmin[Task]):
+    list_display = ["id", "title", "project", "status", "agent", "branch", "created_at"]
+    list_display_links = ["title"]
+    list_filter = ["status", "agent", "project"]
+    search_fields = ["title", "description", "branch"]
+    # An unready worktree is rebuilt from nothing, so a slip here could destroy work.
+    readonly_fields = ["project", "branch", "worktree", "worktree_ready"]
+
+    def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
+        obj.save(update_fields=form.changed_data)
+        events.publish(TaskChanged(obj.pk))
+
+    def has_delete_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
+        return False
+
+
+@admin.register(Turn)
+class TurnAdmin(HistoryAdmin[Turn]):
+    list_display = ["id", "task", "state", "failure", "started_at", "ended_at"]
+    list_filter = ["state", "failure"]
+
+
+@admin.register(Message)
+class MessageAdmin(HistoryAdmin[Message]):
+    list_display = ["id", "task", "role", "__str__", "created_at"]
+    list_filter = ["role"]
+    search_fields = ["text"]
+
+
+@admin.register(ToolCall)
+class ToolCallAdmin(HistoryAdmin[ToolCall]):
+    list_display = ["message_id", "title", "peek", "state"]
+    list_filter = ["kind", "state"]
+
+
+@admin.register(Card)
+class CardAdmin(HistoryAdmin[Card]):
+    list_display = ["message_id", "task", "kind", "state"]
+    list_filter = ["kind", "state"]
+
+
+@admin.register(QueuedMessage)
+class QueuedMessageAdmin(HistoryAdmin[QueuedMessage]):
+    list_display = ["id", "task", "__str__", "created_at"]
+
+
+@admin.register(SendReceipt)
+class SendReceiptAdmin(HistoryAdmin[SendReceipt]):
+    list_display = ["id", "task", "key"]
+
+
+@admin.register(Landing)
+class LandingAdmin(HistoryAdmin[Landing]):
+    list_display = ["id", "task", "state", "base_branch", "commit", "created_at"]
+    list_filter = ["state"]

@@ -1,0 +1,44 @@
+"""What tasks announce to open streams."""
+
+from dataclasses import dataclass
+
+from orchestrator.core import events
+from orchestrator.core.events import Change
+
+
+@dataclass(frozen=True)
+class TaskChanged(Change):
+    pass
+
+
+@dataclass(frozen=True)
+class TurnStarted(Change):
+    pass
+
+
+@dataclass(frozen=True)
+class TurnEnded(Change):
+    pass
+
+
+@dataclass(frozen=True)
+class MessageChanged(Change):
+    pass
+
+
+@dataclass(frozen=True)
+class WorktreeChanged(Change):
+    pass
+
+
+def channel(task_id: int) -> str:
+    """What only the viewers of one task follow."""
+    return f"task:{task_id}"
+
+
+def publish_message(task_id: int, message_id: int) -> None:
+    events.publish(MessageChanged(message_id, channel(task_id)))
+
+
+def publish_worktree(task_id: int) -> None:
+    events.publish(WorktreeChanged(task_id, channel(task_id)))

@@ -1,0 +1,38 @@
+from django.db import models
+from django.utils import timezone
+
+from orchestrator.core.models import one_of
+
+
+class LandingState(models.TextChoices):
+    PENDING = "pending"
+    LANDED = "landed"
+    FAILED = "failed"
+
+
+class Landing(models.Model):
+    """One attempt to land a task's work. While it is pending, no turn of that task starts."""
+
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="landings")
+    state = models.CharField(max_length=10, choices=LandingState, default=LandingState.PENDING)
+    base_branch = models.CharField(max_length=255)
+    tree = models.CharField(max_length=64, blank=True, help_text="The tree that the diff showed.")
+    commit = models.CharField(max_length=64, blank=True, help_text="Stored before the base moves.")
+    additions = models.PositiveIntegerField(default=0)
+    deletions = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            one_of("state", LandingState, table="landing"),
+            models.UniqueConstraint(
+                fields=["task"],
+                condition=models.Q(state="pending"),
+                name="one_pending_landing_per_task",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Landing {self.pk} on {self.base_branch}"

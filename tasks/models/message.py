@@ -1,0 +1,164 @@
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+from agents.tool_use import ToolKind
+from orchestrator.core.models import one_of
+from orchestrator.core.text import first_line
+
+
+class Role(models.TextChoices):
+    USER = "user"
+    ASSISTANT = "assistant"
+    THINKING = "thinking"
+    TOOL = "tool"
+    CARD = "card"
+    NOTICE = "notice"
+    ERROR = "error"
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def for_display(self) -> Self:
+        """With all that the transcript shows before a tool card is opened."""
+        return self.select_related("tool", "card").defer(
+            "tool__detail", "tool__diff", "tool__output"
+        )
+
+    def undelivered(self) -> Self:
+        return self.filter(awaits_delivery=True)
+
+
+class Message(models.Model):
+    """One entry of a transcript."""
+
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="messages")
+    turn = models.ForeignKey(
+        "tasks.Turn", null=True, blank=True, on_delete=models.CASCADE, related_name="messages"
+    )
+    role = models.CharField(max_length=20, choices=Role)
+    text = models.TextField(blank=True)
+    awaits_delivery = models.BooleanField(
+        default=False, help_text="The person's words or answer, which the agent has yet to get."
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [one_of("role", Role, table="message")]
+        indexes = [
+            models.Index(
+                fields=["task"],
+                condition=models.Q(awaits_delivery=True),
+                name="undelivered_messages",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return first_line(self.text, 80)
+
+
+class ToolState(models.TextChoices):
+    RUNNING = "running"
+    OK = "ok", "OK"
+    FAILED = "failed"
+    UNFINISHED = "unfinished"
+
+
+class ToolCall(models.Model):
+    message = models.OneToOneField(
+        Message, primary_key=True, on_delete=models.CASCADE, related_name="tool"
+    )
+    kind = models.CharField(max_length=10, choices=[(kind.value, kind.value) for kind in ToolKind])
+    state = models.CharField(max_length=10, choices=ToolState, default=ToolState.RUNNING)
+    title = models.TextField()
+    peek = models.TextField(blank=True)
+    detail = models.TextField(blank=True)
+    diff = models.TextField(blank=True)
+    output = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [one_of("state", ToolState, table="toolcall")]
+
+    def __str__(self) -> str:
+        return f"{self.title} {self.peek}"
+
+
+class CardKind(models.TextChoices):
+    QUESTION = "question"
+    PERMISSION = "permission"
+    PLAN = "plan"
+
+
+class CardState(models.TextChoices):
+    OPEN = "open"
+    ANSWERED = "answered"
+    WITHDRAWN = "withdrawn"
+
+
+class Card(models.Model):
+    """Something that the agent puts to the person. It takes exactly one answer."""
+
+    message = models.OneToOneField(
+        Message, primary_key=True, on_delete=models.CASCADE, related_name="card"
+    )
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="cards")
+    kind = models.CharField(max_length=10, choices=CardKind)
+    state = models.CharField(max_length=10, choices=CardState, default=CardState.OPEN)
+    content = models.JSONField(
+        default=dict, blank=True, help_text="The questions, or the tool call."
+    )
+    allowed = models.BooleanField(null=True, blank=True)
+    replies = models.JSONField(
+        default=list, blank=True, help_text="One for each question, or the note with a verdict."
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "task"])]
+        constraints = [
+            one_of("kind", CardKind, table="card"),
+            one_of("state", CardState, table="card"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"
+
+    @property
+    def note(self) -> str:
+        return "".join(self.replies)
+
+    @property
+    def exchanges(self) -> list[tuple[str, str]]:
+        """Each question of an answered question card, with its reply."""
+        questions = (question["text"] for question in self.content["questions"])
+        return list(zip(questions, self.replies, strict=False))
+
+
+class QueuedMessage(models.Model):
+    """Sent during a turn, and waiting for a turn of its own."""
+
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="queue")
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return first_line(self.text, 80)
+
+
+class SendReceipt(models.Model):
+    """Lets a sender whose reply was lost send again, without the message running twice."""
+
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="receipts")
+    key = models.CharField(max_length=200)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "key"], name="one_receipt_per_key")]
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,56 @@
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+from orchestrator.core.models import one_of
+
+
+class TurnState(models.TextChoices):
+    WAITING = "waiting"
+    RUNNING = "running"
+    OK = "ok", "OK"
+    FAILED = "failed"
+    STOPPED = "stopped"
+    INTERRUPTED = "interrupted"
+
+
+LIVE_STATES = ("waiting", "running")
+
+
+class TurnQuerySet(models.QuerySet["Turn"]):
+    def live(self) -> Self:
+        return self.filter(state__in=LIVE_STATES)
+
+
+class Turn(models.Model):
+    """One run of the agent, from the moment that a message is accepted."""
+
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="turns")
+    state = models.CharField(max_length=20, choices=TurnState, default=TurnState.WAITING)
+    failure = models.CharField(max_length=40, blank=True, help_text="The kind of failure.")
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True, blank=True)
+    stop_requested_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    objects = TurnQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["state"])]
+        constraints = [
+            one_of("state", TurnState, table="turn"),
+            models.UniqueConstraint(
+                fields=["task"],
+                condition=models.Q(state__in=LIVE_STATES),
+                name="one_live_turn_per_task",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Turn {self.pk}"
+
+    @property
+    def outcome(self) -> str | None:
+        return None if self.state in LIVE_STATES else self.state

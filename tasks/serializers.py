@@ -1,0 +1,76 @@
+"""Tasks and their parts as the JSON routes and streams give them."""
+
+from typing import Any
+
+from tasks.models import Message, Role, Task, Turn
+from tasks.transcript import Page
+from tasks.worktrees.changes import Changes
+
+Json = dict[str, Any]
+
+
+def task_json(task: Task) -> Json:
+    """`task` must come from `with_activity`."""
+    return {
+        "id": task.pk,
+        "projectId": task.project_id,
+        "title": task.title,
+        "description": task.description,
+        "status": task.status,
+        "agent": task.agent,
+        "permissionMode": task.permission_mode,
+        "running": task.running,
+        "queued": task.queued,
+        "generation": task.generation,
+        "baseBranch": task.base_branch or None,
+        "branch": task.branch or None,
+        "worktree": task.worktree if task.worktree_ready else None,
+        "port": None,
+        "attention": task.attention,
+        "mergedAt": task.merged_at,
+    }
+
+
+def message_json(message: Message) -> Json:
+    found: Json = {"id": message.pk, "role": message.role, "text": message.text}
+    if message.role == Role.TOOL:
+        tool = message.tool
+        found["tool"] = {
+            "kind": tool.kind,
+            "title": tool.title,
+            "peek": tool.peek,
+            "state": tool.state,
+        }
+    elif message.role == Role.CARD:
+        card = message.card
+        found["card"] = {
+            "kind": card.kind,
+            "state": card.state,
+            "replies": card.replies,
+            **card.content,
+        }
+    return found
+
+
+def page_json(page: Page) -> Json:
+    return {"messages": [message_json(each) for each in page.messages], "before": page.before}
+
+
+def turn_json(turn: Turn) -> Json:
+    return {"id": turn.pk, "outcome": turn.outcome, "failure": turn.failure or None}
+
+
+def changes_json(changes: Changes | None) -> Json:
+    if changes is None:
+        return {"tree": None, "base": None, "files": []}
+    files = [
+        {
+            "path": file.path,
+            "status": file.status,
+            "additions": file.additions,
+            "deletions": file.deletions,
+            **({"oldPath": file.old.path} if file.status == "renamed" else {}),
+        }
+        for file in changes.files
+    ]
+    return {"tree": changes.tree, "base": changes.base, "files": files}

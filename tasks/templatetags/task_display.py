@@ -1,0 +1,72 @@
+import hashlib
+
+from django import template
+from django.utils.html import escape
+
+from orchestrator.core import patches
+from tasks.models import Activity
+from tasks.worktrees.changes import SUBMODULE_MODE, FileChange
+from tasks.worktrees.file_diff import Row
+
+register = template.Library()
+
+_ACTIVITY_ICONS = {
+    Activity.NOT_STARTED: "circle-dashed",
+    Activity.WAITING: "clock",
+    Activity.WORKING: "loader-circle",
+    Activity.QUESTION: "circle-question-mark",
+    Activity.PERMISSION: "shield",
+    Activity.PLAN: "list-checks",
+    Activity.FAILED: "circle-alert",
+    Activity.INTERRUPTED: "circle-alert",
+    Activity.STOPPED: "circle-pause",
+    Activity.FINISHED: "circle-dot",
+    Activity.MERGED: "git-merge",
+    Activity.DONE: "circle-check",
+    Activity.CANCELLED: "ban",
+}
+_TOOL_ICONS = {
+    "command": "terminal",
+    "edit": "file-pen",
+    "read": "file-text",
+    "search": "search",
+    "web": "globe",
+    "agent": "bot",
+}
+_MODE_NAMES = {
+    "100644": "regular file",
+    "100755": "executable",
+    "120000": "symbolic link",
+    SUBMODULE_MODE: "submodule",
+}
+
+
+@register.filter
+def activity_icon(activity: Activity) -> str:
+    return _ACTIVITY_ICONS[activity]
+
+
+@register.filter
+def tool_icon(kind: str) -> str:
+    return _TOOL_ICONS.get(kind, "wrench")
+
+
+@register.filter
+def patch_rows(patch: str) -> list[Row]:
+    return [Row(line, escape(line.text)) for line in patches.parse(patch)]
+
+
+@register.filter
+def mode_note(file: FileChange) -> str:
+    """What changes about a file besides its lines."""
+    old, new = _MODE_NAMES.get(file.old.mode), _MODE_NAMES.get(file.new.mode)
+    if SUBMODULE_MODE in (file.old.mode, file.new.mode):
+        return f"submodule {file.old.object_id[:8] or 'none'} → {file.new.object_id[:8] or 'none'}"
+    if old and new:
+        return f"{old} → {new}" if old != new else ""
+    return new if new and file.new.mode != "100644" else ""
+
+
+@register.filter
+def dom_key(file: FileChange) -> str:
+    return hashlib.sha256(file.path.encode()).hexdigest()[:12]

@@ -1,0 +1,86 @@
+import html
+import re
+
+from tasks.worktrees import file_diff
+
+
+def test_committed_uncommitted_and_untracked_work_all_show(project, repo):
+    repo.commit({"old name.txt": "a\nb\nc\n", "gone.txt": "x\n", ".gitignore": "*.log\n"})
+    task = project.run()
+    worktree = task.worktree
+    worktree.commit({"committed.txt": "1\n2\n"})
+    worktree.git("mv", "old name.txt", "new name.txt")
+    (worktree.path / "gone.txt").unlink()
+    worktree.write({"README.md": "# Edited\n", "untracked.txt": "u\n", "debug.log": "ignored"})
+    assert [tuple(file.values()) for file in task.get("diff")["files"]] == [
+        ("README.md", "modified", 1, 1),
+        ("committed.txt", "added", 2, 0),
+        ("gone.txt", "deleted", 0, 1),
+        ("new name.txt", "renamed", 0, 0, "old name.txt"),
+        ("untracked.txt", "added", 1, 0),
+    ]
+
+
+def test_reading_the_diff_touches_neither_index_nor_lock(project, repo):
+    task = project.run("@write new.txt x")
+    [index] = repo.path.glob(".git/worktrees/*/index")
+    before = index.read_bytes()
+    index.with_suffix(".lock").touch()
+    assert task.changed == {"new.txt": "added"}
+    assert index.read_bytes() == before
+
+
+def test_an_edit_that_keeps_size_and_second_is_seen(project):
+    task = project.run("@write README.md # Simple")
+    assert task.changed == {"README.md": "modified"}
+
+
+def test_later_work_on_the_base_is_not_in_the_diff(project, repo):
+    task = project.run("@write a.txt a")
+    repo.commit({"theirs.txt": "x"})
+    assert task.changed == {"a.txt": "added"}
+
+
+def test_odd_names_come_through_whole(project):
+    names = ["-x.txt", ":(top)*", "tab\there", "日本語/a b.md"]
+    task = project.run()
+    task.worktree.write({name: name for name in names})
+    assert list(task.changed) == names
+
+
+def test_a_task_that_has_not_started_has_an_empty_diff(project):
+    assert project.create().get("diff") == {"tree": None, "base": None, "files": []}
+
+
+def lazy_urls(page):
+    return [html.unescape(url) for url in re.findall('data-load="([^"]+)"', page.text)]
+
+
+def test_lines_are_numbered_highlighted_and_escaped(project, repo, browser_client):
+    repo.commit({"a.py": '"""\n' + "doc\n" * 8 + '"""\nx = 1\n'})
+    task = project.run()
+    task.worktree.write({"a.py": '"""\n' + "doc\n" * 8 + '"""\nx = "<b>"\n'})
+    [url] = lazy_urls(browser_client.get(f"/tasks/{task.id}/files"))
+    lines = browser_client.get(url).text
+    # The hunk starts inside a string, which only the whole file can tell.
+    assert 'data-old="8" data-new="8"><code><span class="s">doc</span>' in lines
+    assert re.search(r'class="added" data-old="" data-new="11">.*&lt;b&gt;', lines)
+
+
+def test_a_long_file_can_be_read_to_its_last_line(project, browser_client):
+    task = project.run()
+    count = 2 * file_diff.PAGE_LINES + 10
+    task.worktree.write({"long.txt": "".join(f"line {n}\n" for n in range(count))})
+    page, seen = browser_client.get(f"/tasks/{task.id}/files"), []
+    while urls := lazy_urls(page):
+        page = browser_client.get(urls[0])
+        seen += re.findall(r"line (\d+)", page.text)
+    assert seen == [str(n) for n in range(count)]
+
+
+def test_binaries_links_and_modes_are_named(project, browser_client):
+    task = project.run("@run printf 'a\\0b' > data.bin; chmod +x README.md; ln -s README.md link")
+    page = browser_client.get(f"/tasks/{task.id}/files")
+    assert "regular file → executable" in page.text
+    assert "symbolic link" in page.text
+    assert "A binary file" in browser_client.get(lazy_urls(page)[0]).text

@@ -1,0 +1,159 @@
+"""What lands, and when a merge is refused."""
+
+import pytest
+
+from tasks.landing import merge
+from tasks.models import Landing, LandingState, Task
+
+
+@pytest.fixture
+def task(project):
+    return project.run("@write new.txt hello", title="Add a greeting")
+
+
+def test_a_merge_puts_the_file_in_a_clean_checkout(task, repo):
+    tree = task.get("diff")["tree"]
+    task.post("merge", tree=tree)
+    assert (repo.read("new.txt"), repo.status()) == ("hello\n", "")
+    assert repo.tip("main^{tree}") == tree
+    assert repo.git("log", "-1", "--format=%s by %an", "main^2") == "Add a greeting by Test"
+    assert (task["status"], task.changed) == ("done", {})
+    assert task["mergedAt"]
+
+
+def test_the_base_keeps_what_it_gained_meanwhile(task, repo):
+    repo.commit({"theirs.txt": "x"})
+    task.post("merge")
+    assert repo.git("ls-files").split() == ["README.md", "new.txt", "theirs.txt"]
+
+
+def test_a_task_can_go_on_and_merge_again(task, repo):
+    task.post("merge").send("@write more.txt x").settled()
+    assert (task["status"], task.changed) == ("in_progress", {"more.txt": "added"})
+    task.post("merge")
+    assert repo.read("more.txt") == "x\n"
+
+
+def test_a_conflict_is_refused_with_its_files_named(project, repo):
+    task = project.run("@write README.md ours\n@write 日本語.md ours\n@write fine.txt x")
+    before = repo.commit({"README.md": "theirs\n", "日本語.md": "theirs\n"})
+    error = task.refusal("merge")
+    assert error["code"] == "merge_conflict"
+    assert "README.md, 日本語.md." in error["message"]
+    assert (repo.tip(), repo.status()) == (before, "")
+    assert task.worktree.read("README.md") == "ours\n"
+
+
+def test_a_tree_other_than_the_one_shown_is_refused(task, repo):
+    before, shown = repo.tip(), task.get("diff")["tree"]
+    task.worktree.write({"unseen.txt": "x"})
+    assert task.refusal("merge", tree=shown)["code"] == "tree_changed"
+    assert repo.tip() == before
+
+
+def test_a_rewound_base_does_not_get_its_dropped_commit_back_unseen(project, repo):
+    repo.commit({"mistake.txt": "x"})
+    task = project.run("@write a.txt a")
+    shown = task.get("diff")
+    repo.git("reset", "--hard", "HEAD~")
+    assert task.refusal("merge", tree=shown["tree"], base=shown["base"])["code"] == "tree_changed"
+
+
+def test_a_merge_is_refused_during_a_turn(project):
+    task = project.start("@write a.txt a\n@sleep 300").wrote("a.txt")
+    assert task.refusal("merge")["code"] == "turn_running"
+
+
+def test_nothing_to_merge_is_said_so(project):
+    for task in (project.create(), project.run()):
+        assert task.refusal("merge")["code"] == "nothing_to_merge"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_conflict_markers_never_land(task, ending):
+    task.worktree.commit({"a.txt": ending.join(["<<<<<<<", "a", "=======", "b", ">>>>>>>", ""])})
+    error = task.refusal("merge")
+    assert (error["code"], "a.txt" in error["message"]) == ("conflict_markers", True)
+
+
+def test_markers_that_the_base_had_and_underlined_headings_are_no_obstacle(project, repo):
+    repo.commit({"fixture.txt": "<<<<<<< old\n"})
+    project.run("@write fixture.txt <<<<<<< new\n@write a.rst Heading\\n=======").post("merge")
+    assert repo.read("fixture.txt") == "<<<<<<< new\n"
+
+
+@pytest.mark.parametrize("switch", ["-c other", "--detach"])
+def test_a_worktree_that_left_its_branch_is_refused(project, switch):
+    task = project.run(f"@run git switch {switch}\n@write a.txt a")
+    assert task.refusal("merge")["code"] == "branch_drift"
+
+
+def test_a_rejecting_hook_is_shown_and_the_work_kept(task, repo):
+    repo.hook("pre-commit", "echo 'lint says no' >&2; exit 1")
+    assert "lint says no" in task.refusal("merge")["message"]
+    assert task.changed == {"new.txt": "added"}
+
+
+@pytest.mark.parametrize("script", ["echo tidy > new.txt; git add new.txt", "echo tidy > new.txt"])
+def test_what_a_hook_rewrites_must_be_read_before_it_lands(task, repo, script):
+    repo.hook("pre-commit", script)
+    assert task.refusal("merge")["code"] == "tree_changed"
+    assert not (repo.path / "new.txt").exists()
+    task.post("merge", tree=task.get("diff")["tree"])
+    assert repo.read("new.txt") == "tidy\n"
+
+
+def test_hooks_that_exist_only_in_the_persons_checkout_still_run(task, repo):
+    repo.git("config", "core.hooksPath", ".husky/_")
+    repo.hook("pre-commit", "echo husky; exit 1", folder=".husky/_")
+    assert "husky" in task.refusal("merge")["message"]
+
+
+def test_the_message_hook_sees_both_commits(task, repo):
+    repo.hook("commit-msg", 'printf "\\nChecked: yes\\n" >> "$1"')
+    task.post("merge", message="#12: greet; $(safely)")
+    for commit in ("main", "main^2"):
+        assert (
+            repo.git("log", "-1", "--format=%B", commit) == "#12: greet; $(safely)\n\nChecked: yes"
+        )
+
+
+SIGNER = r"""cat >/dev/null
+printf '\n[GNUPG:] SIG_CREATED \n' >&2
+printf -- '-----BEGIN PGP SIGNATURE-----\nstub\n-----END PGP SIGNATURE-----\n'"""
+
+
+def use_signer(repo, script):
+    repo.hook("signer", script)
+    repo.git("config", "gpg.program", str(repo.path / ".git/hooks/signer"))
+    repo.git("config", "commit.gpgSign", "true")
+
+
+def test_both_commits_are_signed_where_the_repository_signs(task, repo):
+    use_signer(repo, SIGNER)
+    task.post("merge")
+    for commit in ("main", "main^2"):
+        assert "gpgsig" in repo.git("cat-file", "commit", commit)
+
+
+def test_a_failing_signer_lands_nothing_unsigned(task, repo):
+    task.worktree.commit({"new.txt": "hello\n"})
+    before = repo.tip()
+    use_signer(repo, "exit 1")
+    assert "failed to sign" in task.refusal("merge")["message"]
+    assert repo.tip() == before
+
+
+def test_a_missing_identity_says_how_to_set_one(task, scratch_env):
+    (scratch_env / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    assert "git config --global user.name" in task.refusal("merge")["message"]
+
+
+def test_a_message_sent_during_a_merge_waits_for_it(task, project):
+    Landing.objects.create(task_id=task.id, base_branch="main")
+    task.send("@say after")
+    project.run()  # a later turn has been and gone
+    assert Task.objects.get(pk=task.id).turns.last().state == "waiting"
+    merge.settle_interrupted()
+    assert Landing.objects.get().state == LandingState.FAILED
+    assert task.settled().texts("assistant")[-1] == "after"

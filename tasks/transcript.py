@@ -1,0 +1,34 @@
+"""Adds to a task's transcript, and reads it by the page."""
+
+from dataclasses import dataclass
+
+from orchestrator.core import db
+from orchestrator.core.text import storable
+from tasks.events import publish_message
+from tasks.models import Message, Role, Task, Turn
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Page:
+    messages: list[Message]  # oldest first
+    before: int | None  # the cursor for the page before this one, if there is one
+
+
+def add(task: Task, role: Role, text: str, *, turn: Turn | None = None) -> Message:
+    with db.write():
+        message = task.messages.create(
+            turn=turn, role=role, text=storable(text), awaits_delivery=role == Role.USER
+        )
+        publish_message(task.pk, message.pk)
+    return message
+
+
+def page(task: Task, before: int | None = None) -> Page:
+    messages = task.messages.for_display()
+    if before is not None:
+        messages = messages.filter(pk__lt=before)
+    newest = list(messages.order_by("-pk")[: PAGE_SIZE + 1])
+    shown = newest[:PAGE_SIZE][::-1]
+    return Page(shown, shown[0].pk if len(newest) > PAGE_SIZE else None)

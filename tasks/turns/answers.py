@@ -1,0 +1,64 @@
+"""Takes the person's answer to a card.
+
+Delivery: exactly one answer is stored. The turn that asked gets it if it still runs; otherwise
+the answer starts a turn, and reaches the agent as a message.
+"""
+
+from collections.abc import Sequence
+
+from agents.contract import Mode
+from orchestrator.core import db, events
+from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.lookup import find
+from tasks.events import TaskChanged, publish_message
+from tasks.models import Card, CardKind, CardState, Task
+from tasks.turns import lifecycle
+
+_YES = ("allow", "approve", "yes")
+_NO = ("deny", "reject", "no")
+
+
+def answer_in_words(task: Task, replies: Sequence[str], card_id: int | None = None) -> None:
+    """For scripts. On a permission or a plan, any word but a yes is a no, and is passed on."""
+    card = find(task.cards.all(), card_id) if card_id else _first_open(task)
+    if card.kind == CardKind.QUESTION:
+        return answer_questions(card, replies)
+    word = replies[0].lower()
+    return decide(card, allowed=word in _YES, note="" if word in _YES + _NO else replies[0])
+
+
+def _first_open(task: Task) -> Card:
+    if card := task.cards.filter(state=CardState.OPEN).order_by("pk").first():
+        return card
+    raise Refusal("no_open_question", "This task is not waiting for an answer.")
+
+
+def answer_questions(card: Card, replies: Sequence[str]) -> None:
+    asked = len(card.content["questions"])
+    if len(replies) != asked or not all(replies):
+        wanted = "an answer" if asked == 1 else f"an answer to each of the {asked} questions"
+        raise BadInput("incomplete_answer", f"Choose or write {wanted}.")
+    with db.write(durable=True):
+        _store(card, replies=list(replies))
+
+
+def decide(card: Card, *, allowed: bool, note: str = "", mode: str = "") -> None:
+    """Allow or deny a tool call, or approve a plan to be carried out in `mode`."""
+    with db.write(durable=True):
+        _store(card, allowed=allowed, replies=[note] if note else [])
+        if card.kind == CardKind.PLAN and allowed:
+            usual = card.task.project.default_mode
+            chosen = mode or (Mode.ASK.value if usual == Mode.PLAN else usual)
+            Task.objects.filter(pk=card.task_id).update(permission_mode=chosen)
+
+
+def _store(card: Card, **answer: object) -> None:
+    task = card.task
+    still_open = task.cards.filter(pk=card.pk, state=CardState.OPEN)
+    if not still_open.update(state=CardState.ANSWERED, **answer):
+        raise Refusal("already_answered", "This has already been answered or withdrawn.")
+    task.messages.filter(pk=card.pk).update(awaits_delivery=True)
+    publish_message(task.pk, card.pk)
+    events.publish(TaskChanged(task.pk))
+    if not task.turns.live().exists() and not task.cards.filter(state=CardState.OPEN).exists():
+        lifecycle.begin(task)

@@ -1,0 +1,90 @@
+"""The worker's one watcher: it makes the running threads agree with the turn rows.
+
+Delivery: the rows are the queue. Whatever is asked for in one (a turn, a Stop, an answer) is
+seen within a poll of its commit, and again after any restart.
+"""
+
+import logging
+import threading
+import time
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import QuerySet
+
+from orchestrator.core import db
+from tasks.models import Card, CardKind, CardState, Landing, LandingState, Message, Turn, TurnState
+from tasks.turns import lifecycle
+from tasks.turns.runner import TurnRunner, owner_of
+
+DEFAULT_MAX_TURNS = 20
+_RECHECK_SECONDS = 1
+_SHUTDOWN_SECONDS = 4
+
+logger = logging.getLogger(__name__)
+
+
+class TurnSupervisor(threading.Thread):
+    def __init__(self) -> None:
+        super().__init__(name="turn-supervisor", daemon=True)
+        self._runners: dict[int, TurnRunner] = {}
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        watch, recheck_at = db.CommitWatch(), 0.0
+        while not self._stopping.wait(db.POLL_SECONDS):
+            try:
+                if watch.changed() or time.monotonic() > recheck_at:
+                    recheck_at = time.monotonic() + _RECHECK_SECONDS
+                    self._reconcile()
+            except Exception:
+                logger.exception("Could not bring the turns up to date")
+                self._stopping.wait(_RECHECK_SECONDS)
+        watch.close()
+        connection.close()
+
+    def shut_down(self) -> None:
+        """Interrupt the running turns. Waiting ones stay for the next start."""
+        self._stopping.set()
+        self.join()
+        deadline = time.monotonic() + _SHUTDOWN_SECONDS
+        for runner in self._runners.values():
+            runner.cut_short(TurnState.INTERRUPTED)
+        for runner in self._runners.values():
+            runner.join(max(0, deadline - time.monotonic()))
+
+    def _reconcile(self) -> None:
+        # Threads before rows: a runner settles its row before it ends.
+        self._runners = {pk: runner for pk, runner in self._runners.items() if runner.is_alive()}
+        if not (turns := list(Turn.objects.live())):
+            return
+        asking = _tasks_with(Card.objects.filter(state=CardState.OPEN).exclude(kind=CardKind.PLAN))
+        with_input = _tasks_with(Message.objects.undelivered())
+        landing = _tasks_with(Landing.objects.filter(state=LandingState.PENDING))
+        # A turn that waits for the person uses no place.
+        free = (settings.MAX_TURNS or DEFAULT_MAX_TURNS) - sum(
+            turn.state == TurnState.RUNNING and turn.task_id not in asking for turn in turns
+        )
+        for turn in turns:
+            if runner := self._runners.get(turn.pk):
+                if turn.stop_requested_at:
+                    runner.cut_short(TurnState.STOPPED)
+                elif turn.task_id in with_input:
+                    runner.notify_of_input()
+            elif turn.state == TurnState.RUNNING:
+                _recover(turn)
+            elif free > 0 and turn.task_id not in landing and lifecycle.claim(turn):
+                free -= 1
+                self._runners[turn.pk] = TurnRunner(turn)
+                self._runners[turn.pk].start()
+
+
+def _tasks_with(rows: QuerySet[Any]) -> set[int]:
+    return set(rows.order_by().values_list("task", flat=True))
+
+
+def _recover(turn: Turn) -> None:
+    """The turn's thread died with an earlier worker, but its agent may still be at work."""
+    owner_of(turn).end_processes()
+    lifecycle.settle(turn, TurnState.STOPPED if turn.stop_requested_at else TurnState.INTERRUPTED)

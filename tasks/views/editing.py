@@ -1,0 +1,43 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRedirect
+
+from agents import connections
+from orchestrator.core import db
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from projects.models import Project
+from tasks import actions
+from tasks.forms import EditTaskForm, NewTaskForm
+from tasks.models import Status, Task
+from tasks.turns.actions import send_message
+
+
+def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
+    project, values = find(Project, project_id), cleaned(NewTaskForm(request.POST))
+    with db.write(durable=True):
+        task = actions.create_task(project, **values)
+        if "later" not in request.POST:
+            send_message(task)
+    return HttpResponseClientRedirect(task.get_absolute_url())
+
+
+def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = find(Task.objects.with_activity(), task_id)
+    context = {
+        "task": task,
+        "project": task.project,
+        "agents": connections.agents(),
+        "statuses": [status for status in Status if status != Status.SUGGESTED],
+    }
+    return render(request, "tasks/edit.html", context)
+
+
+def save_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    task, values = find(Task, task_id), cleaned(EditTaskForm(request.POST))
+    # A turn or a merge may have moved these on since the form was opened.
+    for name in ("status", "permission_mode"):
+        if values[name] == request.POST.get(f"shown_{name}"):
+            del values[name]
+    actions.update_task(task, **values)
+    return HttpResponseClientRedirect(task.get_absolute_url())

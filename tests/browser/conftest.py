@@ -1,0 +1,52 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import chromium
+
+PATIENCE_MS = 40_000
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+# Not for the session: while Playwright runs, its event loop would make Django refuse the ORM.
+@pytest.fixture(scope="module")
+def browser(machine_env):
+    with sync_playwright() as playwright:
+        path = chromium.find(playwright, machine_env)
+        assert path, "There is no Chromium. Run bin/test, which installs it."
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def context(browser):
+    """Fails the test if any page throws, or breaks the content security policy."""
+    context, faults = browser.new_context(viewport={"width": 1440, "height": 900}), []
+    context.set_default_timeout(PATIENCE_MS)
+    context.on("weberror", lambda error: faults.append(error.error.stack))
+    context.on("console", lambda log: "Security Policy" in log.text and faults.append(log.text))
+    yield context
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(context, instance):
+    """Logged in to a running instance."""
+    page = context.new_page()
+    page.goto(instance.start().login_url)
+    return page
+
+
+@pytest.fixture
+def project(page, instance, repo):
+    return instance.add_project(repo)
+
+
+@pytest.fixture
+def show(page, instance):
+    def show(task):
+        page.goto(f"{instance.url}/tasks/{task.id}")
+        return task
+
+    return show

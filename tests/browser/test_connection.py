@@ -1,0 +1,66 @@
+from playwright.sync_api import expect
+
+from tests.support.proxy import Proxy
+
+HOLD = "@say Before\n@run touch started; until [ -e go ]; do sleep 0.02; done\n@say After"
+# Headless Chromium calls every tab visible, so a test says which ones are not.
+SET_HIDDEN = """hidden => {
+    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
+
+def test_a_silent_connection_is_noticed_and_caught_up_on(page, project, instance):
+    task = project.start(HOLD).wrote("started")
+    with Proxy(instance.port) as proxy:
+        with page.expect_response("**/stream?*"):
+            page.goto(f"{proxy.url}/tasks/{task.id}")
+        expect(page.locator(".file .path")).to_have_text("started")
+        proxy.silent = True
+        task.worktree.write({"go": ""})
+        task.settled()
+        expect(page.locator("#connection")).to_contain_text("may be stale")
+        expect(page.locator(".task-head .state")).to_have_text("Working")
+        proxy.silent = False
+        expect(page.locator(".task-head .state")).to_have_text("Finished")
+        expect(page.locator("#connection")).to_be_hidden()
+        expect(page.locator(".message.assistant")).to_have_text(["Before", "After"])
+        expect(page.locator(".file .path")).to_have_text(["go", "started"])
+
+
+def test_the_eighth_tab_works_and_the_first_catches_up_when_shown(page, context, project, show):
+    task = show(project.run("@say Before"))
+    tab = page
+    for _ in range(7):
+        tab.evaluate(SET_HIDDEN, True)
+        tab = context.new_page()
+        tab.goto(page.url)
+    tab.get_by_label("Message", exact=True).fill("@say After")
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".message.assistant")).to_have_text(["Before", "After"])
+    task.settled()
+    expect(page.locator(".message.assistant")).to_have_text(["Before"])
+    page.evaluate(SET_HIDDEN, False)
+    expect(page.locator(".message.assistant")).to_have_text(["Before", "After"])
+
+
+def test_a_message_sent_while_the_server_is_down_arrives_once(page, project, show, instance):
+    task = show(project.run())
+    instance.stop()
+    expect(page.locator("#connection")).to_contain_text("Offline")
+    page.get_by_label("Message", exact=True).fill("@say Not lost")
+    page.keyboard.press("Enter")
+    expect(page.locator("#outbox")).to_contain_text("Sends when back online")
+    instance.start()
+    expect(page.locator(".message.assistant").last).to_have_text("Not lost")
+    expect(page.locator("#outbox li")).to_have_count(0)
+    assert task.settled().outcomes == ["ok", "ok"]
+
+
+def test_a_refused_message_returns_to_the_composer(page, project, show):
+    show(project.run())
+    composer = page.get_by_label("Message", exact=True)
+    composer.fill("x" * 200_001)
+    composer.press("Enter")
+    expect(page.locator(".toast")).to_contain_text("at most 200000 characters")
+    assert len(composer.input_value()) == 200_001

@@ -1,0 +1,71 @@
+from playwright.sync_api import expect
+
+SCROLL_TOP = "pane => pane.scrollTop"
+
+
+def many_messages(count):
+    return "".join(f"@say Message {number}\n@think Next\n" for number in range(count))
+
+
+def test_it_opens_on_the_latest_page_and_loads_older_ones_on_scroll(page, project, show):
+    show(project.run(many_messages(70) + "@say The end"))
+    messages, pane = page.locator("li.message"), page.locator("#transcript")
+    expect(messages).to_have_count(50)
+    expect(messages.last).to_be_in_viewport()
+    oldest = page.locator(f"#{messages.first.get_attribute('id')}")
+    pane.evaluate("pane => pane.scrollTo(0, 0)")
+    expect(messages).to_have_count(100)
+    expect(oldest).to_be_in_viewport()
+    pane.evaluate("pane => pane.scrollTo(0, 0)")
+    expect(messages).to_have_count(142)
+
+
+def test_it_follows_the_tail_only_from_the_bottom(page, project, show):
+    task = show(project.run(many_messages(20)))
+    task.send("@say One\\n\\nTwo\\n\\nThree")
+    expect(page.get_by_text("Three", exact=True)).to_be_in_viewport()
+    pane = page.locator("#transcript")
+    pane.evaluate("pane => pane.scrollTo(0, 200)")
+    expect(page.get_by_role("button", name="Latest")).to_be_visible()
+    task.send("@say Four")
+    expect(page.get_by_text("Four", exact=True)).to_be_attached()
+    assert pane.evaluate(SCROLL_TOP) == 200
+    page.get_by_role("button", name="Latest").click()
+    expect(page.get_by_text("Four", exact=True)).to_be_in_viewport()
+
+
+def test_an_update_keeps_an_open_card_the_focus_and_the_draft(page, project, show):
+    task = show(
+        project.start("@run touch started; until [ -e go ]; do sleep 0.02; done; echo $((6*7))")
+    )
+    page.locator(".fold summary").click()
+    composer = page.get_by_label("Message", exact=True)
+    composer.fill("half a thou")
+    task.wrote("started").worktree.write({"go": ""})
+    expect(page.locator(".task-head .state")).to_have_text("Finished")
+    expect(page.locator(".tool-details pre").last).to_have_text("42")
+    expect(page.locator(".tool-details")).to_be_visible()
+    expect(composer).to_be_focused()
+    expect(composer).to_have_value("half a thou")
+
+
+def test_growing_text_keeps_a_selection(page, project, show):
+    show(project.start("@say Select this\n@stream 40 60\n@say The end"))
+    page.locator(".message.assistant p").select_text()
+    selected = page.evaluate("getSelection().toString()")
+    expect(page.locator(".task-head .state")).to_have_text("Finished")
+    assert page.evaluate("getSelection().toString()") == selected
+    page.evaluate("getSelection().removeAllRanges()")
+    expect(page.locator(".message.assistant")).to_contain_text("The end")
+
+
+def test_a_reload_and_a_second_tab_change_nothing(page, context, project, show):
+    task = show(project.start("@stream 40 50\n@run true\n@say The end"))
+    expect(page.locator(".message.assistant").first).to_contain_text("[1 ")
+    page.reload()
+    other = context.new_page()
+    other.goto(page.url)
+    texts = [text.strip() for text in task.settled().texts("assistant")]
+    for tab in (page, other):
+        expect(tab.locator(".message.assistant")).to_have_text(texts)
+        expect(tab.locator("li.message")).to_have_count(4)

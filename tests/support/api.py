@@ -1,0 +1,109 @@
+"""The JSON routes as tests use them, over a real server or Django's test client."""
+
+import json
+
+from tests.support.repos import Repo
+from tests.support.waiting import wait_for
+
+
+class Api:
+    def request(self, method, path, body=None):
+        raise NotImplementedError
+
+    def call(self, method, path, body=None):
+        response = self.request(method, path, body)
+        assert response.status_code < 300, response.text
+        return response.json()
+
+    def refusal(self, method, path, body=None, status=409):
+        response = self.request(method, path, body)
+        assert response.status_code == status, response.text
+        return response.json()["error"]
+
+    def add_project(self, repo, **options):
+        body = {"path": str(repo.path), "defaultAgent": "demo", **options}
+        return ProjectHandle(self, self.call("POST", "/api/projects", body)["id"])
+
+
+class ClientApi(Api):
+    def __init__(self, client):
+        self.client = client
+
+    def request(self, method, path, body=None):
+        data = "" if body is None else json.dumps(body)
+        return self.client.generic(method, path, data, content_type="application/json")
+
+
+class ProjectHandle:
+    def __init__(self, api, project_id):
+        self.api, self.id, self.path = api, project_id, f"/api/projects/{project_id}"
+
+    def create(self, description="", title="A task", **options):
+        body = {"title": title, "description": description, **options}
+        return TaskHandle(self.api, self.api.call("POST", f"{self.path}/tasks", body)["id"])
+
+    def start(self, description="", **options):
+        return self.create(description, **options).send()
+
+    def run(self, description="", **options):
+        return self.start(description, **options).settled()
+
+
+class TaskHandle:
+    def __init__(self, api, task_id):
+        self.api, self.id, self.path = api, task_id, f"/api/tasks/{task_id}"
+
+    def __getitem__(self, key):
+        return self.api.call("GET", self.path)[key]
+
+    def get(self, route):
+        return self.api.call("GET", f"{self.path}/{route}")
+
+    def post(self, route, **body):
+        self.api.call("POST", f"{self.path}/{route}", body)
+        return self
+
+    def edit(self, **body):
+        self.api.call("PATCH", self.path, body)
+        return self
+
+    def refusal(self, route, status=409, **body):
+        return self.api.refusal("POST", f"{self.path}/{route}", body, status)
+
+    def send(self, text=None, **options):
+        return self.post("messages", text=text, **options)
+
+    def settled(self):
+        wait_for(lambda: not self["running"], "the turn to settle")
+        return self
+
+    def asking(self):
+        """Waits for an open card, and returns its message."""
+
+        def open_card():
+            cards = self.messages("card")
+            return next((each for each in cards if each["card"]["state"] == "open"), None)
+
+        return wait_for(open_card, "a card")
+
+    def wrote(self, name):
+        wait_for(lambda: self["worktree"] and (self.worktree.path / name).exists(), name)
+        return self
+
+    def messages(self, role=None):
+        return [each for each in self.get("messages")["messages"] if role in (None, each["role"])]
+
+    def texts(self, role):
+        return [message["text"] for message in self.messages(role)]
+
+    @property
+    def outcomes(self):
+        return [turn["outcome"] for turn in self.get("turns")["turns"]]
+
+    @property
+    def changed(self):
+        return {file["path"]: file["status"] for file in self.get("diff")["files"]}
+
+    @property
+    def worktree(self):
+        return Repo(self["worktree"])

@@ -1,0 +1,120 @@
+"""A real `serve`, with its web process and worker, and a script's view of it."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import psutil
+
+from orchestrator.core.home import Home
+from orchestrator.core.processes import Owner
+from tests.support.api import Api
+from tests.support.waiting import wait_for
+
+MANAGE = (sys.executable, str(Path(__file__).parents[2] / "manage.py"))
+
+
+class Instance(Api):
+    """It inherits the test's own environment, which `scratch_env` builds from nothing."""
+
+    def __init__(self, folder, command=MANAGE):
+        self.home = folder / "data"
+        self.command = command
+        self.env = {
+            "ORCH_HOME": str(self.home),
+            "ORCH_DEMO_AGENT": "1",
+            "ORCH_ALLOW_API_KEY_ENV": "1",
+        }
+        self.errors = folder / "stderr.log"
+        self.port = 0
+        self.process = self._token = None
+
+    def skip_first_migration(self, template):
+        """Start from another instance's empty database and token, to save seconds."""
+        self._token = template.token
+        self.home.mkdir()
+        shutil.copy(Home(template.home).database, self.home)
+
+    def run(self, *arguments):
+        command, env = [*self.command, *arguments], os.environ | self.env
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60, cwd="/")
+
+    def start(self, *options, browser=False):
+        options = [*options, "--port", str(self.port), *["--no-browser"] * (not browser)]
+        with self.errors.open("a") as errors:
+            self.process = subprocess.Popen(
+                [*self.command, "serve", *options],
+                env=os.environ | self.env,
+                cwd=self.errors.parent,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                start_new_session=True,
+            )
+        line = self.process.stdout.readline()
+        assert line.startswith("Ready: "), self.errors.read_text()
+        self.login_url = line.removeprefix("Ready: ").strip()
+        self.url = self.login_url.partition("/login")[0]
+        self.port = httpx.URL(self.url).port
+        return self
+
+    def stop(self):
+        """As Ctrl-C does: a SIGINT to the whole process group."""
+        if self.process and self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGINT)
+            self.process.communicate(timeout=30)
+
+    def clean_up(self):
+        self.stop()
+        Owner(Home(self.home.resolve())).end_processes()
+
+    def child(self, name):
+        def find():
+            for child in psutil.Process(self.process.pid).children():
+                if child.status() != psutil.STATUS_ZOMBIE and name in child.cmdline():
+                    return child
+            return None
+
+        return wait_for(find, f"the {name} process")
+
+    def kill_everything(self):
+        """Our own three processes. Agents are left as the orphans that a crash makes."""
+        for process in (psutil.Process(self.process.pid), self.child("web"), self.child("worker"))[
+            ::-1
+        ]:
+            process.kill()
+        self.process.communicate()
+
+    @property
+    def token(self):
+        self._token = self._token or self.run("token").stdout.strip()
+        return self._token
+
+    def request(self, method, path, body=None):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return httpx.request(method, self.url + path, json=body, headers=headers, timeout=60)
+
+    @contextmanager
+    def stream(self, path, **headers):
+        """Yields an iterator over the stream's events, each as (name, data, id)."""
+        headers |= {"Authorization": f"Bearer {self.token}", "Accept": "text/event-stream"}
+        with httpx.stream("GET", self.url + path, headers=headers, timeout=30) as response:
+            assert response.status_code == 200
+            yield _events(response.iter_lines())
+
+
+def _events(lines):
+    fields = {}
+    for line in lines:
+        if line:
+            name, _, value = line.partition(": ")
+            fields[name] = value
+        else:
+            yield fields["event"], json.loads(fields["data"]), fields.get("id")
+            fields = {}
