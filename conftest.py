@@ -26,6 +26,11 @@ def machine_env():
     return dict(os.environ)
 
 
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """Each test process has a data folder of its own, so its database keeps the usual name."""
+
+
 @pytest.fixture(autouse=True)
 def scratch_env(machine_env, tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
@@ -54,10 +59,18 @@ def repo(tmp_path):
 
 
 @pytest.fixture
-def home(transactional_db, settings):
+def home(transactional_db, settings, scratch_env):
     """The database and data folder of this test process, both empty."""
+    os.environ.update(
+        ORCH_ALLOW_API_KEY_ENV="1", ORCH_DEMO_AGENT="1"
+    )  # for commands that it starts
     yield settings.HOME
-    for folder in (settings.HOME.worktrees, settings.HOME.clones):
+    for folder in (
+        settings.HOME.worktrees,
+        settings.HOME.clones,
+        settings.HOME.uploads,
+        settings.HOME.keys,
+    ):
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -1,9 +1,26 @@
 from django.contrib import admin
 
-from agents.models import AgentStatus
-from orchestrator.core.admin import HistoryAdmin
+from agents.models import AgentStatus, Login, OneShot, Preferences
+from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
 
 
 @admin.register(AgentStatus)
 class AgentStatusAdmin(HistoryAdmin[AgentStatus]):
     list_display = ["agent", "connected", "billing", "checked_at"]
+
+
+@admin.register(Preferences)
+class PreferencesAdmin(MadeElsewhereAdmin[Preferences]):
+    list_display = ["__str__", "max_turns", "default_agent", "utility_agent"]
+
+
+@admin.register(Login)
+class LoginAdmin(HistoryAdmin[Login]):
+    list_display = ["agent", "state", "error"]
+    exclude = ["pasted_code"]
+
+
+@admin.register(OneShot)
+class OneShotAdmin(HistoryAdmin[OneShot]):
+    list_display = ["id", "purpose", "agent", "input_tokens", "output_tokens", "cost", "created_at"]
+    list_filter = ["purpose", "agent"]

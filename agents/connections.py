@@ -1,19 +1,21 @@
-"""Which agents are connected."""
+"""Which agents are connected, and what each offers."""
 
 import logging
-import shlex
 import subprocess
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
-from agents import registry
-from agents.contract import Connection, Driver
-from agents.models import AgentChanged, AgentStatus
-from orchestrator.core import db, environment, events, locks, processes
+from agents import accounts, registry
+from agents.contract import Connection, Driver, ModelChoice
+from agents.models import AgentChanged, AgentStatus, Login, Preferences
+from orchestrator.core import db, environment, events, jobs, locks, processes
+from orchestrator.core.errors import BadInput
 
-CHECK_SECONDS = 60
+CHECK_SECONDS = 120
 
 logger = logging.getLogger(__name__)
 
@@ -24,8 +26,29 @@ class Agent:
     status: AgentStatus
 
     @property
-    def login_command(self) -> str:
-        return shlex.join(self.driver.login_command())
+    def is_set_up(self) -> bool:
+        return all(value for _, value in self.settings)
+
+    @property
+    def settings(self) -> list[tuple[object, str]]:
+        wanted = self.driver.capabilities.settings
+        return [(setting, self.status.settings.get(setting.name, "")) for setting in wanted]
+
+    @property
+    def models(self) -> list[ModelChoice]:
+        return [ModelChoice(**choice) for choice in self.status.model_choices]
+
+    def reasoning_levels(self, model: str) -> list[str]:
+        found = (each for each in self.models if (each.id == model if model else each.is_default))
+        return next((list(each.reasoning_levels) for each in found), [])
+
+    @property
+    def has_key(self) -> bool:
+        return accounts.has_key(self.driver)
+
+    @property
+    def login(self) -> Login | None:
+        return Login.objects.filter(agent=self.driver.id).first()
 
     @property
     def ignored_keys(self) -> list[str]:
@@ -37,14 +60,66 @@ def withhold_from_children() -> None:
     environment.withhold(also=() if settings.ALLOW_API_KEY_ENV else registry.api_key_variables())
 
 
-def agents() -> list[Agent]:
+def all_agents() -> list[Agent]:
     known = {status.agent: status for status in AgentStatus.objects.all()}
-    return [Agent(each, known.get(each.id) or AgentStatus()) for each in registry.offered()]
+    return [Agent(each, known.get(each.id) or AgentStatus()) for each in registry.available()]
+
+
+def agents() -> list[Agent]:
+    """Those that a task may use."""
+    return [agent for agent in all_agents() if agent.is_set_up]
+
+
+def get(agent_id: str) -> Agent:
+    driver = registry.get(agent_id)
+    return Agent(driver, AgentStatus.objects.filter(agent=driver.id).first() or AgentStatus())
 
 
 def preferred_agent() -> str:
-    """The first agent that is connected, or else the first one."""
-    return min(agents(), key=lambda agent: not agent.status.connected).driver.id
+    """The person's default agent, else the first that is connected, else the first."""
+    chosen = Preferences.current().default_agent
+    if chosen in [agent.driver.id for agent in agents()]:
+        return chosen
+    if not agents()[0].driver.capabilities.scripted:
+        ensure_checked()
+    return min(agents(), key=lambda agent: not _is_usable(agent)).driver.id
+
+
+def _is_usable(agent: Agent) -> bool:
+    return agent.status.connected or not agent.status.checked_at
+
+
+def settle_choices(
+    current: tuple[str, str, str], changes: Mapping[str, Any], prefix: str = ""
+) -> dict[str, str]:
+    """The model and reasoning level after `changes`. Another agent or model drops what it lacks."""
+    agent = changes.get(f"{prefix}agent", current[0])
+    model = changes.get(f"{prefix}model", current[1] if agent == current[0] else "")
+    kept = current[2] if agent == current[0] else ""
+    if kept and model != current[1] and kept not in get(agent).reasoning_levels(model):
+        kept = ""
+    reasoning = changes.get(f"{prefix}reasoning", kept)
+    if (agent, model, reasoning) != current:
+        _require_listed(agent, model, reasoning)
+    return {f"{prefix}model": model, f"{prefix}reasoning": reasoning}
+
+
+def _require_listed(agent_id: str, model: str, reasoning: str) -> None:
+    if not model and not reasoning:
+        return
+    if not get(agent_id).models:
+        ensure_checked(agent_id)
+    agent = get(agent_id)
+    for kind, value, listed in (
+        ("model", model, [each.id for each in agent.models]),
+        ("reasoning level", reasoning, agent.reasoning_levels(model)),
+    ):
+        if value and value not in listed:
+            message = (
+                f"{agent.driver.label} has no {kind} “{value}”. "
+                f"It offers {', '.join(listed) or 'none'}."
+            )
+            raise BadInput("unknown_choice", message)
 
 
 def mark_unchecked() -> None:
@@ -52,13 +127,29 @@ def mark_unchecked() -> None:
         AgentStatus.objects.update(checked_at=None)
 
 
-def ensure_checked() -> None:
+def unchecked() -> list[Driver]:
+    return [agent.driver for agent in agents() if not agent.status.checked_at]
+
+
+def for_a_page() -> list[Agent]:
+    """`agents`, at once. The page hears of the unchecked ones through its stream."""
+    if unchecked():
+        check_in_background()
+    return agents()
+
+
+@jobs.job
+def check_in_background() -> None:
+    ensure_checked()
+
+
+def ensure_checked(only: str = "") -> None:
     """Check in a short-lived process, so that no SDK stays in this one's memory."""
     with locks.hold("check-agents", wait=CHECK_SECONDS, busy="The agents are still being checked."):
-        if not all(agent.status.checked_at for agent in agents()):
+        if drivers := [driver for driver in unchecked() if only in ("", driver.id)]:
             subprocess.run(
-                processes.own_command("check_agents"),
-                env=environment.for_own_command(),
+                processes.own_command("check_agents", *(driver.id for driver in drivers)),
+                env=environment.for_own_command() | {"ORCH_HOME": str(settings.HOME.path)},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 timeout=CHECK_SECONDS,
@@ -68,12 +159,22 @@ def ensure_checked() -> None:
 
 def check(driver: Driver) -> Connection:
     try:
-        found = driver.check_connection()
+        found = driver.check_connection(accounts.account(driver))
     except Exception as error:
         logger.exception("Checking %s failed", driver.id)
         found = Connection(False, f"The check failed: {error}")
-    facts = {"connected": found.connected, "billing": found.billing, "checked_at": timezone.now()}
-    with db.write():
-        status, _ = AgentStatus.objects.update_or_create(agent=driver.id, defaults=facts)
-        events.publish(AgentChanged(status.pk))
+    update(
+        driver,
+        connected=found.connected,
+        billing=found.billing,
+        model_choices=[asdict(model) for model in found.models],
+        checked_at=timezone.now(),
+    )
     return found
+
+
+def update(driver: Driver, **values: object) -> None:
+    """Store these facts about an agent, and tell open pages."""
+    with db.write(durable=True):
+        status, _ = AgentStatus.objects.update_or_create(agent=driver.id, defaults=values)
+        events.publish(AgentChanged(status.pk))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from agents.events import AgentEvent, Permission, Question, Session, Verdict
 
@@ -31,9 +31,24 @@ class ModeSupport:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """Something that the person must fill in, in Settings, before the agent can be used."""
+
+    name: str
+    label: str
+    help: str = ""
+    example: str = ""
+
+
+@dataclass(frozen=True)
 class Capabilities:
     modes: tuple[ModeSupport, ...]
     scripted: bool = False
+    steering: bool = False  # whether a message can join a running turn
+    one_shots: bool = False  # whether it can be held to reading, for jobs that nobody watches
+    takes_api_key: bool = False
+    login_takes_code: bool = False  # whether the person pastes a code back into `login_command`
+    settings: tuple[Setting, ...] = ()
     # A repository's files and folders through which it could make this agent run commands.
     settings_paths: tuple[str, ...] = ()
     # Variables that would replace the person's subscription with pay-per-token billing.
@@ -41,25 +56,77 @@ class Capabilities:
 
 
 @dataclass(frozen=True)
+class Account:
+    """What the person has entered for one agent."""
+
+    api_key: str = field(default="", repr=False)
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    id: str
+    label: str
+    reasoning_levels: tuple[str, ...] = ()
+    is_default: bool = False
+
+
+@dataclass(frozen=True)
 class Connection:
     connected: bool
     billing: str = ""  # what pays for turns, or why the agent is not connected
+    models: tuple[ModelChoice, ...] = ()
+
+
+@dataclass(frozen=True)
+class Image:
+    path: Path
+    media_type: str
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Interjection:
+    """A message for the turn that is running."""
+
+    message_id: int
+    text: str
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)
 class TurnRequest:
     directory: Path
     prompt: str
+    images: tuple[Image, ...] = ()
     mode: Mode = Mode.AUTO
+    model: str = ""  # empty for the agent's own default, as is `reasoning`
+    reasoning: str = ""
     session: Session | None = None
     instructions: str = ""
+    tools: tuple[ToolSpec, ...] = ()
     trusted: bool = False  # whether the repository's own agent hooks and settings may run
+    one_shot: bool = False  # only read, whatever `mode` says, and keep no session
+    also_readable: tuple[Path, ...] = ()  # where attached files are
     also_writable: tuple[Path, ...] = ()  # what a sandbox must open for `git commit` to work
+    account: Account = field(default_factory=Account)
     environment: Mapping[str, str] = field(default_factory=dict)
 
 
 class Host(Protocol):
-    """A driver's way to the person. `report` may be called from any thread."""
+    """A driver's way to the person and to our tools. `report` may be called from any thread."""
 
     def report(self, event: AgentEvent) -> None: ...
 
@@ -67,6 +134,11 @@ class Host(Protocol):
         """One reply for each question."""
 
     async def request(self, permission: Permission) -> Verdict: ...
+
+    async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult: ...
+
+    async def next_interjection(self) -> Interjection:
+        """One that is never reported as `MessageTaken` goes with the next turn instead."""
 
 
 class Driver(ABC):
@@ -82,9 +154,12 @@ class Driver(ABC):
         """
 
     @abstractmethod
-    def check_connection(self) -> Connection:
-        """Whether a turn could run now. It must not spend a model request."""
+    def check_connection(self, account: Account) -> Connection:
+        """Whether a turn could run now, and on which models. It must not spend a model request."""
 
     def login_command(self) -> Sequence[str]:
-        """What the person runs in a terminal to connect this agent."""
+        """A command that prints a link to sign in at, and ends once the person has."""
+        return ()
+
+    def logout_command(self) -> Sequence[str]:
         return ()

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from agents.tool_use import ToolUse
 
@@ -38,9 +40,18 @@ class TextFinished:
 
 
 @dataclass(frozen=True)
+class SubAgentSaid:
+    sub_agent: str
+    text: str
+
+
+@dataclass(frozen=True)
 class ToolStarted:
+    """It may come again for one call, as more of it becomes known."""
+
     call_id: str
     use: ToolUse
+    sub_agent: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,9 +72,57 @@ class Notice:
     text: str
 
 
+@dataclass(frozen=True)
+class Todo:
+    text: str
+    state: Literal["pending", "in_progress", "completed"]
+
+
+@dataclass(frozen=True)
+class TodosChanged:
+    todos: tuple[Todo, ...]
+
+
+@dataclass(frozen=True)
+class MessageTaken:
+    """The agent has the message that was sent into its turn."""
+
+    message_id: int
+
+
+@dataclass(frozen=True)
+class Spent:
+    """What was used since the last such event. It is never a running total."""
+
+    input_tokens: int = 0  # those read from the cache among them
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: Decimal | None = None  # in US dollars; None if the price is not known
+    estimated: bool = False
+
+
+@dataclass(frozen=True)
+class ContextFilled:
+    tokens: int
+    window: int | None
+
+
 AgentEvent = (
-    SessionSaved | TextDelta | TextFinished | ToolStarted | ToolFinished | PlanProposed | Notice
+    SessionSaved
+    | TextDelta
+    | TextFinished
+    | SubAgentSaid
+    | ToolStarted
+    | ToolFinished
+    | TodosChanged
+    | PlanProposed
+    | MessageTaken
+    | Spent
+    | ContextFilled
+    | Notice
 )
+RETRYING = Notice("The model request failed. Trying again.")
+COMPACTED = Notice("The agent condensed the conversation to make room.")
 
 
 @dataclass(frozen=True)
@@ -101,7 +160,8 @@ class FailureKind(StrEnum):
 
 
 class TurnFailed(Exception):
-    def __init__(self, kind: FailureKind, message: str) -> None:
+    def __init__(self, kind: FailureKind, message: str, resets_at: datetime | None = None) -> None:
         super().__init__(message)
         self.kind = kind
         self.message = message
+        self.resets_at = resets_at

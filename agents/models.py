@@ -1,11 +1,16 @@
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from agents.contract import Mode
+from agents.spending import Spending
 from orchestrator.core.events import Change
+from orchestrator.core.models import one_of
 
 MODE_CHOICES = [(mode.value, mode.label) for mode in Mode]
+DEFAULT_MAX_TURNS = 20
 
 
 @dataclass(frozen=True)
@@ -14,11 +19,13 @@ class AgentChanged(Change):
 
 
 class AgentStatus(models.Model):
-    """What the last check of an agent found. Checking starts its CLI, so pages read this row."""
+    """One agent's settings, and what its last check found. Checking is slow, so pages read this."""
 
     agent = models.CharField(max_length=40, unique=True)
+    settings = models.JSONField(default=dict, blank=True)
     connected = models.BooleanField(default=False)
     billing = models.TextField(blank=True)
+    model_choices = models.JSONField(default=list, blank=True)
     checked_at = models.DateTimeField(null=True, blank=True, help_text="Empty until it is checked.")
 
     class Meta:
@@ -26,3 +33,70 @@ class AgentStatus(models.Model):
 
     def __str__(self) -> str:
         return self.agent
+
+
+class Preferences(models.Model):
+    """The person's settings for all agents. There is at most one row."""
+
+    max_turns = models.PositiveSmallIntegerField(null=True, blank=True)
+    default_agent = models.CharField(max_length=40, blank=True, help_text="For new projects.")
+    utility_agent = models.CharField(max_length=40, blank=True, help_text="For one-shot jobs.")
+
+    class Meta:
+        verbose_name_plural = "preferences"
+        constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_preferences_row")]
+
+    def __str__(self) -> str:
+        return "Preferences"
+
+    @classmethod
+    def current(cls) -> "Preferences":
+        return cls.objects.first() or cls(pk=1)
+
+    @property
+    def unset_turn_cap(self) -> int:
+        return settings.MAX_TURNS or DEFAULT_MAX_TURNS
+
+    @property
+    def turn_cap(self) -> int:
+        return self.max_turns or self.unset_turn_cap
+
+
+class LoginState(models.TextChoices):
+    WAITING = "waiting"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Login(models.Model):
+    """An agent's latest attempt to sign in to a subscription. Deleting it cancels the attempt."""
+
+    agent = models.CharField(max_length=40, unique=True)
+    state = models.CharField(max_length=10, choices=LoginState, default=LoginState.WAITING)
+    link = models.TextField(blank=True)
+    code_to_enter = models.CharField(max_length=40, blank=True)
+    pasted_code = models.TextField(blank=True, help_text="Emptied as soon as the CLI has it.")
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [one_of("state", LoginState, table="login")]
+
+    def __str__(self) -> str:
+        return f"Sign-in to {self.agent}"
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in (LoginState.WAITING, LoginState.RUNNING)
+
+
+class OneShot(Spending):
+    """A job that Orchestrator gave an agent for its own ends, counted apart from the tasks."""
+
+    purpose = models.CharField(max_length=40)
+    agent = models.CharField(max_length=40)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.purpose} by {self.agent}"

@@ -3,31 +3,36 @@
 from django.conf import settings
 
 from agents.contract import Driver
+from agents.drivers.acp import AcpDriver
 from agents.drivers.claude import ClaudeDriver
 from agents.drivers.codex import CodexDriver
 from agents.drivers.demo import DemoDriver
 from orchestrator.core.errors import Refusal
 
-DRIVERS: tuple[Driver, ...] = (ClaudeDriver(), CodexDriver(), DemoDriver())
+DRIVERS: tuple[Driver, ...] = (ClaudeDriver(), CodexDriver(), AcpDriver(), DemoDriver())
 
 
-def offered() -> list[Driver]:
-    """The drivers that a person may choose, the preferred one first."""
+def available() -> list[Driver]:
+    """The drivers of this instance, set up or not, the preferred one first."""
     if settings.DEMO_WORKSPACE:
         return sorted(DRIVERS, key=lambda driver: not driver.capabilities.scripted)
     return [each for each in DRIVERS if settings.DEMO_AGENT or not each.capabilities.scripted]
 
 
 def get(agent: str) -> Driver:
-    for driver in offered():
+    for driver in available():
         if driver.id == agent:
             return driver
     raise Refusal("unknown_agent", f"The agent “{agent}” is not available. Choose another one.")
 
 
 def label(agent: str) -> str:
-    """A name for any agent that a row may hold, offered now or not."""
+    """A name for any agent that a row may hold, available now or not."""
     return next((driver.label for driver in DRIVERS if driver.id == agent), agent)
+
+
+def can_steer(agent: str) -> bool:
+    return any(driver.id == agent and driver.capabilities.steering for driver in DRIVERS)
 
 
 def api_key_variables() -> list[str]:

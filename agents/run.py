@@ -4,13 +4,14 @@ import asyncio
 import itertools
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from agents.contract import Driver, TurnRequest
+from agents import tools
+from agents.contract import Driver, Interjection, ToolResult, TurnRequest
 from agents.events import AgentEvent, FailureKind, Permission, Question, TurnFailed, Verdict
 
 logger = logging.getLogger(__name__)
@@ -36,16 +37,31 @@ class AgentRun:
     """Hands each event to `deliver`, in order, and `Ended` last."""
 
     def __init__(
-        self, driver: Driver, request: TurnRequest, deliver: Callable[[RunEvent], None]
+        self,
+        driver: Driver,
+        request: TurnRequest,
+        deliver: Callable[[RunEvent], None],
+        caller: int = 0,
     ) -> None:
+        """`caller` is what our tools are told of who calls them: the id of the turn."""
+        self._caller = caller
+        self._loop = asyncio.new_event_loop()
+        self._interjections: asyncio.Queue[Interjection] = asyncio.Queue()
         self._driver, self._request, self._deliver = driver, request, deliver
         self._stop: Future[None] = Future()
         self._answers: dict[int, Future[Any]] = {}
         self._ask_ids = itertools.count(1)
 
     def start(self) -> None:
-        name = f"{self._driver.id}-driver"
-        threading.Thread(target=lambda: asyncio.run(self._run()), name=name, daemon=True).start()
+        def run_loop() -> None:
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(self._run())
+
+        threading.Thread(target=run_loop, name=f"{self._driver.id}-driver", daemon=True).start()
+
+    def interject(self, interjection: Interjection) -> None:
+        with suppress(RuntimeError):  # the turn is over
+            self._loop.call_soon_threadsafe(self._interjections.put_nowait, interjection)
 
     def stop(self) -> None:
         with suppress(InvalidStateError):
@@ -70,6 +86,14 @@ class AgentRun:
         verdict: Verdict = await self._wait_for_person(permission)
         return verdict
 
+    async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
+        return await tools.call(
+            self._request.tools, name, tools.Call(self._caller, arguments, self)
+        )
+
+    async def next_interjection(self) -> Interjection:
+        return await self._interjections.get()
+
     async def _wait_for_person(self, about: Permission | tuple[Question, ...]) -> Any:
         ask_id = next(self._ask_ids)
         answer = self._answers[ask_id] = Future()
@@ -85,11 +109,16 @@ class AgentRun:
             await turn
         except asyncio.CancelledError:
             pass
-        except TurnFailed as error:
-            failure = error
         except Exception as error:
-            if not self._stop.done():
-                logger.exception("The %s driver raised an error", self._driver.id)
-            failure = TurnFailed(FailureKind.OTHER, f"{self._driver.label} failed: {error}")
+            failure = self._failure_of(error)
         stop.cancel()
         self._deliver(Ended(failure))
+
+    def _failure_of(self, error: Exception) -> TurnFailed:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, TurnFailed):
+            return error
+        if not self._stop.done():
+            logger.error("The %s driver raised an error", self._driver.id, exc_info=error)
+        return TurnFailed(FailureKind.OTHER, f"{self._driver.label} failed: {error}")

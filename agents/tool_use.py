@@ -1,11 +1,13 @@
 """A tool call in the one form that every driver reports and the transcript shows."""
 
+import difflib
 import json
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from orchestrator.core import patches
 from orchestrator.core.text import first_line
 
 PEEK_LENGTH = 160
@@ -44,6 +46,15 @@ def other(name: str, arguments: Any) -> ToolUse:
     peek = next((value for value in values if isinstance(value, str)), "")
     detail = json.dumps(arguments, indent=2, ensure_ascii=False) if arguments else ""
     return ToolUse(ToolKind.OTHER, name, first_line(peek, PEEK_LENGTH), detail)
+
+
+def diff_between(old: str, new: str) -> str:
+    if not old:
+        return patches.whole_file(new, "+")
+    before, after = (text.removesuffix("\n").split("\n") for text in (old, new))
+    return "".join(
+        f"{line}\n" for line in list(difflib.unified_diff(before, after, lineterm=""))[2:]
+    )
 
 
 def is_inside(directory: Path, path: str) -> bool:

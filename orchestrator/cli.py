@@ -16,6 +16,10 @@ def main() -> None:
             from orchestrator.site.serving.serve import serve
 
             serve(arguments[1:])
+        elif arguments[0] == "bridge":
+            from agents.bridge import stdio
+
+            stdio.main()
         else:
             from django.core.management import execute_from_command_line
 

@@ -21,6 +21,8 @@ def add_project(
 ) -> tuple[Project, bool]:
     """The project for the repository that holds `path`, and whether it is new."""
     folder = inspection.find_repository(path)
+    if known := Project.objects.filter(path=str(folder)).first():
+        return known, False
     if base_branch:
         inspection.require_branch(folder, base_branch)
     values = {
@@ -40,6 +42,8 @@ def add_project(
 def update_project(project: Project, **changes: Any) -> None:
     if changes.get("base_branch", project.base_branch) != project.base_branch:
         inspection.require_branch(project.folder, changes["base_branch"])
+    current = (project.default_agent, project.default_model, project.default_reasoning)
+    changes |= connections.settle_choices(current, changes, prefix="default_")
     with db.write(durable=True):
         Project.objects.filter(pk=project.pk).update(**changes)
         events.publish(ProjectChanged(project.pk))

@@ -5,12 +5,10 @@ Delivery: at most once. A clone that a restart cuts short is marked as failed at
 
 import itertools
 import re
-import threading
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
 
 from orchestrator.core import db, events, git, jobs
 from orchestrator.core.errors import BadInput, Refusal
@@ -49,18 +47,15 @@ def _is_taken(folder: Path) -> bool:
 
 @jobs.job
 def start_clone(clone_id: int) -> None:
-    threading.Thread(target=run_clone, args=[clone_id], name="clone", daemon=True).start()
+    jobs.in_own_thread(run_clone, clone_id)
 
 
 def run_clone(clone_id: int) -> None:
-    try:
-        with db.write():
-            waiting = Clone.objects.filter(pk=clone_id, state=CloneState.WAITING)
-            if not waiting.update(state=CloneState.RUNNING):
-                return
-        _clone(Clone.objects.get(pk=clone_id))
-    finally:
-        connection.close()
+    with db.write():
+        waiting = Clone.objects.filter(pk=clone_id, state=CloneState.WAITING)
+        if not waiting.update(state=CloneState.RUNNING):
+            return
+    _clone(Clone.objects.get(pk=clone_id))
 
 
 def _clone(clone: Clone) -> None:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from agents.forms import AgentField, ModeField
+from agents.forms import AgentField, ChoiceOfAgentField, ModeField
 from orchestrator.core.forms import LineField, PathField, TextField
 from projects.models import NAME_LENGTH
 
@@ -41,6 +41,8 @@ class SettingsForm(forms.Form):
     base_branch = LineField(max_length=255)
     context = TextField(label="Saved context", max_length=CONTEXT_LENGTH, required=False)
     default_agent = AgentField()
+    default_model = ChoiceOfAgentField()
+    default_reasoning = ChoiceOfAgentField()
     default_mode = ModeField()
     trusted = forms.BooleanField(required=False)
 

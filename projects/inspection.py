@@ -88,5 +88,5 @@ def problem(project: Project) -> Refusal | None:
 
 def agent_settings(project: Project) -> list[str]:
     """The repository's own agent hooks and settings, which run only if it is trusted."""
-    names = [name for driver in registry.offered() for name in driver.capabilities.settings_paths]
-    return [name for name in names if (project.folder / name).exists()]
+    names = [name for driver in registry.available() for name in driver.capabilities.settings_paths]
+    return [name for name in dict.fromkeys(names) if (project.folder / name).exists()]

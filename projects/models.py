@@ -30,6 +30,8 @@ class Project(models.Model):
     base_branch = models.CharField(max_length=255)
     context = models.TextField(blank=True, help_text="Given to the agent with every turn.")
     default_agent = models.CharField(max_length=40)
+    default_model = models.CharField(max_length=200, blank=True)
+    default_reasoning = models.CharField(max_length=200, blank=True)
     default_mode = models.CharField(max_length=10, choices=MODE_CHOICES, default=Mode.AUTO.value)
     trusted = models.BooleanField(
         default=False, help_text="Whether the repository's own agent hooks and settings run."

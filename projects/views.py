@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
@@ -15,7 +16,8 @@ from projects.models import Clone, Project
 
 def new_project(request: HttpRequest) -> HttpResponse:
     context = {
-        "agents": connections.agents(),
+        "agents": connections.for_a_page(),
+        "all_agents": connections.all_agents(),
         "first_run": not Project.objects.exists(),
         "cloning": "clone" in request.GET,
         "url": request.GET.get("clone"),
@@ -24,7 +26,9 @@ def new_project(request: HttpRequest) -> HttpResponse:
 
 
 def add_folder(request: HttpRequest) -> HttpResponse:
-    project, _ = actions.add_project(**cleaned(FolderForm(request.POST)))
+    project, created = actions.add_project(**cleaned(FolderForm(request.POST)))
+    if not created:
+        messages.info(request, f"{project.name} was already a project. Its settings are unchanged.")
     return HttpResponseClientRedirect(project.get_absolute_url())
 
 

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from agents import registry
+from agents import connections, registry
 from orchestrator.core import db, events
-from orchestrator.core.errors import Refusal
 from projects.models import Project
 from tasks.events import TaskChanged
 from tasks.models import Status, Task
-from tasks.turns import cards
+from tasks.turns import cards, handoffs, lifecycle
 
 
 def create_task(
@@ -18,29 +17,37 @@ def create_task(
     description: str = "",
     agent: str = "",
     permission_mode: str = "",
+    **choices: str,
 ) -> Task:
+    """`choices` are the model and the reasoning level, where they are not the project's."""
     driver = registry.get(agent or project.default_agent)
+    defaults = (project.default_agent, project.default_model, project.default_reasoning)
+    choices = connections.settle_choices(defaults, {"agent": driver.id, **choices})
     with db.write(durable=True):
         task = project.tasks.create(
             title=title,
             description=description,
             agent=driver.id,
             permission_mode=permission_mode or project.default_mode,
+            **choices,
         )
         events.publish(TaskChanged(task.pk))
     return task
 
 
 def update_task(task: Task, **changes: Any) -> None:
+    """Another agent takes over from a summary. Other choices apply from the next turn."""
+    changes |= connections.settle_choices((task.agent, task.model, task.reasoning), changes)
     with db.write(durable=True):
         task.refresh_from_db()
         changes = {name: value for name, value in changes.items() if getattr(task, name) != value}
-        if changes.keys() & {"status", "agent"} and task.turns.live().exists():
-            raise Refusal(
-                "turn_running", "The agent is working. Stop it, or wait for it to finish."
+        if changes.keys() & {"status", "agent"}:
+            lifecycle.require_idle(task)
+            changes["resume_at"] = None
+        if "agent" in changes:
+            handoffs.end_session(
+                task, f"Handed from {task.agent_label} to {registry.label(changes['agent'])}."
             )
-        if "agent" in changes and task.session:
-            raise Refusal("agent_fixed", f"This task's conversation is with {task.agent_label}.")
         if changes.get("status") in (Status.DONE, Status.CANCELLED):
             cards.withdraw_open(task)
         Task.objects.filter(pk=task.pk).update(**changes)

@@ -6,7 +6,18 @@ from django.http import HttpRequest
 from orchestrator.core import events
 from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
 from tasks.events import TaskChanged
-from tasks.models import Card, Landing, Message, QueuedMessage, SendReceipt, Task, ToolCall, Turn
+from tasks.models import (
+    Attachment,
+    Card,
+    Handoff,
+    Landing,
+    Message,
+    QueuedMessage,
+    SendReceipt,
+    Task,
+    ToolCall,
+    Turn,
+)
 
 
 @admin.register(Task)
@@ -65,3 +76,14 @@ class SendReceiptAdmin(HistoryAdmin[SendReceipt]):
 class LandingAdmin(HistoryAdmin[Landing]):
     list_display = ["id", "task", "state", "base_branch", "commit", "created_at"]
     list_filter = ["state"]
+
+
+@admin.register(Attachment)
+class AttachmentAdmin(HistoryAdmin[Attachment]):
+    list_display = ["id", "task", "name", "size", "created_at"]
+    search_fields = ["name"]
+
+
+@admin.register(Handoff)
+class HandoffAdmin(HistoryAdmin[Handoff]):
+    list_display = ["task", "generation", "agent", "written_by", "is_pending"]

@@ -1,13 +1,23 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from orchestrator.core import api
+from agents import spending
+from orchestrator.core import api, responses
+from orchestrator.core.errors import BadInput, NotFound
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
-from tasks import actions, serializers, transcript
-from tasks.forms import AnswerForm, EditTaskForm, MergeForm, MessageForm, NewTaskForm, PageForm
+from tasks import actions, attachments, serializers, transcript
+from tasks.forms import (
+    AnswerForm,
+    EditTaskForm,
+    MergeForm,
+    MessageForm,
+    NewTaskForm,
+    PageForm,
+    QueuedForm,
+)
 from tasks.landing.merge import merge_task
-from tasks.models import Task
+from tasks.models import Attachment, Task
 from tasks.turns import actions as turns
 from tasks.turns import answers
 from tasks.worktrees import changes
@@ -58,6 +68,48 @@ def send_message(request: HttpRequest, task_id: int) -> HttpResponse:
     return _task_response(task_id, 202)
 
 
+def add_attachment(request: HttpRequest, task_id: int) -> HttpResponse:
+    task, uploads = find(Task, task_id), request.FILES.getlist("file")
+    if len(uploads) != 1:
+        raise BadInput("no_file", "Send one file, as the field “file” of a multipart form.")
+    return JsonResponse(
+        serializers.attachment_json(attachments.attach(task, uploads[0])), status=201
+    )
+
+
+def get_attachment(request: HttpRequest, task_id: int, attachment_id: int) -> HttpResponse:
+    found = find(Attachment.objects.filter(task=task_id), attachment_id)
+    if not found.path.exists():
+        raise NotFound("not_found", f"{found.name} is no longer in the data folder.")
+    return responses.file(found.path.read_bytes(), found.name, found.image_type)
+
+
+def remove_attachment(request: HttpRequest, task_id: int, attachment_id: int) -> HttpResponse:
+    attachments.remove(find(Attachment.objects.filter(task=task_id), attachment_id))
+    return _task_response(task_id)
+
+
+def clear(request: HttpRequest, task_id: int) -> HttpResponse:
+    turns.clear(find(Task, task_id))
+    return _task_response(task_id, 202)
+
+
+def list_queue(request: HttpRequest, task_id: int) -> HttpResponse:
+    return JsonResponse({"queue": list(find(Task, task_id).queue.values("id", "text"))})
+
+
+def edit_queued(request: HttpRequest, task_id: int, queued_id: int) -> HttpResponse:
+    turns.edit_queued(
+        find(find(Task, task_id).queue.all(), queued_id), **api.read(request, QueuedForm)
+    )
+    return _task_response(task_id)
+
+
+def send_queued_now(request: HttpRequest, task_id: int, queued_id: int) -> HttpResponse:
+    turns.send_queued_now(find(find(Task, task_id).queue.all(), queued_id))
+    return _task_response(task_id, 202)
+
+
 def remove_queued(request: HttpRequest, task_id: int, queued_id: int) -> HttpResponse:
     turns.remove_queued(find(find(Task, task_id).queue.all(), queued_id))
     return _task_response(task_id)
@@ -85,8 +137,9 @@ def retry(request: HttpRequest, task_id: int) -> HttpResponse:
 
 
 def list_turns(request: HttpRequest, task_id: int) -> HttpResponse:
-    found = find(Task, task_id).turns.all()
-    return JsonResponse({"turns": [serializers.turn_json(turn) for turn in found]})
+    found = find(Task, task_id).turns.defer("prompt")
+    usage = serializers.usage_json(spending.total(found))
+    return JsonResponse({"turns": [serializers.turn_json(turn) for turn in found], "usage": usage})
 
 
 def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from agents.forms import AgentField, ModeField
-from orchestrator.core.forms import LineField, ListField, TextField
+from agents.forms import AgentField, ChoiceOfAgentField, ModeField
+from orchestrator.core.forms import IdsField, LineField, ListField, TextField
 from orchestrator.core.text import first_line
 from tasks.models import Status
 from tasks.models.task import TITLE_LENGTH
@@ -22,6 +22,8 @@ class NewTaskForm(forms.Form):
     title = LineField(max_length=TITLE_LENGTH, required=False)
     description = TextField(max_length=MESSAGE_LENGTH, required=False)
     agent = AgentField(required=False)
+    model = ChoiceOfAgentField()
+    reasoning = ChoiceOfAgentField()
     permission_mode = ModeField(label="Mode", required=False)
 
     def clean(self) -> dict[str, Any]:
@@ -30,20 +32,31 @@ class NewTaskForm(forms.Form):
             values["title"] = first_line(values["description"], _DERIVED_TITLE_LENGTH)
             if not values["title"]:
                 raise forms.ValidationError("Give the task a title or a description.")
-        return values
+        # Left out, these are the project's. Given as empty, they are the agent's own defaults.
+        return {name: value for name, value in values.items() if name in self.data or value}
 
 
-class EditTaskForm(forms.Form):
+class ControlsForm(forms.Form):
+    agent = AgentField()
+    model = ChoiceOfAgentField()
+    reasoning = ChoiceOfAgentField()
+    permission_mode = ModeField(label="Mode")
+
+
+class EditTaskForm(ControlsForm):
     title = LineField(max_length=TITLE_LENGTH)
     description = TextField(max_length=MESSAGE_LENGTH, required=False)
-    agent = AgentField()
-    permission_mode = ModeField(label="Mode")
     status = forms.ChoiceField(choices=Status.choices)
 
 
 class MessageForm(forms.Form):
     text = TextField(label="Message", max_length=MESSAGE_LENGTH, required=False)
     idempotency_key = LineField(max_length=200, required=False)
+    attachments = IdsField(required=False)
+
+
+class QueuedForm(forms.Form):
+    text = TextField(label="Message", max_length=MESSAGE_LENGTH)
 
 
 class AnswerForm(forms.Form):

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tasks.models import Message, Role, Task, Turn
+from agents.spending import Total
+from tasks.models import Attachment, Message, Role, Task, Turn
 from tasks.transcript import Page
 from tasks.worktrees.changes import Changes
 
@@ -19,6 +20,8 @@ def task_json(task: Task) -> Json:
         "status": task.status,
         "agent": task.agent,
         "permissionMode": task.permission_mode,
+        "model": task.model or None,
+        "reasoning": task.reasoning or None,
         "running": task.running,
         "queued": task.queued,
         "generation": task.generation,
@@ -27,6 +30,7 @@ def task_json(task: Task) -> Json:
         "worktree": task.worktree if task.worktree_ready else None,
         "port": None,
         "attention": task.attention,
+        "resumeAt": task.resume_at,
         "mergedAt": task.merged_at,
     }
 
@@ -49,7 +53,27 @@ def message_json(message: Message) -> Json:
             "replies": card.replies,
             **card.content,
         }
+    elif message.role == Role.DIVIDER:
+        found["summary"] = None if message.handoff.is_pending else message.handoff.summary
+    if message.sub_agent:
+        found["subAgent"] = message.sub_agent
+    if attached := message.attachments.all():
+        found["attachments"] = [attachment_json(each) for each in attached]
     return found
+
+
+def attachment_json(attachment: Attachment) -> Json:
+    return {"id": attachment.pk, "name": attachment.name, "size": attachment.size}
+
+
+def usage_json(total: Total) -> Json:
+    return {
+        "inputTokens": total.input_tokens,
+        "cachedTokens": total.cached_tokens,
+        "outputTokens": total.output_tokens,
+        "costUsd": None if total.unpriced else float(total.known_cost),
+        "estimated": total.estimated,
+    }
 
 
 def page_json(page: Page) -> Json:
@@ -57,7 +81,12 @@ def page_json(page: Page) -> Json:
 
 
 def turn_json(turn: Turn) -> Json:
-    return {"id": turn.pk, "outcome": turn.outcome, "failure": turn.failure or None}
+    return {
+        "id": turn.pk,
+        "outcome": turn.outcome,
+        "failure": turn.failure or None,
+        "usage": usage_json(turn.total),
+    }
 
 
 def changes_json(changes: Changes | None) -> Json:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from orchestrator.core import db
 from orchestrator.core.text import storable
 from tasks.events import publish_message
-from tasks.models import Message, Role, Task, Turn
+from tasks.models import Attachment, Message, Role, Task, Turn
 
 PAGE_SIZE = 50
 
@@ -16,11 +18,26 @@ class Page:
     before: int | None  # the cursor for the page before this one, if there is one
 
 
-def add(task: Task, role: Role, text: str, *, turn: Turn | None = None) -> Message:
+def add(
+    task: Task,
+    role: Role,
+    text: str,
+    *,
+    turn: Turn | None = None,
+    sub_agent: str = "",
+    attachments: QuerySet[Attachment] | None = None,
+) -> Message:
+    """A message from the person then waits for a turn to take it."""
     with db.write():
         message = task.messages.create(
-            turn=turn, role=role, text=storable(text), awaits_delivery=role == Role.USER
+            turn=turn,
+            role=role,
+            text=storable(text),
+            sub_agent=storable(sub_agent),
+            awaits_delivery=role == Role.USER,
         )
+        if attachments is not None:
+            attachments.update(message=message, queued=None)
         publish_message(task.pk, message.pk)
     return message
 

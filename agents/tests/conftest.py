@@ -3,12 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from agents import registry
-from agents.contract import TurnRequest
+from agents import registry, tools
+from agents.contract import Account, TurnRequest
 from agents.events import SessionSaved, TextFinished
 from agents.run import AgentRun, Asked, Ended
 from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner
+from tests.support import ACP_COMMAND
 
 
 class Turn:
@@ -69,9 +70,20 @@ def owner(tmp_path):
 
 
 @pytest.fixture
-def start(driver, model, worktree, owner):
+def account():
+    return Account(settings={"command": ACP_COMMAND})
+
+
+@pytest.fixture
+def start(driver, model, worktree, owner, account):
     def start(prompt, **options):
-        request = TurnRequest(worktree.path, prompt, environment=owner.environment)
+        request = TurnRequest(
+            worktree.path,
+            prompt,
+            tools=tools.specs(),
+            account=account,
+            environment=owner.environment,
+        )
         return Turn(driver, replace(request, **options))
 
     return start

@@ -1,13 +1,18 @@
 """What every driver must do. The real ones run their bundled CLI against the scripted model."""
 
+import json
+
 import pytest
 
-from agents.contract import Mode
+from agents import tools
+from agents.contract import Mode, ToolSpec
 from agents.events import (
     FailureKind,
     PlanProposed,
     TextDelta,
     TextFinished,
+    Todo,
+    TodosChanged,
     ToolFinished,
     ToolStarted,
     Verdict,
@@ -148,7 +153,8 @@ def test_stop_works_while_the_agent_waits_for_the_person(start, worktree):
 def test_plan_mode_changes_nothing_and_ends_in_a_plan(start, worktree):
     turn = start("@write a.txt a\n@run touch b.txt\n@plan 1. Add a.txt", mode=Mode.PLAN).succeed()
     assert worktree.status() == ""
-    assert [plan.text.strip() for plan in turn.all(PlanProposed)] == ["1. Add a.txt"]
+    [plan] = turn.all(PlanProposed)
+    assert (plan.text or turn.text).strip().startswith("1. Add a.txt")
 
 
 def test_a_question_waits_for_its_reply(start):
@@ -176,8 +182,49 @@ def test_failures_are_told_apart(start, directive, kind):
     assert failure.message
 
 
-def test_it_reports_that_it_is_connected(driver, model):
-    connection = driver.check_connection()
+def test_a_to_do_list_is_reported_whole(start):
+    turn = start("@todo [x] Read | [>] Write | Test").succeed()
+    todos = (Todo("Read", "completed"), Todo("Write", "in_progress"), Todo("Test", "pending"))
+    assert turn.all(TodosChanged) == [TodosChanged(todos)]
+
+
+def test_our_ask_user_tool_asks_the_person(start):
+    questions = [
+        {"question": "Which?", "options": ["A", "B"], "multiple": True},
+        {"question": "Why?"},
+    ]
+    turn = start(f"@tool ask_user {json.dumps({'questions': questions})}\n@say Thanks")
+    asked = turn.until(Asked)
+    assert [(each.text, len(each.options), each.multiple) for each in asked.about] == [
+        ("Which?", 2, True),
+        ("Why?", 0, False),
+    ]
+    turn.run.answer(asked.ask_id, ["A, B", "Because"])
+    assert turn.succeed().text == "Thanks"
+    assert turn.all(ToolStarted) == []
+
+
+@pytest.mark.parametrize("mode", [Mode.ASK, Mode.PLAN])
+def test_a_registered_tool_runs_once_unasked_on_a_resumed_session(start, monkeypatch, mode):
+    calls = []
+
+    async def note(call):
+        calls.append(call.arguments)
+        return "Noted it."
+
+    schema = {"type": "object", "properties": {"text": {"type": "string"}}}
+    monkeypatch.setattr(
+        tools, "REGISTRY", [tools.Tool(ToolSpec("take_note", "Notes.", schema), note)]
+    )
+    first = start("Hello").succeed()
+    turn = start('@tool take_note {"text": "é"}', session=first.session, mode=mode).succeed()
+    assert calls == [{"text": "é"}]
+    assert "take_note" in turn.all(ToolStarted)[0].use.title
+    assert turn.all(ToolFinished)[0].output == "Noted it."
+
+
+def test_it_reports_that_it_is_connected(driver, model, account):
+    connection = driver.check_connection(account)
     assert connection.connected
     assert connection.billing
     assert model.requests == []

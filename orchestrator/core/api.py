@@ -9,7 +9,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from orchestrator.core.errors import BadInput, WrongMethod
-from orchestrator.core.forms import ListField, cleaned
+from orchestrator.core.forms import IdsField, ListField, cleaned
 
 View = Callable[..., HttpResponse]
 
@@ -66,6 +66,8 @@ def _check_type(key: str, value: object, field: forms.Field) -> None:
         wanted, fits = "true or false", isinstance(value, bool)
     elif isinstance(field, forms.IntegerField):
         wanted, fits = "a number", isinstance(value, int | str)
+    elif isinstance(field, IdsField):
+        wanted, fits = "a list of ids", isinstance(value, list)
     elif isinstance(field, ListField):
         wanted = "a list of strings"
         fits = isinstance(value, list) and all(isinstance(item, str) for item in value)

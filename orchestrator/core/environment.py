@@ -7,6 +7,7 @@ has read its settings, it removes from its own environment whatever no child may
 import os
 import sys
 from collections.abc import Iterable
+from datetime import tzinfo
 
 _NOT_FOR_CHILDREN = {
     # Ours, which the person's own app would mistake for its settings.
@@ -33,6 +34,14 @@ def withhold(also: Iterable[str] = ()) -> None:
         if name in names or name.startswith("ORCH_"):
             _withheld[name] = os.environ.pop(name)
     os.environ.update(_persons_own)
+
+
+def persons_time_zone() -> tzinfo:
+    """The one that our children live in. Ours is UTC."""
+    from dateutil import tz
+
+    named = _persons_own.get("TZ")
+    return (tz.gettz(named) if named else tz.gettz("/etc/localtime")) or tz.UTC
 
 
 def was_withheld(name: str) -> bool:

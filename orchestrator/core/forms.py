@@ -35,6 +35,14 @@ class ListField(forms.Field):
         return [TextField().to_python(item) for item in value or []]
 
 
+class IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[int]:
+        number = forms.IntegerField(min_value=1, max_value=2**62)
+        return [number.clean(item) for item in value or []]
+
+
 class PathField(forms.CharField):
     """An absolute path, which may be quoted, escaped for a shell, a file URL or start with ~."""
 

@@ -52,6 +52,14 @@ class Home:
         return self.path / "repositories"
 
     @property
+    def keys(self) -> Path:
+        return self.path / "keys"
+
+    @property
+    def uploads(self) -> Path:
+        return self.path / "uploads"
+
+    @property
     def locks(self) -> Path:
         return self.path / "locks"
 

@@ -38,6 +38,10 @@ class Owner:
         """Add this to a child's environment to own it."""
         return {self._variable: f"{self.name}/"}
 
+    @classmethod
+    def under_this_process(cls, home: Home, name: str) -> "Owner":
+        return cls(home, os.environ.get(cls(home)._variable, "") + name)
+
     @contextmanager
     def at_work(self) -> Iterator[None]:
         """Own the git commands that this thread runs meanwhile; `cancelled` ends them."""

@@ -6,6 +6,8 @@ from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.http import content_disposition_header
+from django_htmx.http import trigger_client_event
 
 from orchestrator.core.errors import BadInput, Fault, Forbidden, NotFound, Refusal
 
@@ -21,6 +23,22 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
         return JsonResponse({"error": error}, status=refusal.status)
     page = render_to_string("core/refusal.html", {"refusal": refusal})
     return HttpResponse(page, status=refusal.status)
+
+
+def done(news: str = "") -> HttpResponse:
+    """For a page's action whose effects arrive through the stream. `news` shows as a toast."""
+    response = HttpResponse(status=204)
+    return trigger_client_event(response, "orch:toast", {"text": news}) if news else response
+
+
+def file(content: bytes, name: str, image_type: str = "") -> HttpResponse:
+    """Someone else's bytes. Only an image shows in the browser, and nothing in it can run."""
+    headers = {
+        "Content-Disposition": content_disposition_header(not image_type, name),
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+        "Cache-Control": "private, max-age=86400",
+    }
+    return HttpResponse(content, image_type or "application/octet-stream", headers=headers)
 
 
 async def send_over_asgi(response: HttpResponse, send: Any) -> None:

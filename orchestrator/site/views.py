@@ -1,10 +1,15 @@
+from datetime import timedelta
+
 from django.contrib.auth import logout
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
-from agents import connections
+from agents import connections, spending
+from agents.models import OneShot, Preferences
 from orchestrator.core import auth
+from orchestrator.core.errors import NotLoggedIn
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.site import workspace
@@ -16,8 +21,11 @@ from tasks.models import Task
 
 
 def log_in(request: HttpRequest) -> HttpResponse:
-    if not request.user.is_authenticated:
+    try:
         auth.log_in(request, request.GET.get("token", "").strip())
+    except NotLoggedIn:
+        if not request.user.is_authenticated:  # a bookmarked link still leads a known browser in
+            raise
     return redirect("home")
 
 
@@ -42,7 +50,6 @@ def show_project(request: HttpRequest, project_id: int, view: str) -> HttpRespon
     context = {
         "project": project,
         "view": view,
-        "agents": connections.agents(),
         "problem": inspection.problem(project),
         "untrusted_settings": [] if project.trusted else inspection.agent_settings(project),
     }
@@ -63,4 +70,12 @@ def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
 
 
 def show_settings(request: HttpRequest) -> HttpResponse:
-    return render(request, "site/settings.html", {"agents": connections.agents()})
+    month = OneShot.objects.filter(created_at__gt=timezone.now() - timedelta(days=30))
+    context = {
+        "agents": connections.for_a_page(),
+        "all_agents": connections.all_agents(),
+        "preferences": Preferences.current(),
+        "job_count": month.count(),
+        "job_total": spending.total(month),
+    }
+    return render(request, "site/settings.html", context)

@@ -1,7 +1,9 @@
 """What the rail and the task list show."""
 
+from collections import Counter
 from dataclasses import dataclass
 
+from agents import registry
 from projects.models import Project
 from tasks.models import Status, Task
 from tasks.models.task import TaskQuerySet
@@ -33,8 +35,14 @@ def rail() -> list[RailEntry]:
     return list(entries.values())
 
 
+def login_outages() -> list[tuple[str, str, int]]:
+    """Each agent whose login has failed, its label, and how many tasks wait for it."""
+    waiting = Counter(Task.objects.awaiting_login().values_list("agent", flat=True))
+    return [(agent, registry.label(agent), count) for agent, count in sorted(waiting.items())]
+
+
 def listed_tasks() -> TaskQuerySet:
-    return Task.objects.with_activity().defer("description", "session")
+    return Task.objects.with_activity().defer("description", "session", "instructions")
 
 
 def list_page(project: Project, section: str, before: int | None = None) -> ListPage:

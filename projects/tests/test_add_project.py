@@ -5,7 +5,7 @@ from tests.support.repos import Repo
 
 
 def add(api, path, **options):
-    return api.call("POST", "/api/projects", {"path": str(path), **options})
+    return api.call("POST", "/api/projects", {"path": str(path), "defaultAgent": "demo", **options})
 
 
 def test_a_path_as_people_type_it_gives_one_project(api, scratch_env):
@@ -47,7 +47,7 @@ def test_a_bad_path_is_named_and_nothing_is_created(api, repo, tmp_path, path, w
 
 
 def test_a_new_project_is_untrusted_and_adding_it_again_changes_nothing(api, repo):
-    first = api.request("POST", "/api/projects", {"path": str(repo.path), "name": "Mine"})
+    first = api.request("POST", "/api/projects", {"path": str(repo.path), "defaultAgent": "demo"})
     again = api.request("POST", "/api/projects", {"path": str(repo.path), "trusted": True})
     assert (first.status_code, again.status_code) == (201, 200)
     assert again.json() == first.json()

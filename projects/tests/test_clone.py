@@ -7,7 +7,12 @@ from projects.models import Clone, CloneState, Project
 @pytest.fixture
 def clone(browser_client):
     def clone(url, **options):
-        assert browser_client.post("/clones", {"url": url, **options}).status_code == 200
+        assert (
+            browser_client.post(
+                "/clones", {"url": url, "default_agent": "demo", **options}
+            ).status_code
+            == 200
+        )
         cloning.run_clone(Clone.objects.latest("pk").pk)
         return Clone.objects.latest("pk")
 

@@ -1,7 +1,8 @@
 // Sends messages through an outbox in localStorage. A message leaves the outbox only once the
 // server has answered for it, and its key keeps a second sending from running it twice.
 
-import { find, make, on, when } from "./dom.js";
+import { justUploaded, uploads } from "./attachments.js";
+import { find, findAll, make, on, when } from "./dom.js";
 import { forgetDrafts, returnToDraft } from "./drafts.js";
 import { request } from "./requests.js";
 import { forget, keysStartingWith, recall, remember } from "./storage.js";
@@ -17,18 +18,29 @@ let sending = false;
 let stalled = false;
 let retry;
 
-on("submit", ".composer", (form, event) => {
+on("submit", ".composer", async (form, event) => {
   event.preventDefault();
+  await uploads;
   const field = form.elements.text;
-  if (!field.value.trim()) return;
+  const attachments = attachmentsToSend(form);
+  if (!field.value.trim() && !attachments.length) return;
   // Not randomUUID, which is missing over plain HTTP.
   const key = `outbox:${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
-  remember(key, { url: form.dataset.sendTo, text: field.value, draft: field.dataset.draft });
+  remember(key, { url: form.dataset.sendTo, text: field.value, attachments, draft: field.dataset.draft });
   field.value = "";
   forgetDrafts(form);
-  followLatest();
+  if (form.isConnected) followLatest();
   sendAll();
 });
+
+/** Those that show in the composer or are about to, and that no earlier message is taking. */
+function attachmentsToSend(form) {
+  const shown = findAll("[data-attachment]", form).map((chip) => Number(chip.dataset.attachment));
+  const ids = new Set([...shown, ...(justUploaded.get(form.dataset.uploadTo) ?? [])]);
+  justUploaded.delete(form.dataset.uploadTo);
+  const taken = outbox().flatMap((entry) => entry.attachments);
+  return [...ids].filter((id) => !taken.includes(id));
+}
 
 on("keydown", ".composer textarea", (field, event) => {
   const modified = event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
@@ -56,11 +68,11 @@ async function sendAll() {
 }
 
 /** Whether the server answered for it, either way. */
-async function send({ key, url, text, draft }) {
+async function send({ key, url, text, attachments, draft }) {
   try {
     await request(url, {
       method: "POST",
-      body: JSON.stringify({ text, idempotencyKey: key }),
+      body: JSON.stringify({ text, attachments, idempotencyKey: key }),
       headers: { "Content-Type": "application/json" },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
@@ -76,7 +88,7 @@ async function send({ key, url, text, draft }) {
 function show() {
   const url = find(".composer")?.dataset.sendTo;
   const rows = outbox().filter((entry) => entry.url === url).map(({ text }) => {
-    const row = make("li", "");
+    const row = make("li", "queued-line");
     row.append(make("span", "clip", text), make("small", "", stalled ? "Sends when back online" : "Sending…"));
     return row;
   });

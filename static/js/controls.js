@@ -1,18 +1,20 @@
 // Small behaviours that a template asks for with a data attribute.
 
-import { find, make, on, when } from "./dom.js";
+import { find, findAll, make, on, when } from "./dom.js";
 import { toast } from "./toasts.js";
 
 const byId = (id) => document.getElementById(id);
 
 on("click", "[data-open]", (button) => byId(button.dataset.open).showModal());
+on("click", "[data-close]", (button) => button.closest("dialog").close());
+find("#dialog").addEventListener("close", () => find("#dialog-content").replaceChildren());
 on("click", "[data-clears]", (button) => byId(button.dataset.clears).replaceChildren());
 on("click", "[data-fill]", (button) => (byId(button.dataset.fill).value = button.value));
 
 on("click", "[data-reveal]", (button) => {
   const element = byId(button.dataset.reveal);
   element.hidden = !element.hidden;
-  element.focus();
+  (find("textarea, input", element) ?? element).focus();
 });
 
 // navigator.clipboard is missing over plain HTTP; this works everywhere.
@@ -27,6 +29,11 @@ on("click", "[data-copy]", (button) => {
 });
 
 when("content", () => {
+  for (const time of findAll("time")) {
+    const date = new Date(time.dateTime);
+    const day = date.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
+    time.textContent = date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
+  }
   const destination = find("[data-go-to]")?.dataset.goTo;
   if (destination) location.replace(destination);
 });

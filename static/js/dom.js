@@ -1,6 +1,8 @@
 // The modules talk through these events on the document:
 //   view       the main pane is new
 //   content    elements were added or changed
+//   pane       another of the task's panes is showing
+//   agents     an agent's status or list of models changed
 //   worktree   the open task's files may have changed
 //   connected  the stream is live again
 

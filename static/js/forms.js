@@ -17,7 +17,13 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 
 // Before htmx follows a redirect away from the form.
 document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
-  if (xhr.status < 300 && elt.matches("form")) forgetDrafts(elt);
+  if (xhr.status >= 300 || !elt.matches("form")) return;
+  forgetDrafts(elt);
+  for (const field of findAll("[data-draft]", elt)) field.value = "";
+  for (const field of findAll("textarea", elt)) field.defaultValue = field.value;
+  if (!elt.hasAttribute("data-hide-when-done")) return;
+  elt.hidden = true;
+  elt.closest("dialog")?.close();
 });
 
 function showFailure({ detail: { elt, xhr } }) {
@@ -43,10 +49,7 @@ on("keydown", "form :is(textarea, input)", (field, event) => {
   button?.click();
 });
 
-// data-when="name=value&…" shows an element only while the form has those values.
-on("change", "form", (form) => {
-  for (const element of findAll("[data-when]", form)) {
-    const wanted = [...new URLSearchParams(element.dataset.when)];
-    element.hidden = !wanted.every(([name, value]) => form.elements[name].value === value);
-  }
-});
+// The second click of a double click can land on whatever the first one put in that place.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("[hx-post], [hx-delete]")?.matches("button")) event.stopPropagation();
+}, { capture: true });

@@ -1,11 +1,12 @@
+import "./attachments.js";
 import "./composer.js";
 import "./controls.js";
-import "./diff.js";
 import "./drafts.js";
 import "./forms.js";
 import "./keys.js";
 import "./lazy.js";
 import "./navigation.js";
+import "./panels.js";
 import "./panes.js";
 import "./stream.js";
 import "./transcript.js";

@@ -40,9 +40,10 @@ when("content", () => {
 
 function showPane(name) {
   find("#task").dataset.pane = name;
-  for (const link of findAll(".pane-switch a")) {
-    link.ariaCurrent = link.dataset.showPane === name ? "page" : null;
+  for (const link of findAll("nav [data-show-pane]")) {
+    link.ariaCurrent = [link.dataset.showPane, link.dataset.also].includes(name) ? "page" : null;
   }
+  announce("pane");
 }
 
 on("click", "[data-show-pane]", (link, event) => {

@@ -12,23 +12,23 @@ function resize(divider, percent) {
   remember("chat-width", width);
 }
 
-on("pointerdown", ".divider", (divider, event) => {
+on("pointerdown", ".splitter", (divider, event) => {
   event.preventDefault();
   divider.setPointerCapture(event.pointerId);
 });
-on("pointermove", ".divider", (divider, event) => {
+on("pointermove", ".splitter", (divider, event) => {
   if (!divider.hasPointerCapture(event.pointerId)) return;
   const box = divider.parentElement.getBoundingClientRect();
   resize(divider, (100 * (event.clientX - box.left)) / box.width);
 });
-on("keydown", ".divider", (divider, { key }) => {
+on("keydown", ".splitter", (divider, { key }) => {
   const step = { ArrowLeft: -STEP, ArrowRight: STEP }[key];
   if (step) resize(divider, Number(divider.ariaValueNow) + step);
 });
-on("dblclick", ".divider", (divider) => resize(divider, 50));
+on("dblclick", ".splitter", (divider) => resize(divider, 50));
 
 when("view", () => {
-  const divider = find(".divider");
+  const divider = find(".splitter");
   if (divider) resize(divider, recall("chat-width") ?? 50);
   // A project's own page is there for its list.
   document.body.classList.toggle("list-hidden", Boolean(divider && recall("list-hidden")));

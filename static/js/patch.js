@@ -1,6 +1,7 @@
 // Brings an element up to date without disturbing what the person is doing in it.
 
-import { activate, parse } from "./dom.js";
+import { activate, find, findAll, parse } from "./dom.js";
+import { returnToDraft } from "./drafts.js";
 
 const held = new Map();
 
@@ -14,7 +15,8 @@ const callbacks = {
     return false;
   },
   beforeAttributeUpdated: (name, element) =>
-    name !== "open" && !(name === "class" && element.classList.contains("htmx-request")),
+    !["open", "hidden"].includes(name) && !(name === "class" && element.classList.contains("htmx-request")),
+  beforeNodeRemoved: rescueTypedText,
 };
 
 /** Replaces the element that has this HTML's id, or adds it to the list that it names. */
@@ -32,6 +34,15 @@ export function patch(html) {
     current?.remove();
     insert(next, parent);
     if (hadFocus) next.querySelector("a, button")?.focus();
+  }
+}
+
+/** Text in a card or a queued message that is going away moves to the composer. */
+function rescueTypedText(node) {
+  const draft = find(".composer textarea")?.dataset.draft;
+  if (!draft || !node.closest?.(".chat")) return;
+  for (const field of findAll("form:not(.htmx-request) textarea", node)) {
+    if (field.value.trim() && field.value !== field.defaultValue) returnToDraft(draft, field.value);
   }
 }
 

@@ -22,6 +22,7 @@ function connect() {
   listen("ping", () => {});
   listen("patch", (pieces) => pieces.forEach(patch));
   listen("worktree", () => announce("worktree"));
+  listen("agents", () => announce("agents"));
   listen("reset", () => location.reload());
   timer = setTimeout(lost, SILENCE_MS);
 }

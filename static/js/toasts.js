@@ -1,4 +1,4 @@
-import { find, make, on } from "./dom.js";
+import { find, make, on, when } from "./dom.js";
 
 export function toast(text, { attention = false } = {}) {
   const element = make("p", attention ? "toast attention" : "toast", text);
@@ -9,3 +9,5 @@ export function toast(text, { attention = false } = {}) {
 export const toastError = (error) => toast(error.message, { attention: true });
 
 on("click", ".toast", (element) => element.remove());
+when("toast", ({ detail }) => toast(detail.text));
+setTimeout(() => find("[data-news]")?.remove(), 8000);

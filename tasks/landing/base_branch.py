@@ -22,17 +22,25 @@ def require_idle(folder: Path, branch: str) -> None:
         )
 
 
-def advance(folder: Path, branch: str, old: str, new: str) -> None:
-    """Move `branch` from `old` to its descendant `new`, and with it the files of its checkout."""
-    require_idle(folder, branch)
-    ref = repository.branch_ref(branch)
+def checkout_of(folder: Path, branch: str) -> Path | None:
     checkouts = _checkouts_of(folder, branch)
     if len(checkouts) > 1:
         places = listing([str(path) for path in checkouts])
         raise Refusal("base_busy", f"{branch} is checked out more than once, in {places}.")
+    return checkouts[0] if checkouts else None
+
+
+def advance(folder: Path, branch: str, checkout: Path | None, old: str, new: str) -> None:
+    """Move `branch` from `old` to its descendant `new`, and with it the files of its checkout."""
+    require_idle(folder, branch)
+    if checkout != checkout_of(folder, branch):
+        raise Refusal(
+            "base_moved", "You switched branch during the merge. Merge again.", retryable=True
+        )
+    ref = repository.branch_ref(branch)
     try:
-        if checkouts:
-            _fast_forward(checkouts[0], branch, old, new)
+        if checkout:
+            _fast_forward(checkout, branch, old, new)
         else:
             git.run(folder, "update-ref", "-m", "orchestrator: merge", ref, new, old)
     except git.GitError as error:
@@ -68,8 +76,4 @@ def _fast_forward(checkout: Path, branch: str, old: str, new: str) -> None:
                 "Commit or move them, then merge again.",
                 retryable=True,
             ) from error
-        refused_ref = "update_ref failed" in error.detail or "aborted by hook" in error.detail
-        if refused_ref and "ORIG_HEAD" not in error.detail:
-            # Take back the files that this merge wrote. Like a merge, it keeps local edits.
-            git.run(checkout, "read-tree", "-m", "-u", new, old, timeout=git.SLOW_SECONDS)
         raise

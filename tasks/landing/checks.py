@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from orchestrator.core import repository
+from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from tasks.models import Task
@@ -47,3 +47,17 @@ def require_no_markers(folder: Path, work: Changes) -> None:
 def _count_markers(folder: Path, blob: str) -> int:
     content = repository.read_blob(folder, blob) if blob else b""
     return len(re.findall(_MARKER.encode(), content, re.MULTILINE))
+
+
+def require_no_nested_repository(folder: Path, work: Changes) -> None:
+    for file in work.files:
+        if file.new.mode == changes.SUBMODULE_MODE != file.old.mode:
+            query = (
+                "-z",
+                f"--blob={work.tree}:.gitmodules",
+                "--get-regexp",
+                r"^submodule\..*\.path$",
+            )
+            declared = git.run(folder, "config", *query, accept=git.ANY_STATUS).fields
+            if file.path not in [entry.partition("\n")[2] for entry in declared]:
+                raise changes.nested_repository(file.path)

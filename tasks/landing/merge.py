@@ -4,6 +4,9 @@ The merge is built off to the side, and its commit is stored before the base mov
 landing happened can always be read back from git, after a crash too.
 """
 
+from contextlib import suppress
+from pathlib import Path
+
 from django.utils import timezone
 
 from orchestrator.core import commits, db, events, git, locks, repository
@@ -12,9 +15,9 @@ from orchestrator.core.text import listing
 from projects import inspection
 from tasks import transcript
 from tasks.events import TaskChanged, publish_worktree
-from tasks.landing import base_branch, checks
+from tasks.landing import base_branch, checks, leftovers
 from tasks.models import Landing, LandingState, Role, Status, Task
-from tasks.turns import cards
+from tasks.turns import cards, lifecycle
 from tasks.worktrees import changes
 
 
@@ -40,20 +43,17 @@ def merge_task(task: Task, *, tree: str = "", base: str = "", message: str = "")
 def settle_interrupted() -> None:
     """Call at the start of the web process, which is where landings run."""
     for landing in Landing.objects.filter(state=LandingState.PENDING):
-        _settle(landing, "Orchestrator stopped before the merge had finished.")
+        if not _settle(landing, "Orchestrator stopped before the merge had finished."):
+            transcript.add(landing.task, Role.NOTICE, f"{landing.error} Nothing was merged.")
 
 
 def _begin(task: Task) -> Landing:
     with db.write():
         task.refresh_from_db()
-        if task.turns.live().exists():
-            raise Refusal(
-                "turn_running",
-                "The agent is working. Stop it, or wait for it to finish.",
-                retryable=True,
-            )
+        lifecycle.require_idle(task)
         if task.landings.filter(state=LandingState.PENDING).exists():
             raise Refusal("already_merging", "This task is being merged already.", retryable=True)
+        events.publish(TaskChanged(task.pk))
         return task.landings.create(base_branch=task.base_branch)
 
 
@@ -66,6 +66,7 @@ def _land(landing: Landing, tree: str, base: str, message: str) -> None:
     checks.require_shown(work, tree, base)
     checks.require_own_branch(task)
     checks.require_no_markers(folder, work)
+    checks.require_no_nested_repository(folder, work)
     base_branch.require_idle(folder, task.base_branch)
 
     head = _commit_work(task, work.tree, message or task.title)
@@ -78,11 +79,14 @@ def _land(landing: Landing, tree: str, base: str, message: str) -> None:
         message or f"Merge branch '{task.branch}'\n\n{task.title}",
         hooks=repository.hooks_dir(folder),
     )
-    landing.tree, landing.commit = work.tree, commit
+    landing.base_branch, landing.tree, landing.commit = task.base_branch, work.tree, commit
     landing.additions, landing.deletions = work.additions, work.deletions
+    if checkout := base_branch.checkout_of(folder, task.base_branch):
+        landing.checkout = str(checkout)
+        landing.own_paths = leftovers.own_paths(checkout, base_tip, commit)
     with db.write(durable=True):
         landing.save()
-    base_branch.advance(folder, task.base_branch, base_tip, commit)
+    base_branch.advance(folder, task.base_branch, checkout, base_tip, commit)
 
 
 def _commit_work(task: Task, tree: str, message: str) -> str:
@@ -120,21 +124,33 @@ def _settle(landing: Landing, error: str) -> bool:
     """Record whether the base now holds the landing's commit, and return that."""
     task = landing.task
     landed = bool(landing.commit) and _is_on_base(landing)
+    if landing.checkout and not landed:
+        _tidy_checkout(landing)
     landing.state, landing.error = (
         (LandingState.LANDED, "") if landed else (LandingState.FAILED, error)
     )
     with db.write(durable=True):
         landing.save()
         if landed:
-            # A message sent during the merge has its turn waiting, and keeps the task open.
-            status = Status.IN_PROGRESS if task.turns.live().exists() else Status.DONE
-            Task.objects.filter(pk=task.pk).update(status=status, merged_at=timezone.now())
+            has_more_to_do = task.turns.live().exists() or task.queue.exists()
+            status = Status.IN_PROGRESS if has_more_to_do else Status.DONE
+            Task.objects.filter(pk=task.pk).update(
+                status=status, merged_at=timezone.now(), resume_at=None
+            )
             cards.withdraw_open(task)
             news = f"Merged into {landing.base_branch} as {landing.commit[:8]}."
             transcript.add(task, Role.NOTICE, news)
         events.publish(TaskChanged(task.pk))
         publish_worktree(task.pk)
     return landed
+
+
+def _tidy_checkout(landing: Landing) -> None:
+    checkout = Path(landing.checkout)
+    with suppress(git.GitError):
+        old = repository.resolve(checkout, f"{landing.commit}^")
+        if old and old == repository.resolve(checkout, "HEAD"):
+            leftovers.take_back(checkout, old, landing.commit, landing.own_paths)
 
 
 def _is_on_base(landing: Landing) -> bool:

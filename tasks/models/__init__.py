@@ -1,3 +1,5 @@
+from tasks.models.attachment import Attachment
+from tasks.models.handoff import Handoff
 from tasks.models.landing import Landing, LandingState
 from tasks.models.message import (
     Card,
@@ -15,9 +17,11 @@ from tasks.models.turn import Turn, TurnState
 
 __all__ = [
     "Activity",
+    "Attachment",
     "Card",
     "CardKind",
     "CardState",
+    "Handoff",
     "Landing",
     "LandingState",
     "Message",

@@ -18,6 +18,14 @@ class Landing(models.Model):
     base_branch = models.CharField(max_length=255)
     tree = models.CharField(max_length=64, blank=True, help_text="The tree that the diff showed.")
     commit = models.CharField(max_length=64, blank=True, help_text="Stored before the base moves.")
+    checkout = models.TextField(
+        blank=True, help_text="Where the base's files were about to be written."
+    )
+    own_paths = models.JSONField(
+        default=list,
+        blank=True,
+        help_text="The person's own edits there, on paths that it changes.",
+    )
     additions = models.PositiveIntegerField(default=0)
     deletions = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)

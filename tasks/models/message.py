@@ -7,13 +7,17 @@ from agents.tool_use import ToolKind
 from orchestrator.core.models import one_of
 from orchestrator.core.text import first_line
 
+TODO_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
+
 
 class Role(models.TextChoices):
     USER = "user"
     ASSISTANT = "assistant"
     THINKING = "thinking"
     TOOL = "tool"
+    TODOS = "todos", "To-do list"
     CARD = "card"
+    DIVIDER = "divider"
     NOTICE = "notice"
     ERROR = "error"
 
@@ -21,9 +25,8 @@ class Role(models.TextChoices):
 class MessageQuerySet(models.QuerySet["Message"]):
     def for_display(self) -> Self:
         """With all that the transcript shows before a tool card is opened."""
-        return self.select_related("tool", "card").defer(
-            "tool__detail", "tool__diff", "tool__output"
-        )
+        related = self.select_related("tool", "card", "handoff").prefetch_related("attachments")
+        return related.defer("tool__detail", "tool__diff", "tool__output")
 
     def undelivered(self) -> Self:
         return self.filter(awaits_delivery=True)
@@ -38,6 +41,7 @@ class Message(models.Model):
     )
     role = models.CharField(max_length=20, choices=Role)
     text = models.TextField(blank=True)
+    sub_agent = models.TextField(blank=True, help_text="Whose work it is, if not the agent's own.")
     awaits_delivery = models.BooleanField(
         default=False, help_text="The person's words or answer, which the agent has yet to get."
     )
@@ -58,6 +62,12 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return first_line(self.text, 80)
+
+    @property
+    def todos(self) -> list[tuple[str, str]]:
+        """The state and the text of each item of a to-do list."""
+        states = {mark: state for state, mark in TODO_MARKS.items()}
+        return [(states[line[:3]], line[4:]) for line in self.text.split("\n")]
 
 
 class ToolState(models.TextChoices):

@@ -4,11 +4,13 @@ from typing import Self
 from django.db import models
 from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact
 from django.urls import reverse
 from django.utils import timezone
 
 from agents import registry
 from agents.contract import Mode
+from agents.events import FailureKind
 from agents.models import MODE_CHOICES
 from orchestrator.core.models import one_of
 from projects.models import Project
@@ -73,9 +75,15 @@ class TaskQuerySet(models.QuerySet["Task"]):
         queue = QueuedMessage.objects.filter(task=OuterRef("pk")).order_by().values("task")
         return self.annotate(
             turn_state=Subquery(turns.values("state")[:1]),
+            turn_failure=Subquery(turns.values("failure")[:1]),
             open_card_kind=Subquery(cards.values("kind")[:1]),
             queued=Coalesce(Subquery(queue.annotate(count=Count("pk")).values("count")), 0),
         )
+
+    def awaiting_login(self) -> Self:
+        last_turn = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
+        failure = Subquery(last_turn.values("failure")[:1])
+        return self.open().filter(Exact(failure, FailureKind.LOGIN.value), resume_at=None)
 
     def open(self) -> Self:
         return self.exclude(status__in=CLOSED_STATUSES)
@@ -90,9 +98,19 @@ class Task(models.Model):
     description = models.TextField(blank=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.NOT_STARTED)
     agent = models.CharField(max_length=40)
+    model = models.CharField(max_length=200, blank=True)
+    reasoning = models.CharField(max_length=200, blank=True)
     permission_mode = models.CharField(max_length=10, choices=MODE_CHOICES)
     generation = models.PositiveIntegerField(default=1)
     session = models.JSONField(null=True, blank=True, help_text="What its driver needs to resume.")
+    instructions = models.TextField(
+        blank=True, help_text="What its last turn was told of the project."
+    )
+    context_tokens = models.PositiveIntegerField(default=0)
+    context_window = models.PositiveIntegerField(default=0)
+    resume_at = models.DateTimeField(
+        null=True, blank=True, db_index=True, help_text="When a failed turn is tried again."
+    )
     base_branch = models.CharField(max_length=255, blank=True)
     branch = models.CharField(max_length=255, blank=True)
     worktree = models.TextField(blank=True)
@@ -106,6 +124,7 @@ class Task(models.Model):
 
     # Set by `with_activity`.
     turn_state: str | None
+    turn_failure: str | None
     open_card_kind: str | None
     queued: int
 
@@ -128,6 +147,16 @@ class Task(models.Model):
     @property
     def agent_label(self) -> str:
         return registry.label(self.agent)
+
+    @property
+    def can_steer(self) -> bool:
+        return registry.can_steer(self.agent)
+
+    @property
+    def context_percent(self) -> int | None:
+        return (
+            round(100 * self.context_tokens / self.context_window) if self.context_window else None
+        )
 
     @property
     def is_closed(self) -> bool:

@@ -3,6 +3,8 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
+from agents import registry
+from agents.spending import Spending
 from orchestrator.core.models import one_of
 
 
@@ -23,12 +25,19 @@ class TurnQuerySet(models.QuerySet["Turn"]):
         return self.filter(state__in=LIVE_STATES)
 
 
-class Turn(models.Model):
+class Turn(Spending):
     """One run of the agent, from the moment that a message is accepted."""
 
     task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="turns")
     state = models.CharField(max_length=20, choices=TurnState, default=TurnState.WAITING)
     failure = models.CharField(max_length=40, blank=True, help_text="The kind of failure.")
+    after_interruption = models.BooleanField(
+        default=False,
+        help_text="Whether it is the one automatic resumption of an interrupted turn.",
+    )
+    agent = models.CharField(max_length=40, blank=True)
+    generation = models.PositiveIntegerField(default=1)
+    prompt = models.TextField(blank=True, help_text="Exactly what the agent was sent.")
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)
     stop_requested_at = models.DateTimeField(null=True, blank=True)
@@ -54,3 +63,7 @@ class Turn(models.Model):
     @property
     def outcome(self) -> str | None:
         return None if self.state in LIVE_STATES else self.state
+
+    @property
+    def agent_label(self) -> str:
+        return registry.label(self.agent)

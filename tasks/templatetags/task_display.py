@@ -3,8 +3,10 @@ import hashlib
 from django import template
 from django.utils.html import escape
 
+from agents import spending
+from agents.models import Preferences
 from orchestrator.core import patches
-from tasks.models import Activity
+from tasks.models import Activity, LandingState, Task, Turn, TurnState
 from tasks.worktrees.changes import SUBMODULE_MODE, FileChange
 from tasks.worktrees.file_diff import Row
 
@@ -44,6 +46,24 @@ _MODE_NAMES = {
 @register.filter
 def activity_icon(activity: Activity) -> str:
     return _ACTIVITY_ICONS[activity]
+
+
+@register.filter
+def waits_for(task: Task) -> str:
+    """Why a waiting turn has not started."""
+    if task.handoffs.filter(is_pending=True).exists():
+        return "the summary of the last session"
+    if task.landings.filter(state=LandingState.PENDING).exists():
+        return "the merge to finish"
+    cap = Preferences.current().turn_cap
+    if Turn.objects.filter(state=TurnState.RUNNING).count() >= cap:
+        return f"a free place; {cap} may run at once"
+    return "its turn to start"
+
+
+@register.filter
+def spent(task: Task) -> spending.Total:
+    return spending.total(task.turns.all())
 
 
 @register.filter

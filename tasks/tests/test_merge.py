@@ -4,6 +4,7 @@ import pytest
 
 from tasks.landing import merge
 from tasks.models import Landing, LandingState, Task
+from tests.support.api import HOLD
 
 
 @pytest.fixture
@@ -157,3 +158,29 @@ def test_a_message_sent_during_a_merge_waits_for_it(task, project):
     merge.settle_interrupted()
     assert Landing.objects.get().state == LandingState.FAILED
     assert task.settled().texts("assistant")[-1] == "after"
+
+
+@pytest.mark.parametrize("then", ["true", "git add . && git commit -m Inner"])
+def test_a_nested_repository_is_refused_and_not_landed_empty(project, then):
+    task = project.run(f"@write web/index.js app\n@run cd web && git init && {then}")
+    error = task.refusal("merge")
+    assert (error["code"], "remove web/.git" in error["message"]) == ("nested_repository", True)
+
+
+def test_a_declared_submodule_lands(project, repo):
+    add = f"git -c protocol.file.allow=always submodule add {repo.path} lib"
+    project.run(f"@run {add}").post("merge")
+    assert repo.git("ls-tree", "main", "lib").startswith("160000")
+
+
+def test_a_task_follows_its_project_when_the_base_is_renamed(task, project, repo, api):
+    repo.git("branch", "-m", "trunk")
+    assert task.refusal("merge")["code"] == "no_base_branch"
+    api.call("PATCH", project.path, {"baseBranch": "trunk"})
+    task.post("merge")
+    assert repo.git("show", "trunk:new.txt") == "hello"
+
+
+def test_a_task_with_queued_messages_stays_open(project):
+    task = project.start(HOLD).wrote("started").send("Later").post("stop").settled().post("merge")
+    assert (task["status"], task["queued"]) == ("in_progress", 1)

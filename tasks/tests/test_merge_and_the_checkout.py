@@ -145,3 +145,27 @@ def test_merges_at_the_same_moment_all_land(project, repo):
         thread.join()
     assert repo.git("ls-files").split() == ["0.txt", "1.txt", "2.txt", "3.txt", "README.md"]
     assert repo.status() == ""
+
+
+def test_a_merge_that_fails_halfway_through_the_files_takes_them_back(project, dirty):
+    dirty.git("commit", "-m", "Staged")
+    dirty.commit({"a.txt": "old\n", "gone.txt": "x\n", ".gitattributes": "*.bin filter=large\n"})
+    task = project.run(
+        "@write a.txt new\n@write b/new.txt x\n@write m.bin x\n@write z.txt x\n@run rm gone.txt"
+    )
+    for setting in (("clean", "cat"), ("smudge", "false"), ("required", "true")):
+        dirty.git("config", f"filter.large.{setting[0]}", setting[1])
+    before, status = dirty.state(), dirty.status()
+    assert task.refusal("merge")["code"] == "merge_failed"
+    assert (dirty.state(), dirty.status()) == (before, status)
+    assert not (dirty.path / "b").exists()
+    dirty.git("config", "filter.large.smudge", "cat")
+    task.post("merge")
+
+
+def test_the_persons_own_copy_of_a_change_is_not_taken_for_a_leftover(project, repo):
+    task = project.run("@write README.md same\n@write new.txt same")
+    repo.write({"README.md": "same\n", "new.txt": "same\n"})
+    before = repo.state()
+    assert task.refusal("merge")["code"] == "checkout_in_the_way"
+    assert repo.state() == before

@@ -3,9 +3,8 @@ from django.db import IntegrityError
 
 from tasks.models import Task, ToolCall, Turn
 from tasks.turns.runner import owner_of
+from tests.support.api import HOLD
 from tests.support.waiting import wait_for
-
-UNTIL_GO = "@run touch started; until [ -e go ]; do sleep 0.02; done"
 
 
 def test_a_turn_stores_its_text_and_tool_calls_in_order(project):
@@ -40,7 +39,7 @@ def test_the_database_allows_one_live_turn_per_task(api, repo):
 
 
 def test_messages_sent_during_a_turn_run_after_it_in_order(project):
-    task = project.start(UNTIL_GO).wrote("started").send("@say one").send("@say two")
+    task = project.start(HOLD).wrote("started").send("@say one").send("@say two")
     assert task["queued"] == 2
     task.worktree.write({"go": ""})
     assert task.settled().texts("assistant") == ["Done.", "one", "two"]
@@ -62,7 +61,7 @@ def test_an_empty_message_to_a_started_task_is_refused(project):
 
 
 def test_stop_ends_the_command_and_keeps_the_queue(project):
-    task = project.start(UNTIL_GO).wrote("started").send("@say later").post("stop").settled()
+    task = project.start(HOLD).wrote("started").send("@say later").post("stop").settled()
     assert (task.outcomes, task["queued"]) == (["stopped"], 1)
     assert not owner_of(Turn.objects.get()).processes()
     assert task.messages("tool")[0]["tool"]["state"] == "unfinished"
@@ -84,7 +83,7 @@ def test_a_daemon_does_not_outlive_its_turn(project):
 
 
 def test_a_failed_turn_says_why_keeps_the_queue_and_needs_the_person(project):
-    task = project.start(f"{UNTIL_GO}\n@fail 500").wrote("started").send("@say later")
+    task = project.start(f"{HOLD}\n@fail 500").wrote("started").send("@say later")
     task.worktree.write({"go": ""})
     task.settled()
     assert (task.outcomes, task["queued"], task["attention"]) == (["failed"], 1, ["turn_failure"])
@@ -94,14 +93,14 @@ def test_a_failed_turn_says_why_keeps_the_queue_and_needs_the_person(project):
 
 
 def test_several_tasks_run_at_once_each_in_its_own_worktree(project):
-    tasks = [project.start(UNTIL_GO) for _ in range(10)]
+    tasks = [project.start(HOLD) for _ in range(10)]
     assert len({task.wrote("started")["worktree"] for task in tasks}) == 10
     assert all(task["running"] for task in tasks)
 
 
 def test_turns_past_the_cap_wait_in_order(project, settings):
     settings.MAX_TURNS = 1
-    first, second, third = (project.start(UNTIL_GO) for _ in range(3))
+    first, second, third = (project.start(HOLD) for _ in range(3))
     first.wrote("started")
     assert [turn.state for turn in Turn.objects.all()] == ["running", "waiting", "waiting"]
     first.worktree.write({"go": ""})

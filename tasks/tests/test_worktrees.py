@@ -92,3 +92,9 @@ def test_a_repository_with_no_commits_is_offered_an_empty_one(
     task.post("retry").settled().post("merge")
     assert repo.git("ls-tree", "-r", "--name-only", "trunk") == "a.txt"
     assert repo.status() == "A  staged.txt\n?? .env"
+
+
+def test_a_branch_called_orch_is_no_obstacle(project, repo):
+    repo.git("branch", "orch")
+    task = project.run(title="Fix")
+    assert (task.outcomes, task["branch"]) == (["ok"], f"orch-tasks/{task.id}-fix")

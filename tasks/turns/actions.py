@@ -5,33 +5,47 @@ undelivered until the agent has it, and rides along with each later turn until t
 """
 
 import hashlib
+from collections.abc import Sequence
 
 from django.utils import timezone
 
 from agents import registry
 from orchestrator.core import db, events
 from orchestrator.core.errors import BadInput, Refusal
+from tasks import attachments as files
+from tasks import transcript
 from tasks.events import TaskChanged
-from tasks.models import QueuedMessage, Task, TurnState
-from tasks.turns import lifecycle, prompts
+from tasks.models import QueuedMessage, Role, Task, TurnState
+from tasks.turns import handoffs, lifecycle, prompts, settling
 
 
-def send_message(task: Task, text: str = "", idempotency_key: str = "") -> None:
-    """Start a turn, or queue behind the live one. A new task needs no text: it has its own."""
+def send_message(
+    task: Task, text: str = "", idempotency_key: str = "", attachments: Sequence[int] = ()
+) -> None:
+    """Start a turn, or queue behind the live one. A new or just cleared task needs no text."""
     registry.get(task.agent)
     with db.write(durable=True):
         task.refresh_from_db()
         if idempotency_key and _was_received(task, idempotency_key, text):
             return
-        if not task.turns.exists():
-            lifecycle.begin(task, prompts.opening(task), *filter(None, [text]))
-        elif not task.turns.live().exists():
-            if not text:
+        if text == lifecycle.CLEAR_COMMAND:
+            clear(task)
+            return
+        attached, last = files.unsent(task, attachments), task.turns.last()
+        live = last if last and last.outcome is None else None
+        if last is None:
+            others = task.attachments.unsent().exclude(pk__in=attachments)
+            transcript.add(task, Role.USER, prompts.opening(task), attachments=others)
+        if not text and not attachments:
+            if last and not live and (task.session or task.generation == 1):
                 raise BadInput("empty_message", "This task has already started. Write a message.")
-            lifecycle.begin(task, text)
-        elif text:
-            task.queue.create(text=text)
-            events.publish(TaskChanged(task.pk))
+        elif live and not live.stop_requested_at:
+            attached.update(queued=task.queue.create(text=text))
+        else:
+            transcript.add(task, Role.USER, text, attachments=attached)
+        if not live:
+            lifecycle.begin(task)
+        events.publish(TaskChanged(task.pk))
 
 
 def _was_received(task: Task, key: str, text: str) -> bool:
@@ -42,15 +56,24 @@ def _was_received(task: Task, key: str, text: str) -> bool:
     return not created
 
 
-def stop_turn(task: Task) -> None:
-    """Ask the worker to end the live turn. Queued messages are kept."""
+def clear(task: Task) -> None:
+    """Go on in a fresh context, from a summary. During a turn it takes its place in the queue."""
     with db.write(durable=True):
-        if (turn := task.turns.live().first()) is None:
-            return
-        if turn.state == TurnState.WAITING:
-            lifecycle.settle(turn, TurnState.STOPPED)
-        elif task.turns.filter(pk=turn.pk).update(stop_requested_at=timezone.now()):
+        if task.turns.live().exists():
+            task.queue.create(text=lifecycle.CLEAR_COMMAND)
             events.publish(TaskChanged(task.pk))
+        else:
+            handoffs.end_session(task, "Context cleared.")
+
+
+def stop_turn(task: Task) -> None:
+    """Ask the worker to end the live turn, and call off a planned one. The queue is kept."""
+    with db.write(durable=True):
+        Task.objects.filter(pk=task.pk).update(resume_at=None)
+        task.turns.live().filter(stop_requested_at=None).update(stop_requested_at=timezone.now())
+        for turn in task.turns.filter(state=TurnState.WAITING):
+            settling.settle(turn, TurnState.STOPPED)
+        events.publish(TaskChanged(task.pk))
 
 
 def retry_turn(task: Task) -> None:
@@ -70,7 +93,37 @@ def resume_queue(task: Task) -> None:
             lifecycle.begin_from_queue(task)
 
 
+def edit_queued(queued: QueuedMessage, text: str) -> None:
+    with db.write(durable=True):
+        _require_queued(queued)
+        QueuedMessage.objects.filter(pk=queued.pk).update(text=text)
+        events.publish(TaskChanged(queued.task_id))
+
+
 def remove_queued(queued: QueuedMessage) -> None:
     with db.write(durable=True):
-        QueuedMessage.objects.filter(pk=queued.pk).delete()
+        _require_queued(queued)
+        queued.delete()
         events.publish(TaskChanged(queued.task_id))
+
+
+def send_queued_now(queued: QueuedMessage) -> None:
+    """Put it into the running turn, or ahead of the rest of the queue if none runs."""
+    task = queued.task
+    with db.write(durable=True):
+        _require_queued(queued)
+        live = task.turns.live().first()
+        if queued.text == lifecycle.CLEAR_COMMAND or (live and not registry.can_steer(task.agent)):
+            raise Refusal(
+                "cannot_steer", "This cannot join a running turn. It goes when its turn comes."
+            )
+        transcript.add(task, Role.USER, queued.text, attachments=queued.attachments.all())
+        remove_queued(queued)
+        if not live:
+            lifecycle.begin(task)
+
+
+def _require_queued(queued: QueuedMessage) -> None:
+    if (current := QueuedMessage.objects.filter(pk=queued.pk).first()) is None:
+        raise Refusal("already_sent", "This message has already left the queue.")
+    queued.text = current.text

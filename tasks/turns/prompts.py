@@ -1,12 +1,16 @@
 """The words that a turn sends to its agent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from tasks.models import CardKind, Message, Role, Task, Turn
+from orchestrator.core.text import clip
+from tasks.models import CardKind, Message, Role, Task, Turn, TurnState
 
-_CARRY_ON = (
-    "Your last turn ended before it had finished. Check what state the work is in, then carry on."
-)
+_UNFINISHED: dict[str, str] = {
+    TurnState.INTERRUPTED: "Your last turn was interrupted by a restart, which ended its commands.",
+    TurnState.FAILED: "Your last turn failed before it had finished.",
+    TurnState.STOPPED: "The person stopped your last turn, and now asks you to go on.",
+}
+_CARRY_ON = "Check what state the work is in, then carry on."
 
 
 def opening(task: Task) -> str:
@@ -29,15 +33,45 @@ def instructions(task: Task) -> str:
 
 
 def for_turn(turn: Turn, undelivered: Sequence[Message]) -> str:
+    parts = list(_lineage(turn.task))
+    if not any(message.role == Role.USER for message in undelivered):
+        parts += _where_it_broke_off(turn)
     has_new_words = any(message.turn_id == turn.pk for message in undelivered)
-    parts = []
     for message in undelivered:
-        words = message.text if message.role == Role.USER else _late_answer(message)
-        if has_new_words and message.turn_id != turn.pk:
-            note = "sent before the message below, but it did not reach you"
-            words = f'<earlier_message note="{note}">\n{words}\n</earlier_message>'
+        words = for_message(message)
+        if has_new_words and message.turn_id not in (turn.pk, None):
+            words = _quote(
+                "earlier_message", words, "sent before the message below, but it did not reach you"
+            )
         parts.append(words)
-    return "\n\n".join(parts) or _CARRY_ON
+    return "\n\n".join(parts if undelivered else [*parts, _CARRY_ON])
+
+
+def for_message(message: Message) -> str:
+    if message.role == Role.CARD:
+        return _late_answer(message)
+    if paths := "\n".join(str(each.path) for each in message.attachments.all()):
+        return f"{message.text or 'See the attached files.'}\n\n{_quote('attached_files', paths)}"
+    return message.text
+
+
+def _lineage(task: Task) -> Iterator[str]:
+    """What a later generation's first turn must be told."""
+    if task.session or task.generation == 1:
+        return
+    yield "You are taking over a task from earlier sessions. Their work is in your worktree."
+    yield _quote("task", opening(task))
+    for handoff in task.handoffs.all():
+        yield _quote("handoff", handoff.summary, f"session {handoff.generation}")
+
+
+def _where_it_broke_off(turn: Turn) -> Iterator[str]:
+    previous = turn.task.turns.filter(pk__lt=turn.pk).last()
+    if previous and previous.state in _UNFINISHED:
+        yield _UNFINISHED[previous.state]
+        # An agent that was killed may not have saved what it had just been asked.
+        if request := turn.task.messages.filter(role=Role.USER).last():
+            yield _quote("last_request", clip(for_message(request), 8000), "perhaps partly done")
 
 
 def _late_answer(message: Message) -> str:
@@ -51,5 +85,11 @@ def _late_answer(message: Message) -> str:
         verdict = "The plan is approved. Carry it out." if card.allowed else "Revise the plan."
     else:
         decision = "The person allows it; it has not run yet." if card.allowed else "It is denied."
-        verdict = f"You asked for permission:\n<request>\n{message.text}\n</request>\n{decision}"
+        verdict = f"You asked for permission:\n{_quote('request', message.text)}\n{decision}"
     return f"{verdict}\n\n{card.note}".rstrip()
+
+
+def _quote(tag: str, text: str, note: str = "") -> str:
+    """Quoted text cannot close its own quotation."""
+    attribute = f' note="{note}"' if note else ""
+    return f"<{tag}{attribute}>\n{text.replace(f'</{tag}>', f'</ {tag}>')}\n</{tag}>"

@@ -4,27 +4,18 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from agents.events import (
-    AgentEvent,
-    Notice,
-    PlanProposed,
-    SessionSaved,
-    TextDelta,
-    TextFinished,
-    ToolFinished,
-    ToolStarted,
-)
-from orchestrator.core import db
+from agents import events as agent
+from agents import spending
+from orchestrator.core import db, events
 from orchestrator.core.text import clip, storable, without_terminal_codes
 from tasks import transcript
-from tasks.events import publish_message, publish_worktree
+from tasks.events import TaskChanged, publish_message, publish_worktree
 from tasks.models import Message, Role, Task, ToolCall, ToolState, Turn
+from tasks.models.message import TODO_MARKS
 from tasks.turns import cards
+from tasks.turns.text_blocks import TextBlock
 
 TOOL_TEXT_LIMIT = 200_000
-TEXT_BATCH_SECONDS = 0.08
-# Each batch stores and renders the whole block, so a long one is batched more coarsely.
-_CHARACTERS_PER_BATCH_SECOND = 100_000
 # A running command may be writing files, of which it tells us nothing.
 _WORKTREE_CHECK_SECONDS = 2
 
@@ -34,31 +25,61 @@ class Recorder:
         """`carried` are the messages that this turn's prompt holds."""
         self._turn, self._task = turn, turn.task
         self._carried = [message.pk for message in carried]
-        self._block = _Block(turn, Role.ASSISTANT)
+        self._block, self._todos = TextBlock(turn), TextBlock(turn, Role.TODOS)
         self._running_tools: dict[str, int] = {}
         self._worktree_announced_at = time.monotonic()
 
-    def record(self, event: AgentEvent) -> None:
+    def record(self, event: agent.AgentEvent) -> None:
+        if not isinstance(event, agent.TextDelta):
+            self._block.store()  # so that it stands before whatever comes next
         match event:
-            case TextDelta():
+            case agent.TextDelta():
                 self._block_for(event).text += event.text
-            case TextFinished():
+            case agent.TextFinished():
                 self._block_for(event).text = event.text
                 self.end_block()
-            case SessionSaved():
-                with db.write():
-                    Task.objects.filter(pk=self._task.pk).update(session=asdict(event.session))
-                    Message.objects.filter(pk__in=self._carried).update(awaits_delivery=False)
-            case ToolStarted():
+            case agent.SubAgentSaid():
+                transcript.add(
+                    self._task,
+                    Role.ASSISTANT,
+                    event.text,
+                    turn=self._turn,
+                    sub_agent=event.sub_agent,
+                )
+            case agent.ToolStarted():
                 self._start_tool(event)
-            case ToolFinished():
+            case agent.ToolFinished():
                 self._finish_tool(event)
-            case PlanProposed():
-                self._block.store()
+            case agent.TodosChanged():
+                lines = (
+                    f"{TODO_MARKS.get(t.state, '[ ]')} {' '.join(t.text.split())}"
+                    for t in event.todos
+                )
+                self._todos.text = "\n".join(lines)
+                self._todos.store()
+            case agent.PlanProposed():
                 cards.open_card(self._turn, event)
-            case Notice():
+            case agent.Notice():
                 self.end_block()
                 transcript.add(self._task, Role.NOTICE, event.text, turn=self._turn)
+            case _:
+                self._keep_books(event)
+
+    def _keep_books(self, event: agent.AgentEvent) -> None:
+        task = Task.objects.filter(pk=self._task.pk)
+        with db.write():
+            match event:
+                case agent.SessionSaved():
+                    task.update(session=asdict(event.session))
+                    Message.objects.filter(pk__in=self._carried).update(awaits_delivery=False)
+                case agent.MessageTaken():
+                    taken = self._task.messages.filter(pk=event.message_id)
+                    taken.update(awaits_delivery=False, turn=self._turn)
+                case agent.Spent():
+                    spending.add(Turn.objects.filter(pk=self._turn.pk), event)
+                case agent.ContextFilled():
+                    task.update(context_tokens=event.tokens, context_window=event.window or 0)
+                    events.publish(TaskChanged(self._task.pk))
 
     def tick(self) -> None:
         """Do what has fallen due. Call it after each event, and often between them."""
@@ -69,29 +90,33 @@ class Recorder:
 
     def end_block(self) -> None:
         self._block.store()
-        self._block = _Block(self._turn, Role.ASSISTANT)
+        self._block = TextBlock(self._turn)
 
-    def _block_for(self, event: TextDelta | TextFinished) -> "_Block":
+    def _block_for(self, event: agent.TextDelta | agent.TextFinished) -> TextBlock:
         role = Role.THINKING if event.thinking else Role.ASSISTANT
         if role != self._block.role:
             self._block.store()
-            self._block = _Block(self._turn, role)
+            self._block = TextBlock(self._turn, role)
         return self._block
 
-    def _start_tool(self, event: ToolStarted) -> None:
-        self._block.store()
+    def _start_tool(self, event: agent.ToolStarted) -> None:
         use = event.use
+        texts = {
+            name: _tool_text(getattr(use, name)) for name in ("title", "peek", "detail", "diff")
+        }
+        summary = f"{texts['title']} {texts['peek']}"
         with db.write():
-            message = transcript.add(
-                self._task, Role.TOOL, f"{use.title} {use.peek}", turn=self._turn
-            )
-            texts = {
-                name: _tool_text(getattr(use, name)) for name in ("title", "peek", "detail", "diff")
-            }
-            ToolCall.objects.create(message=message, kind=use.kind, **texts)
-        self._running_tools[event.call_id] = message.pk
+            if message_id := self._running_tools.get(event.call_id):
+                Message.objects.filter(pk=message_id).update(text=summary)
+                publish_message(self._task.pk, message_id)
+            else:
+                message = transcript.add(
+                    self._task, Role.TOOL, summary, turn=self._turn, sub_agent=event.sub_agent
+                )
+                message_id = self._running_tools[event.call_id] = message.pk
+            ToolCall(message_id=message_id, kind=use.kind, **texts).save()
 
-    def _finish_tool(self, event: ToolFinished) -> None:
+    def _finish_tool(self, event: agent.ToolFinished) -> None:
         if (message_id := self._running_tools.pop(event.call_id, None)) is None:
             return
         changes = {
@@ -108,33 +133,6 @@ class Recorder:
         self._worktree_announced_at = time.monotonic()
         with db.write():
             publish_worktree(self._task.pk)
-
-
-class _Block:
-    """One message of streamed text."""
-
-    def __init__(self, turn: Turn, role: Role) -> None:
-        self.role, self.text = role, ""
-        self._turn = turn
-        self._message_id: int | None = None
-        self._stored, self._due_at = "", 0.0
-
-    def store_if_due(self) -> None:
-        if time.monotonic() >= self._due_at:
-            self.store()
-
-    def store(self) -> None:
-        if self.text == self._stored or not self.text.strip():
-            return
-        with db.write():
-            if self._message_id is None:
-                message = transcript.add(self._turn.task, self.role, self.text, turn=self._turn)
-                self._message_id = message.pk
-            else:
-                Message.objects.filter(pk=self._message_id).update(text=storable(self.text))
-                publish_message(self._turn.task_id, self._message_id)
-        pause = max(TEXT_BATCH_SECONDS, len(self.text) / _CHARACTERS_PER_BATCH_SECOND)
-        self._stored, self._due_at = self.text, time.monotonic() + pause
 
 
 def _tool_text(text: str) -> str:

@@ -9,15 +9,18 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import connection
 
-from agents import registry
+from agents import accounts, registry, tools
 from agents.contract import Mode, TurnRequest
-from agents.events import FailureKind, Session, TurnFailed, Verdict
+from agents.events import FailureKind, Session
 from agents.run import AgentRun, Asked, Ended, RunEvent
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
-from tasks.models import CardKind, Turn, TurnState
-from tasks.turns import cards, lifecycle, prompts
+from tasks import attachments
+from tasks.models import Message, Task, Turn, TurnState
+from tasks.turns import prompts, settling
+from tasks.turns.failures import Failure
+from tasks.turns.inputs import Inputs
 from tasks.turns.recorder import Recorder
 from tasks.worktrees import checkout
 
@@ -39,7 +42,6 @@ class TurnRunner(threading.Thread):
         self._inbox: queue.SimpleQueue[RunEvent] = queue.SimpleQueue()
         self._has_input = threading.Event()
         self._cut_short: TurnState | None = None
-        self._ask_of_card: dict[int, int] = {}
 
     def cut_short(self, outcome: TurnState) -> None:
         self._cut_short = self._cut_short or outcome
@@ -50,59 +52,68 @@ class TurnRunner(threading.Thread):
 
     def run(self) -> None:
         try:
-            failure, message = self._attempt()
+            failure = self._attempt()
             # Only once its processes are gone may the next turn have the worktree.
             self._owner.end_processes()
             if self._cut_short:
-                lifecycle.settle(self._turn, self._cut_short)
+                settling.settle(self._turn, self._cut_short)
             else:
-                outcome = TurnState.FAILED if failure else TurnState.OK
-                lifecycle.settle(self._turn, outcome, failure=failure, message=message)
+                settling.settle(self._turn, TurnState.FAILED if failure else TurnState.OK, failure)
         finally:
             connection.close()
 
-    def _attempt(self) -> tuple[str, str]:
-        """The kind of failure and its message, both empty if there was none."""
+    def _attempt(self) -> Failure | None:
         try:
-            self._converse()
-        except TurnFailed as failure:
-            return failure.kind, failure.message
+            failed = self._converse().failure
         except Refusal as refusal:
-            return refusal.code, refusal.message
+            return Failure(refusal.code, refusal.message)
         except Exception as error:
             logger.exception("Turn %s hit a fault", self._turn.pk)
-            return FailureKind.OTHER, f"Orchestrator hit a fault: {error}"
-        return "", ""
+            return Failure(FailureKind.OTHER, f"Orchestrator hit a fault: {error}")
+        return Failure(failed.kind, failed.message, failed.resets_at) if failed else None
 
-    def _converse(self) -> None:
+    def _converse(self) -> Ended:
         task = self._turn.task
         task.refresh_from_db()
         driver = registry.get(task.agent)
         with self._owner.at_work():
             checkout.ensure(task)
-            writable = checkout.git_paths_for_commits(task)
-        carried = list(task.messages.undelivered().for_display())
-        request = TurnRequest(
-            directory=task.folder,
-            prompt=prompts.for_turn(self._turn, carried),
-            mode=Mode(task.permission_mode),
-            session=Session(**task.session) if task.session else None,
-            instructions=prompts.instructions(task),
-            trusted=task.project.trusted,
-            also_writable=writable,
-            environment=self._owner.environment,
-        )
-        agent, recorder = AgentRun(driver, request, self._inbox.put), Recorder(self._turn, carried)
+            carried = list(task.messages.undelivered().for_display())
+            request = self._request(task, carried)
+        with db.write():
+            sent = {"agent": task.agent, "generation": task.generation, "prompt": request.prompt}
+            Turn.objects.filter(pk=self._turn.pk).update(**sent)
+            Task.objects.filter(pk=task.pk).update(instructions=request.instructions)
+        agent = AgentRun(driver, request, self._inbox.put, caller=self._turn.pk)
+        recorder = Recorder(self._turn, carried)
         agent.start()
         try:
-            ended = self._follow(agent, recorder)
+            return self._follow(agent, recorder, Inputs(self._turn, agent, carried))
         finally:
             agent.stop()
             recorder.end_block()
-        if ended.failure:
-            raise ended.failure
 
-    def _follow(self, agent: AgentRun, recorder: Recorder) -> Ended:
+    def _request(self, task: Task, carried: list[Message]) -> TurnRequest:
+        return TurnRequest(
+            directory=task.folder,
+            prompt=prompts.for_turn(self._turn, carried),
+            images=attachments.images(
+                [each for sent in carried for each in sent.attachments.all()]
+            ),
+            mode=Mode(task.permission_mode),
+            model=task.model,
+            reasoning=task.reasoning,
+            session=Session(**task.session) if task.session else None,
+            instructions=prompts.instructions(task),
+            tools=tools.specs(),
+            trusted=task.project.trusted,
+            also_readable=(attachments.readable_folder(task),),
+            also_writable=checkout.git_paths_for_commits(task),
+            account=accounts.account(registry.get(task.agent)),
+            environment=self._owner.environment,
+        )
+
+    def _follow(self, agent: AgentRun, recorder: Recorder, inputs: Inputs) -> Ended:
         give_up_at = None
         while True:
             if self._cut_short:
@@ -112,26 +123,14 @@ class TurnRunner(threading.Thread):
                     self._inbox.put(Ended())  # behind what the agent has reported so far
             elif self._has_input.is_set():
                 self._has_input.clear()
-                self._deliver_answers(agent)
+                inputs.deliver()
             with suppress(queue.Empty):
                 match event := self._inbox.get(timeout=_TICK_SECONDS):
                     case Ended():
                         return event
                     case Asked():
                         recorder.end_block()
-                        self._ask_of_card[cards.open_card(self._turn, event.about).pk] = (
-                            event.ask_id
-                        )
+                        inputs.ask(event)
                     case _:
                         recorder.record(event)
             recorder.tick()
-
-    def _deliver_answers(self, agent: AgentRun) -> None:
-        answered = self._turn.task.messages.undelivered().filter(pk__in=self._ask_of_card)
-        for message in answered.for_display():
-            card = message.card
-            is_question = card.kind == CardKind.QUESTION
-            answer = card.replies if is_question else Verdict(bool(card.allowed), card.note)
-            if agent.answer(self._ask_of_card.pop(card.pk), answer):
-                with db.write():
-                    self._turn.task.messages.filter(pk=card.pk).update(awaits_delivery=False)

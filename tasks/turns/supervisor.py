@@ -9,16 +9,25 @@ import threading
 import time
 from typing import Any
 
-from django.conf import settings
 from django.db import connection
 from django.db.models import QuerySet
 
-from orchestrator.core import db
-from tasks.models import Card, CardKind, CardState, Landing, LandingState, Message, Turn, TurnState
-from tasks.turns import lifecycle
+from agents.models import Preferences
+from orchestrator.core import db, jobs
+from tasks.models import (
+    Card,
+    CardKind,
+    CardState,
+    Handoff,
+    Landing,
+    LandingState,
+    Message,
+    Turn,
+    TurnState,
+)
+from tasks.turns import failures, handoffs, lifecycle, settling
 from tasks.turns.runner import TurnRunner, owner_of
 
-DEFAULT_MAX_TURNS = 20
 _RECHECK_SECONDS = 1
 _SHUTDOWN_SECONDS = 4
 
@@ -29,6 +38,7 @@ class TurnSupervisor(threading.Thread):
     def __init__(self) -> None:
         super().__init__(name="turn-supervisor", daemon=True)
         self._runners: dict[int, TurnRunner] = {}
+        self._summaries: dict[int, threading.Thread] = {}
         self._stopping = threading.Event()
 
     def run(self) -> None:
@@ -57,13 +67,16 @@ class TurnSupervisor(threading.Thread):
     def _reconcile(self) -> None:
         # Threads before rows: a runner settles its row before it ends.
         self._runners = {pk: runner for pk, runner in self._runners.items() if runner.is_alive()}
-        if not (turns := list(Turn.objects.live())):
+        failures.resume_due()
+        turns = list(Turn.objects.live().defer("prompt"))
+        summarising = self._write_summaries()  # after the turns: one may have come with its handoff
+        if not turns:
             return
         asking = _tasks_with(Card.objects.filter(state=CardState.OPEN).exclude(kind=CardKind.PLAN))
         with_input = _tasks_with(Message.objects.undelivered())
-        landing = _tasks_with(Landing.objects.filter(state=LandingState.PENDING))
+        held = summarising | _tasks_with(Landing.objects.filter(state=LandingState.PENDING))
         # A turn that waits for the person uses no place.
-        free = (settings.MAX_TURNS or DEFAULT_MAX_TURNS) - sum(
+        free = Preferences.current().turn_cap - sum(
             turn.state == TurnState.RUNNING and turn.task_id not in asking for turn in turns
         )
         for turn in turns:
@@ -74,10 +87,18 @@ class TurnSupervisor(threading.Thread):
                     runner.notify_of_input()
             elif turn.state == TurnState.RUNNING:
                 _recover(turn)
-            elif free > 0 and turn.task_id not in landing and lifecycle.claim(turn):
+            elif free > 0 and turn.task_id not in held and lifecycle.claim(turn):
                 free -= 1
                 self._runners[turn.pk] = TurnRunner(turn)
                 self._runners[turn.pk].start()
+
+    def _write_summaries(self) -> set[int]:
+        """Returns the tasks that wait for one."""
+        self._summaries = {pk: each for pk, each in self._summaries.items() if each.is_alive()}
+        pending = dict(Handoff.objects.filter(is_pending=True).values_list("pk", "task"))
+        for pk in pending.keys() - self._summaries.keys():
+            self._summaries[pk] = jobs.in_own_thread(handoffs.write_summary, pk)
+        return set(pending.values())
 
 
 def _tasks_with(rows: QuerySet[Any]) -> set[int]:
@@ -87,4 +108,4 @@ def _tasks_with(rows: QuerySet[Any]) -> set[int]:
 def _recover(turn: Turn) -> None:
     """The turn's thread died with an earlier worker, but its agent may still be at work."""
     owner_of(turn).end_processes()
-    lifecycle.settle(turn, TurnState.STOPPED if turn.stop_requested_at else TurnState.INTERRUPTED)
+    settling.settle(turn, TurnState.INTERRUPTED)

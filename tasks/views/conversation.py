@@ -2,12 +2,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agents.contract import Mode
+from orchestrator.core import db
 from orchestrator.core.forms import TextField, cleaned
 from orchestrator.core.lookup import find
+from orchestrator.core.responses import done
 from tasks import transcript
-from tasks.forms import PageForm, VerdictForm
+from tasks.forms import PageForm, QueuedForm, VerdictForm
 from tasks.models import Card, CardKind, Task, ToolCall
-from tasks.turns import answers
+from tasks.turns import actions, answers, lifecycle
 
 
 def older_messages(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -20,6 +22,21 @@ def tool_details(request: HttpRequest, message_id: int) -> HttpResponse:
     return render(request, "tasks/tool_details.html", {"use": find(ToolCall, message_id)})
 
 
+def edit_queued(request: HttpRequest, task_id: int, queued_id: int) -> HttpResponse:
+    queued = find(find(Task, task_id).queue.all(), queued_id)
+    actions.edit_queued(queued, **cleaned(QueuedForm(request.POST)))
+    return done()
+
+
+def clear_and_retry(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = find(Task, task_id)
+    with db.write(durable=True):
+        lifecycle.require_idle(task)
+        actions.clear(task)
+        actions.retry_turn(task)
+    return done()
+
+
 def answer_card(request: HttpRequest, message_id: int) -> HttpResponse:
     card = find(Card, message_id)
     if card.kind == CardKind.QUESTION:
@@ -30,7 +47,7 @@ def answer_card(request: HttpRequest, message_id: int) -> HttpResponse:
         verdict = values["verdict"]
         mode = verdict if verdict in (Mode.AUTO, Mode.ASK) else ""
         answers.decide(card, allowed=verdict != "deny", note=values["note"], mode=mode)
-    return HttpResponse(status=204)
+    return done()
 
 
 def _reply(request: HttpRequest, number: int) -> str:

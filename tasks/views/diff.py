@@ -16,6 +16,8 @@ def changed_files(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task.objects.with_activity(), task_id)
     context: dict[str, Any] = {
         "task": task,
+        "is_merging": task.landings.filter(state=LandingState.PENDING).exists(),
+        "last_turn": task.turns.values_list("pk", flat=True).last(),
         "landing": task.landings.filter(state=LandingState.LANDED).last(),
     }
     try:

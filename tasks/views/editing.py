@@ -2,23 +2,25 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRedirect
 
-from agents import connections
-from orchestrator.core import db
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
+from orchestrator.core.responses import done
 from projects.models import Project
-from tasks import actions
-from tasks.forms import EditTaskForm, NewTaskForm
+from tasks import actions, attachments
+from tasks.forms import ControlsForm, EditTaskForm, NewTaskForm
 from tasks.models import Status, Task
 from tasks.turns.actions import send_message
 
 
 def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
     project, values = find(Project, project_id), cleaned(NewTaskForm(request.POST))
-    with db.write(durable=True):
-        task = actions.create_task(project, **values)
-        if "later" not in request.POST:
-            send_message(task)
+    uploads = request.FILES.getlist("file")
+    attachments.check(uploads)
+    task = actions.create_task(project, **values)
+    for upload in uploads:
+        attachments.attach(task, upload)
+    if "later" not in request.POST:
+        send_message(task)
     return HttpResponseClientRedirect(task.get_absolute_url())
 
 
@@ -27,7 +29,6 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
     context = {
         "task": task,
         "project": task.project,
-        "agents": connections.agents(),
         "statuses": [status for status in Status if status != Status.SUGGESTED],
     }
     return render(request, "tasks/edit.html", context)
@@ -41,3 +42,12 @@ def save_task(request: HttpRequest, task_id: int) -> HttpResponse:
             del values[name]
     actions.update_task(task, **values)
     return HttpResponseClientRedirect(task.get_absolute_url())
+
+
+def show_controls(request: HttpRequest, task_id: int) -> HttpResponse:
+    return render(request, "tasks/status.html#controls", {"task": find(Task, task_id)})
+
+
+def save_controls(request: HttpRequest, task_id: int) -> HttpResponse:
+    actions.update_task(find(Task, task_id), **cleaned(ControlsForm(request.POST)))
+    return done()

@@ -1,5 +1,6 @@
 """What a task would land: all its committed, uncommitted and untracked work, as one tree."""
 
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -7,7 +8,6 @@ from pathlib import Path
 
 from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
-from projects import inspection
 from tasks.models import Task
 from tasks.worktrees import checkout
 
@@ -60,7 +60,7 @@ def current(task: Task) -> Changes | None:
     """None until the task has a worktree."""
     if not task.worktree_ready:
         return None
-    base_tip = inspection.base_tip(task.project, task.base_branch)
+    base_tip = checkout.base_tip(task)
     checkout.verify(task)
     if not (base := repository.merge_base(task.folder, base_tip, "HEAD")):
         message = f"This task's branch shares no history with {task.base_branch} any more."
@@ -76,8 +76,21 @@ def snapshot(folder: Path) -> str:
         # copy2 keeps the index's time, by which git tells which of its entries it can trust.
         shutil.copy2(repository.git_dir(folder) / "index", index)
         env = {"GIT_INDEX_FILE": str(index)}
-        git.run(folder, "add", "--all", env=env, timeout=git.SLOW_SECONDS)
+        try:
+            git.run(folder, "add", "--all", env=env, timeout=git.SLOW_SECONDS)
+        except git.GitError as error:
+            if nested := re.search("'(.*)/' does not have a commit checked out", error.detail):
+                raise nested_repository(nested[1]) from error
+            raise
         return git.run(folder, "write-tree", env=env).text
+
+
+def nested_repository(path: str) -> Refusal:
+    return Refusal(
+        "nested_repository",
+        f"{path} is a git repository of its own, so none of its files would land. "
+        f"Ask the agent to remove {path}/.git, or to add it as a submodule.",
+    )
 
 
 def between(folder: Path, old: str, new: str, *filters: str) -> list[FileChange]:

@@ -50,10 +50,24 @@ def verify(task: Task) -> None:
         )
 
 
+def base_tip(task: Task) -> str:
+    """A task whose base branch is gone, as after a rename, follows its project's."""
+    project = task.project
+    try:
+        return inspection.base_tip(project, task.base_branch or project.base_branch)
+    except Refusal:
+        tip = inspection.base_tip(project, project.base_branch)
+    news = f"{task.base_branch} no longer exists, so this task now lands on {project.base_branch}."
+    transcript.add(task, Role.NOTICE, news)
+    _save(task, base_branch=project.base_branch)
+    return tip
+
+
 def git_paths_for_commits(task: Task) -> tuple[Path, ...]:
     """What `git commit` writes outside the worktree. The base branch is not among it."""
     common = repository.common_dir(task.folder)
-    shared = ("objects", f"refs/heads/{BRANCH_FOLDER}", f"logs/refs/heads/{BRANCH_FOLDER}")
+    branches = repository.branch_ref(task.branch.partition("/")[0])
+    shared = ("objects", branches, f"logs/{branches}")
     for name in shared:
         (common / name).mkdir(parents=True, exist_ok=True)  # packing refs removes empty folders
     return (repository.git_dir(task.folder), *(common / name for name in shared))
@@ -61,11 +75,10 @@ def git_paths_for_commits(task: Task) -> tuple[Path, ...]:
 
 def _create(task: Task) -> None:
     project = task.project
-    base_branch = task.base_branch or project.base_branch
-    start = inspection.base_tip(project, base_branch)
+    start = base_tip(task)
     if not task.branch:
         _save(task, **_free_names(task))
-    _save(task, base_branch=base_branch, worktree_ready=False)
+    _save(task, base_branch=task.base_branch or project.base_branch, worktree_ready=False)
     _discard_unready(task)
     task.folder.parent.mkdir(parents=True, exist_ok=True)
     with _worktree_list_lock(task):
@@ -83,12 +96,11 @@ def _free_names(task: Task) -> dict[str, str]:
     slug = (words.rpartition("-")[0] or words) if len(words) > _SLUG_LENGTH else words
     parent = settings.HOME.worktrees / f"{task.project_id}-{slugify(task.project.name)[:30]}"
     taken = repository.branches(task.project.folder)
+    prefix = f"{BRANCH_FOLDER}-tasks/" if BRANCH_FOLDER in taken else f"{BRANCH_FOLDER}/"
     stem = f"{task.pk}-{slug or 'task'}"
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    name = next(
-        n for n in names if f"{BRANCH_FOLDER}/{n}" not in taken and not (parent / n).exists()
-    )
-    return {"branch": f"{BRANCH_FOLDER}/{name}", "worktree": str(parent / name)}
+    name = next(n for n in names if prefix + n not in taken and not (parent / n).exists())
+    return {"branch": prefix + name, "worktree": str(parent / name)}
 
 
 def _discard_unready(task: Task) -> None:

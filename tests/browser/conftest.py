@@ -33,9 +33,8 @@ def context(browser):
 @pytest.fixture
 def page(context, instance):
     """Logged in to a running instance."""
-    page = context.new_page()
-    page.goto(instance.start().login_url)
-    return page
+    context.request.get(instance.start().login_url, max_redirects=0)
+    return context.new_page()
 
 
 @pytest.fixture

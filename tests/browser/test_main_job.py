@@ -73,7 +73,8 @@ def test_the_demo_goes_from_prompt_to_merge_on_a_phone(context, instance):
     expect(page.locator(".file .path")).to_have_text("ideas/add-currencies.md")
 
 
-def test_a_url_is_cloned_and_its_hooks_wait_for_trust(page, repo):
+def test_a_url_is_cloned_and_its_hooks_wait_for_trust(page, instance, repo):
+    page.goto(instance.url)
     repo.commit({".claude/settings.json": "{}"})
     page.get_by_role("link", name="Clone a URL").click()
     page.get_by_label("Repository URL").fill(repo.path.as_uri())
@@ -88,10 +89,11 @@ def test_a_url_is_cloned_and_its_hooks_wait_for_trust(page, repo):
     expect(page.get_by_role("link", name="trust it")).to_have_count(0)
 
 
-def test_a_refused_form_says_why_and_keeps_what_was_typed(page, tmp_path):
+def test_a_refused_form_says_why_and_keeps_what_was_typed(page, instance, tmp_path):
+    page.goto(instance.url)
     page.get_by_label("Folder of a git repository").fill(f"{tmp_path}/mistyped")
     page.get_by_role("button", name="Add project").click()
-    expect(page.locator("[data-error]")).to_contain_text("There is no folder at")
+    expect(page.locator("[data-error]:visible")).to_contain_text("There is no folder at")
     expect(page.get_by_label("Folder of a git repository")).to_have_value(f"{tmp_path}/mistyped")
 
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-HOLD = "@run touch started; until [ -e go ]; do sleep 0.02; done"
+from tests.support.api import HOLD
 
 
 def test_rows_follow_their_tasks_with_no_request_from_the_page(page, project, instance):

@@ -2,8 +2,12 @@
 
 import json
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
+
+HOLD = "@run touch started; until [ -e go ]; do sleep 0.02; done"
 
 
 class Api:
@@ -32,6 +36,9 @@ class ClientApi(Api):
     def request(self, method, path, body=None):
         data = "" if body is None else json.dumps(body)
         return self.client.generic(method, path, data, content_type="application/json")
+
+    def upload(self, path, name, content):
+        return self.client.post(path, {"file": SimpleUploadedFile(name, content)})
 
 
 class ProjectHandle:
@@ -72,6 +79,16 @@ class TaskHandle:
 
     def send(self, text=None, **options):
         return self.post("messages", text=text, **options)
+
+    def attach(self, name, content):
+        response = self.api.upload(f"{self.path}/attachments", name, content)
+        assert response.status_code == 201, response.text
+        return response.json()["id"]
+
+    def release(self):
+        """Lets a script that is at HOLD go on."""
+        self.wrote("started").worktree.write({"go": ""})
+        return self
 
     def settled(self):
         wait_for(lambda: not self["running"], "the turn to settle")

@@ -7,13 +7,9 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.waiting import wait_for
+from tests.support.waiting import is_gone, wait_for
 
 HOLD = "@run touch started; until [ -e go ]; do sleep 0.02; done\n@say Survived"
-
-
-def is_gone(process):
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
 
 
 def test_it_starts_closed_to_everyone_else(new_instance):
@@ -116,9 +112,8 @@ def test_a_killed_worker_comes_back_and_its_agent_does_not_linger(instance, repo
     worker = instance.child("worker")
     agents = worker.children(recursive=True)
     worker.kill()
-    assert task.settled().outcomes[0] == "interrupted"
+    assert task.settled().outcomes == ["interrupted", "ok"]
     assert [each for each in agents if not is_gone(each)] == []
-    assert task.send("@say back").settled().texts("assistant")[-1] == "back"
 
 
 def test_a_merge_cut_off_after_the_base_moved_is_recorded_once(instance, repo):

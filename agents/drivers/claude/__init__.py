@@ -4,8 +4,17 @@ import asyncio
 import importlib
 from collections.abc import Sequence
 
-from agents.contract import Capabilities, Connection, Driver, Host, Mode, ModeSupport, TurnRequest
-from agents.drivers.claude import account
+from agents.contract import (
+    Account,
+    Capabilities,
+    Connection,
+    Driver,
+    Host,
+    Mode,
+    ModeSupport,
+    TurnRequest,
+)
+from agents.drivers.claude import cli
 
 
 class ClaudeDriver(Driver):
@@ -32,8 +41,12 @@ class ClaudeDriver(Driver):
                 summary="Reads and searches; edits and writing commands are denied.",
             ),
         ),
+        steering=True,
+        one_shots=True,
+        takes_api_key=True,
+        login_takes_code=True,
         settings_paths=(".claude", ".mcp.json"),
-        api_key_variables=account.key_variables(),
+        api_key_variables=cli.key_variables(),
     )
 
     async def run_turn(self, request: TurnRequest, host: Host) -> None:
@@ -41,8 +54,13 @@ class ClaudeDriver(Driver):
         turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
         await turn.run(request, host)
 
-    def check_connection(self) -> Connection:
-        return account.check()
+    def check_connection(self, account: Account) -> Connection:
+        from agents.drivers.claude import connection
+
+        return connection.check(account)
 
     def login_command(self) -> Sequence[str]:
-        return (str(account.cli_path()), "auth", "login")
+        return (str(cli.path()), "auth", "login", "--claudeai")
+
+    def logout_command(self) -> Sequence[str]:
+        return (str(cli.path()), "auth", "logout")

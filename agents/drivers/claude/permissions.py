@@ -29,6 +29,10 @@ class Permissions:
         self, name: str, arguments: dict[str, Any], context: ToolPermissionContext
     ) -> PermissionResult:
         directory, mode = self._request.directory, self._request.mode
+        if self._request.one_shot:
+            return PermissionResultDeny(message="This job may only read its own folder.")
+        if name.startswith(tool_calls.OUR_PREFIX):
+            return PermissionResultAllow()
         if name == "AskUserQuestion":
             return await self._ask(arguments)
         if name == "ExitPlanMode":

@@ -1,13 +1,13 @@
 """Claude's tool calls and results in the normalised form."""
 
-import difflib
 from pathlib import Path
 from typing import Any
 
-from agents import tool_use
+from agents import tool_use, tools
+from agents.events import Todo
 from agents.tool_use import ToolKind, ToolUse
-from orchestrator.core import patches
 
+OUR_PREFIX = f"mcp__{tools.SERVER_NAME}__"
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SIMPLE_TOOLS = {  # name: kind, title, the argument that is its subject
     "Glob": (ToolKind.SEARCH, "Find files", "pattern"),
@@ -30,7 +30,9 @@ def describe(directory: Path, name: str, arguments: dict[str, Any]) -> ToolUse:
         kind, title, subject = _SIMPLE_TOOLS[name]
         return tool_use.describe(kind, title, str(arguments.get(subject, "")))
     if name not in ("Read", *EDIT_TOOLS):
-        return tool_use.other(name.removeprefix("mcp__").replace("__", ": "), arguments)
+        return tool_use.other(
+            name.removeprefix(OUR_PREFIX).removeprefix("mcp__").replace("__", ": "), arguments
+        )
     path = tool_use.shown_path(directory, target_path(arguments))
     if name == "Read":
         return tool_use.describe(ToolKind.READ, "Read", path)
@@ -39,12 +41,10 @@ def describe(directory: Path, name: str, arguments: dict[str, Any]) -> ToolUse:
 
 
 def _requested_diff(arguments: dict[str, Any]) -> str:
-    if "old_string" not in arguments:
-        return patches.whole_file(
-            str(arguments.get("content", arguments.get("new_source", ""))), "+"
-        )
-    old, new = (str(arguments.get(key, "")).split("\n") for key in ("old_string", "new_string"))
-    return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
+    new = next(
+        (arguments[key] for key in ("new_string", "content", "new_source") if key in arguments), ""
+    )
+    return tool_use.diff_between(str(arguments.get("old_string", "")), str(new))
 
 
 def applied_diff(result: Any) -> str:
@@ -60,3 +60,10 @@ def output_text(content: str | list[dict[str, Any]] | None) -> str:
     if not isinstance(content, list):
         return content or ""
     return "\n".join(str(part.get("text", f"[{part.get('type')}]")) for part in content)
+
+
+def todos(listed: list[Any]) -> tuple[Todo, ...]:
+    entries = (each for each in listed if isinstance(each, dict))
+    return tuple(
+        Todo(str(each.get("content", "")), each.get("status", "pending")) for each in entries
+    )

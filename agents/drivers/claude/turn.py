@@ -1,44 +1,42 @@
-"""One turn: start the CLI, send the prompt, read to the result, and let the CLI go."""
+"""One turn: start the CLI, send the prompt, read until all its work is done, and let it go."""
 
 import asyncio
-import json
+import base64
 import tempfile
+import uuid
 from collections import deque
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, ClaudeSDKError
-
-from agents import guidance
-from agents.contract import Host, Mode, TurnRequest
-from agents.drivers.claude.permissions import Permissions
-from agents.drivers.claude.translator import Translator
-from agents.events import FailureKind, TurnFailed
-
-_GUIDANCE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
-_DISALLOWED_TOOLS = [
-    # These would move the agent out of the task's worktree.
-    *("EnterWorktree", "ExitWorktree"),
-    # These promise later turns from a CLI that ends with this one.
-    *("CronCreate", "CronDelete", "CronList", "ScheduleWakeup"),
-    # The person chooses the mode.
-    "EnterPlanMode",
-]
-# With verbatim prompts, the CLI itself mentions plan mode only after the first tool call.
-_PLAN_MODE = (
-    "You are in plan mode: change nothing. Investigate, then present a plan with ExitPlanMode."
+from claude_agent_sdk import (
+    ClaudeSDKClient,
+    ClaudeSDKError,
+    Message,
+    ResultMessage,
+    SystemMessage,
+    UserMessage,
 )
-_INTERRUPT_SECONDS = 0.5
+
+from agents.contract import Host, Image, TurnRequest
+from agents.drivers.claude import options
+from agents.drivers.claude.translator import Translator
+from agents.events import FailureKind, MessageTaken, Notice, TurnFailed
+
+BACKGROUND_SECONDS = 600
+_WAKE_SECONDS = 3  # for an idle CLI to take up a message, or the news that a command has ended
+_INTERRUPT_SECONDS = 0.6
 
 
 async def run(request: TurnRequest, host: Host) -> None:
     errors: deque[str] = deque(maxlen=20)
     with tempfile.TemporaryDirectory(prefix="orchestrator-") as scratch:
-        options = _options(request, host, Path(scratch), errors.append)
         try:
-            async with ClaudeSDKClient(options) as client:
-                await _converse(client, request, host)
+            async with ClaudeSDKClient(
+                options.for_turn(request, host, Path(scratch), errors.append)
+            ) as client:
+                await _Turn(client, request, host).run()
         except ClaudeSDKError as error:
             detail = "\n".join(errors) or str(error)
             lost = "No conversation found" in f"{detail} {error}"
@@ -47,50 +45,96 @@ async def run(request: TurnRequest, host: Host) -> None:
             ) from error
 
 
-async def _converse(client: ClaudeSDKClient, request: TurnRequest, host: Host) -> None:
-    translator = Translator(request, host)
-    try:
-        await client.query(request.prompt)
-        async for message in client.receive_response():
-            translator.read(message)
-    except (asyncio.CancelledError, TurnFailed):
-        # Left alone, the CLI would finish the turn before it noticed that we had gone.
-        with suppress(Exception):
-            await asyncio.wait_for(client.interrupt(), _INTERRUPT_SECONDS)
-        raise
-    if not translator.has_result:
+class _Turn:
+    """A result is not the end: background work and late messages each bring another."""
+
+    def __init__(self, client: ClaudeSDKClient, request: TurnRequest, host: Host) -> None:
+        self._client, self._request, self._host = client, request, host
+        self._translator = Translator(request, host)
+        self._untaken: dict[str, int] = {}
+        self._background: list[str] = []
+        self._idle = self._awaiting_result = False
+
+    async def run(self) -> None:
+        await self._send(str(uuid.uuid4()), self._request.prompt, self._request.images)
+        steering = asyncio.create_task(self._pass_on_interjections())
+        try:
+            await self._follow()
+        finally:
+            steering.cancel()
+            await self._interrupt_if_busy()
+
+    async def _follow(self) -> None:
+        loop = asyncio.get_running_loop()
+        try:
+            async with asyncio.timeout(None) as patience:
+                async for message in self._client.receive_messages():
+                    seconds = self._track(message)
+                    self._translator.read(message)
+                    if seconds == 0:
+                        return
+                    if seconds or not self._idle:
+                        patience.reschedule(loop.time() + seconds if seconds else None)
+        except TimeoutError:
+            if self._background:
+                self._host.report(
+                    Notice(f"Ended, after waiting for it: {', '.join(self._background)}")
+                )
+            return
         raise TurnFailed(FailureKind.OTHER, "Claude Code ended before the turn was over.")
 
+    def _track(self, message: Message) -> float | None:
+        """How much longer to wait for the CLI to get busy again, if this message decides that."""
+        match message:
+            case UserMessage(uuid=str(echoed)) if echoed in self._untaken:
+                self._host.report(MessageTaken(self._untaken.pop(echoed)))
+            case SystemMessage(subtype="init") | ResultMessage():
+                self._awaiting_result = isinstance(message, SystemMessage)
+            case SystemMessage(subtype="background_tasks_changed", data={"tasks": tasks}):
+                self._background = [task.get("description", "") for task in tasks]
+                if self._idle and not tasks:
+                    return _WAKE_SECONDS
+            case SystemMessage(subtype="session_state_changed", data={"state": state}):
+                self._idle = state == "idle"
+                if self._idle and self._background:
+                    self._host.report(
+                        Notice(f"Waiting for background work: {', '.join(self._background)}")
+                    )
+                    return BACKGROUND_SECONDS
+                if self._idle:
+                    return _WAKE_SECONDS if self._untaken or self._awaiting_result else 0
+        return None
 
-def _options(
-    request: TurnRequest, host: Host, scratch: Path, on_error: Callable[[str], None]
-) -> ClaudeAgentOptions:
-    instructions = request.instructions
-    if not request.trusted:
-        instructions = guidance.with_guidance(instructions, request.directory, _GUIDANCE_FILES)
-    if request.mode is Mode.PLAN:
-        instructions += f"\n\n{_PLAN_MODE}"
-    # In a file, because an argument has a size limit and shows in the process list.
-    instructions_file = scratch / "instructions.md"
-    instructions_file.write_text(instructions, encoding="utf-8")
-    return ClaudeAgentOptions(
-        cwd=request.directory,
-        env=dict(request.environment),
-        resume=request.session.id if request.session else None,
-        # Without snapshot=False, a resumed session keeps the instructions that it began with.
-        system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
-        extra_args={"append-system-prompt-file": str(instructions_file)},
-        setting_sources=["user", "project", "local"] if request.trusted else ["user"],
-        # Otherwise a writing command in plan mode goes to a classifier and not to our callback.
-        settings=json.dumps({"useAutoModeDuringPlan": False}),
-        permission_mode="plan" if request.mode is Mode.PLAN else "default",
-        can_use_tool=Permissions(request, host).decide,
-        disallowed_tools=_DISALLOWED_TOOLS,
-        # Otherwise a prompt that starts with / is a command, and @path inlines any file.
-        verbatim_prompts=True,
-        include_partial_messages=True,
-        wait_for_background_agents=True,
-        # With the default of 1 MiB, one edit of a large file kills the turn.
-        max_buffer_size=256 * 2**20,
-        stderr=on_error,
-    )
+    async def _interrupt_if_busy(self) -> None:
+        """Left alone, the CLI would finish the turn before it noticed that we had gone."""
+        if self._idle:
+            return
+        with suppress(Exception):
+            async with asyncio.timeout(_INTERRUPT_SECONDS):
+                await self._client.interrupt()
+                if self._awaiting_result:
+                    async for message in self._client.receive_response():
+                        self._translator.read(message)  # for what the turn has cost
+
+    async def _pass_on_interjections(self) -> None:
+        while True:
+            interjection, key = await self._host.next_interjection(), str(uuid.uuid4())
+            self._untaken[key] = interjection.message_id
+            await self._send(key, interjection.text, interjection.images)
+
+    async def _send(self, key: str, text: str, images: Sequence[Image]) -> None:
+        async def one_message() -> AsyncIterator[dict[str, Any]]:
+            content = (
+                [*map(_image_block, images), {"type": "text", "text": text}] if images else text
+            )
+            yield {"type": "user", "uuid": key, "message": {"role": "user", "content": content}}
+
+        await self._client.query(one_message())
+
+
+def _image_block(image: Image) -> dict[str, Any]:
+    data = base64.b64encode(image.path.read_bytes()).decode()
+    return {
+        "type": "image",
+        "source": {"type": "base64", "media_type": image.media_type, "data": data},
+    }

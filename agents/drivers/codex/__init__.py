@@ -6,7 +6,16 @@ from collections.abc import Sequence
 
 from codex_cli_bin import bundled_codex_path
 
-from agents.contract import Capabilities, Connection, Driver, Host, Mode, ModeSupport, TurnRequest
+from agents.contract import (
+    Account,
+    Capabilities,
+    Connection,
+    Driver,
+    Host,
+    Mode,
+    ModeSupport,
+    TurnRequest,
+)
 
 
 class CodexDriver(Driver):
@@ -33,6 +42,9 @@ class CodexDriver(Driver):
                 summary="Reads and searches; the sandbox lets nothing be written.",
             ),
         ),
+        steering=True,
+        one_shots=True,
+        takes_api_key=True,
         settings_paths=(".codex",),
         api_key_variables=("OPENAI_API_KEY", "CODEX_API_KEY"),
     )
@@ -42,10 +54,13 @@ class CodexDriver(Driver):
         turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
         await turn.run(request, host)
 
-    def check_connection(self) -> Connection:
-        from agents.drivers.codex import account
+    def check_connection(self, account: Account) -> Connection:
+        from agents.drivers.codex import connection
 
-        return account.check()
+        return connection.check(account)
 
     def login_command(self) -> Sequence[str]:
-        return (str(bundled_codex_path()), "login")
+        return (str(bundled_codex_path()), "login", "--device-auth")
+
+    def logout_command(self) -> Sequence[str]:
+        return (str(bundled_codex_path()), "logout")

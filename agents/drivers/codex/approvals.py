@@ -1,4 +1,4 @@
-"""Answers the app server's requests: approvals and questions."""
+"""Answers the app server's requests: approvals, questions, and calls of our tools."""
 
 from agents import tool_use
 from agents.contract import Host, Mode, TurnRequest
@@ -29,6 +29,10 @@ class Approvals:
                 return await self._elicit(params)
             case "item/tool/requestUserInput":
                 return await self._ask(params["questions"])
+            case "item/tool/call":
+                result = await self._host.call_tool(params["tool"], params["arguments"])
+                content = [{"type": "inputText", "text": result.text}]
+                return {"success": not result.failed, "contentItems": content}
         return {}
 
     async def _decide(self, permission: Permission) -> bool:

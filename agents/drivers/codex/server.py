@@ -8,22 +8,34 @@ from openai_codex.client import CodexClient, CodexConfig
 from openai_codex.models import Notification, UnknownNotification
 from pydantic import RootModel
 
+from agents.contract import Account
+
 Json = dict[str, Any]
 
 
 class AppServer(CodexClient):
     def __init__(
         self,
+        account: Account,
         directory: Path = Path("/"),
         environment: Mapping[str, str] | None = None,
         on_request: Callable[[str, Json], Json] = lambda method, params: {},
         on_notification: Callable[[str, Json], None] = lambda method, params: None,
     ) -> None:
         """Both callbacks run on the SDK's one reader thread, in the order of the messages."""
-        config = CodexConfig(cwd=str(directory), env=dict(environment or {}))
+        # A key of ours is held in memory, so that it does not replace the person's own login.
+        overrides = ('cli_auth_credentials_store="ephemeral"',) if account.api_key else ()
+        config = CodexConfig(
+            cwd=str(directory), env=dict(environment or {}), config_overrides=overrides
+        )
         # Never the default handler, which approves every command and patch.
         super().__init__(config, lambda method, params: on_request(method, params or {}))
-        self._on_notification = on_notification
+        self._account, self._on_notification = account, on_notification
+
+    def greet(self) -> None:
+        self.initialize()
+        if self._account.api_key:
+            self.call("account/login/start", type="apiKey", apiKey=self._account.api_key)
 
     def call(self, method: str, **params: Any) -> Json:
         return self.request(method, params, response_model=RootModel[Json]).root

@@ -17,13 +17,13 @@ _POLICIES = {  # mode: sandbox, when to ask
 }
 
 
-def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, str]:
-    """The session to store once the turn has started, and the model that it uses."""
+def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, Json]:
+    """The session to store once the turn has started, and the settings for that turn."""
     instructions = request.instructions
     if not request.trusted:
         instructions = guidance.with_guidance(instructions, request.directory, _GUIDANCE_FILES)
     digest = hashlib.sha256(instructions.encode()).hexdigest()
-    sandbox, approvals = _POLICIES[request.mode]
+    sandbox, approvals = _POLICIES[Mode.PLAN if request.one_shot else request.mode]
     options = {
         "cwd": str(request.directory),
         "sandbox": sandbox,
@@ -33,12 +33,30 @@ def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, str]:
         "config": _config(request),
     }
     if request.session is None:
-        opened = server.call("thread/start", **options)
+        tools = [
+            {
+                "type": "function",
+                "name": spec.name,
+                "description": spec.description,
+                "inputSchema": spec.schema,
+            }
+            for spec in request.tools
+        ]
+        opened = server.call(
+            "thread/start", dynamicTools=tools, ephemeral=request.one_shot, **options
+        )
     else:
         opened = _resume(server, request.session.id, options)
         if request.session.notes.get("instructions") != digest:
             _replace_instructions(server, request.session.id, instructions)
-    return Session(opened["thread"]["id"], {"instructions": digest}), opened["model"]
+    notes = {**(request.session.notes if request.session else {}), "instructions": digest}
+    # A resumed thread reports the last turn's choices, so its defaults are those it began with.
+    defaults = notes.setdefault("defaults", [opened["model"], opened.get("reasoningEffort")])
+    settings = {
+        "model": request.model or defaults[0],
+        "reasoning_effort": request.reasoning or defaults[1],
+    }
+    return Session(opened["thread"]["id"], notes), settings
 
 
 def _resume(server: AppServer, thread_id: str, options: Json) -> Json:
@@ -68,7 +86,8 @@ def _config(request: TurnRequest) -> Json:
             str(request.directory): {"trust_level": "trusted" if request.trusted else "untrusted"}
         },
         "project_doc_fallback_filenames": ["CLAUDE.md"],
-        "features.default_mode_request_user_input": True,
+        "features.default_mode_request_user_input": not request.one_shot,
+        "tools.update_plan.enabled": True,
         "sandbox_workspace_write": {
             "writable_roots": [str(path) for path in request.also_writable],
             "network_access": request.mode is Mode.AUTO,

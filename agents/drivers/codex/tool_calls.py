@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agents import tool_use
 from agents.drivers.codex.server import Json
-from agents.events import ToolFinished
+from agents.events import Todo, ToolFinished
 from agents.tool_use import ToolKind, ToolUse
 from orchestrator.core import patches
 
@@ -25,6 +25,10 @@ def describe(directory: Path, item: Json) -> ToolUse | None:
         case "imageView":
             return tool_use.describe(
                 ToolKind.READ, "Read", tool_use.shown_path(directory, item["path"])
+            )
+        case "subAgentActivity" if item["kind"] == "started":
+            return tool_use.describe(
+                ToolKind.AGENT, "Sub-agent", item["agentPath"].rpartition("/")[2]
             )
         case "collabAgentToolCall":
             return tool_use.describe(
@@ -88,3 +92,9 @@ def result(item: Json) -> ToolFinished:
         output = f"Exit code {item['exitCode']}\n{output}"
     failed = item.get("status") in ("failed", "declined") or item.get("success") is False
     return ToolFinished(item["id"], output, failed)
+
+
+def todos(plan: list[Json]) -> tuple[Todo, ...]:
+    return tuple(
+        Todo(each["step"], each["status"].replace("inProgress", "in_progress")) for each in plan
+    )

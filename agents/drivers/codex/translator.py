@@ -1,87 +1,126 @@
 """Turns the app server's notifications into events."""
 
-from agents.contract import Host, TurnRequest
-from agents.drivers.codex import tool_calls
-from agents.drivers.codex.server import Json
-from agents.events import (
-    FailureKind,
-    Notice,
-    PlanProposed,
-    TextDelta,
-    TextFinished,
-    ToolStarted,
-    TurnFailed,
-)
+from dataclasses import replace
 
-_FAILURES = {
-    "unauthorized": FailureKind.LOGIN,
-    "usageLimitExceeded": FailureKind.USAGE_LIMIT,
-    "rateLimitExceeded": FailureKind.USAGE_LIMIT,
-    "contextWindowExceeded": FailureKind.CONTEXT_FULL,
-}
-_STATUSES = {401: FailureKind.LOGIN, 429: FailureKind.USAGE_LIMIT}
+from agents import events, pricing, tools
+from agents.contract import Host, TurnRequest
+from agents.drivers.codex import failures, tool_calls
+from agents.drivers.codex.server import Json
+from agents.events import Session
+
+_COUNTS = ("inputTokens", "cachedInputTokens", "outputTokens")
+_HOPELESS_ATTEMPTS = 2
 
 
 class Translator:
+    """Sub-agents are threads of their own on the same server."""
+
     def __init__(self, request: TurnRequest, host: Host) -> None:
         self._directory, self._report = request.directory, host.report
-        self._retrying = False
+        self._retries = self._hopeless_retries = 0
+        self._sub_agents: dict[str, str] = {}
+        self._busy_threads: set[str] = set()
         self.open_items: dict[str, Json] = {}
-        self.finished = False
+        self.session, self.model, self.turn_id = Session(""), "", ""
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.turn_id) and not self._busy_threads
 
     def read(self, method: str, params: Json) -> None:
+        thread = params.get("threadId", "")
+        sub_agent = "" if thread == self.session.id else self._sub_agents.get(thread, "Sub-agent")
         match method:
-            case "item/agentMessage/delta":
-                self._report(TextDelta(params["delta"]))
-            case "item/reasoning/summaryTextDelta":
-                self._report(TextDelta(params["delta"], thinking=True))
-            case "item/started":
-                self._start(params["item"])
-            case "item/completed":
-                self._complete(params["item"])
-            case "error" if params.get("willRetry") and not self._retrying:
-                self._retrying = True
-                self._report(Notice("The model request failed. Trying again."))
+            case "turn/started":
+                self._busy_threads.add(thread)
             case "turn/completed":
-                self.finished = True
-                if params["turn"]["status"] != "completed":
-                    raise _failure(
-                        params["turn"].get("error") or {"message": "Codex gave up the turn."}
+                self._busy_threads.discard(thread)
+            case "item/started":
+                self._start(params["item"], sub_agent)
+            case "item/completed":
+                self._complete(params["item"], sub_agent)
+            case "thread/tokenUsage/updated" if thread in self._busy_threads:
+                self._count(thread, params["tokenUsage"])
+        if not sub_agent:
+            self._read_own(method, params)
+
+    def _read_own(self, method: str, params: Json) -> None:
+        match method:
+            case "turn/started":
+                self.turn_id = params["turn"]["id"]
+            case "item/completed" if params["item"]["type"] == "userMessage":
+                self._report(events.SessionSaved(self.session))
+                if (client_id := params["item"].get("clientId") or "").isdecimal():
+                    self._report(events.MessageTaken(int(client_id)))
+            case "item/agentMessage/delta":
+                self._report(events.TextDelta(params["delta"]))
+            case "item/reasoning/summaryTextDelta":
+                self._report(events.TextDelta(params["delta"], thinking=True))
+            case "turn/plan/updated":
+                self._report(events.TodosChanged(tool_calls.todos(params["plan"])))
+            case "thread/tokenUsage/updated":
+                usage = params["tokenUsage"]
+                self._report(
+                    events.ContextFilled(
+                        usage["last"]["totalTokens"], usage.get("modelContextWindow")
                     )
+                )
+            case "error" if params.get("willRetry"):
+                self._retry(params["error"])
+            case "turn/completed" if params["turn"]["status"] != "completed":
+                raise failures.failure(
+                    params["turn"].get("error") or {"message": "Codex gave up the turn."}
+                )
 
-    def read_sub_agent(self, method: str, params: Json) -> None:
-        """A sub-agent's tool calls show. Its text and the end of its turn are not this turn's."""
-        if "item" in params and tool_calls.describe(self._directory, params["item"]):
-            self.read(method, params)
+    def _retry(self, error: Json) -> None:
+        self._retries += 1
+        self._hopeless_retries += failures.is_hopeless(error)
+        if self._hopeless_retries >= _HOPELESS_ATTEMPTS:
+            raise failures.failure(error)
+        if self._retries == 1:
+            self._report(events.RETRYING)
 
-    def _start(self, item: Json) -> None:
-        if use := tool_calls.describe(self._directory, item):
+    def _start(self, item: Json, sub_agent: str) -> None:
+        if item["type"] == "subAgentActivity":
+            self._sub_agents[item["agentThreadId"]] = item["agentPath"].rpartition("/")[2]
+        is_question = item["type"] == "dynamicToolCall" and item["tool"] == tools.ASK_USER.name
+        if not is_question and (use := tool_calls.describe(self._directory, item)):
             self.open_items[item["id"]] = item
-            self._report(ToolStarted(item["id"], use))
+            self._report(events.ToolStarted(item["id"], use, sub_agent))
 
-    def _complete(self, item: Json) -> None:
-        self._retrying = False
+    def _complete(self, item: Json, sub_agent: str) -> None:
+        self._retries = self._hopeless_retries = 0
         match item["type"]:
+            case "agentMessage" if sub_agent:
+                self._report(events.SubAgentSaid(sub_agent, item["text"]))
             case "agentMessage":
-                self._report(TextFinished(item["text"]))
-            case "reasoning":
-                self._report(TextFinished("\n\n".join(item.get("summary") or ()), thinking=True))
-            case "plan":
-                self._report(PlanProposed(item["text"]))
-            case "contextCompaction":
-                self._report(Notice("The agent condensed the conversation to make room."))
+                self._report(events.TextFinished(item["text"]))
+            case "reasoning" if not sub_agent:
+                self._report(
+                    events.TextFinished("\n\n".join(item.get("summary") or ()), thinking=True)
+                )
+            case "plan" if not sub_agent:
+                self._report(events.PlanProposed(item["text"]))
+            case "contextCompaction" if not sub_agent:
+                self._report(events.COMPACTED)
             case _:
                 if item["id"] not in self.open_items:
-                    self._start(item)
+                    self._start(item, sub_agent)
                 if self.open_items.pop(item["id"], None):
                     self._report(tool_calls.result(item))
 
-
-def _failure(error: Json) -> TurnFailed:
-    """The cause is a name, or one name with an HTTP status under it."""
-    cause = error.get("codexErrorInfo") or ""
-    if isinstance(cause, dict):
-        kind = _STATUSES.get(next(iter(cause.values())).get("httpStatusCode"))
-    else:
-        kind = _FAILURES.get(cause)
-    return TurnFailed(kind or FailureKind.OTHER, error["message"])
+    def _count(self, thread: str, usage: Json) -> None:
+        """Totals run on across resumes, so the session remembers each thread's last ones."""
+        totals = self.session.notes.get("totals", {})
+        now, last = ([usage[part][name] for name in _COUNTS] for part in ("total", "last"))
+        change = (
+            [new - old for new, old in zip(now, totals[thread], strict=True)]
+            if thread in totals
+            else last
+        )
+        if any(change):
+            self._report(pricing.estimate(self.model, *(change if min(change) >= 0 else last)))
+        self.session = replace(
+            self.session, notes={**self.session.notes, "totals": {**totals, thread: now}}
+        )
+        self._report(events.SessionSaved(self.session))

@@ -7,19 +7,19 @@ approval.
 import asyncio
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 
 from openai_codex.errors import CodexError
 
-from agents.contract import Host, Mode, TurnRequest
+from agents.contract import Host, Image, Mode, TurnRequest
 from agents.drivers.codex import threads
 from agents.drivers.codex.approvals import Approvals
 from agents.drivers.codex.server import AppServer, Json
 from agents.drivers.codex.translator import Translator
-from agents.events import FailureKind, Session, SessionSaved, TurnFailed
+from agents.events import FailureKind, TurnFailed
 
 
 async def run(request: TurnRequest, host: Host) -> None:
@@ -46,12 +46,14 @@ class _Turn:
         self._translator = Translator(request, host)
         self._approvals = Approvals(request, host, self._translator.open_items)
         environment = {**request.environment, "TMPDIR": scratch}
-        self._server = AppServer(request.directory, environment, self._on_request, self._on_notice)
-        self._session = Session("")
-        self._turn_id = ""
+        self._server = AppServer(
+            request.account, request.directory, environment, self._on_request, self._on_notice
+        )
+        self._started = asyncio.Event()
 
     async def run(self) -> None:
         self._server.start()
+        steering = asyncio.create_task(self._pass_on_interjections())
         try:
             self._in_thread(self._server.watch)
             self._in_thread(self._begin)
@@ -61,37 +63,52 @@ class _Turn:
                     raise incoming
                 await self._handle(incoming)
         finally:
+            steering.cancel()
             self._over.set_result({})
             # A closed server ends its commands, and marks an unfinished turn as interrupted.
             await asyncio.to_thread(self._server.close)
 
     def _begin(self) -> None:
-        self._server.initialize()
-        self._session, model = threads.open_thread(self._server, self._request)
-        mode = "plan" if self._request.mode is Mode.PLAN else "default"
+        request = self._request
+        self._server.greet()
+        session, settings = threads.open_thread(self._server, request)
+        self._translator.session, self._translator.model = session, settings["model"]
+        mode = "plan" if request.mode is Mode.PLAN else "default"
         self._server.call(
             "turn/start",
-            threadId=self._session.id,
-            input=[{"type": "text", "text": self._request.prompt}],
-            collaborationMode={"mode": mode, "settings": {"model": model}},
+            threadId=session.id,
+            input=_input(request.prompt, request.images),
+            collaborationMode={"mode": mode, "settings": settings},
         )
 
     async def _handle(self, incoming: _Incoming) -> None:
-        method, params = incoming.method, incoming.params
         if incoming.reply:
-            incoming.reply.set_result(await self._approvals.answer(method, params))
-            while self._approvals.notes:
-                self._steer(self._approvals.notes.pop(0))
-        elif params.get("threadId") != self._session.id:
-            self._translator.read_sub_agent(method, params)
-        elif method == "turn/started":
-            self._turn_id = params["turn"]["id"]
-            self._host.report(SessionSaved(self._session))
+            incoming.reply.set_result(
+                await self._approvals.answer(incoming.method, incoming.params)
+            )
+            while self._approvals.notes:  # a denial has no room for its reason
+                self._steer(input=_input(self._approvals.notes.pop(0)))
         else:
-            self._translator.read(method, params)
+            self._translator.read(incoming.method, incoming.params)
+            if self._translator.turn_id:
+                self._started.set()
 
-    def _steer(self, text: str) -> None:
-        self._in_thread(lambda: self._server.turn_steer(self._session.id, self._turn_id, text))
+    async def _pass_on_interjections(self) -> None:
+        await self._started.wait()
+        while True:
+            sent = await self._host.next_interjection()
+            self._steer(
+                input=_input(sent.text, sent.images), clientUserMessageId=str(sent.message_id)
+            )
+
+    def _steer(self, **params: object) -> None:
+        ids = {"threadId": self._translator.session.id, "expectedTurnId": self._translator.turn_id}
+
+        def steer() -> None:
+            with suppress(CodexError):  # the turn has just ended
+                self._server.call("turn/steer", **ids, **params)
+
+        self._in_thread(steer)
 
     def _in_thread(self, blocking_call: Callable[[], object]) -> None:
         """Make a call without waiting for it; if it fails, so does the turn."""
@@ -116,3 +133,8 @@ class _Turn:
         self._post(_Incoming(method, params, reply))
         settled, _ = wait([reply, self._over], return_when=FIRST_COMPLETED)
         return settled.pop().result()
+
+
+def _input(text: str, images: Sequence[Image] = ()) -> list[Json]:
+    attached = [{"type": "localImage", "path": str(image.path)} for image in images]
+    return [*attached, {"type": "text", "text": text}]

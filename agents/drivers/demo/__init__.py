@@ -1,6 +1,15 @@
 """An agent with no model, which plays the directives in its prompt. See `script`."""
 
-from agents.contract import Capabilities, Connection, Driver, Host, Mode, ModeSupport, TurnRequest
+from agents.contract import (
+    Account,
+    Capabilities,
+    Connection,
+    Driver,
+    Host,
+    Mode,
+    ModeSupport,
+    TurnRequest,
+)
 from agents.drivers.demo.player import Player
 
 
@@ -16,10 +25,12 @@ class DemoDriver(Driver):
             ModeSupport(Mode.PLAN, sandboxed=False, network=False, summary="Only plays its text."),
         ),
         scripted=True,
+        steering=True,
+        one_shots=True,
     )
 
     async def run_turn(self, request: TurnRequest, host: Host) -> None:
         await Player(request, host).play()
 
-    def check_connection(self) -> Connection:
+    def check_connection(self, account: Account) -> Connection:
         return Connection(True, "Follows a script. It uses no model and costs nothing.")

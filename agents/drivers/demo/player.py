@@ -8,27 +8,15 @@ import string
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
-from agents import tool_use
+from agents import events, tool_use, tools
 from agents.contract import Host, Mode, TurnRequest
 from agents.drivers.demo import script
 from agents.drivers.demo.script import Directive, ScriptError
-from agents.events import (
-    FailureKind,
-    Option,
-    Permission,
-    PlanProposed,
-    Question,
-    Session,
-    SessionSaved,
-    TextDelta,
-    TextFinished,
-    ToolFinished,
-    ToolStarted,
-    TurnFailed,
-    Verdict,
-)
+from agents.events import FailureKind, Option, Permission, Question, Session, TurnFailed, Verdict
 from agents.tool_use import ToolKind, ToolUse
 from orchestrator.core import patches
 from orchestrator.core.text import first_line
@@ -50,14 +38,22 @@ class Player:
         self._pace = 0.0
 
     async def play(self) -> None:
-        self._host.report(SessionSaved(self._request.session or Session(str(uuid.uuid4()))))
+        self._host.report(events.SessionSaved(self._request.session or Session(str(uuid.uuid4()))))
         directives = script.parse(self._request.prompt) or self._repository_script()
+        interjection = asyncio.create_task(self._host.next_interjection())
         try:
-            for directive in directives:
-                directive.check()
-                await self._perform(directive)
+            while directives:
+                directives[0].check()
+                await self._perform(directives.pop(0))
+                if interjection.done():  # it replaces the rest of the script
+                    self._finish_text()
+                    self._host.report(events.MessageTaken(interjection.result().message_id))
+                    directives = script.parse(interjection.result().text)
+                    interjection = asyncio.create_task(self._host.next_interjection())
         except ScriptError as error:
             self._say(f"Script error: {error}")
+        finally:
+            interjection.cancel()
         if not self._said:
             self._say("Done.")
         self._finish_text()
@@ -80,7 +76,7 @@ class Player:
         self._finish_text()
         match directive.verb:
             case "think":
-                self._host.report(TextFinished(directive.text, thinking=True))
+                self._host.report(events.TextFinished(directive.text, thinking=True))
             case "run":
                 await self._call(
                     tool_use.command(directive.rest), lambda: self._run(directive.rest)
@@ -91,13 +87,16 @@ class Player:
                 question, options = directive.question()
                 await self._host.ask([Question(question, tuple(map(Option, options)))])
             case "plan":
-                self._host.report(PlanProposed(directive.text))
+                self._host.report(events.PlanProposed(directive.text))
             case "tool":
-                raise ScriptError(f"no tool {directive.rest.split()[0]} is offered")
+                await self._use_tool(*directive.tool())
+            case "todo":
+                self._host.report(events.TodosChanged(tuple(directive.todos())))
             case "fail":
                 status, kind = directive.failure()
                 message = f"The script failed this turn with status {status}."
-                raise TurnFailed(_FAILURES.get(kind, FailureKind.OTHER), message)
+                resets_at = datetime.now(UTC) + timedelta(hours=1) if kind == "usage" else None
+                raise TurnFailed(_FAILURES.get(kind, FailureKind.OTHER), message, resets_at)
 
     async def _speak(self, directive: Directive) -> None:
         if directive.verb == "say" and self._said:
@@ -109,12 +108,22 @@ class Player:
 
     def _say(self, text: str) -> None:
         self._said += text
-        self._host.report(TextDelta(text))
+        self._host.report(events.TextDelta(text))
 
     def _finish_text(self) -> None:
         if self._said:
-            self._host.report(TextFinished(self._said))
+            self._host.report(events.TextFinished(self._said))
         self._said = ""
+
+    async def _use_tool(self, ending: str, arguments: Any) -> None:
+        names = [spec.name for spec in self._request.tools if spec.name.endswith(ending)]
+        if not names:
+            raise ScriptError(f"no tool {ending} is offered")
+        call_id = str(uuid.uuid4())
+        if names[0] != tools.ASK_USER.name:  # that one shows as its card
+            self._host.report(events.ToolStarted(call_id, tool_use.other(names[0], arguments)))
+        result = await self._host.call_tool(names[0], arguments)
+        self._host.report(events.ToolFinished(call_id, result.text, result.failed))
 
     async def _write(self, path: str, content: str) -> None:
         directory = self._request.directory
@@ -131,15 +140,15 @@ class Player:
         self, use: ToolUse, act: Callable[[], Awaitable[tuple[str, bool]]], reason: str = ""
     ) -> None:
         call_id, mode = str(uuid.uuid4()), self._request.mode
-        self._host.report(ToolStarted(call_id, use))
-        verdict = Verdict(mode is not Mode.PLAN)
+        self._host.report(events.ToolStarted(call_id, use))
+        verdict = Verdict(mode is not Mode.PLAN and not self._request.one_shot)
         if verdict.allowed and (reason or mode is Mode.ASK):
             verdict = await self._host.request(Permission(use, reason))
         try:
             output, failed = await act() if verdict.allowed else ("This was not allowed.", True)
         except OSError as error:
             output, failed = str(error), True
-        self._host.report(ToolFinished(call_id, output, failed))
+        self._host.report(events.ToolFinished(call_id, output, failed))
 
     async def _run(self, command: str) -> tuple[str, bool]:
         shell = await asyncio.create_subprocess_exec(

@@ -6,6 +6,7 @@ r"""The directives that the demo agent and the tests' scripted model server both
     @write PATH TEXT     write a file
     @tool NAME JSON      call the tool whose name ends with NAME
     @ask QUESTION | A | B   ask the person, offering these options
+    @todo A | B          set the to-do list; [x] marks an item done, and [>] begun
     @plan TEXT           propose a plan
     @stream N MS         say N pieces, MS milliseconds apart, each "[index unix_time] "
     @sleep SECONDS       pause
@@ -15,15 +16,20 @@ A directive counts only at the start of a line, outside ``` fences and <tag>...<
 that a prompt which quotes an earlier one does not play it again.
 """
 
+import json
 import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
+
+from agents.events import Todo
 
 FAILURE_KINDS = ("auth", "usage", "rate", "context", "invalid", "overloaded", "server")
 _KIND_OF_STATUS = {400: "context", 401: "auth", 429: "usage", 529: "overloaded"}
+_TODO_STATES: dict[str, Any] = {"[x]": "completed", "[>]": "in_progress"}
 _FORMS = {
-    **dict.fromkeys(["say", "think", "run", "write", "tool", "ask", "plan"], ".+"),
+    **dict.fromkeys(["say", "think", "run", "write", "tool", "ask", "todo", "plan"], ".+"),
     "sleep": r"\d*\.?\d+",
     "stream": r"\d+ +\d*\.?\d+",
     "fail": rf"[45]\d\d( +({'|'.join(FAILURE_KINDS)}))?",
@@ -56,6 +62,20 @@ class Directive:
     def question(self) -> tuple[str, list[str]]:
         question, *options = (part.strip() for part in self.rest.split("|"))
         return question, options
+
+    def todos(self) -> list[Todo]:
+        items = [item.strip() for item in self.rest.split("|")]
+        return [
+            Todo(re.sub(r"^\[.\] ", "", item), _TODO_STATES.get(item[:3], "pending"))
+            for item in items
+        ]
+
+    def tool(self) -> tuple[str, Any]:
+        name, _, arguments = self.rest.partition(" ")
+        try:
+            return name, json.loads(arguments or "{}")
+        except ValueError as error:
+            raise ScriptError(f"cannot read @tool {self.rest}") from error
 
     def failure(self) -> tuple[int, str]:
         status, *kind = self.rest.split()

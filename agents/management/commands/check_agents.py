@@ -1,3 +1,4 @@
+from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -9,9 +10,14 @@ class Command(BaseCommand):
     help = "Checks which agents are connected, and what pays for their turns."
     requires_system_checks = []
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("agents", nargs="*", metavar="agent", help="default: all of them")
+
+    def handle(self, *args: Any, agents: list[str], **options: Any) -> None:
         connections.withhold_from_children()
-        for driver in registry.offered():
+        for driver in map(
+            registry.get, agents or [each.driver.id for each in connections.agents()]
+        ):
             found = connections.check(driver)
             state = "connected" if found.connected else "not connected"
             self.stdout.write(f"{driver.label}: {state}. {found.billing}".strip())

@@ -54,6 +54,12 @@ def test_a_one_time_link_works_once():
     assert [Client().get("/login", query).status_code for _ in range(2)] == [302, 401]
 
 
+def test_a_browser_that_is_logged_in_still_spends_its_link(browser_client):
+    query = {"token": auth.issue(Credential.Kind.ONE_TIME_LINK)}
+    assert [browser_client.get("/login", query).status_code for _ in range(2)] == [302, 302]
+    assert Client().get("/login", query).status_code == 401
+
+
 def test_a_one_time_link_expires(client):
     token = auth.issue(Credential.Kind.ONE_TIME_LINK)
     Credential.objects.update(created_at=timezone.now() - timedelta(minutes=6))
@@ -80,7 +86,10 @@ def test_a_browsers_write_needs_the_csrf_header(settings, repo):
 
     def add(**headers):
         return client.post(
-            "/api/projects", {"path": str(repo.path)}, "application/json", headers=headers
+            "/api/projects",
+            {"path": str(repo.path), "defaultAgent": "demo"},
+            "application/json",
+            headers=headers,
         )
 
     assert add().json()["error"]["code"] == "csrf_failed"

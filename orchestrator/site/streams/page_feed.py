@@ -25,14 +25,22 @@ class PageFeed(Feed):
             yield Frame("patch", pieces)
         if self._task_id in [*batch.subjects(WorktreeChanged), *batch.subjects(TaskChanged)]:
             yield Frame("worktree", {})
+        if batch.subjects(AgentChanged):
+            yield Frame("agents", {})
 
     def _open_task(self, batch: Batch) -> Iterator[str]:
         for message in Message.objects.for_display().filter(pk__in=batch.subjects(MessageChanged)):
             yield _render("tasks/message.html", message=message)
         if self._task_id in batch.subjects(TaskChanged):
             for task in Task.objects.with_activity().filter(pk=self._task_id or 0):
-                for part in ("head", "brief", "status"):
-                    yield _render(f"tasks/task.html#{part}", task=task)
+                for part in (
+                    "task.html#head",
+                    "task.html#brief",
+                    "status.html",
+                    "status.html#choices",
+                    "task.html#attached",
+                ):
+                    yield _render(f"tasks/{part}", task=task)
 
     def _workspace(self, batch: Batch) -> Iterator[str]:
         tasks = batch.subjects(TaskChanged)
@@ -40,10 +48,12 @@ class PageFeed(Feed):
             yield _render("site/task_list.html#row", task=task)
         if tasks or batch.subjects(ProjectChanged):
             yield _render("site/rail.html#projects", project_id=self._project_id)
+        if tasks:
+            yield _render("site/outages.html")
         for clone in Clone.objects.filter(pk__in=batch.subjects(CloneChanged)):
             yield _render("projects/clone.html#progress", clone=clone)
         if batch.subjects(AgentChanged):
-            yield _render("agents/list.html", agents=connections.agents())
+            yield _render("agents/list.html", all_agents=connections.all_agents())
 
 
 def _render(template: str, **context: Any) -> str:

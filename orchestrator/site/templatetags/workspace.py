@@ -8,6 +8,7 @@ from orchestrator.site import workspace
 
 register = template.Library()
 register.simple_tag(workspace.rail, name="rail_entries")
+register.simple_tag(workspace.login_outages, name="login_outages")
 register.simple_tag(workspace.list_page, name="list_page")
 
 

@@ -44,7 +44,13 @@ def _tool_for(directive):
             return "AskUserQuestion", {
                 "questions": [{**steps.asked(directive), "multiSelect": False}]
             }
-    return steps.named_tool(directive)
+        case "todo":
+            todos = [
+                {"content": t.text, "activeForm": t.text, "status": t.state}
+                for t in directive.todos()
+            ]
+            return "TodoWrite", {"todos": todos}
+    return directive.tool()
 
 
 def respond(body, step, call):

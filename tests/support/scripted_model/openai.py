@@ -77,7 +77,11 @@ def _tool_for(directive):
             return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch"
         case "ask":
             return "request_user_input", {"questions": [{**steps.asked(directive), "id": "asked"}]}
-    return steps.named_tool(directive)
+        case "todo":
+            return "update_plan", {
+                "plan": [{"step": t.text, "status": t.state} for t in directive.todos()]
+            }
+    return directive.tool()
 
 
 def respond(body, step, call):

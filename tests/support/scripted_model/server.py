@@ -29,6 +29,8 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        self.keys = set()  # the API keys that were presented
+        self.outage = None  # such as "401": every request fails so, whatever its script
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -50,6 +52,9 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, format, *args):
         pass
 
+    def do_GET(self):
+        self.send_error(426)  # no WebSockets here, which Codex tries first with its own provider
+
     def do_POST(self):
         path = self.path.partition("?")[0]
         with suppress(ConnectionError):  # an interrupted CLI hangs up mid-response
@@ -58,12 +63,15 @@ class Handler(BaseHTTPRequestHandler):
                 self.reply(200, {"input_tokens": tokens(body)})
             elif path in APIS:
                 self.server.requests.append(body)
+                self.server.keys.add(self.headers["x-api-key"] or self.headers["Authorization"])
                 self.play(APIS[path], body)
             else:
                 self.send_error(404)
 
     def play(self, api, body):
         step, call = api.next_step(body), None
+        if self.server.outage:
+            step = Step(0, [Directive("fail", self.server.outage)])
         try:
             for directive in step.directives:
                 directive.check()
@@ -84,7 +92,7 @@ class Handler(BaseHTTPRequestHandler):
         if kind == "context" and api is openai:  # Codex recognises this one inside the stream
             self.reply(200, [{"type": "response.failed", "response": {"error": error}}])
         else:
-            headers = {"x-should-retry": "false"} if kind == "usage" else {}
+            headers = _limit_headers(error["resets_at"]) if kind == "usage" else {}
             self.reply(status, {"type": "error", "error": error}, headers)
 
     def reply(self, status, value, headers=None):
@@ -100,3 +108,13 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(
                 (data if whole else f"event: {part['type']}\ndata: {data}\n\n").encode()
             )
+
+
+def _limit_headers(resets_at):
+    """As a subscription's limit is announced."""
+    return {
+        "x-should-retry": "false",
+        "anthropic-ratelimit-unified-status": "rejected",
+        "anthropic-ratelimit-unified-representative-claim": "five_hour",
+        "anthropic-ratelimit-unified-reset": str(resets_at),
+    }

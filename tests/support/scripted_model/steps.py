@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from agents.drivers.demo import script
 from agents.drivers.demo.script import Directive
 
-CALLS = ("run", "write", "tool", "ask")
+CALLS = ("run", "write", "tool", "ask", "todo")
 NOT_TYPED = re.compile(r"|\[Image[: ].*|</?image\b.*|Tool loaded\.")  # the CLIs' own user text
 CALL_ID = re.compile(r"(?:toolu|call)_(step|find)(\d+)_")  # progress travels in the call ids
 
@@ -46,6 +46,8 @@ def next_step(history, spell_plan):
             text = script.unquoted(block.get("text", ""))
             if item.get("role") == "user" and not NOT_TYPED.fullmatch(text.strip()):
                 prompt, number, searched, answered = text, 0, False, False
+            elif "encrypted_content" in block and "NEW_TASK" in str(item):  # for a sub-agent
+                prompt, number, searched, answered = block["encrypted_content"], 0, False, False
             elif call := CALL_ID.match(block.get("call_id") or block.get("id") or ""):
                 searched, answered = call[1] == "find", False
                 number = int(call[2]) + (not searched)
@@ -62,11 +64,6 @@ def next_step(history, spell_plan):
 
 def blocks(content):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
-
-
-def named_tool(directive):
-    name, _, arguments = directive.rest.partition(" ")
-    return name, json.loads(arguments or "{}")
 
 
 def asked(directive):

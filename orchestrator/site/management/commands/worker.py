@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.utils.module_loading import autodiscover_modules
 
-from agents.jobs import check_agents
+from agents import logins
 from orchestrator.core import jobs, locks
 from orchestrator.site.serving import lifeline
 from projects import cloning
@@ -19,7 +19,7 @@ class Command(BaseCommand):
             lifeline.begin("worker")
             autodiscover_modules("jobs")
             cloning.recover()
-            check_agents()
+            logins.drop_unfinished()
             turns = TurnSupervisor()
             turns.start()
             lifeline.report_ready()

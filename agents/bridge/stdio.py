@@ -1,0 +1,55 @@
+"""The agent's end of the bridge: the MCP server that `orchestrator bridge` runs."""
+
+import asyncio
+import json
+import os
+from contextlib import closing
+from typing import Any
+
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from agents.bridge import LONGEST_LINE, SOCKET_VARIABLE, TOKEN_VARIABLE
+
+
+async def _forward(**request: Any) -> dict[str, Any]:
+    reader, writer = await asyncio.open_unix_connection(
+        os.environ[SOCKET_VARIABLE], limit=LONGEST_LINE
+    )
+    with closing(writer):
+        writer.write(json.dumps({**request, "token": os.environ[TOKEN_VARIABLE]}).encode() + b"\n")
+        reply: dict[str, Any] = json.loads(
+            await reader.readline() or '{"error": "The turn is over."}'
+        )
+    if "error" in reply:
+        raise ConnectionError(reply["error"])
+    return reply
+
+
+async def _list_tools(context: Any, params: Any) -> types.ListToolsResult:
+    tools = [
+        types.Tool(name=spec["name"], description=spec["description"], input_schema=spec["schema"])
+        for spec in (await _forward())["tools"]
+    ]
+    return types.ListToolsResult(tools=tools)
+
+
+async def _call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    try:
+        result = await _forward(name=params.name, arguments=params.arguments or {})
+    except OSError as error:
+        result = {"text": f"The call did not reach Orchestrator: {error}", "failed": True}
+    return types.CallToolResult(
+        content=[types.TextContent(text=result["text"])], is_error=result["failed"]
+    )
+
+
+async def _serve() -> None:
+    server = Server("orchestrator", on_list_tools=_list_tools, on_call_tool=_call_tool)
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def main() -> None:
+    asyncio.run(_serve())

@@ -1,0 +1,77 @@
+"""Any agent that speaks the Agent Client Protocol, started by a command that the person gives."""
+
+import asyncio
+import importlib
+
+from agents.contract import (
+    Account,
+    Capabilities,
+    Connection,
+    Driver,
+    Host,
+    Mode,
+    ModeSupport,
+    Setting,
+    TurnRequest,
+)
+from agents.events import FailureKind, TurnFailed
+
+
+class AcpDriver(Driver):
+    id = "acp"
+    label = "ACP agent"
+    # The protocol leaves it to the agent when to ask, so a mode can only decide the answers.
+    capabilities = Capabilities(
+        modes=(
+            ModeSupport(
+                Mode.AUTO,
+                sandboxed=False,
+                network=True,
+                summary="Whatever it asks is allowed, except edits outside the worktree.",
+            ),
+            ModeSupport(
+                Mode.ASK,
+                sandboxed=False,
+                network=True,
+                summary="You answer what it asks; its own settings decide what that is.",
+            ),
+            ModeSupport(
+                Mode.PLAN,
+                sandboxed=False,
+                network=True,
+                summary="Uses its own plan mode, and whatever it asks to change is denied.",
+            ),
+        ),
+        settings=(
+            Setting(
+                "command",
+                "Command",
+                "starts any Agent Client Protocol agent",
+                example="opencode acp",
+            ),
+        ),
+        settings_paths=(
+            *(".gemini", ".qwen", ".opencode", "opencode.json", "opencode.jsonc"),
+            *(".claude", ".codex", ".mcp.json"),
+        ),
+    )
+
+    async def run_turn(self, request: TurnRequest, host: Host) -> None:
+        found = [
+            name for name in self.capabilities.settings_paths if (request.directory / name).exists()
+        ]
+        if found and not request.trusted:
+            raise TurnFailed(
+                FailureKind.OTHER,
+                f"This repository has agent settings of its own ({', '.join(found)}), and an ACP "
+                "agent cannot be told to ignore them. Trust the repository in the project's "
+                "settings, or use another agent.",
+            )
+        # The SDK is slow to import; in a thread, Stop need not wait for it.
+        turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
+        await turn.run(request, host)
+
+    def check_connection(self, account: Account) -> Connection:
+        from agents.drivers.acp import connection
+
+        return connection.check(account)

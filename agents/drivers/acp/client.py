@@ -1,0 +1,107 @@
+"""Our side of the conversation: takes the agent's updates, and answers its requests."""
+
+from decimal import Decimal
+from typing import Any
+
+import acp
+
+from agents import events, tool_use, tools
+from agents.contract import Host, Mode, TurnRequest
+from agents.drivers.acp import tool_calls
+from agents.drivers.acp.process import Json
+from agents.events import Permission, Verdict
+
+
+class Client:
+    def __init__(self, request: TurnRequest, host: Host) -> None:
+        self._request, self._host = request, host
+        self._calls: dict[str, Json] = {}
+        self._text, self._thinking = "", False
+        self.listening = False  # a session that is being loaded replays its history first
+        self.total_cost: Decimal | None = None
+        self.denial_notes: list[str] = []
+
+    async def handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
+        if method == "session/request_permission":
+            return await self._answer(params["toolCall"], params["options"])
+        if not is_notification:
+            raise acp.RequestError.method_not_found(method)
+        if method == "session/update" and self.listening:
+            self._read(params["update"])
+        return None
+
+    def take_text(self) -> str:
+        """End the open block of text, which the protocol never does itself."""
+        text, self._text = self._text, ""
+        if text:
+            self._host.report(events.TextFinished(text, self._thinking))
+        return "" if self._thinking else text
+
+    def _read(self, update: Json) -> None:
+        match update:
+            case {
+                "sessionUpdate": "agent_message_chunk" | "agent_thought_chunk" as kind,
+                "content": {"text": text},
+            }:
+                if (thinking := kind == "agent_thought_chunk") != self._thinking:
+                    self.take_text()
+                self._text, self._thinking = self._text + text, thinking
+                self._host.report(events.TextDelta(text, thinking))
+            case {"sessionUpdate": "tool_call" | "tool_call_update"}:
+                self._update_call(update)
+            case {"sessionUpdate": "plan", "entries": entries}:
+                todos = tuple(events.Todo(each["content"], each["status"]) for each in entries)
+                self._host.report(events.TodosChanged(todos))
+            case {"sessionUpdate": "usage_update", "used": used, "size": size}:
+                self._host.report(events.ContextFilled(used, size))
+                if (cost := update.get("cost") or {}).get("currency") == "USD":
+                    self.total_cost = Decimal(f"{cost['amount']:.6f}")
+
+    def _update_call(self, update: Json) -> Json:
+        call_id = update["toolCallId"]
+        if call_id not in self._calls:
+            self.take_text()
+        call = self._calls.setdefault(call_id, {"firstTitle": update.get("title") or ""})
+        call.update({name: value for name, value in update.items() if value is not None})
+        if tools.ASK_USER.name in call["firstTitle"] and _is_ours(call):
+            return call  # it shows as its card
+        use = tool_calls.describe(self._request.directory, call)
+        # The last update replaces a call's content with its output, which says less about it.
+        if use != (shown := call.get("shown")) and not (shown and shown.diff and not use.diff):
+            call["shown"] = use
+            self._host.report(events.ToolStarted(call_id, use))
+        if update.get("status") in ("completed", "failed"):
+            failed = update["status"] == "failed"
+            self._host.report(events.ToolFinished(call_id, tool_calls.output(call), failed))
+        return call
+
+    async def _answer(self, asked: Json, options: list[Json]) -> Json:
+        verdict = await self._decide(self._update_call(asked))
+        if verdict.note:
+            self.denial_notes.append(verdict.note)
+        wanted = "allow_once" if verdict.allowed else "reject_once"
+        for option in options:
+            if option["kind"] == wanted:
+                return {"outcome": {"outcome": "selected", "optionId": option["optionId"]}}
+        return {"outcome": {"outcome": "cancelled"}}
+
+    async def _decide(self, call: Json) -> Verdict:
+        directory, mode, kind = self._request.directory, self._request.mode, call.get("kind")
+        if _is_ours(call):
+            return Verdict(True)
+        if mode is Mode.PLAN:
+            return Verdict(kind in tool_calls.READING_KINDS)
+        inside = all(tool_use.is_inside(directory, path) for path in tool_calls.paths(call))
+        # Some agents ask about a folder outside before they say what they will do in it.
+        outside = not inside and kind not in (*tool_calls.READING_KINDS, "execute")
+        if mode is Mode.AUTO and not outside:
+            return Verdict(True)
+        reason = tool_use.OUTSIDE_THE_WORKTREE if outside else ""
+        return await self._host.request(Permission(tool_calls.describe(directory, call), reason))
+
+
+def _is_ours(call: Json) -> bool:
+    """Each agent titles an MCP call its own way, from the names of the server and the tool."""
+    title = call["firstTitle"]
+    named = tools.SERVER_NAME in title and any(spec.name in title for spec in tools.specs())
+    return named and call.get("kind") in (None, "other")

@@ -1,0 +1,90 @@
+"""Starts the agent's command, and speaks JSON-RPC to it in plain JSON."""
+
+import asyncio
+import os
+import shlex
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import acp
+from acp.connection import Connection
+from acp.transports import spawn_stdio_transport
+
+from agents.contract import Account
+from agents.events import FailureKind, TurnFailed
+
+Json = dict[str, Any]
+Handler = Callable[[str, Any, bool], Awaitable[Any]]
+
+_GREETING_SECONDS = 45
+_LONGEST_LINE = 256 * 2**20
+AUTH_REQUIRED = -32000
+# The protocol has a code only for a missing login. The rest is told from the agent's words.
+_TELLING_WORDS = {
+    FailureKind.LOGIN: ("401", "authenticat", "api key"),
+    FailureKind.USAGE_LIMIT: ("429", "usage limit", "rate limit", "quota"),
+    FailureKind.CONTEXT_FULL: ("too long", "context length", "context window"),
+    FailureKind.UNREACHABLE: ("econnrefused", "enotfound", "fetch failed", "unable to connect"),
+}
+
+
+@asynccontextmanager
+async def start(
+    account: Account, directory: Path, environment: Mapping[str, str], handler: Handler
+) -> AsyncIterator[tuple[Connection, Json]]:
+    """The connection, and the agent's capabilities."""
+    async with AsyncExitStack() as stack:
+        errors = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        try:
+            reader, writer, _ = await stack.enter_async_context(
+                spawn_stdio_transport(
+                    *_command(account),
+                    env={**os.environ, **environment},
+                    cwd=directory,
+                    stderr=errors.fileno(),
+                    limit=_LONGEST_LINE,
+                    shutdown_timeout=0.4,
+                )
+            )
+            connection = Connection(handler, writer, reader)
+            stack.push_async_callback(connection.close)
+            async with asyncio.timeout(_GREETING_SECONDS):
+                greeting = {"protocolVersion": acp.PROTOCOL_VERSION, "clientCapabilities": {}}
+                answer = await connection.send_request("initialize", greeting)
+            yield connection, answer.get("agentCapabilities") or {}
+        except acp.RequestError as error:
+            raise _failure(error) from error
+        except TimeoutError as error:
+            message = (
+                "The command did not answer as an ACP agent. Does it need a flag, such as --acp?"
+            )
+            raise TurnFailed(FailureKind.OTHER, message) from error
+        except OSError as error:
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - 2000))
+            last_words = errors.read().decode(errors="replace")
+            message = f"The agent's command failed: {error}\n{last_words}".strip()
+            raise TurnFailed(FailureKind.OTHER, message) from error
+
+
+def _command(account: Account) -> list[str]:
+    try:
+        words = shlex.split(account.settings.get("command", ""))
+    except ValueError as error:
+        raise TurnFailed(
+            FailureKind.OTHER, f"The agent's command cannot be read: {error}."
+        ) from error
+    if not words:
+        raise TurnFailed(FailureKind.OTHER, "Give the agent's command in Settings first.")
+    return [os.path.expanduser(word) for word in words]  # noqa: PTH111 - not all of them are paths
+
+
+def _failure(error: acp.RequestError) -> TurnFailed:
+    message = f"{error} {error.data or ''}".strip()
+    kinds = (
+        kind for kind, words in _TELLING_WORDS.items() if any(w in message.lower() for w in words)
+    )
+    fallback = FailureKind.LOGIN if error.code == AUTH_REQUIRED else FailureKind.OTHER
+    return TurnFailed(next(kinds, fallback), message)

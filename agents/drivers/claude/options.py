@@ -1,0 +1,110 @@
+"""How the CLI is started for a turn."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from claude_agent_sdk import ClaudeAgentOptions, SdkMcpTool, create_sdk_mcp_server
+from claude_agent_sdk.types import EffortLevel
+
+from agents import guidance, tools
+from agents.contract import Host, Mode, ToolSpec, TurnRequest
+from agents.drivers.claude import cli
+from agents.drivers.claude.permissions import Permissions
+from agents.events import Session
+
+_GUIDANCE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
+_DISALLOWED_TOOLS = [
+    # These would move the agent out of the task's worktree.
+    *("EnterWorktree", "ExitWorktree"),
+    # These promise later turns from a CLI that ends with this one.
+    *("CronCreate", "CronDelete", "CronList", "ScheduleWakeup"),
+    # The person chooses the mode.
+    "EnterPlanMode",
+]
+_SWITCHES = {
+    "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
+    # The to-do tool that gives the whole list with each call.
+    "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+    "CLAUDE_CODE_ENABLE_TASKS": "0",
+}
+_BACKGROUND = (
+    "Your turn stays open while a background command runs, so stop any that you no longer need."
+)
+# With verbatim prompts, the CLI itself mentions plan mode only after the first tool call.
+_PLAN_MODE = (
+    "You are in plan mode: change nothing. Investigate, then present a plan with ExitPlanMode."
+)
+
+
+def for_turn(
+    request: TurnRequest, host: Host, scratch: Path, on_error: Callable[[str], None]
+) -> ClaudeAgentOptions:
+    # In a file, because an argument has a size limit and shows in the process list.
+    instructions_file = scratch / "instructions.md"
+    instructions_file.write_text(_instructions(request), encoding="utf-8")
+    # A server for each turn: sessions that share one block each other's calls.
+    ours = create_sdk_mcp_server(
+        tools.SERVER_NAME, tools=[_mount(spec, host) for spec in request.tools]
+    )
+    options = ClaudeAgentOptions(
+        cwd=request.directory,
+        add_dirs=list(request.also_readable),
+        env={**_SWITCHES, **cli.environment(request.account), **request.environment},
+        model=request.model or _default_model(request.session),
+        effort=cast(EffortLevel, request.reasoning) or None,
+        resume=request.session.id if request.session else None,
+        # Without snapshot=False, a resumed session keeps the instructions that it began with.
+        system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
+        extra_args={
+            "append-system-prompt-file": str(instructions_file),
+            "replay-user-messages": None,
+        },
+        setting_sources=["user", "project", "local"] if request.trusted else ["user"],
+        # Otherwise a writing command in plan mode goes to a classifier and not to our callback.
+        settings=json.dumps({"useAutoModeDuringPlan": False}),
+        permission_mode="plan" if request.mode is Mode.PLAN else "default",
+        can_use_tool=Permissions(request, host).decide,
+        disallowed_tools=_DISALLOWED_TOOLS,
+        mcp_servers={tools.SERVER_NAME: ours} if request.tools else {},
+        # Otherwise a prompt that starts with / is a command, and @path inlines any file.
+        verbatim_prompts=True,
+        include_partial_messages=True,
+        forward_subagent_text=True,
+        # With the default of 1 MiB, one edit of a large file kills the turn.
+        max_buffer_size=256 * 2**20,
+        stderr=on_error,
+    )
+    return _read_only(options) if request.one_shot else options
+
+
+def _default_model(session: Session | None) -> str | None:
+    """Left to itself, a resumed session would keep the model that was last chosen."""
+    return session.notes.get("default_model", "default") if session else None
+
+
+def _read_only(options: ClaudeAgentOptions) -> ClaudeAgentOptions:
+    return replace(
+        options,
+        tools=["Read", "Glob", "Grep"],
+        strict_mcp_config=True,
+        settings=json.dumps({"disableAllHooks": True}),
+        extra_args={**options.extra_args, "no-session-persistence": None},
+    )
+
+
+def _instructions(request: TurnRequest) -> str:
+    instructions = request.instructions
+    if not request.trusted:
+        instructions = guidance.with_guidance(instructions, request.directory, _GUIDANCE_FILES)
+    return f"{instructions}\n\n{_PLAN_MODE if request.mode is Mode.PLAN else _BACKGROUND}"
+
+
+def _mount(spec: ToolSpec, host: Host) -> SdkMcpTool[Any]:
+    async def handle(arguments: dict[str, Any]) -> dict[str, Any]:
+        result = await host.call_tool(spec.name, arguments)
+        return {"content": [{"type": "text", "text": result.text}], "is_error": result.failed}
+
+    return SdkMcpTool(spec.name, spec.description, dict(spec.schema), handle)

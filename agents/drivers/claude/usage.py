@@ -1,0 +1,45 @@
+"""Turns the CLI's running totals into differences."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from claude_agent_sdk import ResultMessage
+
+from agents import pricing
+from agents.events import Spent
+
+Totals = dict[str, float]
+
+
+def totals_of(result: ResultMessage) -> Totals:
+    models = (result.model_usage or {}).values()
+    cached = sum(each["cacheReadInputTokens"] for each in models)
+    fresh = sum(each["inputTokens"] + each["cacheCreationInputTokens"] for each in models)
+    output = sum(each["outputTokens"] for each in models)
+    return {
+        "input": fresh + cached,
+        "cached": cached,
+        "output": output,
+        "cost": result.total_cost_usd or 0,
+    }
+
+
+def input_tokens(usage: Mapping[str, Any]) -> int:
+    names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    return sum(usage.get(name) or 0 for name in names)
+
+
+def spent(result: ResultMessage, before: Mapping[str, float], model: str) -> Spent:
+    change = {name: value - before.get(name, 0) for name, value in totals_of(result).items()}
+    own = result.usage or {}
+    if min(change.values()) < 0 or change["input"] < input_tokens(own):
+        # A CLI that was killed has forgotten part of its totals. This turn's own count stands.
+        cached, output = own.get("cache_read_input_tokens") or 0, own.get("output_tokens") or 0
+        return pricing.estimate(model, input_tokens(own), cached, output)
+    # For a model that it does not know, the CLI makes a price up.
+    guessed = any(
+        each.get("costBasis") == "unknown" for each in (result.model_usage or {}).values()
+    )
+    cost = None if guessed else Decimal(f"{change['cost']:.6f}")
+    return Spent(int(change["input"]), int(change["cached"]), int(change["output"]), cost)

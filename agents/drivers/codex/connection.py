@@ -1,0 +1,27 @@
+from agents.contract import Account, Connection, ModelChoice
+from agents.drivers.codex.server import AppServer, Json
+
+
+def check(account: Account) -> Connection:
+    # `codex login status` would call a custom provider logged out.
+    server = AppServer(account)
+    with server:
+        server.greet()
+        billing = _billing(server.call("account/read"))
+        models = server.call("model/list")["data"] if billing else []
+    return Connection(bool(billing), billing, tuple(map(_choice, models)))
+
+
+def _billing(answer: Json) -> str:
+    if not answer["requiresOpenaiAuth"]:
+        return "Billed by the model provider in your Codex settings."
+    if not answer.get("account"):
+        return ""
+    if answer["account"]["type"] == "chatgpt":
+        return "Uses your ChatGPT subscription."
+    return "Billed per token, to an API key."
+
+
+def _choice(model: Json) -> ModelChoice:
+    levels = tuple(each["reasoningEffort"] for each in model["supportedReasoningEfforts"])
+    return ModelChoice(model["model"], model["displayName"], levels, model["isDefault"])

@@ -1,0 +1,122 @@
+"""Signs an agent in to a subscription, by running its own login command in the worker.
+
+The link and code that the command prints go to the page; a code that the person pastes goes to
+its input. The CLI stores the credentials itself, where it always does.
+
+Delivery: at most once. A restart drops the attempt, and the person starts another.
+"""
+
+import os
+import re
+import select
+import subprocess
+import time
+from contextlib import suppress
+
+from django.conf import settings
+
+from agents import actions, connections, registry
+from agents.contract import Driver
+from agents.models import Login, LoginState
+from orchestrator.core import db, jobs
+from orchestrator.core.errors import Refusal
+from orchestrator.core.processes import Owner
+from orchestrator.core.text import without_terminal_codes
+
+LOGIN_SECONDS = 15 * 60
+_LINK = re.compile(r"https?://[^\s\x00-\x1f]+(?=[\s\x00-\x1f])")
+_DEVICE_CODE = re.compile(r"^\s*([A-Z0-9]{4,}-[A-Z0-9]{4,})\s*$", re.MULTILINE)
+
+
+def begin(driver: Driver) -> None:
+    if not driver.login_command():
+        raise Refusal("no_login", f"{driver.label} cannot be signed in from here.")
+    with db.write():
+        cancel(driver)
+        start_login(Login.objects.create(agent=driver.id).pk)
+
+
+def paste_code(driver: Driver, code: str) -> None:
+    with db.write():
+        if not Login.objects.filter(agent=driver.id, state=LoginState.RUNNING).update(
+            pasted_code=code
+        ):
+            raise Refusal("no_login", "This sign-in is over. Start another.")
+
+
+def cancel(driver: Driver) -> None:
+    with db.write():
+        Login.objects.filter(agent=driver.id).delete()
+        connections.update(driver)
+
+
+def drop_unfinished() -> None:
+    with db.write():
+        Login.objects.all().delete()
+
+
+@jobs.job
+def start_login(login_id: int) -> None:
+    jobs.in_own_thread(run_login, login_id)
+
+
+def run_login(login_id: int) -> None:
+    with db.write():
+        waiting = Login.objects.filter(pk=login_id, state=LoginState.WAITING)
+        if (login := waiting.first()) is None:
+            return
+        waiting.update(state=LoginState.RUNNING)
+    driver, owner = registry.get(login.agent), Owner(settings.HOME, f"worker/login-{login_id}")
+    with subprocess.Popen(
+        driver.login_command(),
+        cwd="/",
+        # The person's browser may be on another machine, so none is opened on this one.
+        env={**os.environ, **owner.environment, "BROWSER": "true"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        bufsize=0,
+        start_new_session=True,
+    ) as process:
+        try:
+            output = _relay(login, driver, process)
+        finally:
+            owner.end_processes()
+    if process.returncode == 0 and actions.check_again(driver):
+        _store(login, driver, state=LoginState.DONE)
+        actions.announce_reconnected(driver)
+    else:
+        _store(login, driver, state=LoginState.FAILED, error=output.strip().rpartition("\n")[2])
+
+
+def _relay(login: Login, driver: Driver, process: subprocess.Popen[bytes]) -> str:
+    """Until the command ends or the attempt is cancelled. Returns what it printed."""
+    to_cli, from_cli = process.stdin, process.stdout
+    assert to_cli
+    assert from_cli
+    printed, output, deadline = b"", "", time.monotonic() + LOGIN_SECONDS
+    while current := Login.objects.filter(pk=login.pk).first():
+        if time.monotonic() > deadline:
+            return "The sign-in was not completed in time."
+        if current.pasted_code:
+            _store(login, driver, pasted_code="")
+            with suppress(BrokenPipeError):
+                to_cli.write(f"{current.pasted_code}\n".encode())
+        if select.select([from_cli], [], [], 0.1)[0]:
+            if not (chunk := from_cli.read(65536)):
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(timeout=5)
+                break
+            printed += chunk
+            output = without_terminal_codes(printed.decode(errors="replace"))
+            link, code = _LINK.search(output), _DEVICE_CODE.search(output)
+            _store(
+                login, driver, link=link[0] if link else "", code_to_enter=code[1] if code else ""
+            )
+    return output
+
+
+def _store(login: Login, driver: Driver, **values: str) -> None:
+    with db.write():
+        Login.objects.filter(pk=login.pk).update(**values)
+        connections.update(driver)

@@ -1,0 +1,109 @@
+"""Short read-only jobs that Orchestrator gives an agent for its own ends, such as a summary."""
+
+import queue
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+
+from agents import accounts, connections, registry, spending
+from agents.contract import Driver, TurnRequest
+from agents.events import Permission, Spent, TextFinished, ToolStarted, Verdict
+from agents.models import OneShot, Preferences
+from agents.run import AgentRun, Asked, Ended, RunEvent
+from orchestrator.core import db
+from orchestrator.core.errors import Refusal
+from orchestrator.core.processes import Owner
+
+
+@dataclass(frozen=True)
+class Job:
+    purpose: str
+    prompt: str
+    directory: Path | None = None  # what it may read; otherwise it gets an empty folder
+    most_tool_calls: int = 3
+    seconds: float = 180
+
+
+def driver_for(own_agent: str = "") -> Driver:
+    """A task's job goes to its own agent, if that can take one. Others go to the utility agent."""
+    for driver in registry.available():
+        if driver.id == own_agent and driver.capabilities.one_shots:
+            return driver
+    return _utility_driver()
+
+
+def _utility_driver() -> Driver:
+    connections.ensure_checked()
+    usable = [
+        agent.driver
+        for agent in connections.agents()
+        if agent.status.connected and agent.driver.capabilities.one_shots
+    ]
+    chosen = Preferences.current()
+    for wanted in (chosen.utility_agent, chosen.default_agent):
+        if driver := next((each for each in usable if each.id == wanted), None):
+            return driver
+    if not usable:
+        raise Refusal("no_agent", "No agent is connected. Connect one in Settings → Agents.")
+    return usable[0]
+
+
+def run(driver: Driver, job: Job) -> str:
+    """The agent's last words, or a refusal that says why there are none."""
+    with db.write():
+        record = OneShot.objects.create(purpose=job.purpose, agent=driver.id)
+    owner = Owner.under_this_process(settings.HOME, f"one-shot-{record.pk}")
+    inbox: queue.SimpleQueue[RunEvent] = queue.SimpleQueue()
+    with tempfile.TemporaryDirectory(prefix="orchestrator-") as empty:
+        request = TurnRequest(
+            job.directory or Path(empty),
+            job.prompt,
+            one_shot=True,
+            account=accounts.account(driver),
+            environment=owner.environment,
+        )
+        agent = AgentRun(driver, request, inbox.put)
+        agent.start()
+        try:
+            return _follow(agent, inbox, job, record)
+        except Refusal as refusal:
+            with db.write():
+                OneShot.objects.filter(pk=record.pk).update(error=refusal.message)
+            raise
+        finally:
+            agent.stop()
+            owner.end_processes()
+
+
+def _follow(agent: AgentRun, inbox: queue.SimpleQueue[RunEvent], job: Job, record: OneShot) -> str:
+    deadline, text, calls = time.monotonic() + job.seconds, "", set()
+    with suppress(queue.Empty):
+        while (seconds_left := deadline - time.monotonic()) > 0:
+            match event := inbox.get(timeout=seconds_left):
+                case TextFinished(thinking=False):
+                    text = event.text
+                case ToolStarted():
+                    calls.add(event.call_id)
+                    if len(calls) > job.most_tool_calls:
+                        message = f"The agent was cut off after {job.most_tool_calls} tool calls."
+                        raise Refusal("job_cut_off", message)
+                case Asked(about=Permission()):
+                    agent.answer(event.ask_id, Verdict(False))
+                case Asked(about=tuple(questions)):
+                    agent.answer(
+                        event.ask_id, ["Nobody is here to ask. Decide yourself."] * len(questions)
+                    )
+                case Spent():
+                    with db.write():
+                        spending.add(OneShot.objects.filter(pk=record.pk), event)
+                case Ended(failure=None) if text.strip():
+                    return text
+                case Ended(failure=failure):
+                    raise Refusal(
+                        "job_failed", failure.message if failure else "The agent said nothing."
+                    )
+    raise Refusal("job_cut_off", f"The agent was cut off after {job.seconds:g} seconds.")

@@ -1,0 +1,68 @@
+"""What only the ACP driver has. The contract suite covers the rest."""
+
+import json
+from decimal import Decimal
+
+import pytest
+
+from agents import registry
+from agents.contract import Account, Image
+from agents.events import FailureKind, Session, Spent
+from tests.support import PIXEL
+
+
+@pytest.fixture
+def driver():
+    return registry.get("acp")
+
+
+@pytest.fixture
+def prompts(scratch_env):
+    return lambda: [
+        json.loads(line) for line in (scratch_env / "acp/prompts").read_text().splitlines()
+    ]
+
+
+def test_instructions_are_sent_at_first_and_when_they_change(start, prompts):
+    session = None
+    for instructions in ("Use TABS", "Use TABS", "Use SPACES"):
+        session = start("Hello", instructions=instructions, session=session).succeed().session
+    assert [each["text"].count("Use ") for each in prompts()] == [1, 0, 1]
+
+
+def test_models_images_and_the_running_cost_carry_over(driver, account, start, prompts, tmp_path):
+    (tmp_path / "a.png").write_bytes(PIXEL)
+    assert [model.id for model in driver.check_connection(account).models] == ["small", "large"]
+    first = start(
+        "Hello", model="large", images=(Image(tmp_path / "a.png", "image/png"),)
+    ).succeed()
+    second = start("Again", session=first.session).succeed()
+    assert prompts()[0] == {"model": "large", "text": "[image]\nHello"}
+    assert [each.cost for turn in (first, second) for each in turn.all(Spent)] == [
+        Decimal("0.25")
+    ] * 2
+
+
+def test_an_unknown_session_is_reported_as_lost(start):
+    assert (
+        start("Hello", session=Session("nothing")).finish().failure.kind is FailureKind.SESSION_LOST
+    )
+
+
+def test_it_does_not_run_where_it_would_load_untrusted_settings(start, worktree):
+    worktree.commit({"opencode.json": "{}"})
+    assert "(opencode.json)" in start("Hello").finish().failure.message
+    start("Hello", trusted=True).succeed()
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("no-such-agent --acp", "no-such-agent"),
+        ("sh -c 'echo bad flag >&2'", "bad flag"),
+        ("'unclosed", "cannot be read"),
+    ],
+)
+def test_a_bad_command_is_named(driver, command, words):
+    connection = driver.check_connection(Account(settings={"command": command}))
+    assert (connection.connected, words in connection.billing) == (False, True)

@@ -1,0 +1,97 @@
+"""The tools that Orchestrator offers to agents.
+
+A tool is defined once, by the app that owns it, which adds it to `REGISTRY` as it loads. Each
+driver mounts the same definitions in its own way, and every call comes back through `call`.
+"""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agents.contract import Host, ToolResult, ToolSpec
+from agents.events import Option, Question
+from orchestrator.core.errors import Refusal
+
+SERVER_NAME = "orchestrator"
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Call:
+    caller: int  # the id of the turn; it comes from us, never from the agent
+    arguments: Mapping[str, Any]
+    host: Host
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    handle: Callable[[Call], Awaitable[str]]
+
+
+async def _ask_user(call: Call) -> str:
+    questions = [
+        Question(
+            asked["question"],
+            tuple(Option(label) for label in asked.get("options", ())),
+            multiple=asked.get("multiple", False),
+        )
+        for asked in call.arguments["questions"]
+    ]
+    replies = zip(questions, await call.host.ask(questions), strict=True)
+    return "\n\n".join(
+        f"{question.text}\nThe person answered: {reply}" for question, reply in replies
+    )
+
+
+_QUESTION = {
+    "type": "object",
+    "properties": {
+        "question": {"type": "string", "minLength": 1, "maxLength": 4000},
+        "options": {"type": "array", "items": {"type": "string", "minLength": 1}, "maxItems": 12},
+        "multiple": {"type": "boolean", "description": "Whether several options may be chosen."},
+    },
+    "required": ["question"],
+}
+ASK_USER = ToolSpec(
+    "ask_user",
+    "Ask the person one or more questions and wait for the answers, however long that takes. "
+    "They can always answer in their own words. If you have a question tool of your own, "
+    "prefer it.",
+    {
+        "type": "object",
+        "properties": {
+            "questions": {"type": "array", "items": _QUESTION, "minItems": 1, "maxItems": 8}
+        },
+        "required": ["questions"],
+    },
+)
+
+REGISTRY: list[Tool] = [Tool(ASK_USER, _ask_user)]
+
+
+def specs() -> tuple[ToolSpec, ...]:
+    return tuple(tool.spec for tool in REGISTRY)
+
+
+async def call(offered: Sequence[ToolSpec], name: str, request: Call) -> ToolResult:
+    """Whatever goes wrong is an answer to the agent, and never the end of its turn."""
+    import jsonschema  # slow to import, and the web process never needs it
+
+    tool = next(
+        (each for each in REGISTRY if each.spec.name == name and each.spec in offered), None
+    )
+    if tool is None:
+        return ToolResult(f"There is no tool called {name}.", failed=True)
+    try:
+        jsonschema.validate(request.arguments, tool.spec.schema)
+        return ToolResult(await tool.handle(request))
+    except jsonschema.ValidationError as error:
+        return ToolResult(f"Bad arguments at {error.json_path}: {error.message}", failed=True)
+    except Refusal as refusal:
+        return ToolResult(f"{refusal.code}: {refusal.message}", failed=True)
+    except Exception as error:
+        logger.exception("The tool %s hit a fault", name)
+        return ToolResult(f"Orchestrator hit a fault in {name}: {error}", failed=True)

@@ -1,0 +1,80 @@
+// Files come by picker, paste or drop. A composer uploads them at once, so they outlive a reload.
+// The form for a new task has no task yet, and keeps them in its file input.
+
+import { find, make, on, when } from "./dom.js";
+import { request } from "./requests.js";
+import { toast, toastError } from "./toasts.js";
+
+const MOST_BYTES = 25 * 2 ** 20;
+
+/** Resolves once no upload is under way. */
+export let uploads = Promise.resolve();
+/** By the URL that they went to, the ids of uploads whose chips the stream has yet to bring. */
+export const justUploaded = new Map();
+
+function add(form, files) {
+  for (const file of files) {
+    if (file.size > MOST_BYTES) toast(`${file.name} is over the limit of 25 MB.`, { attention: true });
+    else if (form.dataset.uploadTo) upload(form, file);
+    else keep(form, [...kept(form), file]);
+  }
+}
+
+function upload(form, file) {
+  const chip = make("li", "chip", `Uploading ${file.name}…`);
+  find("[data-chips]", form).append(chip);
+  const body = new FormData();
+  body.append("file", file);
+  const url = form.dataset.uploadTo;
+  uploads = uploads
+    .then(() => request(url, { method: "POST", body }))
+    .then((answer) => justUploaded.set(url, [...(justUploaded.get(url) ?? []), JSON.parse(answer).id]))
+    .then(forgetShown)
+    .catch(toastError)
+    .finally(() => chip.remove());
+}
+
+function forgetShown() {
+  for (const [url, ids] of justUploaded) justUploaded.set(url, ids.filter((id) => !find(`#attachment-${id}`)));
+}
+when("content", forgetShown);
+
+const kept = (form) => [...form.elements.file.files];
+
+function keep(form, files) {
+  const transfer = new DataTransfer();
+  files.forEach((file) => transfer.items.add(file));
+  form.elements.file.files = transfer.files;
+  const chips = files.map((file) => {
+    const chip = make("li", "chip", file.name);
+    const remove = Object.assign(make("button", "", "×"), { type: "button", ariaLabel: `Remove ${file.name}` });
+    remove.onclick = () => keep(form, files.filter((other) => other !== file));
+    chip.append(remove);
+    return chip;
+  });
+  find("[data-chips]", form).replaceChildren(...chips);
+}
+
+on("click", "[data-attach]", (button) => find("[data-picker]", button.form).click());
+on("change", "[data-picker]", (picker) => {
+  add(picker.form, [...picker.files]);
+  picker.value = "";
+});
+
+on("paste", "form:has([data-picker])", (form, event) => {
+  const { files, types } = event.clipboardData;
+  // Office programs put a picture of the copied text beside the text itself.
+  if (!files.length || (types.includes("text/html") && types.includes("text/plain"))) return;
+  event.preventDefault();
+  add(form, [...files]);
+});
+
+// A file dropped anywhere is attached. The browser would otherwise leave the page to show it.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => {
+    const form = find("[data-picker]")?.form;
+    if (!form || !event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    if (type === "drop") add(form, [...event.dataTransfer.files]);
+  });
+}

@@ -1,0 +1,92 @@
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+from django.utils import timezone
+
+from tasks.models import Task, Turn
+from tasks.turns import failures, settling
+from tests.support import REAL_CLIS
+from tests.support.api import HOLD
+from tests.support.waiting import wait_for
+
+
+def resume_times():
+    return list(Task.objects.order_by("resume_at").values_list("resume_at", flat=True))
+
+
+@pytest.mark.parametrize("agent", REAL_CLIS)
+def test_a_usage_limit_fails_the_turn_keeps_the_queue_and_resumes_at_the_reset(
+    model, project, agent, monkeypatch
+):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "dummy")
+    task = project.start(f"{HOLD}\n@fail 429 usage", agent=agent).wrote("started")
+    for number in range(3):
+        task.send(f"@say {number}")
+    task.release().settled()
+    assert (task.outcomes, task["queued"]) == (["failed"], 3)
+    assert "has reached a usage limit. It resets at" in task.texts("error")[0]
+    assert abs(resume_times()[0] - timezone.now() - timedelta(hours=1)) < timedelta(minutes=2)
+
+    Task.objects.update(resume_at=timezone.now())
+    wait_for(lambda: task.outcomes == ["failed", "ok", "ok", "ok", "ok"])
+    assert task.texts("assistant")[-3:] == ["0", "1", "2"]
+
+
+def test_tasks_that_hit_one_limit_resume_one_by_one(project):
+    for task in [project.start("@fail 429 usage") for _ in range(5)]:
+        task.settled()
+    assert all(later - earlier >= failures.STAGGER for earlier, later in pairwise(resume_times()))
+
+
+def test_stop_or_closing_calls_a_planned_resumption_off(project):
+    assert project.run("@fail 429 usage").post("stop")["resumeAt"] is None
+    assert project.run("@fail 429 usage").edit(status="cancelled")["resumeAt"] is None
+
+
+def test_an_unreachable_model_is_tried_ever_more_slowly_and_then_left(api, repo):
+    task, pauses = api.add_project(repo).start(), []
+    for _ in range(failures.MOST_RETRIES + 1):
+        settling.settle(Turn.objects.last(), "failed", failures.Failure("unreachable", "No route"))
+        [at] = resume_times()
+        pauses.append(at and round((at - timezone.now()).total_seconds() / 30))
+        task.post("retry")
+    assert pauses == [1, 2, 4, 8, 16, 32, 64, 120, 120, 120, 120, 120, None]
+
+
+def test_ten_failed_logins_are_one_notice_and_one_reconnect_resumes_them_in_stages(
+    project, api, browser_client, monkeypatch
+):
+    monkeypatch.setattr(failures, "STAGGER", timedelta(seconds=0.2))
+    tasks = [project.start(f"{HOLD}\n@fail 401") for _ in range(10)]
+    for task in tasks:
+        task.wrote("started").send("@say queued")
+    for task in tasks:
+        task.release()
+    assert {(*task.settled().outcomes, task["queued"], task["resumeAt"]) for task in tasks} == {
+        ("failed", 1, None)
+    }
+    page = browser_client.get(f"/projects/{project.id}").text
+    assert (page.count(">Reconnect<"), "10 tasks wait" in page) == (1, True)
+
+    api.call("POST", "/api/agents/demo/verify")
+    wait_for(lambda: all(task.outcomes == ["failed", "ok", "ok"] for task in tasks))
+    resumed = [task.turns.all()[1].created_at for task in Task.objects.order_by("pk")]
+    assert resumed == sorted(resumed)
+    assert resumed[-1] - resumed[0] > 5 * failures.STAGGER
+    assert "Reconnect" not in browser_client.get(f"/projects/{project.id}").text
+
+
+def test_reconnect_resumes_nothing_while_the_login_still_fails(model, project, api):
+    model.outage = "401"
+    task = project.run(agent="claude")
+    assert api.refusal("POST", "/api/agents/claude/verify")["code"] == "verification_failed"
+    assert (task["resumeAt"], task.outcomes) == (None, ["failed"])
+
+
+def test_a_full_context_is_cleared_and_continued_in_one_step(project, browser_client):
+    task = project.run("@fail 400 context")
+    assert "Clear and continue" in browser_client.get(f"/tasks/{task.id}").text
+    browser_client.post(f"/tasks/{task.id}/clear-and-retry")
+    assert (task.settled().outcomes, task["generation"]) == (["failed", "ok"], 2)

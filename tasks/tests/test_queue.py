@@ -1,0 +1,43 @@
+import pytest
+
+from tests.support import REAL_CLIS
+from tests.support.api import HOLD
+from tests.support.waiting import wait_for
+
+
+def queued_paths(task):
+    return [f"{task.path}/queue/{each['id']}" for each in task.get("queue")["queue"]]
+
+
+def test_queued_messages_can_be_edited_and_removed(project, api):
+    task = project.start(HOLD).wrote("started").send("@say one").send("@say two").send("@say three")
+    first, second, _ = queued_paths(task)
+    api.call("PATCH", first, {"text": "@say uno"})
+    api.call("DELETE", second)
+    assert task.release().settled().texts("assistant") == ["Done.", "uno", "three"]
+    api.refusal("PATCH", first, {"text": "Too late"}, 404)
+
+
+@pytest.mark.parametrize("agent", [*REAL_CLIS, "demo"])
+def test_a_queued_message_can_join_the_running_turn(model, project, api, agent):
+    task = project.start(HOLD, agent=agent).wrote("started").send("@say later").send("Use SAFFRON")
+    api.call("POST", f"{queued_paths(task)[1]}/send")
+    assert task["queued"] == 1
+    task.release().settled()
+    assert task.outcomes == ["ok", "ok"]
+    assert task.texts("user")[1:] == ["Use SAFFRON", "@say later"]
+    assert agent == "demo" or model.last_request.count("Use SAFFRON") == 1
+
+
+def test_a_message_that_the_turn_never_took_waits_through_a_stop(project, api):
+    task = project.start(HOLD).wrote("started").send("@say steered")
+    api.call("POST", f"{queued_paths(task)[0]}/send")
+    assert task.post("stop").settled().outcomes == ["stopped"]
+    assert task.post("retry").settled().texts("assistant") == ["steered"]
+
+
+def test_a_correction_sent_while_the_turn_is_stopping_runs(project):
+    task = project.start("@run trap '' TERM; touch started; sleep 300").wrote("started")
+    task.send("@say queued").post("stop").send("@say corrected")
+    wait_for(lambda: task.texts("assistant") == ["corrected", "queued"])
+    assert task.settled().outcomes == ["stopped", "ok", "ok"]

@@ -1,0 +1,101 @@
+"""Ends a task's session, and has it summarised for the next one.
+
+Delivery: a pending row is the request. The worker writes its summary, again after a crash, and
+no turn of that task starts until it has.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from subprocess import SubprocessError
+
+from agents import one_shots
+from agents.contract import Driver
+from orchestrator.core import db, events
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import clip, storable
+from tasks import transcript
+from tasks.events import TaskChanged, publish_message
+from tasks.models import CardKind, Handoff, Message, Role, Task
+from tasks.turns import cards
+
+TRANSCRIPT_CHARACTERS = 150_000
+SUMMARY_CHARACTERS = 12_000
+_REQUEST = """\
+Below is the transcript of a coding session that is about to be cleared. Write the handoff note \
+that the next session will start from. Give the goal, what the person asked for and decided, what \
+has been done and in which files, what was tried and failed, and what remains. Keep names, paths \
+and commands exact. Reply with the note alone, in under 800 words, and use no tools.
+
+<transcript>
+{transcript}
+</transcript>"""
+_SPEAKERS = {
+    Role.USER: "Person",
+    Role.ASSISTANT: "Agent",
+    Role.TOOL: "Tool",
+    Role.TODOS: "To-do list",
+}
+
+logger = logging.getLogger(__name__)
+
+
+def end_session(task: Task, reason: str) -> None:
+    """Start the next generation. Without a session there is nothing to end."""
+    with db.write():
+        task.refresh_from_db()
+        if not task.session:
+            return
+        cards.withdraw_open(task)
+        divider = transcript.add(task, Role.DIVIDER, reason)
+        task.handoffs.create(divider=divider, generation=task.generation, agent=task.agent)
+        task.generation, task.session, task.context_tokens = task.generation + 1, None, 0
+        task.save(update_fields=["generation", "session", "context_tokens"])
+        events.publish(TaskChanged(task.pk))
+
+
+def write_summary(handoff_id: int) -> None:
+    handoff = Handoff.objects.get(pk=handoff_id)
+    said = _transcript(handoff)
+    job = one_shots.Job(
+        "handoff summary", _REQUEST.format(transcript=clip(said, TRANSCRIPT_CHARACTERS))
+    )
+    # If no agent can summarise, the transcript's start and end still carry the task on.
+    summary, writer = said, ""
+    for driver in _writers(handoff):
+        try:
+            summary, writer = one_shots.run(driver, job), driver.id
+            break
+        except Exception as error:
+            logger.warning("%s wrote no summary: %s", driver.label, error)
+    with db.write():
+        handoff.summary = storable(clip(summary, SUMMARY_CHARACTERS))
+        handoff.written_by, handoff.is_pending = writer, False
+        handoff.save(update_fields=["summary", "written_by", "is_pending"])
+        publish_message(handoff.task_id, handoff.pk)
+        events.publish(TaskChanged(handoff.task_id))
+
+
+def _writers(handoff: Handoff) -> Iterator[Driver]:
+    """The session's own agent, then the one that takes the task over."""
+    for agent in dict.fromkeys([handoff.agent, handoff.task.agent]):
+        with suppress(Refusal, SubprocessError):
+            yield one_shots.driver_for(agent)
+
+
+def _transcript(handoff: Handoff) -> str:
+    previous = handoff.task.handoffs.filter(pk__lt=handoff.pk).last()
+    span = (previous.pk if previous else 0, handoff.pk)
+    messages = handoff.task.messages.for_display().filter(pk__range=span, sub_agent="")
+    return "\n\n".join(filter(None, map(_line, messages.iterator(chunk_size=500))))
+
+
+def _line(message: Message) -> str:
+    if message.role == Role.CARD and message.card.kind != CardKind.PERMISSION:
+        card = message.card
+        verdict = {True: ["Approved."], False: ["Not approved."], None: []}[card.allowed]
+        return f"Agent's {card.kind}: {message.text}\nPerson: {' '.join([*verdict, *card.replies])}"
+    if not (speaker := _SPEAKERS.get(Role(message.role))):
+        return ""
+    files = "".join(f"\n(attached: {each.path})" for each in message.attachments.all())
+    return f"{speaker}: {message.text}{files}"

@@ -1,0 +1,57 @@
+"""Carries the person's answers and mid-turn messages to a running agent."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from agents.contract import Interjection
+from agents.events import Permission, Verdict
+from agents.run import AgentRun, Asked
+from orchestrator.core import db
+from tasks import attachments
+from tasks.models import CardKind, Message, Role, Turn
+from tasks.turns import cards, prompts
+
+
+class Inputs:
+    def __init__(self, turn: Turn, agent: AgentRun, carried: Sequence[Message]) -> None:
+        """`carried` are the messages that the turn's prompt holds."""
+        self._turn, self._agent = turn, agent
+        self._handed_over = {message.pk for message in carried}
+        self._ask_of_card: dict[int, int] = {}
+        late = [message.card for message in carried if message.role == Role.CARD]
+        self._allowed_before = [
+            card.content["use"]
+            for card in late
+            if card.kind == CardKind.PERMISSION and card.allowed
+        ]
+
+    def ask(self, asked: Asked) -> None:
+        # The person has allowed this very call, to a turn that was interrupted before it could run.
+        if isinstance(asked.about, Permission) and asdict(asked.about.use) in self._allowed_before:
+            self._allowed_before.remove(asdict(asked.about.use))
+            self._agent.answer(asked.ask_id, Verdict(True))
+        else:
+            self._ask_of_card[cards.open_card(self._turn, asked.about).pk] = asked.ask_id
+
+    def deliver(self) -> None:
+        waiting = self._turn.task.messages.undelivered().exclude(pk__in=self._handed_over)
+        for message in waiting.for_display():
+            self._handed_over.add(message.pk)
+            if message.role == Role.USER:
+                images = attachments.images(list(message.attachments.all()))
+                self._agent.interject(
+                    Interjection(message.pk, prompts.for_message(message), images)
+                )
+            elif message.pk in self._ask_of_card:
+                self._answer(message)
+
+    def _answer(self, message: Message) -> None:
+        card = message.card
+        answer = (
+            card.replies
+            if card.kind == CardKind.QUESTION
+            else Verdict(bool(card.allowed), card.note)
+        )
+        if self._agent.answer(self._ask_of_card[card.pk], answer):
+            with db.write():
+                Message.objects.filter(pk=card.pk).update(awaits_delivery=False)

@@ -1,0 +1,75 @@
+"""A turn's end, and what follows from it, in one transaction."""
+
+from django.utils import timezone
+
+from orchestrator.core import db, events
+from tasks import transcript
+from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
+from tasks.models import CardState, Role, ToolCall, ToolState, Turn, TurnState
+from tasks.turns import cards, failures, lifecycle
+from tasks.turns.failures import Failure
+
+
+def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> None:
+    """End the turn, unless it has ended already."""
+    with db.write():
+        if (live := Turn.objects.live().select_related("task").filter(pk=turn.pk).first()) is None:
+            return
+        # However the turn was ending, a Stop means that nothing more is to start by itself.
+        if live.stop_requested_at:
+            outcome, failure = TurnState.STOPPED, None
+        live.state, live.ended_at = outcome, timezone.now()
+        live.failure = failure.kind if failure else ""
+        live.save(update_fields=["state", "ended_at", "failure"])
+        _close_tool_calls(live)
+        # A card outlives an interruption: its answer then starts the turn that carries on.
+        if outcome != TurnState.INTERRUPTED:
+            cards.withdraw_open(live.task, keep_plans=outcome == TurnState.OK)
+        events.publish(TurnEnded(live.pk))
+        events.publish(TaskChanged(live.task_id))
+        publish_worktree(live.task_id)
+        if failure:
+            failures.handle(live, failure)
+        else:
+            _FOLLOW_UPS[outcome](live)
+
+
+def _close_tool_calls(turn: Turn) -> None:
+    running = ToolCall.objects.filter(message__turn=turn, state=ToolState.RUNNING)
+    for message_id in running.values_list("pk", flat=True):
+        publish_message(turn.task_id, message_id)
+    running.update(state=ToolState.UNFINISHED)
+
+
+def _after_success(turn: Turn) -> None:
+    if turn.task.messages.undelivered().exists():
+        lifecycle.begin(turn.task)
+    else:
+        lifecycle.begin_from_queue(turn.task)
+
+
+def _after_stop(turn: Turn) -> None:
+    transcript.add(turn.task, Role.NOTICE, "Stopped.", turn=turn)
+    # A correction that was sent as the turn was still stopping.
+    if turn.task.messages.undelivered().filter(created_at__gt=turn.stop_requested_at).exists():
+        lifecycle.begin(turn.task)
+
+
+def _after_interruption(turn: Turn) -> None:
+    task = turn.task
+    if task.cards.filter(state=CardState.OPEN).exists():
+        sequel = "Your answer will carry it on."
+    elif turn.after_interruption:
+        # The turn itself may be what brings the worker down.
+        sequel = "That is twice in a row, so it waits for you."
+    else:
+        sequel = "Resuming it."
+        lifecycle.begin(task, after_interruption=True)
+    transcript.add(task, Role.NOTICE, f"A restart interrupted this turn. {sequel}", turn=turn)
+
+
+_FOLLOW_UPS = {
+    TurnState.OK: _after_success,
+    TurnState.STOPPED: _after_stop,
+    TurnState.INTERRUPTED: _after_interruption,
+}
