@@ -1,6 +1,7 @@
 """The agent's end of the bridge: the MCP server that `orchestrator bridge` runs."""
 
 import asyncio
+import itertools
 import json
 import os
 from contextlib import closing
@@ -11,6 +12,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from agents.bridge import LONGEST_LINE, SOCKET_VARIABLE, TOKEN_VARIABLE
+
+_PROGRESS_SECONDS = 15
 
 
 async def _forward(**request: Any) -> dict[str, Any]:
@@ -35,11 +38,21 @@ async def _list_tools(context: Any, params: Any) -> types.ListToolsResult:
     return types.ListToolsResult(tools=tools)
 
 
+async def _keep_alive(context: Any) -> None:
+    """Clients give up on a silent call, and a person may take hours to answer."""
+    for beat in itertools.count(1):
+        await asyncio.sleep(_PROGRESS_SECONDS)
+        await context.session.report_progress(beat)
+
+
 async def _call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    alive = asyncio.create_task(_keep_alive(context))
     try:
         result = await _forward(name=params.name, arguments=params.arguments or {})
     except OSError as error:
         result = {"text": f"The call did not reach Orchestrator: {error}", "failed": True}
+    finally:
+        alive.cancel()
     return types.CallToolResult(
         content=[types.TextContent(text=result["text"])], is_error=result["failed"]
     )

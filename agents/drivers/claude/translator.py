@@ -43,7 +43,6 @@ class Translator:
         self._notes = request.session.notes if request.session else {}
         self._shown_calls: dict[str, str] = {}  # id: peek
         self._model = self._api_error = ""
-        self._context_tokens = 0
         self._resets_at: datetime | None = None
 
     def read(self, message: Message) -> None:
@@ -74,7 +73,6 @@ class Translator:
             sub_agent = self._shown_calls.get(message.parent_tool_use_id) or "Sub-agent"
         else:
             self._model = message.model
-            self._context_tokens = usage.input_tokens(message.usage or {})
         for block in message.content:
             match block:
                 case TextBlock(text=text):
@@ -123,9 +121,6 @@ class Translator:
         self._report(usage.spent(result, self._notes.get("totals", {}), self._model))
         self._notes = {**self._notes, "totals": usage.totals_of(result)}
         self._report(events.SessionSaved(Session(result.session_id, self._notes)))
-        if self._context_tokens:
-            window = max(each["contextWindow"] for each in result.model_usage.values())
-            self._report(events.ContextFilled(self._context_tokens, window))
 
     def _check(self, result: ResultMessage) -> None:
         # A failed request still has the subtype "success".

@@ -22,7 +22,7 @@ from claude_agent_sdk import (
 from agents.contract import Host, Image, TurnRequest
 from agents.drivers.claude import options
 from agents.drivers.claude.translator import Translator
-from agents.events import FailureKind, MessageTaken, Notice, TurnFailed
+from agents.events import ContextFilled, FailureKind, MessageTaken, Notice, TurnFailed
 
 BACKGROUND_SECONDS = 600
 _WAKE_SECONDS = 3  # for an idle CLI to take up a message, or the news that a command has ended
@@ -60,6 +60,7 @@ class _Turn:
         steering = asyncio.create_task(self._pass_on_interjections())
         try:
             await self._follow()
+            await self._report_context()
         finally:
             steering.cancel()
             await self._interrupt_if_busy()
@@ -104,6 +105,15 @@ class _Turn:
                 if self._idle:
                     return _WAKE_SECONDS if self._untaken or self._awaiting_result else 0
         return None
+
+    async def _report_context(self) -> None:
+        """A result names the model's window, but the CLI condenses at a smaller one of its own."""
+        assert self._client._query
+        # The public get_context_usage() would make some thirty requests to count tokens.
+        asked = {"subtype": "get_context_usage", "detail": "summary"}
+        with suppress(Exception):  # the turn has succeeded, whatever becomes of this
+            fill = await self._client._query._send_control_request(asked, timeout=5)
+            self._host.report(ContextFilled(fill["totalTokens"], fill["maxTokens"]))
 
     async def _interrupt_if_busy(self) -> None:
         """Left alone, the CLI would finish the turn before it noticed that we had gone."""

@@ -36,6 +36,7 @@ class Player:
         self._request, self._host = request, host
         self._said = ""
         self._pace = 0.0
+        self._values: dict[str, str] = {}  # for $name in a repository's script
 
     async def play(self) -> None:
         self._host.report(events.SessionSaved(self._request.session or Session(str(uuid.uuid4()))))
@@ -44,7 +45,7 @@ class Player:
         try:
             while directives:
                 directives[0].check()
-                await self._perform(directives.pop(0))
+                await self._perform(_filled_in(directives.pop(0), self._values))
                 if interjection.done():  # it replaces the rest of the script
                     self._finish_text()
                     self._host.report(events.MessageTaken(interjection.result().message_id))
@@ -65,8 +66,8 @@ class Player:
         for name in (slug, "default"):
             if (file := self._request.directory / SCRIPTS_FOLDER / f"{name}.txt").is_file():
                 self._pace = _SECONDS_PER_WORD
-                found = script.parse(file.read_text(encoding="utf-8"))
-                return [_filled_in(directive, title=title, slug=slug) for directive in found]
+                self._values = {"title": title, "slug": slug}
+                return script.parse(file.read_text(encoding="utf-8"))
         return []
 
     async def _perform(self, directive: Directive) -> None:
@@ -85,7 +86,8 @@ class Player:
                 await self._write(*directive.file())
             case "ask":
                 question, options = directive.question()
-                await self._host.ask([Question(question, tuple(map(Option, options)))])
+                [reply] = await self._host.ask([Question(question, tuple(map(Option, options)))])
+                self._values["answer"] = first_line(reply, 200)
             case "plan":
                 self._host.report(events.PlanProposed(directive.text))
             case "tool":
@@ -171,8 +173,8 @@ class Player:
         return status + output.decode(errors="replace"), bool(status)
 
 
-def _filled_in(directive: Directive, **values: str) -> Directive:
-    if directive.verb == "run":  # the person's words never become part of a command
+def _filled_in(directive: Directive, values: dict[str, str]) -> Directive:
+    if not values or directive.verb == "run":  # the person's words never become part of a command
         return directive
     return Directive(directive.verb, string.Template(directive.rest).safe_substitute(values))
 

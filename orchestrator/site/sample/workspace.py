@@ -10,6 +10,7 @@ from projects.actions import add_project
 from tasks.actions import create_task
 
 _TASKS = {
+    "Show a currency sign": "Amounts are bare numbers. Put a currency sign in front.",
     "Write a contributing guide": "Say how to run the tests, and what a good change looks like.",
     "Split a bill without losing cents": (
         "Splitting 10.00 three ways gives three shares of 3.33, and a cent goes missing. "
