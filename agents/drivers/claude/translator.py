@@ -43,6 +43,7 @@ class Translator:
         self._notes = request.session.notes if request.session else {}
         self._shown_calls: dict[str, str] = {}  # id: peek
         self._model = self._api_error = ""
+        self.context_tokens = 0
         self._resets_at: datetime | None = None
 
     def read(self, message: Message) -> None:
@@ -73,6 +74,7 @@ class Translator:
             sub_agent = self._shown_calls.get(message.parent_tool_use_id) or "Sub-agent"
         else:
             self._model = message.model
+            self.context_tokens = usage.input_tokens(message.usage or {})
         for block in message.content:
             match block:
                 case TextBlock(text=text):

@@ -113,7 +113,7 @@ class _Turn:
         asked = {"subtype": "get_context_usage", "detail": "summary"}
         with suppress(Exception):  # the turn has succeeded, whatever becomes of this
             fill = await self._client._query._send_control_request(asked, timeout=5)
-            self._host.report(ContextFilled(fill["totalTokens"], fill["maxTokens"]))
+            self._host.report(ContextFilled(self._translator.context_tokens, fill["maxTokens"]))
 
     async def _interrupt_if_busy(self) -> None:
         """Left alone, the CLI would finish the turn before it noticed that we had gone."""

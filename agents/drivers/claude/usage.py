@@ -25,7 +25,7 @@ def totals_of(result: ResultMessage) -> Totals:
     }
 
 
-def _input_tokens(usage: Mapping[str, Any]) -> int:
+def input_tokens(usage: Mapping[str, Any]) -> int:
     names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
     return sum(usage.get(name) or 0 for name in names)
 
@@ -33,10 +33,10 @@ def _input_tokens(usage: Mapping[str, Any]) -> int:
 def spent(result: ResultMessage, before: Mapping[str, float], model: str) -> Spent:
     change = {name: value - before.get(name, 0) for name, value in totals_of(result).items()}
     own = result.usage or {}
-    if min(change.values()) < 0 or change["input"] < _input_tokens(own):
+    if min(change.values()) < 0 or change["input"] < input_tokens(own):
         # A CLI that was killed has forgotten part of its totals. This turn's own count stands.
         cached, output = own.get("cache_read_input_tokens") or 0, own.get("output_tokens") or 0
-        return pricing.estimate(model, _input_tokens(own), cached, output)
+        return pricing.estimate(model, input_tokens(own), cached, output)
     # For a model that it does not know, the CLI makes a price up.
     guessed = any(
         each.get("costBasis") == "unknown" for each in (result.model_usage or {}).values()
