@@ -12,8 +12,9 @@ from orchestrator.core import auth
 from orchestrator.core.models import Credential
 from tasks.turns.supervisor import TurnSupervisor
 from tests.support.api import ClientApi
+from tests.support.gh import StandInGitHub
 from tests.support.instance import Instance
-from tests.support.repos import Repo
+from tests.support.repos import Origin, Repo
 from tests.support.scripted_model import ScriptedModel, client_env
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -59,6 +60,22 @@ def repo(tmp_path):
 
 
 @pytest.fixture
+def origin(repo):
+    """A bare remote that `repo` follows, and someone else's clone of it."""
+    repo.git("clone", "--bare", ".", "../origin.git")
+    repo.git("remote", "add", "origin", str(repo.path.parent / "origin.git"))
+    repo.git("fetch", "origin")
+    repo.git("branch", "--set-upstream-to=origin/main")
+    repo.git("clone", "../origin.git", "../theirs")
+    return Origin(Repo(repo.path.parent / "origin.git"), Repo(repo.path.parent / "theirs"))
+
+
+@pytest.fixture
+def github(origin, scratch_env):
+    return StandInGitHub.install(scratch_env, origin)
+
+
+@pytest.fixture
 def home(transactional_db, settings, scratch_env):
     """The database and data folder of this test process, both empty."""
     os.environ.update(
@@ -70,6 +87,7 @@ def home(transactional_db, settings, scratch_env):
         settings.HOME.clones,
         settings.HOME.uploads,
         settings.HOME.keys,
+        settings.HOME.trash,
     ):
         shutil.rmtree(folder, ignore_errors=True)
 

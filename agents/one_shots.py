@@ -11,12 +11,23 @@ from django.conf import settings
 
 from agents import accounts, connections, registry, spending
 from agents.contract import Driver, TurnRequest
-from agents.events import Permission, Spent, TextFinished, ToolStarted, Verdict
+from agents.events import (
+    RETRYING,
+    Notice,
+    Permission,
+    Spent,
+    TextDelta,
+    TextFinished,
+    ToolStarted,
+    Verdict,
+)
 from agents.models import OneShot, Preferences
 from agents.run import AgentRun, Asked, Ended, RunEvent
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
+
+_RETRY_SECONDS = 12
 
 
 @dataclass(frozen=True)
@@ -80,12 +91,17 @@ def run(driver: Driver, job: Job) -> str:
 
 
 def _follow(agent: AgentRun, inbox: queue.SimpleQueue[RunEvent], job: Job, record: OneShot) -> str:
-    deadline, text, calls = time.monotonic() + job.seconds, "", set()
+    started = time.monotonic()
+    deadline, text, calls = started + job.seconds, "", set()
     with suppress(queue.Empty):
         while (seconds_left := deadline - time.monotonic()) > 0:
             match event := inbox.get(timeout=seconds_left):
                 case TextFinished(thinking=False):
                     text = event.text
+                case Notice() if event == RETRYING:  # a task may be waiting for this job
+                    deadline = min(deadline, time.monotonic() + _RETRY_SECONDS)
+                case TextDelta():
+                    deadline = started + job.seconds
                 case ToolStarted():
                     calls.add(event.call_id)
                     if len(calls) > job.most_tool_calls:
@@ -106,4 +122,4 @@ def _follow(agent: AgentRun, inbox: queue.SimpleQueue[RunEvent], job: Job, recor
                     raise Refusal(
                         "job_failed", failure.message if failure else "The agent said nothing."
                     )
-    raise Refusal("job_cut_off", f"The agent was cut off after {job.seconds:g} seconds.")
+    raise Refusal("job_cut_off", f"The agent was cut off after {deadline - started:.3g} seconds.")

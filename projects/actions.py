@@ -18,6 +18,7 @@ def add_project(
     default_agent: str = "",
     default_mode: str = "",
     trusted: bool = False,
+    **settings: str,
 ) -> tuple[Project, bool]:
     """The project for the repository that holds `path`, and whether it is new."""
     folder = inspection.find_repository(path)
@@ -32,14 +33,18 @@ def add_project(
         "default_agent": default_agent or connections.preferred_agent(),
         "default_mode": default_mode or Mode.AUTO.value,
         "trusted": trusted,
+        "trashed_at": None,  # one in the trash comes back, though its tasks stay there
+        **settings,
     }
     with db.write(durable=True):
-        project, created = Project.objects.get_or_create(path=str(folder), defaults=values)
+        project, _ = Project.with_trash.update_or_create(path=str(folder), defaults=values)
         events.publish(ProjectChanged(project.pk))
-    return project, created
+    return project, True
 
 
 def update_project(project: Project, **changes: Any) -> None:
+    if (path := changes.pop("path", None)) and path != project.folder:
+        changes["path"] = project.path = str(_new_home(project, path))
     if changes.get("base_branch", project.base_branch) != project.base_branch:
         inspection.require_branch(project.folder, changes["base_branch"])
     current = (project.default_agent, project.default_model, project.default_reasoning)
@@ -50,13 +55,23 @@ def update_project(project: Project, **changes: Any) -> None:
     project.refresh_from_db()
 
 
+def _new_home(project: Project, path: Path) -> Path:
+    if (project.folder / ".git").exists():
+        message = f"The repository is still at {project.folder}. Add {path} as another project."
+        raise Refusal("repository_present", message)
+    folder = inspection.find_repository(path)
+    if Project.with_trash.filter(path=str(folder)).exists():
+        raise Refusal("already_a_project", f"{folder} already belongs to another project.")
+    return folder
+
+
 def make_first_commit(project: Project) -> None:
     """Give an empty repository a commit with no files. Its files and index are not touched."""
     folder = project.folder
     if repository.branches(folder):
         raise Refusal("has_commits", "This repository already has a commit.")
     empty_tree = git.run(folder, "mktree").text
-    hooks = repository.hooks_dir(folder)
+    hooks = inspection.hooks(project)
     commit = commits.commit_tree(folder, empty_tree, [], "Initial commit", hooks=hooks)
     git.run(folder, "update-ref", repository.branch_ref(project.base_branch), commit, "")
     with db.write():

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from orchestrator.core import events
@@ -12,6 +13,10 @@ from projects.models import Clone, Project, ProjectChanged
 class ProjectAdmin(MadeElsewhereAdmin[Project]):
     list_display = ["name", "path", "base_branch", "default_agent", "default_mode", "trusted"]
     search_fields = ["name", "path"]
+    readonly_fields = ["trashed_at"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Project]:
+        return Project.with_trash.all()
 
     def save_model(self, request: HttpRequest, obj: Project, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)

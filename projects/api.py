@@ -10,7 +10,7 @@ from projects.models import Project
 
 
 def project_json(project: Project) -> dict[str, Any]:
-    fields = ("id", "path", *SettingsForm.base_fields)
+    fields = ("id", *SettingsForm.base_fields)
     return {api.camel_case(name): getattr(project, name) for name in fields}
 
 

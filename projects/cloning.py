@@ -18,7 +18,7 @@ from projects.models import Clone, CloneChanged, CloneState, without_credentials
 CLONE_SECONDS = 3600
 
 
-def request_clone(url: str, destination: Path | None, **options: Any) -> Clone:
+def request_clone(url: str, destination: Path | None = None, **options: Any) -> Clone:
     if destination and _is_taken(destination):
         raise BadInput(
             "folder_taken", f"{destination} already exists. Choose a new or empty folder."

@@ -5,7 +5,7 @@ from django import forms
 
 from agents.forms import AgentField, ChoiceOfAgentField, ModeField
 from orchestrator.core.forms import LineField, PathField, TextField
-from projects.models import NAME_LENGTH
+from projects.models import NAME_LENGTH, LandsBy, MergeStyle
 
 CONTEXT_LENGTH = 50_000
 
@@ -15,6 +15,19 @@ class NewProjectForm(forms.Form):
     default_agent = AgentField(required=False)
     default_mode = ModeField(required=False)
     trusted = forms.BooleanField(required=False)
+    copy_patterns = TextField(label="Files to copy", max_length=10_000, required=False)
+    setup_command = TextField(max_length=10_000, required=False)
+    lands_by = forms.ChoiceField(choices=LandsBy.choices, required=False)
+    merge_style = forms.ChoiceField(choices=MergeStyle.choices, required=False)
+
+    def clean(self) -> dict[str, Any]:
+        """What is left out keeps its default. Only the list of files can be set to nothing."""
+        given = self.cleaned_data.items()
+        return {
+            name: value
+            for name, value in given
+            if value or (name == "copy_patterns" and name in self.data)
+        }
 
 
 class FolderForm(NewProjectForm):
@@ -37,6 +50,7 @@ class CloneForm(NewProjectForm):
 
 
 class SettingsForm(forms.Form):
+    path = PathField(label="Folder", required=False)
     name = LineField(max_length=NAME_LENGTH)
     base_branch = LineField(max_length=255)
     context = TextField(label="Saved context", max_length=CONTEXT_LENGTH, required=False)
@@ -45,7 +59,13 @@ class SettingsForm(forms.Form):
     default_reasoning = ChoiceOfAgentField()
     default_mode = ModeField()
     trusted = forms.BooleanField(required=False)
+    copy_patterns = TextField(label="Files to copy", max_length=10_000, required=False)
+    setup_command = TextField(max_length=10_000, required=False)
+    lands_by = forms.ChoiceField(choices=LandsBy.choices)
+    merge_style = forms.ChoiceField(choices=MergeStyle.choices)
+    skip_git_hooks = forms.BooleanField(required=False)
 
 
 class BrowseForm(forms.Form):
     path = PathField(required=False)
+    copy_patterns = TextField(required=False)

@@ -1,5 +1,6 @@
 """What a folder turns out to be."""
 
+import os
 from pathlib import Path
 
 from django.conf import settings
@@ -61,7 +62,8 @@ def base_tip(project: Project, branch: str) -> str:
     if not (folder / ".git").exists():
         raise Refusal(
             "repository_missing",
-            f"There is no repository at {folder} any more. Put it back, and try again.",
+            f"There is no repository at {folder} any more. If it has moved, "
+            "give its new folder in the project's settings.",
         )
     if tip := repository.branch_tip(folder, branch):
         return tip
@@ -75,6 +77,17 @@ def base_tip(project: Project, branch: str) -> str:
         "no_base_branch",
         f"The base branch “{branch}” no longer exists. Choose another in the project's settings.",
     )
+
+
+def base_choices(project: Project) -> list[str]:
+    """The repository's branches, the project's base first."""
+    others = repository.branches(project.folder) if (project.folder / ".git").exists() else []
+    return list(dict.fromkeys([project.base_branch, *others]))
+
+
+def hooks(project: Project) -> Path:
+    """The person's own copy of the git hooks: a worktree may lack them, or an agent edit them."""
+    return Path(os.devnull) if project.skip_git_hooks else repository.hooks_dir(project.folder)
 
 
 def problem(project: Project) -> Refusal | None:

@@ -10,6 +10,7 @@ from agents.contract import Mode
 from agents.models import MODE_CHOICES
 from orchestrator.core.events import Change
 from orchestrator.core.models import one_of
+from projects.included_files import DEFAULT_PATTERNS
 
 NAME_LENGTH = 100
 
@@ -24,6 +25,21 @@ class CloneChanged(Change):
     pass
 
 
+class LandsBy(models.TextChoices):
+    MERGE = "merge", "Merging here"
+    PULL_REQUEST = "pull_request", "Pull request"
+
+
+class MergeStyle(models.TextChoices):
+    MERGE = "merge", "A merge commit"
+    SQUASH = "squash", "One squashed commit"
+
+
+class KeptProjects(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(trashed_at=None)
+
+
 class Project(models.Model):
     name = models.CharField(max_length=NAME_LENGTH)
     path = models.TextField(unique=True, help_text="The top folder of the person's own checkout.")
@@ -36,11 +52,26 @@ class Project(models.Model):
     trusted = models.BooleanField(
         default=False, help_text="Whether the repository's own agent hooks and settings run."
     )
+    copy_patterns = models.TextField(
+        blank=True, default=DEFAULT_PATTERNS, help_text="Ignored files to copy into each worktree."
+    )
+    setup_command = models.TextField(blank=True)
+    lands_by = models.CharField(max_length=20, choices=LandsBy, default=LandsBy.MERGE)
+    merge_style = models.CharField(max_length=10, choices=MergeStyle, default=MergeStyle.MERGE)
+    skip_git_hooks = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+    trashed_at = models.DateTimeField(null=True, blank=True)
+
+    objects = KeptProjects()
+    with_trash = models.Manager()  # noqa: DJ012 - ruff takes it for a field
 
     class Meta:
         ordering = ["pk"]
-        constraints = [one_of("default_mode", Mode, table="project")]
+        constraints = [
+            one_of("default_mode", Mode, table="project"),
+            one_of("lands_by", LandsBy, table="project"),
+            one_of("merge_style", MergeStyle, table="project"),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -51,6 +82,19 @@ class Project(models.Model):
     @property
     def folder(self) -> Path:
         return Path(self.path)
+
+    @property
+    def lands_by_pull_request(self) -> bool:
+        return self.lands_by == LandsBy.PULL_REQUEST
+
+    @property
+    def squashes(self) -> bool:
+        return self.merge_style == MergeStyle.SQUASH
+
+    @property
+    def keeps_task_commits(self) -> bool:
+        """Whether a task's own commits reach the base or a remote."""
+        return self.lands_by_pull_request or not self.squashes
 
     @property
     def initials(self) -> str:

@@ -5,6 +5,7 @@ from projects import api, views
 
 urlpatterns = [
     path("projects/new", route(GET=views.new_project, POST=views.add_folder), name="new-project"),
+    path("projects/files-to-copy", route(GET=views.files_to_copy), name="files-to-copy"),
     path("projects/folders", route(GET=views.browse), name="folders"),
     path(
         "projects/<int:project_id>/settings",
@@ -19,5 +20,4 @@ urlpatterns = [
     path("clones", route(POST=views.add_clone), name="clones"),
     path("clones/<int:clone_id>", route(GET=views.show_clone), name="clone"),
     path("api/projects", route(GET=api.list_projects, POST=api.add_project)),
-    path("api/projects/<int:project_id>", route(GET=api.get_project, PATCH=api.update_project)),
 ]

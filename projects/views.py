@@ -1,4 +1,6 @@
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -6,18 +8,19 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from agents import connections
-from orchestrator.core import repository
+from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from projects import actions, cloning, folders, inspection
+from projects import actions, cloning, folders, included_files, inspection
 from projects.forms import BrowseForm, CloneForm, FolderForm, SettingsForm
-from projects.models import Clone, Project
+from projects.models import Clone, LandsBy, MergeStyle, Project
 
 
 def new_project(request: HttpRequest) -> HttpResponse:
     context = {
         "agents": connections.for_a_page(),
         "all_agents": connections.all_agents(),
+        "defaults": Project(),
         "first_run": not Project.objects.exists(),
         "cloning": "clone" in request.GET,
         "url": request.GET.get("clone"),
@@ -46,13 +49,27 @@ def browse(request: HttpRequest) -> HttpResponse:
     return render(request, "projects/folders.html", {"listing": listing})
 
 
+def files_to_copy(request: HttpRequest) -> HttpResponse:
+    """A preview beside a form that is still being filled in, so a bad path is no error yet."""
+    context: dict[str, Any] = {}
+    with suppress(BadInput):
+        asked = cleaned(BrowseForm(request.GET))
+        folder = inspection.find_repository(asked["path"] or Path("/"))
+        try:
+            context["files"] = included_files.find(folder, asked["copy_patterns"])
+        except Refusal as refusal:
+            context["refusal"] = refusal
+    return render(request, "projects/worktrees.html#preview", context)
+
+
 def show_settings(request: HttpRequest, project_id: int) -> HttpResponse:
     project = find(Project, project_id)
-    branches = repository.branches(project.folder) if (project.folder / ".git").exists() else []
     context = {
         "project": project,
         "agents": connections.agents(),
-        "branches": branches,
+        "branches": inspection.base_choices(project),
+        "ways_to_land": LandsBy.choices,
+        "merge_styles": MergeStyle.choices,
         "agent_settings": inspection.agent_settings(project),
     }
     return render(request, "projects/settings.html", context)

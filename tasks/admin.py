@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from orchestrator.core import events
@@ -9,14 +10,19 @@ from tasks.events import TaskChanged
 from tasks.models import (
     Attachment,
     Card,
+    Checkpoint,
     Handoff,
     Landing,
+    LineComment,
     Message,
+    PullRequest,
     QueuedMessage,
     SendReceipt,
     Task,
     ToolCall,
     Turn,
+    ViewedFile,
+    WorktreePreferences,
 )
 
 
@@ -27,7 +33,19 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
     list_filter = ["status", "agent", "project"]
     search_fields = ["title", "description", "branch"]
     # An unready worktree is rebuilt from nothing, so a slip here could destroy work.
-    readonly_fields = ["project", "branch", "worktree", "worktree_ready"]
+    readonly_fields = [
+        "project",
+        "branch",
+        "worktree",
+        "worktree_ready",
+        "copied_files",
+        "trashed_at",
+        "trashed_with_project",
+        "trash_note",
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
+        return Task.with_trash.all()
 
     def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
         obj.save(update_fields=form.changed_data)
@@ -87,3 +105,29 @@ class AttachmentAdmin(HistoryAdmin[Attachment]):
 @admin.register(Handoff)
 class HandoffAdmin(HistoryAdmin[Handoff]):
     list_display = ["task", "generation", "agent", "written_by", "is_pending"]
+
+
+@admin.register(Checkpoint)
+class CheckpointAdmin(HistoryAdmin[Checkpoint]):
+    list_display = ["id", "task", "reason", "commit", "created_at"]
+
+
+@admin.register(PullRequest)
+class PullRequestAdmin(HistoryAdmin[PullRequest]):
+    list_display = ["url", "task", "state", "head", "auto_merge"]
+    list_filter = ["state"]
+
+
+@admin.register(LineComment)
+class LineCommentAdmin(HistoryAdmin[LineComment]):
+    list_display = ["id", "task", "path", "line"]
+
+
+@admin.register(ViewedFile)
+class ViewedFileAdmin(HistoryAdmin[ViewedFile]):
+    list_display = ["id", "task", "path"]
+
+
+@admin.register(WorktreePreferences)
+class WorktreePreferencesAdmin(MadeElsewhereAdmin[WorktreePreferences]):
+    list_display = ["__str__", "reclaim_on_landing", "reclaim_after_days", "editor"]

@@ -6,13 +6,13 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-import filetype
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import Truncator
 
 from agents.contract import Image
 from orchestrator.core import db, events
 from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.images import media_type
 from tasks.events import TaskChanged
 from tasks.models import Attachment, Task
 from tasks.models.attachment import AttachmentQuerySet, uploads_folder
@@ -21,7 +21,6 @@ MOST_BYTES = 25 * 2**20
 MOST_PER_MESSAGE = 20
 # Model servers refuse a larger image. The agent can still open it, and its tool scales it down.
 _MOST_INLINE_BYTES = 3_500_000
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def check(uploads: Sequence[UploadedFile], already: int = 0) -> None:
@@ -48,8 +47,7 @@ def attach(task: Task, upload: UploadedFile) -> Attachment:
         stored.writelines(upload.chunks())
         stored.flush()
         os.fsync(stored)
-    if (media_type := filetype.guess_mime(attachment.path)) in _IMAGE_TYPES:
-        attachment.image_type = media_type
+    attachment.image_type = media_type(attachment.path)
     with db.write(durable=True):
         attachment.save()
         events.publish(TaskChanged(task.pk))

@@ -5,7 +5,7 @@ from django import forms
 from agents.forms import AgentField, ChoiceOfAgentField, ModeField
 from orchestrator.core.forms import IdsField, LineField, ListField, TextField
 from orchestrator.core.text import first_line
-from tasks.models import Status
+from tasks.models import Editor, Status
 from tasks.models.task import TITLE_LENGTH
 
 MESSAGE_LENGTH = 200_000
@@ -13,9 +13,11 @@ _DERIVED_TITLE_LENGTH = 80
 
 
 class ObjectIdField(forms.RegexField):
-    def __init__(self) -> None:
+    def __init__(self, *, required: bool = False) -> None:
         messages = {"invalid": "This is not a full git object id."}
-        super().__init__("^([0-9a-f]{40}|[0-9a-f]{64})$", required=False, error_messages=messages)
+        super().__init__(
+            "^([0-9a-f]{40}|[0-9a-f]{64})$", required=required, error_messages=messages
+        )
 
 
 class NewTaskForm(forms.Form):
@@ -24,6 +26,7 @@ class NewTaskForm(forms.Form):
     agent = AgentField(required=False)
     model = ChoiceOfAgentField()
     reasoning = ChoiceOfAgentField()
+    base_branch = LineField(max_length=255, required=False)
     permission_mode = ModeField(label="Mode", required=False)
 
     def clean(self) -> dict[str, Any]:
@@ -46,6 +49,7 @@ class ControlsForm(forms.Form):
 class EditTaskForm(ControlsForm):
     title = LineField(max_length=TITLE_LENGTH)
     description = TextField(max_length=MESSAGE_LENGTH, required=False)
+    base_branch = LineField(max_length=255, required=False)
     status = forms.ChoiceField(choices=Status.choices)
 
 
@@ -83,11 +87,30 @@ class MergeForm(forms.Form):
     message = TextField(max_length=10_000, required=False)
 
 
-class FileDiffForm(forms.Form):
-    path = forms.CharField(strip=False)
-    old = ObjectIdField()
-    new = ObjectIdField()
-    start = forms.IntegerField(min_value=0, required=False)
+class PullRequestMergeForm(forms.Form):
+    tree = ObjectIdField()
+    base = ObjectIdField()
+    auto = forms.BooleanField(required=False)
+
+
+class RewindForm(forms.Form):
+    turn_id = forms.IntegerField(min_value=1, required=False)
+    before = forms.BooleanField(required=False)
+    checkpoint_id = forms.IntegerField(min_value=1, required=False)
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if not self.errors and bool(values["turn_id"]) == bool(values["checkpoint_id"]):
+            raise forms.ValidationError("Give either turnId or checkpointId.")
+        return values
+
+
+class WorktreePreferencesForm(forms.Form):
+    reclaim_on_landing = forms.BooleanField(required=False)
+    reclaim_after_days = forms.IntegerField(
+        label="Days", min_value=1, max_value=3650, required=False
+    )
+    editor = forms.ChoiceField(choices=Editor.choices)
 
 
 class PageForm(forms.Form):

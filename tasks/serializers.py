@@ -1,9 +1,13 @@
 """Tasks and their parts as the JSON routes and streams give them."""
 
+from dataclasses import asdict
 from typing import Any
 
 from agents.spending import Total
-from tasks.models import Attachment, Message, Role, Task, Turn
+from orchestrator.core.api import camel_case
+from tasks.landing.standing import Standing
+from tasks.models import Attachment, Landing, Message, PullRequest, Role, Task, Turn
+from tasks.storage.inventory import Inventory
 from tasks.transcript import Page
 from tasks.worktrees.changes import Changes
 
@@ -37,7 +41,7 @@ def task_json(task: Task) -> Json:
 
 def message_json(message: Message) -> Json:
     found: Json = {"id": message.pk, "role": message.role, "text": message.text}
-    if message.role == Role.TOOL:
+    if message.role in (Role.TOOL, Role.SETUP):
         tool = message.tool
         found["tool"] = {
             "kind": tool.kind,
@@ -55,6 +59,8 @@ def message_json(message: Message) -> Json:
         }
     elif message.role == Role.DIVIDER:
         found["summary"] = None if message.handoff.is_pending else message.handoff.summary
+    if message.undo_id:
+        found["undoCheckpointId"] = message.undo_id
     if message.sub_agent:
         found["subAgent"] = message.sub_agent
     if attached := message.attachments.all():
@@ -103,3 +109,29 @@ def changes_json(changes: Changes | None) -> Json:
         for file in changes.files
     ]
     return {"tree": changes.tree, "base": changes.base, "files": files}
+
+
+def standing_json(standing: Standing | None) -> Json:
+    if standing is None:
+        return changes_json(None)
+    return {
+        **changes_json(standing.work),
+        "ahead": standing.ahead,
+        "behind": standing.behind,
+        "conflicts": list(standing.conflicts),
+        "drift": standing.drift,
+    }
+
+
+def landing_json(landing: Landing) -> Json:
+    names = ("id", "base_branch", "commit", "tree", "additions", "deletions", "created_at")
+    return {camel_case(name): getattr(landing, name) for name in names}
+
+
+def pull_request_json(pull_request: PullRequest) -> Json:
+    names = ("url", "state", "head", "checks", "auto_merge", "note")
+    return {camel_case(name): getattr(pull_request, name) for name in names}
+
+
+def inventory_json(held: Inventory) -> Json:
+    return asdict(held)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from orchestrator.core import db
 from orchestrator.core.text import storable
 from tasks.events import publish_message
-from tasks.models import Attachment, Message, Role, Task, Turn
+from tasks.models import Attachment, Checkpoint, Message, Role, Task, Turn
 
 PAGE_SIZE = 50
 
@@ -26,15 +26,18 @@ def add(
     turn: Turn | None = None,
     sub_agent: str = "",
     attachments: QuerySet[Attachment] | None = None,
+    undo: Checkpoint | None = None,
+    for_agent: bool = False,
 ) -> Message:
-    """A message from the person then waits for a turn to take it."""
+    """A message from the person, or a notice `for_agent`, then waits for a turn to take it."""
     with db.write():
         message = task.messages.create(
             turn=turn,
             role=role,
             text=storable(text),
             sub_agent=storable(sub_agent),
-            awaits_delivery=role == Role.USER,
+            undo=undo,
+            awaits_delivery=for_agent or role == Role.USER,
         )
         if attachments is not None:
             attachments.update(message=message, queued=None)

@@ -1,10 +1,11 @@
+from functools import partial
+
 from django.urls import include, path
 
 from orchestrator.core.api import route
-from tasks import api
-from tasks.views import context, conversation, diff, editing
+from tasks.views import context, conversation, diff, editing, files, landing, storage
 
-task_pages = [
+_task = [
     path("edit", route(GET=editing.edit_task, POST=editing.save_task), name="edit-task"),
     path(
         "controls",
@@ -13,47 +14,66 @@ task_pages = [
     ),
     path("queue/<int:queued_id>", route(POST=conversation.edit_queued), name="edit-queued"),
     path("clear-and-retry", route(POST=conversation.clear_and_retry), name="clear-and-retry"),
-    path("context-panel", route(GET=context.context_panel), name="context-panel"),
     path("older", route(GET=conversation.older_messages), name="older-messages"),
-    path("files", route(GET=diff.changed_files), name="changed-files"),
+    path("context-panel", route(GET=context.context_panel), name="context-panel"),
+    path("files", route(GET=diff.panel), name="changed-files"),
     path("lines", route(GET=diff.file_lines), name="file-lines"),
-    path("merge", route(POST=diff.merge), name="merge"),
+    path("blob", route(GET=diff.blob), name="blob"),
+    path("viewed", route(POST=diff.mark_viewed), name="viewed"),
+    path("comment", route(GET=diff.new_comment, POST=diff.add_comment), name="new-comment"),
+    path("comments/send", route(POST=diff.send_comments), name="send-comments"),
+    path("file", route(GET=files.show_file, POST=files.save_file), name="file"),
+    path("file/preview", route(POST=files.preview), name="file-preview"),
+    path("merge", route(POST=landing.merge), name="merge"),
+    path("pull-request", route(POST=landing.publish), name="publish"),
+    path("pull-request/merge", route(POST=landing.merge_pull_request), name="merge-pull-request"),
+    path("rewind", route(POST=landing.rewind_files), name="rewind"),
+    path("size", route(GET=storage.disk_use), name="disk-use"),
+    path(
+        "reclaim",
+        route(GET=partial(storage.confirm, what="reclaim"), POST=storage.reclaim),
+        name="reclaim",
+    ),
+    path(
+        "delete",
+        route(GET=partial(storage.confirm, what="task"), POST=storage.delete_task),
+        name="delete-task",
+    ),
+    path(
+        "purge",
+        route(GET=partial(storage.confirm, what="purge"), POST=storage.purge_task),
+        name="purge-task",
+    ),
+    path("restore", route(POST=storage.restore_task), name="restore-task"),
 ]
 
-task_api = [
-    path("messages", route(GET=api.list_messages, POST=api.send_message), name="api-messages"),
-    path("queue/resume", route(POST=api.resume_queue), name="api-resume-queue"),
+_project = [
+    path("tasks", route(POST=editing.create_task), name="create-task"),
     path(
-        "queue/<int:queued_id>",
-        route(PATCH=api.edit_queued, DELETE=api.remove_queued),
-        name="api-queued",
+        "delete",
+        route(GET=storage.confirm_project, POST=storage.delete_project),
+        name="delete-project",
     ),
-    path("queue/<int:queued_id>/send", route(POST=api.send_queued_now), name="api-send-queued"),
-    path("queue", route(GET=api.list_queue)),
-    path("attachments", route(POST=api.add_attachment), name="api-attachments"),
-    path(
-        "attachments/<int:attachment_id>",
-        route(GET=api.get_attachment, DELETE=api.remove_attachment),
-        name="api-attachment",
-    ),
-    path("clear", route(POST=api.clear), name="api-clear"),
-    path("answer", route(POST=api.answer)),
-    path("stop", route(POST=api.stop), name="api-stop"),
-    path("retry", route(POST=api.retry), name="api-retry"),
-    path("turns", route(GET=api.list_turns)),
-    path("diff", route(GET=api.get_diff)),
-    path("merge", route(POST=api.merge)),
+    path("restore", route(POST=storage.restore_project), name="restore-project"),
 ]
 
 urlpatterns = [
-    path("projects/<int:project_id>/tasks", route(POST=editing.create_task), name="create-task"),
-    path("tasks/<int:task_id>/", include(task_pages)),
+    path("api/", include("tasks.api.urls")),
+    path("projects/<int:project_id>/", include(_project)),
+    path("tasks/<int:task_id>/", include(_task)),
     path(
         "messages/<int:message_id>/tool", route(GET=conversation.tool_details), name="tool-details"
     ),
     path("messages/<int:message_id>/answer", route(POST=conversation.answer_card), name="answer"),
     path("turns/<int:turn_id>/prompt", route(GET=context.turn_prompt), name="turn-prompt"),
-    path("api/projects/<int:project_id>/tasks", route(GET=api.list_tasks, POST=api.create_task)),
-    path("api/tasks/<int:task_id>", route(GET=api.get_task, PATCH=api.update_task)),
-    path("api/tasks/<int:task_id>/", include(task_api)),
+    path(
+        "comments/<int:comment_id>",
+        route(GET=diff.show_comment, POST=diff.edit_comment, DELETE=diff.remove_comment),
+        name="comment",
+    ),
+    path(
+        "settings/storage",
+        route(GET=storage.show_storage, POST=storage.save_preferences),
+        name="storage",
+    ),
 ]

@@ -1,6 +1,7 @@
 """The part of the contract that is about what reaches the model, so for the two real CLIs."""
 
 import json
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -15,6 +16,7 @@ from agents.events import (
     Spent,
     SubAgentSaid,
     TextDelta,
+    ToolFinished,
     ToolStarted,
     Verdict,
 )
@@ -253,3 +255,25 @@ def test_a_one_shot_cannot_write(start, worktree):
     for script in ("@write a.txt a", "@run touch b.txt"):
         start(script, one_shot=True, tools=()).succeed()
     assert worktree.status() == ""
+
+
+def test_a_message_that_a_stop_overtakes_is_not_kept_by_the_agent(start, model, worktree):
+    turn = start("@run touch started; sleep 300")
+    wait_for((worktree.path / "started").exists)
+    turn.run.interject(Interjection(7, "Use LAVENDER\n@sleep 300"))
+    time.sleep(0.3)  # nothing shows that the CLI has queued it
+    turn.run.stop()
+    taken = len(turn.succeed().all(MessageTaken))
+    start("Next", session=turn.session).succeed()
+    assert model.last_request.count("LAVENDER") == taken
+
+
+def test_allow_rules_in_the_persons_settings_do_not_undo_a_mode(start, scratch_env, worktree, repo):
+    allow = {"permissions": {"allow": ["Bash(touch:*)", "Write", "Edit"]}}
+    (scratch_env / "claude/settings.json").write_text(json.dumps(allow))
+    turn = start("@run touch made\n@write a.txt a\n@run cat README.md", mode=Mode.PLAN).succeed()
+    assert worktree.status() == ""
+    assert "# Sample" in turn.all(ToolFinished)[-1].output
+    turn = start(f"@write {repo.path}/outside.txt x")
+    turn.run.answer(turn.until(Asked).ask_id, Verdict(False))
+    turn.succeed()

@@ -8,10 +8,11 @@ from orchestrator.core import git
 from orchestrator.core.errors import Refusal
 
 
-def commit_everything(folder: Path, message: str, *, hooks: Path) -> None:
-    """Stage and commit all of a worktree of ours."""
+def commit_staged(folder: Path, message: str, *, hooks: Path) -> None:
+    """Commit the index of a worktree of ours."""
     _require_identity(folder)
-    git.run(folder, "add", "--all", timeout=git.SLOW_SECONDS)
+    # With no hook to wait for, only a signer that hangs could take long.
+    has_hooks = hooks.is_dir() and any(file.suffix != ".sample" for file in hooks.iterdir())
     try:
         git.run(
             folder,
@@ -21,7 +22,7 @@ def commit_everything(folder: Path, message: str, *, hooks: Path) -> None:
             "--file=-",
             stdin=message,
             config={"core.hooksPath": str(hooks)},
-            timeout=git.SLOW_SECONDS,
+            timeout=git.SLOW_SECONDS if has_hooks else git.QUICK_SECONDS,
         )
     except git.GitError as error:
         raise _not_committed(error) from error
@@ -34,12 +35,24 @@ def commit_tree(
     _require_identity(folder)
     # commit-tree itself runs no hook and ignores commit.gpgSign.
     signs = git.run(folder, "config", "--type=bool", "commit.gpgSign", accept=(0, 1)).text == "true"
-    options = [*(part for parent in parents for part in ("-p", parent)), *(["-S"] * signs)]
+    options = [*_parents(parents), *(["-S"] * signs)]
     try:
         message = _run_message_hook(folder, message, hooks)
-        return git.run(folder, "commit-tree", *options, tree, stdin=message).text
+        return git.run(
+            folder, "commit-tree", *options, tree, stdin=message, timeout=git.QUICK_SECONDS
+        ).text
     except git.GitError as error:
         raise _not_committed(error) from error
+
+
+def bookkeeping(folder: Path, tree: str, parents: Sequence[str], message: str) -> str:
+    """A commit for our own refs, which never joins a branch. So it needs no hook or signature."""
+    who = {"user.name": "Orchestrator", "user.email": "orchestrator@localhost"}
+    return git.run(folder, "commit-tree", *_parents(parents), tree, stdin=message, config=who).text
+
+
+def _parents(commits: Sequence[str]) -> list[str]:
+    return [part for commit in commits for part in ("-p", commit)]
 
 
 def _run_message_hook(folder: Path, message: str, hooks: Path) -> str:
@@ -67,6 +80,7 @@ def _require_identity(folder: Path) -> None:
 
 
 def _not_committed(error: git.GitError) -> Refusal:
-    return Refusal(
-        "commit_failed", f"The commit was not made, and the changes are kept.\n{error.detail}"
-    )
+    cause = error.detail
+    if cause.startswith("it did not finish"):
+        cause = f"A hook or the signing program kept it waiting: {cause}"
+    return Refusal("commit_failed", f"The commit was not made, and the changes are kept.\n{cause}")

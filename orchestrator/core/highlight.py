@@ -1,6 +1,9 @@
 """Source code as lines of safe, coloured HTML."""
 
+from bisect import bisect
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from django.utils.html import escape
@@ -9,6 +12,8 @@ from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.util import ClassNotFound
+
+Runs = list[tuple[str, str]]  # one line, as pieces of text and their CSS classes
 
 # Past these, lexing takes long enough to notice, so the code is shown plain.
 MOST_CHARACTERS = 200_000
@@ -50,31 +55,40 @@ def for_path(path: str) -> Lexer | None:
         return None
 
 
-def lines(code: str, lexer: Lexer | None) -> list[SafeString]:
+def lex(code: str, lexer: Lexer | None) -> list[Runs]:
     """One entry for each line of `code`, split as git splits: at line feeds only."""
     plain = code.split("\n")
     if lexer is None or len(code) > MOST_CHARACTERS or max(map(len, plain)) > LONGEST_LINE:
-        return [escape(line) for line in plain]
-    rows: list[list[tuple[str, str]]] = [[]]
+        return [[("", line)] for line in plain]
+    rows: list[Runs] = [[]]
     for _, kind, value in lexer.get_tokens_unprocessed(code + "\n"):
         for index, piece in enumerate(value.split("\n")):
             if index:
                 rows.append([])
             rows[-1].append((_class_of(kind), piece))
     rows += [[]] * (len(plain) - len(rows))
-    return [_paint(row, line) for row, line in zip(rows, plain, strict=False)]
-
-
-def _paint(row: list[tuple[str, str]], line: str) -> SafeString:
     # A reviewer must see the very text, even if a lexer drops or adds some.
-    if "".join(piece for _, piece in row) != line:
-        return escape(line)
-    return SafeString(
-        "".join(
-            f'<span class="{name}">{escape(piece)}</span>' if name and piece else escape(piece)
-            for name, piece in row
-        )
-    )
+    return [
+        row if "".join(piece for _, piece in row) == line else [("", line)]
+        for row, line in zip(rows, plain, strict=False)
+    ]
+
+
+def paint(runs: Runs, marks: Sequence[tuple[int, int]] = ()) -> SafeString:
+    """`marks` are spans of the line, by character, to stand out."""
+    edges, html, at = sorted(edge for span in marks for edge in span), [], 0
+    for name, piece in runs:
+        cuts = [at, *(edge for edge in edges if at < edge < at + len(piece)), at + len(piece)]
+        for start, end in pairwise(cuts):
+            part = str(escape(piece[start - at : end - at]))
+            part = f'<span class="{name}">{part}</span>' if name and part else part
+            html.append(f"<mark>{part}</mark>" if part and bisect(edges, start) % 2 else part)
+        at += len(piece)
+    return SafeString("".join(html))
+
+
+def lines(code: str, lexer: Lexer | None) -> list[SafeString]:
+    return [paint(runs) for runs in lex(code, lexer)]
 
 
 @lru_cache(maxsize=512)

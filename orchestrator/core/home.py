@@ -56,6 +56,10 @@ class Home:
         return self.path / "keys"
 
     @property
+    def trash(self) -> Path:
+        return self.path / "trash"
+
+    @property
     def uploads(self) -> Path:
         return self.path / "uploads"
 

@@ -118,3 +118,30 @@ def detached_operation_on(folder: Path, branch: str) -> tuple[str, Path] | None:
                 link = own if own == common else own / (own / "gitdir").read_text().strip()
                 return name, link.parent
     return None
+
+
+def count_commits(folder: Path, *revisions: str) -> int:
+    return int(git.run(folder, "rev-list", "--count", *revisions, "--").text)
+
+
+def ignored(folder: Path) -> list[str]:
+    """Ignored files, and ignored folders as one entry that ends in a slash."""
+    return [entry[3:] for entry in _status(folder, "--ignored=matching") if entry.startswith("!!")]
+
+
+def uncommitted(folder: Path) -> list[str]:
+    return [entry[3:] for entry in _status(folder, "--ignore-submodules=none")]
+
+
+def _status(folder: Path, option: str) -> list[str]:
+    return git.run(folder, "status", "--porcelain", "-z", "--no-renames", "-unormal", option).fields
+
+
+def merged_tree(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """What merging two commits would give, and the files that would conflict."""
+    options = ("--write-tree", "-z", "--name-only", "--no-messages")
+    result = git.run(folder, "merge-tree", *options, ours, theirs, accept=(0, 1))
+    if not result.fields:
+        raise git.GitError("merge-tree", result.errors)
+    tree, *conflicts = result.fields
+    return tree, conflicts or ["a renamed folder"] * result.status

@@ -31,3 +31,9 @@ def first_line(text: str, limit: int) -> str:
 def listing(names: list[str], limit: int = 20) -> str:
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def fenced(text: str) -> str:
+    """A Markdown code block that the text itself cannot close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from django.contrib import messages
 from django.contrib.auth import logout
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -50,6 +51,7 @@ def show_project(request: HttpRequest, project_id: int, view: str) -> HttpRespon
     context = {
         "project": project,
         "view": view,
+        "branches": inspection.base_choices(project),
         "problem": inspection.problem(project),
         "untrusted_settings": [] if project.trusted else inspection.agent_settings(project),
     }
@@ -63,7 +65,10 @@ def more_tasks(request: HttpRequest, project_id: int, section: str) -> HttpRespo
 
 
 def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
-    task = find(Task.objects.with_activity().select_related("project"), task_id)
+    task = find(Task.with_trash.with_activity().select_related("project"), task_id)
+    if task.trashed_at:
+        messages.info(request, f"“{task.title}” is in the trash.")
+        return redirect("storage")
     context = {"task": task, "project": task.project, "pane": pane, "page": transcript.page(task)}
     only_the_task = "HX-Request" in request.headers
     return render(request, "tasks/task.html" if only_the_task else "site/task.html", context)

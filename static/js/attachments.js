@@ -6,6 +6,7 @@ import { request } from "./requests.js";
 import { toast, toastError } from "./toasts.js";
 
 const MOST_BYTES = 25 * 2 ** 20;
+const RETRY_MS = 2000;
 
 /** Resolves once no upload is under way. */
 export let uploads = Promise.resolve();
@@ -21,17 +22,35 @@ function add(form, files) {
 }
 
 function upload(form, file) {
-  const chip = make("li", "chip", `Uploading ${file.name}…`);
+  const giveUp = new AbortController();
+  const chip = chipFor(`Uploading ${file.name}…`, file, () => giveUp.abort());
   find("[data-chips]", form).append(chip);
-  const body = new FormData();
-  body.append("file", file);
   const url = form.dataset.uploadTo;
   uploads = uploads
-    .then(() => request(url, { method: "POST", body }))
+    .then(() => sendUntilAnswered(url, file, giveUp.signal))
     .then((answer) => justUploaded.set(url, [...(justUploaded.get(url) ?? []), JSON.parse(answer).id]))
     .then(forgetShown)
-    .catch(toastError)
+    .catch((failure) => giveUp.signal.aborted || toastError(failure))
     .finally(() => chip.remove());
+}
+
+async function sendUntilAnswered(url, file, signal) {
+  const body = new FormData();
+  body.append("file", file);
+  for (;;) {
+    try {
+      return await request(url, { method: "POST", body, signal });
+    } catch (failure) {
+      if (failure.status || signal.aborted) throw failure;
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}
+
+function chipFor(label, file, onclick) {
+  const chip = make("li", "chip", label);
+  chip.append(Object.assign(make("button", "", "×"), { type: "button", ariaLabel: `Remove ${file.name}`, onclick }));
+  return chip;
 }
 
 function forgetShown() {
@@ -45,13 +64,7 @@ function keep(form, files) {
   const transfer = new DataTransfer();
   files.forEach((file) => transfer.items.add(file));
   form.elements.file.files = transfer.files;
-  const chips = files.map((file) => {
-    const chip = make("li", "chip", file.name);
-    const remove = Object.assign(make("button", "", "×"), { type: "button", ariaLabel: `Remove ${file.name}` });
-    remove.onclick = () => keep(form, files.filter((other) => other !== file));
-    chip.append(remove);
-    return chip;
-  });
+  const chips = files.map((file) => chipFor(file.name, file, () => keep(form, files.filter((other) => other !== file))));
   find("[data-chips]", form).replaceChildren(...chips);
 }
 

@@ -20,8 +20,12 @@ let retry;
 
 on("submit", ".composer", async (form, event) => {
   event.preventDefault();
-  await uploads;
   const field = form.elements.text;
+  // Only a sent message is safe in the outbox, so the text stays in the draft, unchanging, until then.
+  if (field.readOnly) return;
+  field.readOnly = true;
+  await uploads;
+  field.readOnly = false;
   const attachments = attachmentsToSend(form);
   if (!field.value.trim() && !attachments.length) return;
   // Not randomUUID, which is missing over plain HTTP.

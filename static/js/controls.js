@@ -6,10 +6,12 @@ import { toast } from "./toasts.js";
 const byId = (id) => document.getElementById(id);
 
 on("click", "[data-open]", (button) => byId(button.dataset.open).showModal());
-on("click", "[data-close]", (button) => button.closest("dialog").close());
-find("#dialog").addEventListener("close", () => find("#dialog-content").replaceChildren());
 on("click", "[data-clears]", (button) => byId(button.dataset.clears).replaceChildren());
-on("click", "[data-fill]", (button) => (byId(button.dataset.fill).value = button.value));
+on("click", "[data-fill]", (button) => {
+  const field = byId(button.dataset.fill);
+  field.value = button.value;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+});
 
 on("click", "[data-reveal]", (button) => {
   const element = byId(button.dataset.reveal);

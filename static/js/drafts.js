@@ -6,16 +6,27 @@ import { forget, recall, remember } from "./storage.js";
 const keyOf = (name) => `draft:${name}`;
 const restored = new WeakSet();
 
-on("input", "[data-draft]", ({ dataset, value }) => {
-  if (value) remember(keyOf(dataset.draft), value);
-  else forget(keyOf(dataset.draft));
+on("input", "[data-draft]", ({ form }) => {
+  const fields = findAll("[data-draft]", form);
+  // A hidden field, such as the version of a file, is kept with the text that was typed against it.
+  const isEdited = fields.some((field) => field.type !== "hidden" && field.value !== field.defaultValue);
+  if (!isEdited) return forgetDrafts(form);
+  for (const field of fields) remember(keyOf(field.dataset.draft), field.value);
 });
 
 when("content", () => {
-  for (const field of findAll("[data-draft]")) {
-    if (!restored.has(field)) field.value ||= recall(keyOf(field.dataset.draft)) ?? "";
+  for (const field of findAll("[data-draft]").filter((each) => !restored.has(each))) {
     restored.add(field);
+    const draft = recall(keyOf(field.dataset.draft));
+    if (draft === null) continue;
+    field.value = draft;
+    field.hidden = field.form.hidden = false;
   }
+});
+
+on("click", "[data-discard-draft]", (button) => {
+  forgetDrafts(button.form);
+  location.reload();
 });
 
 export function forgetDrafts(form) {

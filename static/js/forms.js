@@ -12,14 +12,14 @@ function errorSlot(element) {
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   Object.assign(detail.headers, pageHeaders);
-  errorSlot(detail.elt)?.replaceChildren();
+  if (detail.elt.matches("form, button")) errorSlot(detail.elt)?.replaceChildren();
 });
 
 // Before htmx follows a redirect away from the form.
 document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
   if (xhr.status >= 300 || !elt.matches("form")) return;
   forgetDrafts(elt);
-  for (const field of findAll("[data-draft]", elt)) field.value = "";
+  for (const field of findAll("[data-draft]", elt)) if (!field.defaultValue) field.value = "";
   for (const field of findAll("textarea", elt)) field.defaultValue = field.value;
   if (!elt.hasAttribute("data-hide-when-done")) return;
   elt.hidden = true;
@@ -47,6 +47,11 @@ on("keydown", "form :is(textarea, input)", (field, event) => {
   const choice = field.dataset.submitWith;
   const button = find(choice ? `button[value="${choice}"]` : "button.primary", field.form);
   button?.click();
+});
+
+// One answer to a single choice: typing one's own unticks the option.
+on("input", ".question-card textarea", (field) => {
+  for (const radio of findAll(`input[type=radio][name="${field.name}"]`, field.form)) radio.checked = false;
 });
 
 // The second click of a double click can land on whatever the first one put in that place.

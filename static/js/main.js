@@ -1,4 +1,5 @@
 import "./attachments.js";
+import "./comments.js";
 import "./composer.js";
 import "./controls.js";
 import "./drafts.js";

@@ -54,7 +54,7 @@ on("click", "[data-show-pane]", (link, event) => {
 });
 
 addEventListener("popstate", () => {
-  const link = findAll("[data-show-pane]").find((each) => each.href === location.href);
+  const link = findAll("[data-show-pane]").find((each) => each.pathname === location.pathname);
   if (link) showPane(link.dataset.showPane);
   else location.reload();
 });

@@ -1,13 +1,14 @@
 // Brings an element up to date without disturbing what the person is doing in it.
 
 import { activate, find, findAll, parse } from "./dom.js";
-import { returnToDraft } from "./drafts.js";
+import { forgetDrafts, returnToDraft } from "./drafts.js";
 
 const held = new Map();
 
 const callbacks = {
   beforeNodeMorphed(current, next) {
     if (!(current instanceof Element)) return true;
+    if (current.matches("textarea") && current.value === current.defaultValue && current.value !== next.defaultValue) current.value = current.defaultValue = next.defaultValue;
     if (current.matches("textarea, select, input:not([type=hidden])")) return false;
     // An element with data-keep has content of its own, which stays unless its source changes.
     if (!current.hasAttribute("data-keep") || current.id !== next.id) return true;
@@ -43,6 +44,7 @@ function rescueTypedText(node) {
   if (!draft || !node.closest?.(".chat")) return;
   for (const field of findAll("form:not(.htmx-request) textarea", node)) {
     if (field.value.trim() && field.value !== field.defaultValue) returnToDraft(draft, field.value);
+    forgetDrafts(field.form);
   }
 }
 

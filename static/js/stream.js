@@ -23,6 +23,11 @@ function connect() {
   listen("patch", (pieces) => pieces.forEach(patch));
   listen("worktree", () => announce("worktree"));
   listen("agents", () => announce("agents"));
+  listen("deleted", (ids) => {
+    for (const id of ids) find(`#row-${id}`)?.remove();
+    // The tab that deleted it is already on its way elsewhere.
+    if (ids.includes(Number(task)) && !find("dialog[open]")) location.reload();
+  });
   listen("reset", () => location.reload());
   timer = setTimeout(lost, SILENCE_MS);
 }

@@ -7,40 +7,64 @@ from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from tasks.models import Task
-from tasks.worktrees import changes
-from tasks.worktrees.changes import Changes
+from tasks.worktrees import changes, repair, snapshots
+from tasks.worktrees.bases import Base
+from tasks.worktrees.changes import SUBMODULE_MODE, Changes
 
 _MARKER = "^(<<<<<<<|>>>>>>>)( |\r?$)"
 
 
-def require_shown(work: Changes, tree: str, base: str) -> None:
-    if (tree and tree != work.tree) or (base and base != work.base):
+def work_to_land(task: Task, base: Base, tree: str, start: str) -> Changes:
+    """The task's changes, if they are the ones that were shown and are fit to land by any route."""
+    work = changes.current(task, base)
+    if work is None or not work.files:
+        raise nothing_to_land()
+    if (tree and tree != work.tree) or (start and start != work.base):
         raise Refusal(
             "tree_changed",
             "The changes are no longer the ones that were shown. Read the diff again.",
         )
+    require_own_branch(task)
+    require_no_operation(task, but="merge")
+    require_no_markers(task.folder, work)
+    _require_no_copied_file(task, base, work)
+    _require_reachable_submodules(task.folder, work)
+    return work
+
+
+def nothing_to_land() -> Refusal:
+    return Refusal("nothing_to_merge", "This task has no changes to land.")
+
+
+def require_no_operation(task: Task, but: str = "") -> None:
+    if (operation := repository.unfinished_operation(task.folder)) and operation != but:
+        message = (
+            f"A {operation} is unfinished in the task's worktree. "
+            "Have it finished or aborted first."
+        )
+        raise Refusal("worktree_busy", message)
 
 
 def require_own_branch(task: Task) -> None:
-    if operation := repository.unfinished_operation(task.folder):
-        message = f"A {operation} is unfinished in the task's worktree. Ask the agent to finish it."
-        raise Refusal("worktree_busy", message)
-    if (current := repository.current_branch(task.folder)) != task.branch:
-        raise Refusal(
-            "branch_drift",
-            f"The task's worktree is on {current or 'a detached HEAD'}, not on {task.branch}. "
-            "Ask the agent to bring its work back there.",
+    if where := repair.drift(task):
+        require_no_operation(task)
+        message = (
+            f"The task's worktree is on {where}, not on {task.branch}. Adopt its work there first."
         )
+        raise Refusal("branch_drift", message)
 
 
-def require_no_markers(folder: Path, work: Changes) -> None:
-    suspects = changes.between(folder, work.base, work.tree, f"-G{_MARKER}")
-    marked = [
+def files_with_markers(folder: Path, work: Changes) -> list[str]:
+    suspects = changes.between(folder, work.base, work.tree, "--text", f"-G{_MARKER}")
+    return [
         file.path
         for file in suspects
         if _count_markers(folder, file.new.blob) > _count_markers(folder, file.old.blob)
     ]
-    if marked:
+
+
+def require_no_markers(folder: Path, work: Changes) -> None:
+    if marked := files_with_markers(folder, work):
         raise Refusal("conflict_markers", f"The changes add conflict markers to {listing(marked)}.")
 
 
@@ -49,15 +73,34 @@ def _count_markers(folder: Path, blob: str) -> int:
     return len(re.findall(_MARKER.encode(), content, re.MULTILINE))
 
 
-def require_no_nested_repository(folder: Path, work: Changes) -> None:
+def _require_no_copied_file(task: Task, base: Base, work: Changes) -> None:
+    added = {file.path for file in work.files if file.status != "modified" and file.new.object_id}
+    if task.project.keeps_task_commits:
+        added |= changes.added_by_commits(task.folder, work.head, base)
+    if leaking := sorted(added & task.copied_files.keys()):
+        raise Refusal(
+            "copied_file",
+            f"The task has added your private {listing(leaking)} to git. Ask the agent to take "
+            "that out of the index, and of any commit that has it.",
+        )
+
+
+def _require_reachable_submodules(folder: Path, work: Changes) -> None:
     for file in work.files:
-        if file.new.mode == changes.SUBMODULE_MODE != file.old.mode:
-            query = (
-                "-z",
-                f"--blob={work.tree}:.gitmodules",
-                "--get-regexp",
-                r"^submodule\..*\.path$",
+        if file.new.mode != SUBMODULE_MODE:
+            continue
+        query = ("-z", f"--blob={work.tree}:.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+        declared = git.run(folder, "config", *query, accept=git.ANY_STATUS).fields
+        if file.old.mode != SUBMODULE_MODE and not any(
+            each.endswith(f"\n{file.path}") for each in declared
+        ):
+            raise snapshots.nested_repository(file.path)
+        clone = folder / file.path
+        if (clone / ".git").exists() and repository.count_commits(
+            clone, "HEAD", "--not", "--remotes", "--tags"
+        ):
+            message = (
+                f"The submodule {file.path} is at a commit that only this worktree has. "
+                "Push it first."
             )
-            declared = git.run(folder, "config", *query, accept=git.ANY_STATUS).fields
-            if file.path not in [entry.partition("\n")[2] for entry in declared]:
-                raise changes.nested_repository(file.path)
+            raise Refusal("submodule_unpushed", message)

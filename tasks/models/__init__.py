@@ -1,4 +1,5 @@
 from tasks.models.attachment import Attachment
+from tasks.models.checkpoint import Checkpoint
 from tasks.models.handoff import Handoff
 from tasks.models.landing import Landing, LandingState
 from tasks.models.message import (
@@ -12,6 +13,9 @@ from tasks.models.message import (
     ToolCall,
     ToolState,
 )
+from tasks.models.preferences import Editor, WorktreePreferences
+from tasks.models.pull_request import PullRequest, PullRequestState
+from tasks.models.reading import LineComment, ViewedFile
 from tasks.models.task import Activity, Status, Task
 from tasks.models.turn import Turn, TurnState
 
@@ -21,10 +25,15 @@ __all__ = [
     "Card",
     "CardKind",
     "CardState",
+    "Checkpoint",
+    "Editor",
     "Handoff",
     "Landing",
     "LandingState",
+    "LineComment",
     "Message",
+    "PullRequest",
+    "PullRequestState",
     "QueuedMessage",
     "Role",
     "SendReceipt",
@@ -34,4 +43,6 @@ __all__ = [
     "ToolState",
     "Turn",
     "TurnState",
+    "ViewedFile",
+    "WorktreePreferences",
 ]

@@ -17,6 +17,8 @@ class Landing(models.Model):
     state = models.CharField(max_length=10, choices=LandingState, default=LandingState.PENDING)
     base_branch = models.CharField(max_length=255)
     tree = models.CharField(max_length=64, blank=True, help_text="The tree that the diff showed.")
+    head = models.CharField(max_length=64, blank=True, help_text="The task's commit of that tree.")
+    base_before = models.CharField(max_length=64, blank=True)
     commit = models.CharField(max_length=64, blank=True, help_text="Stored before the base moves.")
     checkout = models.TextField(
         blank=True, help_text="Where the base's files were about to be written."

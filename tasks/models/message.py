@@ -15,6 +15,7 @@ class Role(models.TextChoices):
     ASSISTANT = "assistant"
     THINKING = "thinking"
     TOOL = "tool"
+    SETUP = "setup"
     TODOS = "todos", "To-do list"
     CARD = "card"
     DIVIDER = "divider"
@@ -31,6 +32,10 @@ class MessageQuerySet(models.QuerySet["Message"]):
     def undelivered(self) -> Self:
         return self.filter(awaits_delivery=True)
 
+    def calling_for_a_turn(self) -> Self:
+        """A notice for the agent only rides along with one."""
+        return self.undelivered().exclude(role=Role.NOTICE)
+
 
 class Message(models.Model):
     """One entry of a transcript."""
@@ -42,8 +47,16 @@ class Message(models.Model):
     role = models.CharField(max_length=20, choices=Role)
     text = models.TextField(blank=True)
     sub_agent = models.TextField(blank=True, help_text="Whose work it is, if not the agent's own.")
+    undo = models.ForeignKey(
+        "tasks.Checkpoint",
+        null=True,
+        blank=True,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        help_text="The files from before what this notice tells of.",
+    )
     awaits_delivery = models.BooleanField(
-        default=False, help_text="The person's words or answer, which the agent has yet to get."
+        default=False, help_text="Whether the agent has yet to get it."
     )
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -108,6 +121,11 @@ class CardState(models.TextChoices):
     WITHDRAWN = "withdrawn"
 
 
+class CardQuerySet(models.QuerySet["Card"]):
+    def holding_up_a_turn(self) -> Self:
+        return self.filter(state=CardState.OPEN).exclude(kind=CardKind.PLAN)
+
+
 class Card(models.Model):
     """Something that the agent puts to the person. It takes exactly one answer."""
 
@@ -124,6 +142,8 @@ class Card(models.Model):
     replies = models.JSONField(
         default=list, blank=True, help_text="One for each question, or the note with a verdict."
     )
+
+    objects = CardQuerySet.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["state", "task"])]

@@ -1,3 +1,4 @@
+import secrets
 from pathlib import Path
 from typing import Self
 
@@ -71,7 +72,7 @@ class TaskQuerySet(models.QuerySet["Task"]):
     def with_activity(self) -> Self:
         """Adds what `Task.activity` reads, in the same query."""
         turns = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
-        cards = Card.objects.filter(task=OuterRef("pk"), state=CardState.OPEN).order_by("pk")
+        cards = Card.objects.filter(task=OuterRef("pk"), state=CardState.OPEN).order_by("-pk")
         queue = QueuedMessage.objects.filter(task=OuterRef("pk")).order_by().values("task")
         return self.annotate(
             turn_state=Subquery(turns.values("state")[:1]),
@@ -83,7 +84,8 @@ class TaskQuerySet(models.QuerySet["Task"]):
     def awaiting_login(self) -> Self:
         last_turn = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
         failure = Subquery(last_turn.values("failure")[:1])
-        return self.open().filter(Exact(failure, FailureKind.LOGIN.value), resume_at=None)
+        failed = self.open().filter(Exact(failure, FailureKind.LOGIN.value), resume_at=None)
+        return failed.filter(agent=Subquery(last_turn.values("agent")[:1]))
 
     def open(self) -> Self:
         return self.exclude(status__in=CLOSED_STATUSES)
@@ -92,8 +94,26 @@ class TaskQuerySet(models.QuerySet["Task"]):
         return self.filter(status__in=CLOSED_STATUSES)
 
 
+class KeptTasks(models.Manager["Task"]):
+    def get_queryset(self) -> models.QuerySet["Task"]:
+        return super().get_queryset().filter(trashed_at=None)
+
+
+KeptTaskManager = KeptTasks.from_queryset(TaskQuerySet)
+
+
+def new_key() -> str:
+    return secrets.token_hex(6)
+
+
 class Task(models.Model):
     project = models.ForeignKey(Project, on_delete=models.PROTECT, related_name="tasks")
+    key = models.CharField(
+        max_length=12,
+        default=new_key,
+        editable=False,
+        help_text="Names its refs, in a repository that instances may share.",
+    )
     title = models.CharField(max_length=TITLE_LENGTH)
     description = models.TextField(blank=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.NOT_STARTED)
@@ -117,10 +137,22 @@ class Task(models.Model):
     worktree_ready = models.BooleanField(
         default=False, help_text="Set once its files are checked out. No agent runs there before."
     )
+    is_prepared = models.BooleanField(
+        default=False, help_text="Whether its worktree's setup is behind it."
+    )
+    copied_files = models.JSONField(
+        default=dict, blank=True, help_text="The digest of each, as it was copied."
+    )
+    reclaim_note = models.TextField(blank=True, help_text="Why its worktree was last passed over.")
+    trashed_at = models.DateTimeField(null=True, blank=True)
+    trashed_with_project = models.BooleanField(default=False)
+    trash_note = models.TextField(blank=True, help_text="What is left to do, and why.")
     created_at = models.DateTimeField(default=timezone.now)
+    active_at = models.DateTimeField(default=timezone.now)
     merged_at = models.DateTimeField(null=True, blank=True)
 
-    objects = TaskQuerySet.as_manager()
+    objects = KeptTaskManager()
+    with_trash = TaskQuerySet.as_manager()
 
     # Set by `with_activity`.
     turn_state: str | None

@@ -38,6 +38,13 @@ class Turn(Spending):
     agent = models.CharField(max_length=40, blank=True)
     generation = models.PositiveIntegerField(default=1)
     prompt = models.TextField(blank=True, help_text="Exactly what the agent was sent.")
+    before = models.ForeignKey(
+        "tasks.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    after = models.ForeignKey(
+        "tasks.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    number = models.PositiveIntegerField(default=1, help_text="Among its task's turns.")
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)
     stop_requested_at = models.DateTimeField(null=True, blank=True)

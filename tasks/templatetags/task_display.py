@@ -1,14 +1,13 @@
-import hashlib
-
 from django import template
 from django.utils.html import escape
 
 from agents import spending
 from agents.models import Preferences
 from orchestrator.core import patches
-from tasks.models import Activity, LandingState, Task, Turn, TurnState
+from tasks.diffs import listing
+from tasks.diffs.file_diff import Row
+from tasks.models import Activity, LandingState, Task, Turn, TurnState, WorktreePreferences
 from tasks.worktrees.changes import SUBMODULE_MODE, FileChange
-from tasks.worktrees.file_diff import Row
 
 register = template.Library()
 
@@ -66,6 +65,11 @@ def spent(task: Task) -> spending.Total:
     return spending.total(task.turns.all())
 
 
+@register.simple_tag
+def editor_link(preferences: WorktreePreferences, task: Task, path: str = "") -> str:
+    return preferences.editor_link(str(task.folder / path))
+
+
 @register.filter
 def tool_icon(kind: str) -> str:
     return _TOOL_ICONS.get(kind, "wrench")
@@ -87,6 +91,4 @@ def mode_note(file: FileChange) -> str:
     return new if new and file.new.mode != "100644" else ""
 
 
-@register.filter
-def dom_key(file: FileChange) -> str:
-    return hashlib.sha256(file.path.encode()).hexdigest()[:12]
+register.filter("dom_key", listing.key_of)

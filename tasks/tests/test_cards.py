@@ -54,3 +54,8 @@ def test_a_plan_sent_back_stays_in_plan_mode(project):
     task = project.run("@plan First try", permissionMode="plan")
     task.post("answer", text="@plan Second try").settled()
     assert (task.asking()["text"], task["permissionMode"]) == ("Second try", "plan")
+
+
+def test_a_plan_can_still_be_approved_after_more_talk(project):
+    task = project.run("@plan The plan", permissionMode="plan").send("@say An aside").settled()
+    assert task.post("answer", text="approve").settled()["permissionMode"] == "auto"

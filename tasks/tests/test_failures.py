@@ -90,3 +90,22 @@ def test_a_full_context_is_cleared_and_continued_in_one_step(project, browser_cl
     assert "Clear and continue" in browser_client.get(f"/tasks/{task.id}").text
     browser_client.post(f"/tasks/{task.id}/clear-and-retry")
     assert (task.settled().outcomes, task["generation"]) == (["failed", "ok"], 2)
+
+
+def test_a_message_goes_behind_those_that_wait_for_a_reset(project):
+    task = (
+        project.start(f"{HOLD}\n@fail 429 usage")
+        .wrote("started")
+        .send("@say one")
+        .release()
+        .settled()
+    )
+    assert task.send("@say two")["queued"] == 2
+    assert task.post("retry").settled().texts("assistant")[-2:] == ["one", "two"]
+
+
+def test_the_agent_that_takes_over_is_not_blamed_for_the_first_ones_login(project):
+    task = project.run("@fail 401")
+    assert Task.objects.awaiting_login().count() == 1
+    task.edit(agent="codex")
+    assert Task.objects.awaiting_login().count() == 0

@@ -92,3 +92,11 @@ def test_a_lost_session_restarts_from_a_summary_and_keeps_the_message(
     assert "no longer has this task's session" in task.texts("divider")[0]
     assert task.texts("assistant")[-1] == "Still here"
     assert (task["worktree"], task["generation"], task["attention"]) == (path, 2, [])
+
+
+def test_a_rate_limited_agent_does_not_hold_the_handoff_up(model, project, monkeypatch):
+    monkeypatch.setattr("agents.one_shots._RETRY_SECONDS", 0.5)
+    task = project.run(agent="claude")
+    model.outage = "429 rate"
+    summarised(task.edit(agent="demo"))
+    assert Handoff.objects.get().written_by == "demo"

@@ -2,9 +2,11 @@
 
 import pytest
 
+from orchestrator.core import git, jobs
 from tasks.landing import merge
 from tasks.models import Landing, LandingState, Task
 from tests.support.api import HOLD
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -83,12 +85,6 @@ def test_markers_that_the_base_had_and_underlined_headings_are_no_obstacle(proje
     assert repo.read("fixture.txt") == "<<<<<<< new\n"
 
 
-@pytest.mark.parametrize("switch", ["-c other", "--detach"])
-def test_a_worktree_that_left_its_branch_is_refused(project, switch):
-    task = project.run(f"@run git switch {switch}\n@write a.txt a")
-    assert task.refusal("merge")["code"] == "branch_drift"
-
-
 def test_a_rejecting_hook_is_shown_and_the_work_kept(task, repo):
     repo.hook("pre-commit", "echo 'lint says no' >&2; exit 1")
     assert "lint says no" in task.refusal("merge")["message"]
@@ -143,6 +139,39 @@ def test_a_failing_signer_lands_nothing_unsigned(task, repo):
     use_signer(repo, "exit 1")
     assert "failed to sign" in task.refusal("merge")["message"]
     assert repo.tip() == before
+
+
+def test_a_signer_that_hangs_is_given_up_on_and_leaves_no_lock(task, repo, monkeypatch):
+    monkeypatch.setattr(git, "QUICK_SECONDS", 1)
+    use_signer(repo, "sleep 300")
+    (repo.path / ".git/hooks/signer").rename(repo.path / ".git/signer")
+    repo.git("config", "gpg.program", str(repo.path / ".git/signer"))
+    assert "the signing program kept it waiting" in task.refusal("merge")["message"]
+    assert not list(repo.path.glob(".git/**/*.lock"))
+    repo.git("config", "commit.gpgSign", "false")
+    task.post("merge")
+    assert repo.read("new.txt") == "hello\n"
+
+
+def test_a_slow_hook_is_waited_for_and_shown(task, repo, browser_client, tmp_path, monkeypatch):
+    monkeypatch.setattr(git, "QUICK_SECONDS", 0.1)
+    repo.hook("pre-commit", f"touch {tmp_path}/in; until [ -e {tmp_path}/go ]; do sleep 0.2; done")
+    merging = jobs.in_own_thread(lambda pk: merge.merge_task(Task.objects.get(pk=pk)), task.id)
+    wait_for((tmp_path / "in").exists)
+    assert "hooks may take a while" in browser_client.get(f"/tasks/{task.id}/files").text
+    task.send("@write late.txt x")
+    (tmp_path / "go").touch()
+    merging.join()
+    assert repo.git("ls-files").split() == ["README.md", "new.txt"]
+    assert (task.settled().changed, task["status"]) == ({"late.txt": "added"}, "in_progress")
+
+
+def test_hooks_are_skipped_only_by_the_projects_setting(task, project, repo):
+    for hook in ("pre-commit", "commit-msg"):
+        repo.hook(hook, "exit 1")
+    task.refusal("merge")
+    project.edit(skipGitHooks=True)
+    task.post("merge")
 
 
 def test_a_missing_identity_says_how_to_set_one(task, scratch_env):

@@ -1,6 +1,6 @@
 import pytest
 
-from tasks import api as task_api
+from tasks.api import tasks as task_api
 
 
 @pytest.fixture

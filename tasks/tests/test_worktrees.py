@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tasks.models import Task
@@ -51,21 +49,6 @@ def test_no_agent_runs_when_the_worktree_cannot_be_made(project, repo, home, tmp
     assert not (tmp_path / "ran").exists()
     assert repo.status() == ""
     assert task.post("retry").settled().changed == {"here": "added"}
-
-
-def test_no_agent_runs_in_a_folder_that_is_no_longer_a_worktree(project):
-    task = project.run("@write work.txt kept")
-    (task.worktree.path / ".git").unlink()
-    assert task.send("@run touch ran").settled().outcomes == ["ok", "failed"]
-    assert sorted(file.name for file in task.worktree.path.iterdir()) == ["README.md", "work.txt"]
-
-
-def test_a_deleted_worktree_comes_back_at_its_path_with_its_commits(project):
-    task = project.run("@write a.txt a\n@run git add -A && git commit -m A")
-    path = task.worktree.path
-    shutil.rmtree(path)
-    assert task.send("Again").settled().changed == {"a.txt": "added"}
-    assert task.worktree.path == path
 
 
 def test_a_half_made_worktree_is_rebuilt(project):

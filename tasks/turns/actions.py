@@ -33,17 +33,20 @@ def send_message(
             return
         attached, last = files.unsent(task, attachments), task.turns.last()
         live = last if last and last.outcome is None else None
+        is_held = (
+            task.resume_at and task.queue.exists()
+        )  # it goes behind those that wait for a reset
         if last is None:
             others = task.attachments.unsent().exclude(pk__in=attachments)
             transcript.add(task, Role.USER, prompts.opening(task), attachments=others)
         if not text and not attachments:
             if last and not live and (task.session or task.generation == 1):
                 raise BadInput("empty_message", "This task has already started. Write a message.")
-        elif live and not live.stop_requested_at:
+        elif is_held or (live and not live.stop_requested_at):
             attached.update(queued=task.queue.create(text=text))
         else:
             transcript.add(task, Role.USER, text, attachments=attached)
-        if not live:
+        if not live and not is_held:
             lifecycle.begin(task)
         events.publish(TaskChanged(task.pk))
 
@@ -84,6 +87,16 @@ def retry_turn(task: Task) -> None:
             raise Refusal("nothing_to_retry", "This task has no unfinished turn to retry.")
         if last.outcome is not None:
             lifecycle.begin(task)
+
+
+def skip_setup(task: Task) -> None:
+    """Start the agent though the setup command failed."""
+    with db.write(durable=True):
+        last = task.turns.last()
+        if last is None or last.failure != "setup_failed":
+            raise Refusal("no_failed_setup", "This task is not waiting on a failed setup.")
+        Task.objects.filter(pk=task.pk).update(is_prepared=True)
+        lifecycle.begin(task)
 
 
 def resume_queue(task: Task) -> None:

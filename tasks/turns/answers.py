@@ -28,7 +28,10 @@ def answer_in_words(task: Task, replies: Sequence[str], card_id: int | None = No
 
 
 def _first_open(task: Task) -> Card:
-    if card := task.cards.filter(state=CardState.OPEN).order_by("pk").first():
+    if (
+        card := task.cards.holding_up_a_turn().first()
+        or task.cards.filter(state=CardState.OPEN).first()
+    ):
         return card
     raise Refusal("no_open_question", "This task is not waiting for an answer.")
 
@@ -60,5 +63,5 @@ def _store(card: Card, **answer: object) -> None:
     task.messages.filter(pk=card.pk).update(awaits_delivery=True)
     publish_message(task.pk, card.pk)
     events.publish(TaskChanged(task.pk))
-    if not task.turns.live().exists() and not task.cards.filter(state=CardState.OPEN).exists():
+    if not task.turns.live().exists() and not task.cards.holding_up_a_turn().exists():
         lifecycle.begin(task)

@@ -33,6 +33,10 @@ class Inputs:
         else:
             self._ask_of_card[cards.open_card(self._turn, asked.about).pk] = asked.ask_id
 
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._ask_of_card.keys() - self._handed_over)
+
     def deliver(self) -> None:
         waiting = self._turn.task.messages.undelivered().exclude(pk__in=self._handed_over)
         for message in waiting.for_display():

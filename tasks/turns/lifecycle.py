@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from agents.contract import Mode
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
 from tasks import transcript
@@ -21,10 +22,15 @@ def require_idle(task: Task) -> None:
 def begin(task: Task, *, after_interruption: bool = False) -> Turn:
     """Make the next turn, which takes the messages that no turn has yet. None may be live."""
     with db.write():
-        cards.withdraw_open(task)
-        turn = task.turns.create(after_interruption=after_interruption)
-        task.messages.undelivered().filter(turn=None).update(turn=turn)
-        Task.objects.filter(pk=task.pk).update(status=Status.IN_PROGRESS, resume_at=None)
+        # A plan waits through more talk about it, until another replaces it.
+        cards.withdraw_open(task, keep_plans=task.permission_mode == Mode.PLAN)
+        turn = task.turns.create(
+            number=task.turns.count() + 1, after_interruption=after_interruption
+        )
+        task.messages.calling_for_a_turn().filter(turn=None).update(turn=turn)
+        started = {"status": Status.IN_PROGRESS, "resume_at": None, "active_at": timezone.now()}
+        if not Task.objects.filter(pk=task.pk).update(**started):
+            raise Refusal("in_trash", "This task is in the trash. Restore it first.")
         events.publish(TaskChanged(task.pk))
     return turn
 

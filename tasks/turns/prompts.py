@@ -34,7 +34,10 @@ def instructions(task: Task) -> str:
 
 def for_turn(turn: Turn, undelivered: Sequence[Message]) -> str:
     parts = list(_lineage(turn.task))
-    if not any(message.role == Role.USER for message in undelivered):
+    if notes := [message.text for message in undelivered if message.role == Role.NOTICE]:
+        parts.append(_quote("meanwhile", "\n".join(dict.fromkeys(notes)), "from Orchestrator"))
+    undelivered = [message for message in undelivered if message.role != Role.NOTICE]
+    if turn.after_interruption or not any(each.role == Role.USER for each in undelivered):
         parts += _where_it_broke_off(turn)
     has_new_words = any(message.turn_id == turn.pk for message in undelivered)
     for message in undelivered:
@@ -44,7 +47,7 @@ def for_turn(turn: Turn, undelivered: Sequence[Message]) -> str:
                 "earlier_message", words, "sent before the message below, but it did not reach you"
             )
         parts.append(words)
-    return "\n\n".join(parts if undelivered else [*parts, _CARRY_ON])
+    return "\n\n".join([*parts, _CARRY_ON] if turn.after_interruption or not undelivered else parts)
 
 
 def for_message(message: Message) -> str:
@@ -67,10 +70,14 @@ def _lineage(task: Task) -> Iterator[str]:
 
 def _where_it_broke_off(turn: Turn) -> Iterator[str]:
     previous = turn.task.turns.filter(pk__lt=turn.pk).last()
-    if previous and previous.state in _UNFINISHED:
+    if (
+        previous
+        and previous.state in _UNFINISHED
+        and (turn.task.session or turn.task.generation > 1)
+    ):
         yield _UNFINISHED[previous.state]
         # An agent that was killed may not have saved what it had just been asked.
-        if request := turn.task.messages.filter(role=Role.USER).last():
+        if request := turn.task.messages.filter(role=Role.USER, awaits_delivery=False).last():
             yield _quote("last_request", clip(for_message(request), 8000), "perhaps partly done")
 
 

@@ -81,11 +81,11 @@ class Recorder:
                     task.update(context_tokens=event.tokens, context_window=event.window or 0)
                     events.publish(TaskChanged(self._task.pk))
 
-    def tick(self) -> None:
+    def tick(self, *, is_parked: bool) -> None:
         """Do what has fallen due. Call it after each event, and often between them."""
         self._block.store_if_due()
         quiet_for = time.monotonic() - self._worktree_announced_at
-        if self._running_tools and quiet_for > _WORKTREE_CHECK_SECONDS:
+        if self._running_tools and not is_parked and quiet_for > _WORKTREE_CHECK_SECONDS:
             self._announce_worktree()
 
     def end_block(self) -> None:

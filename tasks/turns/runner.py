@@ -4,7 +4,8 @@ import logging
 import queue
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from django.conf import settings
 from django.db import connection
@@ -16,13 +17,13 @@ from agents.run import AgentRun, Asked, Ended, RunEvent
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
-from tasks import attachments
-from tasks.models import Message, Task, Turn, TurnState
+from tasks import attachments, transcript
+from tasks.models import Message, Role, Task, Turn, TurnState
 from tasks.turns import prompts, settling
 from tasks.turns.failures import Failure
 from tasks.turns.inputs import Inputs
 from tasks.turns.recorder import Recorder
-from tasks.worktrees import checkout
+from tasks.worktrees import access, checkout, checkpoints, preparation, repair
 
 # How long a stopped agent has to save its session, before its processes are ended.
 _STOP_GRACE_SECONDS = 0.9
@@ -41,6 +42,7 @@ class TurnRunner(threading.Thread):
         self._turn, self._owner = turn, owner_of(turn)
         self._inbox: queue.SimpleQueue[RunEvent] = queue.SimpleQueue()
         self._has_input = threading.Event()
+        self._has_worktree = False
         self._cut_short: TurnState | None = None
 
     def cut_short(self, outcome: TurnState) -> None:
@@ -52,15 +54,52 @@ class TurnRunner(threading.Thread):
 
     def run(self) -> None:
         try:
-            failure = self._attempt()
-            # Only once its processes are gone may the next turn have the worktree.
-            self._owner.end_processes()
+            with self._worktree():
+                failure = None if self._cut_short else self._attempt()
+                # Only once its processes are gone may the next turn have the worktree.
+                self._owner.end_processes()
+                self._save_files()
             if self._cut_short:
                 settling.settle(self._turn, self._cut_short)
             else:
                 settling.settle(self._turn, TurnState.FAILED if failure else TurnState.OK, failure)
         finally:
             connection.close()
+
+    @contextmanager
+    def _worktree(self) -> Iterator[None]:
+        """Waits out a merge or a sync of the person's, unless the turn is ended first."""
+        with ExitStack() as stack:
+            while not self._has_worktree:
+                with suppress(Refusal):
+                    stack.enter_context(access.lock(self._turn.task, wait=_TICK_SECONDS))
+                    self._has_worktree = True
+                if self._cut_short:
+                    break
+            yield
+
+    def _save_files(self) -> None:
+        turn, task = self._turn, self._turn.task
+        if not self._has_worktree or not turn.agent:
+            return
+        try:
+            checkout.verify(task)
+            repair.return_to_branch(task, only_if_nothing_is_lost=True)
+        except Refusal:
+            return
+        self._checkpoint("after", f"After turn {turn.number}")
+
+    def _checkpoint(self, field: str, reason: str) -> None:
+        turn = self._turn
+        try:
+            setattr(turn, field, checkpoints.take(turn.task, reason))
+        except (Refusal, OSError) as error:
+            transcript.add(
+                turn.task, Role.NOTICE, f"No checkpoint could be saved. {error}", turn=turn
+            )
+        else:
+            with db.write():
+                turn.save(update_fields=[field])
 
     def _attempt(self) -> Failure | None:
         try:
@@ -77,13 +116,18 @@ class TurnRunner(threading.Thread):
         task.refresh_from_db()
         driver = registry.get(task.agent)
         with self._owner.at_work():
-            checkout.ensure(task)
+            repair.ensure(task)
+            preparation.prepare(self._turn, self._owner)
+            self._checkpoint("before", f"Before turn {self._turn.number}")
             carried = list(task.messages.undelivered().for_display())
             request = self._request(task, carried)
         with db.write():
-            sent = {"agent": task.agent, "generation": task.generation, "prompt": request.prompt}
-            Turn.objects.filter(pk=self._turn.pk).update(**sent)
+            turn = self._turn
+            turn.agent, turn.generation, turn.prompt = task.agent, task.generation, request.prompt
+            turn.save(update_fields=["agent", "generation", "prompt"])
             Task.objects.filter(pk=task.pk).update(instructions=request.instructions)
+        if self._cut_short:
+            return Ended()
         agent = AgentRun(driver, request, self._inbox.put, caller=self._turn.pk)
         recorder = Recorder(self._turn, carried)
         agent.start()
@@ -133,4 +177,4 @@ class TurnRunner(threading.Thread):
                         inputs.ask(event)
                     case _:
                         recorder.record(event)
-            recorder.tick()
+            recorder.tick(is_parked=inputs.is_waiting)

@@ -5,7 +5,7 @@ from django.utils import timezone
 from orchestrator.core import db, events
 from tasks import transcript
 from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
-from tasks.models import CardState, Role, ToolCall, ToolState, Turn, TurnState
+from tasks.models import Role, ToolCall, ToolState, Turn, TurnState
 from tasks.turns import cards, failures, lifecycle
 from tasks.turns.failures import Failure
 
@@ -24,7 +24,7 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         _close_tool_calls(live)
         # A card outlives an interruption: its answer then starts the turn that carries on.
         if outcome != TurnState.INTERRUPTED:
-            cards.withdraw_open(live.task, keep_plans=outcome == TurnState.OK)
+            cards.withdraw_open(live.task, keep_plans=True)
         events.publish(TurnEnded(live.pk))
         events.publish(TaskChanged(live.task_id))
         publish_worktree(live.task_id)
@@ -42,7 +42,7 @@ def _close_tool_calls(turn: Turn) -> None:
 
 
 def _after_success(turn: Turn) -> None:
-    if turn.task.messages.undelivered().exists():
+    if turn.task.messages.calling_for_a_turn().exists():
         lifecycle.begin(turn.task)
     else:
         lifecycle.begin_from_queue(turn.task)
@@ -51,13 +51,17 @@ def _after_success(turn: Turn) -> None:
 def _after_stop(turn: Turn) -> None:
     transcript.add(turn.task, Role.NOTICE, "Stopped.", turn=turn)
     # A correction that was sent as the turn was still stopping.
-    if turn.task.messages.undelivered().filter(created_at__gt=turn.stop_requested_at).exists():
+    if (
+        turn.task.messages.calling_for_a_turn()
+        .filter(created_at__gt=turn.stop_requested_at)
+        .exists()
+    ):
         lifecycle.begin(turn.task)
 
 
 def _after_interruption(turn: Turn) -> None:
     task = turn.task
-    if task.cards.filter(state=CardState.OPEN).exists():
+    if task.cards.holding_up_a_turn().exists():
         sequel = "Your answer will carry it on."
     elif turn.after_interruption:
         # The turn itself may be what brings the worker down.

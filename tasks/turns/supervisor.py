@@ -16,8 +16,6 @@ from agents.models import Preferences
 from orchestrator.core import db, jobs
 from tasks.models import (
     Card,
-    CardKind,
-    CardState,
     Handoff,
     Landing,
     LandingState,
@@ -25,8 +23,8 @@ from tasks.models import (
     Turn,
     TurnState,
 )
-from tasks.turns import failures, handoffs, lifecycle, settling
-from tasks.turns.runner import TurnRunner, owner_of
+from tasks.turns import failures, handoffs, lifecycle
+from tasks.turns.runner import TurnRunner
 
 _RECHECK_SECONDS = 1
 _SHUTDOWN_SECONDS = 4
@@ -72,8 +70,8 @@ class TurnSupervisor(threading.Thread):
         summarising = self._write_summaries()  # after the turns: one may have come with its handoff
         if not turns:
             return
-        asking = _tasks_with(Card.objects.filter(state=CardState.OPEN).exclude(kind=CardKind.PLAN))
-        with_input = _tasks_with(Message.objects.undelivered())
+        asking = _tasks_with(Card.objects.holding_up_a_turn())
+        with_input = _tasks_with(Message.objects.calling_for_a_turn())
         held = summarising | _tasks_with(Landing.objects.filter(state=LandingState.PENDING))
         # A turn that waits for the person uses no place.
         free = Preferences.current().turn_cap - sum(
@@ -86,11 +84,17 @@ class TurnSupervisor(threading.Thread):
                 elif turn.task_id in with_input:
                     runner.notify_of_input()
             elif turn.state == TurnState.RUNNING:
-                _recover(turn)
+                # Its thread died with an earlier worker, but its agent may still be at work.
+                self._start(turn, cut_short=TurnState.INTERRUPTED)
             elif free > 0 and turn.task_id not in held and lifecycle.claim(turn):
                 free -= 1
-                self._runners[turn.pk] = TurnRunner(turn)
-                self._runners[turn.pk].start()
+                self._start(turn)
+
+    def _start(self, turn: Turn, cut_short: TurnState | None = None) -> None:
+        runner = self._runners[turn.pk] = TurnRunner(turn)
+        if cut_short:
+            runner.cut_short(cut_short)
+        runner.start()
 
     def _write_summaries(self) -> set[int]:
         """Returns the tasks that wait for one."""
@@ -103,9 +107,3 @@ class TurnSupervisor(threading.Thread):
 
 def _tasks_with(rows: QuerySet[Any]) -> set[int]:
     return set(rows.order_by().values_list("task", flat=True))
-
-
-def _recover(turn: Turn) -> None:
-    """The turn's thread died with an earlier worker, but its agent may still be at work."""
-    owner_of(turn).end_processes()
-    settling.settle(turn, TurnState.INTERRUPTED)

@@ -16,7 +16,7 @@ def context_panel(request: HttpRequest, task_id: int) -> HttpResponse:
     context = {
         "task": task,
         "total": spending.total(task.turns.all()),
-        "turns": [(count - index, turn) for index, turn in enumerate(latest)],
+        "turns": latest,
         "earlier_turns": max(0, count - SHOWN_TURNS),
     }
     return render(request, "tasks/context.html", context)

@@ -3,37 +3,130 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from orchestrator.core import images, repository, responses
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from tasks.forms import FileDiffForm, MergeForm
-from tasks.landing.merge import merge_task
-from tasks.models import LandingState, Task
-from tasks.worktrees import changes, file_diff
+from tasks.diffs import file_diff, listing, marks
+from tasks.diffs.forms import (
+    BlobForm,
+    CommentForm,
+    CommentTextForm,
+    DiffViewForm,
+    FileDiffForm,
+    PlaceForm,
+    ViewedForm,
+)
+from tasks.landing import standing
+from tasks.models import LandingState, LineComment, Task, WorktreePreferences
+from tasks.worktrees import changes
+from tasks.worktrees.changes import Changes
 
 
-def changed_files(request: HttpRequest, task_id: int) -> HttpResponse:
-    task = find(Task.objects.with_activity(), task_id)
+def panel(request: HttpRequest, task_id: int) -> HttpResponse:
+    task, view = find(Task.objects.with_activity(), task_id), cleaned(DiffViewForm(request.GET))
+    turns = list(task.turns.select_related("before", "after").defer("prompt").exclude(after=None))
     context: dict[str, Any] = {
         "task": task,
+        "view": view,
+        "turns": turns[::-1],
+        "turn": next((turn for turn in turns if turn.pk == view["turn"]), None),
         "is_merging": task.landings.filter(state=LandingState.PENDING).exists(),
-        "last_turn": task.turns.values_list("pk", flat=True).last(),
-        "landing": task.landings.filter(state=LandingState.LANDED).last(),
+        "landings": task.landings.filter(state=LandingState.LANDED).order_by("-pk"),
+        "pull_request": task.pull_requests.last(),
+        "comments": task.comments.all(),
+        "preferences": WorktreePreferences.current(),
     }
     try:
-        context["changes"] = changes.current(task)
+        if context["turn"]:
+            work: Changes | None = changes.of_turn(context["turn"])
+        else:
+            context["standing"] = found = standing.of(task)
+            work = found.work if found else None
     except Refusal as refusal:
-        context["refusal"] = refusal
-    return render(request, "tasks/diff.html", context)
+        context["refusal"], work = refusal, None
+    return render(
+        request, "tasks/diff/panel.html", context | (_files(task, work, view) if work else {})
+    )
+
+
+def _files(task: Task, work: Changes, view: dict[str, Any]) -> dict[str, Any]:
+    entries = listing.entries(
+        work.files, view["q"], dict(task.viewed_files.values_list("path", "blob"))
+    )
+    pages = entries[-1].page if entries else 1
+    page = min(view["page"] or 1, pages)
+    return {
+        "changes": work,
+        "matching": len(entries),
+        "entries": [entry for entry in entries if entry.page == page],
+        "page": page,
+        "pages": pages,
+        "tree": listing.tree(entries) if view["tree"] else None,
+    }
 
 
 def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
     task, asked = find(Task, task_id), cleaned(FileDiffForm(request.GET))
-    start = asked["start"] or 0
-    page = file_diff.page(task.project.folder, asked["path"], asked["old"], asked["new"], start)
-    return render(request, "tasks/diff_lines.html", {"page": page})
+    diff = file_diff.read(task.project.folder, asked["path"], asked["old"], asked["new"])
+    context: dict[str, Any] = {"task": task, "binaries": diff.binaries}
+    if asked["gap_count"]:
+        rows = diff.reveal(
+            file_diff.Gap(asked["gap_old"] or 1, asked["gap_new"] or 1, asked["gap_count"])
+        )
+    else:
+        start = asked["start"] or 0
+        rows, next_start = diff.page(start), start + file_diff.PAGE_LINES
+        context |= {
+            "skipped": start if asked["skipping"] else 0,
+            "next_start": next_start,
+            "remaining": max(0, len(diff.entries) - next_start),
+            "last_start": max(next_start, len(diff.entries) - file_diff.PAGE_LINES),
+        }
+    context |= {
+        "rows": rows,
+        "pairs": list(file_diff.side_by_side(rows)) if asked["split"] else None,
+    }
+    return render(request, "tasks/diff/lines.html", context)
 
 
-def merge(request: HttpRequest, task_id: int) -> HttpResponse:
-    merge_task(find(Task, task_id), **cleaned(MergeForm(request.POST)))
-    return HttpResponse(status=204)
+def blob(request: HttpRequest, task_id: int) -> HttpResponse:
+    asked = cleaned(BlobForm(request.GET))
+    content = repository.read_blob(find(Task, task_id).project.folder, asked["id"])
+    return responses.file(content, asked["id"], images.media_type(content))
+
+
+def mark_viewed(request: HttpRequest, task_id: int) -> HttpResponse:
+    marks.mark_viewed(find(Task, task_id), **cleaned(ViewedForm(request.POST)))
+    return responses.done()
+
+
+def new_comment(request: HttpRequest, task_id: int) -> HttpResponse:
+    comment = LineComment(task=find(Task, task_id), **cleaned(PlaceForm(request.GET)))
+    return render(request, "tasks/diff/comments.html#form", {"comment": comment})
+
+
+def add_comment(request: HttpRequest, task_id: int) -> HttpResponse:
+    marks.add_comment(find(Task, task_id), **cleaned(CommentForm(request.POST)))
+    return responses.done()
+
+
+def show_comment(request: HttpRequest, comment_id: int) -> HttpResponse:
+    return render(
+        request, "tasks/diff/comments.html#form", {"comment": find(LineComment, comment_id)}
+    )
+
+
+def edit_comment(request: HttpRequest, comment_id: int) -> HttpResponse:
+    marks.edit_comment(find(LineComment, comment_id), **cleaned(CommentTextForm(request.POST)))
+    return responses.done()
+
+
+def remove_comment(request: HttpRequest, comment_id: int) -> HttpResponse:
+    marks.remove_comment(find(LineComment, comment_id))
+    return responses.done()
+
+
+def send_comments(request: HttpRequest, task_id: int) -> HttpResponse:
+    marks.send_comments(find(Task, task_id))
+    return responses.done("The comments are sent.")

@@ -5,6 +5,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
+from projects import inspection
 from projects.models import Project
 from tasks import actions, attachments
 from tasks.forms import ControlsForm, EditTaskForm, NewTaskForm
@@ -29,6 +30,7 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
     context = {
         "task": task,
         "project": task.project,
+        "branches": inspection.base_choices(task.project),
         "statuses": [status for status in Status if status != Status.SUGGESTED],
     }
     return render(request, "tasks/edit.html", context)

@@ -1,15 +1,15 @@
 """What a task would land: all its committed, uncommitted and untracked work, as one tree."""
 
-import re
-import shutil
-import tempfile
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
-from tasks.models import Task
-from tasks.worktrees import checkout
+from orchestrator.core.text import listing
+from tasks.models import Task, Turn
+from tasks.worktrees import bases, checkout, snapshots
+from tasks.worktrees.bases import Base
 
 SUBMODULE_MODE = "160000"
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -43,8 +43,9 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Changes:
-    base: str  # the commit that the diff starts from
+    base: str  # what the diff starts from
     tree: str
+    head: str
     files: list[FileChange]
 
     @property
@@ -56,41 +57,82 @@ class Changes:
         return sum(file.deletions for file in self.files)
 
 
-def current(task: Task) -> Changes | None:
-    """None until the task has a worktree."""
-    if not task.worktree_ready:
+def current(task: Task, base: Base | None = None) -> Changes | None:
+    """None until the task has a branch. Without a worktree, it is what the branch holds."""
+    if not task.branch:
         return None
-    base_tip = checkout.base_tip(task)
-    checkout.verify(task)
-    if not (base := repository.merge_base(task.folder, base_tip, "HEAD")):
-        message = f"This task's branch shares no history with {task.base_branch} any more."
-        raise Refusal("unrelated_history", message)
-    tree = snapshot(task.folder)
-    return Changes(base, tree, between(task.folder, base, tree))
+    base, folder = base or bases.of(task), task.project.folder
+    if task.worktree_ready and task.folder.exists():
+        checkout.verify(task)
+        head, tree = repository.resolve(task.folder, "HEAD"), snapshots.tree(task)
+        if not head:
+            raise Refusal(
+                "worktree_broken", f"The branch {task.branch} is gone. The files are untouched."
+            )
+        start = _being_merged(task, base) or base.fork_point(head)
+    elif head := repository.branch_tip(folder, task.branch):
+        start, tree = base.fork_point(head), repository.resolve(folder, f"{head}^{{tree}}") or ""
+    else:
+        return None
+    return Changes(start, tree, head, between(folder, start, tree))
 
 
-def snapshot(folder: Path) -> str:
-    """The tree that committing everything would make. The real index is left alone."""
-    with tempfile.TemporaryDirectory(prefix="orchestrator-") as scratch:
-        index = Path(scratch, "index")
-        # copy2 keeps the index's time, by which git tells which of its entries it can trust.
-        shutil.copy2(repository.git_dir(folder) / "index", index)
-        env = {"GIT_INDEX_FILE": str(index)}
-        try:
-            git.run(folder, "add", "--all", env=env, timeout=git.SLOW_SECONDS)
-        except git.GitError as error:
-            if nested := re.search("'(.*)/' does not have a commit checked out", error.detail):
-                raise nested_repository(nested[1]) from error
-            raise
-        return git.run(folder, "write-tree", env=env).text
+def _being_merged(task: Task, base: Base) -> str | None:
+    """During a sync, the base's own changes are in the files but not yet in the branch."""
+    incoming = repository.resolve(task.folder, "MERGE_HEAD")
+    if incoming and not repository.count_commits(
+        task.folder, "--no-merges", incoming, "--not", *base.tips
+    ):
+        return incoming
+    return None
 
 
-def nested_repository(path: str) -> Refusal:
-    return Refusal(
-        "nested_repository",
-        f"{path} is a git repository of its own, so none of its files would land. "
-        f"Ask the agent to remove {path}/.git, or to add it as a submodule.",
+def of_turn(turn: Turn) -> Changes:
+    if not turn.before or not turn.after:
+        raise Refusal("no_checkpoint", "There is no checkpoint of this turn's files.")
+    start, end = turn.before.tree, turn.after.tree
+    return Changes(start, end, turn.after.head, between(turn.task.project.folder, start, end))
+
+
+def added_by_commits(folder: Path, head: str, base: Base) -> set[str]:
+    """Every path that the task's own commits add, even if a later one removes it."""
+    options = (
+        "--format=",
+        "--name-only",
+        "-z",
+        "--no-renames",
+        "--diff-filter=A",
+        "--no-show-signature",
     )
+    return set(git.run(folder, "log", *options, head, "--not", *base.tips, "--").fields) - {""}
+
+
+def require_room(folder: Path, old: str, new: str) -> None:
+    """Git overwrites ignored files without a word, and no checkpoint holds those."""
+    files = between(folder, old, new, "--no-renames")
+    going = {file.path for file in files if not file.new.object_id}
+    in_the_way = [
+        file.path
+        for file in files
+        if not file.old.object_id and file.new.blob and set(_files_at(folder, file.path)) - going
+    ]
+    if in_the_way:
+        message = (
+            "This would overwrite ignored or very large files in the worktree: "
+            f"{listing(in_the_way)}."
+        )
+        raise Refusal("files_in_the_way", f"{message} Move them first.")
+
+
+def _files_at(folder: Path, path: str) -> list[str]:
+    """What is where a file is to go: a file, a folder's files, or a file in a parent's place."""
+    if (folder / path).is_dir() and not (folder / path).is_symlink():
+        inside = (
+            Path(parent, name) for parent, _, names in os.walk(folder / path) for name in names
+        )
+        return [str(each.relative_to(folder)) for each in inside]
+    parents = (each for each in Path(path).parents if (folder / each).is_file())
+    return [path] if os.path.lexists(folder / path) else list(map(str, parents))
 
 
 def between(folder: Path, old: str, new: str, *filters: str) -> list[FileChange]:

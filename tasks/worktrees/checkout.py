@@ -1,66 +1,51 @@
 """Gives a task its branch and worktree, and proves that they are sound before any use."""
 
 import itertools
-import shutil
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from django.conf import settings
 from django.utils.text import slugify
 
-from orchestrator.core import db, events, git, locks, repository
+from orchestrator.core import folders, git, locks, repository
 from orchestrator.core.errors import Refusal
 from projects import inspection
 from tasks import transcript
-from tasks.events import TaskChanged
 from tasks.models import Role, Task
+from tasks.worktrees import access, bases, remote
 
 BRANCH_FOLDER = "orch"
 _SLUG_LENGTH = 40
 
 
-def ensure(task: Task) -> None:
-    """Return only if the task's own worktree stands ready."""
-    if not task.worktree_ready or not task.folder.exists():
-        try:
-            _create(task)
-        except (OSError, git.GitError) as error:
-            _discard_unready(task)
-            message = f"The task's worktree could not be made, so no agent was started.\n{error}"
-            raise Refusal("no_worktree", message) from error
-    verify(task)
-
-
-def verify(task: Task) -> None:
-    """Git searches parent folders, so a damaged worktree could pass for another repository."""
-    if not task.folder.is_dir():
-        message = f"The worktree at {task.folder} is gone. The next message makes it again."
-        raise Refusal("worktree_missing", message)
+def create(task: Task) -> None:
+    """Check the task's branch out, cutting it first if need be. On failure nothing is left."""
     try:
-        is_sound = repository.top_level(task.folder) == task.folder.resolve() and (
+        _create(task)
+    except (OSError, git.GitError) as error:
+        with suppress(OSError):
+            discard_unready(task)
+        message = f"The task's worktree could not be made, so no agent was started.\n{error}"
+        raise Refusal("no_worktree", message) from error
+
+
+def is_sound(task: Task) -> bool:
+    """Git searches parent folders, so a damaged worktree could pass for another repository."""
+    try:
+        return repository.top_level(task.folder) == task.folder.resolve() and (
             repository.common_dir(task.folder) == repository.common_dir(task.project.folder)
         )
     except git.GitError:
-        is_sound = False
-    if not is_sound:
-        raise Refusal(
-            "worktree_broken",
-            f"{task.folder} is no longer a worktree of {task.project.folder}. Its files are "
-            "untouched; `git worktree repair` in the project may mend it.",
+        return False
+
+
+def verify(task: Task) -> None:
+    if not is_sound(task):
+        message = (
+            f"{task.folder} is no longer a worktree of {task.project.folder}. "
+            "Its files are untouched."
         )
-
-
-def base_tip(task: Task) -> str:
-    """A task whose base branch is gone, as after a rename, follows its project's."""
-    project = task.project
-    try:
-        return inspection.base_tip(project, task.base_branch or project.base_branch)
-    except Refusal:
-        tip = inspection.base_tip(project, project.base_branch)
-    news = f"{task.base_branch} no longer exists, so this task now lands on {project.base_branch}."
-    transcript.add(task, Role.NOTICE, news)
-    _save(task, base_branch=project.base_branch)
-    return tip
+        raise Refusal("worktree_broken", message)
 
 
 def git_paths_for_commits(task: Task) -> tuple[Path, ...]:
@@ -75,22 +60,52 @@ def git_paths_for_commits(task: Task) -> tuple[Path, ...]:
 
 def _create(task: Task) -> None:
     project = task.project
-    start = base_tip(task)
+    bases.of(task)  # refuses if there is nothing to branch from
     if not task.branch:
-        _save(task, **_free_names(task))
-    _save(task, base_branch=task.base_branch or project.base_branch, worktree_ready=False)
-    _discard_unready(task)
+        access.save(task, **free_names(task), base_branch=task.base_branch or project.base_branch)
+    access.save(task, worktree_ready=False, is_prepared=False, copied_files={})
+    discard_unready(task)
     task.folder.parent.mkdir(parents=True, exist_ok=True)
-    with _worktree_list_lock(task):
-        if not repository.branch_tip(project.folder, task.branch):
-            git.run(project.folder, "branch", "--no-track", task.branch, start)
+    ensure_branch(task)
+    with registration_lock(task):
         git.run(project.folder, "worktree", "add", "--no-checkout", task.worktree, task.branch)
     git.run(task.folder, "reset", "--hard", "--no-recurse-submodules", timeout=git.SLOW_SECONDS)
     _run_checkout_hook(task)
-    _save(task, worktree_ready=True)
+    access.save(task, worktree_ready=True, reclaim_note="")
 
 
-def _free_names(task: Task) -> dict[str, str]:
+def ensure_branch(task: Task) -> None:
+    folder = task.project.folder
+    if repository.branch_tip(folder, task.branch):
+        return
+    last = task.checkpoints.last()
+    if last and repository.resolve(folder, f"{last.head}^{{commit}}"):
+        start = last.head
+        transcript.add(
+            task, Role.NOTICE, f"{task.branch} had been deleted. It is back where it last stood."
+        )
+    else:
+        start = _freshest_base(task)
+    git.run(folder, "branch", "--no-track", task.branch, start)
+
+
+def _freshest_base(task: Task) -> str:
+    name = task.base_branch
+    if trouble := remote.fetch(task.project.folder, name):
+        transcript.add(task, Role.NOTICE, f"Started from {name} as it was last fetched.\n{trouble}")
+    base = bases.of(task)
+    start, diverged = base.freshest()
+    if diverged:
+        chosen = "your own" if start == base.local else "the remote's"
+        news = (
+            f"Your {name} and the remote's have diverged. Started from {chosen}, "
+            "where this will land."
+        )
+        transcript.add(task, Role.NOTICE, news)
+    return start
+
+
+def free_names(task: Task) -> dict[str, str]:
     """Names that nothing else uses: another instance may have a task with this number."""
     words = slugify(task.title)[: _SLUG_LENGTH + 1]
     slug = (words.rpartition("-")[0] or words) if len(words) > _SLUG_LENGTH else words
@@ -103,13 +118,13 @@ def _free_names(task: Task) -> dict[str, str]:
     return {"branch": prefix + name, "worktree": str(parent / name)}
 
 
-def _discard_unready(task: Task) -> None:
-    """Clear away a checkout of ours that was never finished, and that no agent has worked in."""
+def discard_unready(task: Task) -> None:
+    """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
     if task.worktree_ready or not task.folder.is_relative_to(settings.HOME.worktrees):
         return
-    shutil.rmtree(task.folder, ignore_errors=True)
+    folders.remove(task.folder)
     # Not `worktree prune`, which would also forget the person's worktrees on unplugged drives.
-    with _worktree_list_lock(task):
+    with registration_lock(task):
         arguments = ("remove", "--force", "--force", task.worktree)
         git.run(task.project.folder, "worktree", *arguments, accept=git.ANY_STATUS)
 
@@ -121,7 +136,7 @@ def _run_checkout_hook(task: Task) -> None:
         task.folder,
         "hook",
         *("run", "--ignore-missing", "post-checkout", "--", "0" * len(head), head, "1"),
-        config={"core.hooksPath": str(repository.hooks_dir(task.project.folder))},
+        config={"core.hooksPath": str(inspection.hooks(task.project))},
         timeout=git.SLOW_SECONDS,
         accept=git.ANY_STATUS,
     )
@@ -130,14 +145,7 @@ def _run_checkout_hook(task: Task) -> None:
         transcript.add(task, Role.NOTICE, text.strip())
 
 
-def _worktree_list_lock(task: Task) -> AbstractContextManager[None]:
+def registration_lock(task: Task) -> AbstractContextManager[None]:
     # Adding a worktree reads all the others, and fails on one that is half registered.
     busy = "Another task's worktree is still being registered. Try again."
     return locks.hold(f"worktrees:{task.project.path}", wait=git.QUICK_SECONDS, busy=busy)
-
-
-def _save(task: Task, **values: object) -> None:
-    with db.write(durable=True):
-        Task.objects.filter(pk=task.pk).update(**values)
-        events.publish(TaskChanged(task.pk))
-    task.refresh_from_db(fields=list(values))

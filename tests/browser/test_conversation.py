@@ -108,13 +108,15 @@ def test_clear_and_a_change_of_agent_show_in_the_transcript_and_the_context_tab(
 ):
     show(project.run("Build it", agent="codex"))
     page.locator(".tabs").get_by_role("link", name="Context").click()
-    expect(page.locator(".context")).to_contain_text("% full")
+    expect(page.locator(".context-panel")).to_contain_text("% full")
     send(page, "/clear")
     expect(page.locator(".message.divider")).to_contain_text("Session 2")
-    expect(page.locator(".context")).to_contain_text("Written by Codex")
+    expect(page.locator(".context-panel")).to_contain_text("Written by Codex")
     send(page, "Go on")
-    page.locator(".context summary", has_text="Turn 2").click()
-    expect(page.locator(".context details[open] pre")).to_contain_text('<handoff note="session 1">')
+    page.locator(".context-panel summary", has_text="Turn 2").click()
+    expect(page.locator(".context-panel details[open] pre")).to_contain_text(
+        '<handoff note="session 1">'
+    )
     expect(page.locator(".task-head .state")).to_have_text("Finished")
 
     page.get_by_role("button", name="Codex · Auto-run").click()
@@ -124,7 +126,7 @@ def test_clear_and_a_change_of_agent_show_in_the_transcript_and_the_context_tab(
     expect(page.locator(".message.divider").last).to_contain_text("Handed from Codex to Demo")
     expect(page.get_by_role("dialog")).to_be_hidden()
     page.reload()
-    expect(page.locator(".context")).to_contain_text("Summary of session 2")
+    expect(page.locator(".context-panel")).to_contain_text("Summary of session 2")
 
 
 def test_reconnect_resumes_a_task_whose_login_failed(page, project, show, model):

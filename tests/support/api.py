@@ -45,6 +45,10 @@ class ProjectHandle:
     def __init__(self, api, project_id):
         self.api, self.id, self.path = api, project_id, f"/api/projects/{project_id}"
 
+    def edit(self, **body):
+        self.api.call("PATCH", self.path, body)
+        return self
+
     def create(self, description="", title="A task", **options):
         body = {"title": title, "description": description, **options}
         return TaskHandle(self.api, self.api.call("POST", f"{self.path}/tasks", body)["id"])
@@ -73,6 +77,18 @@ class TaskHandle:
     def edit(self, **body):
         self.api.call("PATCH", self.path, body)
         return self
+
+    def delete(self):
+        return self.api.call("DELETE", self.path)
+
+    def rewind(self, turn_number, **options):
+        return self.post(
+            "rewind", turnId=self.get("turns")["turns"][turn_number - 1]["id"], **options
+        )
+
+    def undo(self):
+        offered = [each for each in self.messages("notice") if "undoCheckpointId" in each]
+        return self.post("rewind", checkpointId=offered[-1]["undoCheckpointId"])
 
     def refusal(self, route, status=409, **body):
         return self.api.refusal("POST", f"{self.path}/{route}", body, status)

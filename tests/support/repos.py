@@ -1,6 +1,7 @@
 """Real repositories, driven by plain git and not by the code under test."""
 
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 
@@ -56,3 +57,17 @@ class Repo:
             if file.is_file() and ".git" not in file.relative_to(self.path).parts
         }
         return files, self.git("ls-files", "--stage"), self.git("rev-parse", "HEAD", check=False)
+
+
+@dataclass(frozen=True)
+class Origin:
+    bare: Repo
+    theirs: Repo
+
+    def gains(self, files, branch="main"):
+        """Someone else pushes a commit."""
+        self.theirs.git("fetch")
+        self.theirs.git("checkout", "-B", branch, f"origin/{branch}")
+        commit = self.theirs.commit(files, "Their change")
+        self.theirs.git("push", "origin", branch)
+        return commit

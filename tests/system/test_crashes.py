@@ -118,3 +118,18 @@ def test_a_summary_that_a_crash_cut_short_is_written_at_the_next_start(instance,
     instance.start()
     assert task.settled().texts("assistant")[-1] == "Onwards"
     assert task.messages("divider")[0]["summary"] == "Done."
+
+
+def test_a_turn_with_an_aside_pending_resumes_with_its_main_work(instance, project, model):
+    task = (
+        project.start(f"Build the TURBINE\n{HOLD}", agent="claude")
+        .wrote("started")
+        .send("Use TABS")
+    )
+    task.post(f"queue/{task.get('queue')['queue'][0]['id']}/send")
+    instance.child("worker").kill()
+    wait_for(lambda: task.outcomes == ["interrupted", "ok"])
+    resumption = str(
+        [each for each in model.requests[-1]["messages"] if each["role"] == "user"][-1]
+    )
+    assert all(words in resumption for words in ("interrupted", "TURBINE", "Use TABS", "carry on"))

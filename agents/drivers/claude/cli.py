@@ -21,3 +21,7 @@ def key_variables() -> tuple[str, ...]:
 
 def environment(account: Account) -> dict[str, str]:
     return {"ANTHROPIC_API_KEY": account.api_key} if account.api_key else {}
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")

@@ -11,7 +11,7 @@ from claude_agent_sdk.types import EffortLevel
 
 from agents import guidance, tools
 from agents.contract import Host, Mode, ToolSpec, TurnRequest
-from agents.drivers.claude import cli
+from agents.drivers.claude import cli, permissions
 from agents.drivers.claude.permissions import Permissions
 from agents.events import Session
 
@@ -64,7 +64,12 @@ def for_turn(
         },
         setting_sources=["user", "project", "local"] if request.trusted else ["user"],
         # Otherwise a writing command in plan mode goes to a classifier and not to our callback.
-        settings=json.dumps({"useAutoModeDuringPlan": False}),
+        settings=json.dumps(
+            {
+                "useAutoModeDuringPlan": False,
+                "permissions": {"ask": permissions.rules_to_ask(request)},
+            }
+        ),
         permission_mode="plan" if request.mode is Mode.PLAN else "default",
         can_use_tool=Permissions(request, host).decide,
         disallowed_tools=_DISALLOWED_TOOLS,

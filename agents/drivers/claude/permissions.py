@@ -4,6 +4,8 @@ The CLI's own bypass mode is never used: it refuses to run as root, and would no
 about an edit outside the worktree.
 """
 
+import json
+from contextlib import suppress
 from typing import Any
 
 from claude_agent_sdk import (
@@ -15,10 +17,27 @@ from claude_agent_sdk import (
 
 from agents import tool_use
 from agents.contract import Host, Mode, TurnRequest
-from agents.drivers.claude import tool_calls
+from agents.drivers.claude import cli, tool_calls
 from agents.events import Option, Permission, PlanProposed, Question
 
 _READING_TOOLS = ("Read", "Glob", "Grep", "WebFetch", "WebSearch")
+
+
+def rules_to_ask(request: TurnRequest) -> list[str]:
+    """An allow rule in the person's settings would keep a call from us. An ask rule outranks it."""
+    rules = list(tool_calls.EDIT_TOOLS)
+    if request.mode is not Mode.PLAN:
+        return rules
+    # Not all of Bash, or the CLI would stop allowing read-only commands by itself.
+    files = [
+        cli.config_folder() / "settings.json",
+        *request.directory.glob(".claude/settings*.json"),
+    ]
+    for file in files:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            allowed = json.loads(file.read_text(encoding="utf-8-sig"))["permissions"]["allow"]
+            rules += [rule for rule in map(str, allowed) if not rule.startswith(_READING_TOOLS)]
+    return rules
 
 
 class Permissions:
@@ -42,7 +61,11 @@ class Permissions:
                 "be the next message."
             )
         if mode is Mode.PLAN:
-            if name in _READING_TOOLS:
+            plans = cli.config_folder() / "plans"
+            is_the_plan = name in tool_calls.EDIT_TOOLS and tool_use.is_inside(
+                plans, str(directory / tool_calls.target_path(arguments))
+            )
+            if name in _READING_TOOLS or is_the_plan:
                 return PermissionResultAllow()
             return PermissionResultDeny(message="Plan mode is read-only. Propose a plan instead.")
         outside = name in tool_calls.EDIT_TOOLS and not tool_use.is_inside(

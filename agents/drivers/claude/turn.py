@@ -108,11 +108,10 @@ class _Turn:
 
     async def _report_context(self) -> None:
         """A result names the model's window, but the CLI condenses at a smaller one of its own."""
-        assert self._client._query
         # The public get_context_usage() would make some thirty requests to count tokens.
         asked = {"subtype": "get_context_usage", "detail": "summary"}
         with suppress(Exception):  # the turn has succeeded, whatever becomes of this
-            fill = await self._client._query._send_control_request(asked, timeout=5)
+            fill = await self._control(asked)
             self._host.report(ContextFilled(self._translator.context_tokens, fill["maxTokens"]))
 
     async def _interrupt_if_busy(self) -> None:
@@ -121,10 +120,16 @@ class _Turn:
             return
         with suppress(Exception):
             async with asyncio.timeout(_INTERRUPT_SECONDS):
-                await self._client.interrupt()
+                # The public interrupt() would leave it to go on with a message sent mid-turn.
+                await self._control({"subtype": "interrupt", "cancel_queued": True})
                 if self._awaiting_result:
                     async for message in self._client.receive_response():
+                        self._track(message)
                         self._translator.read(message)  # for what the turn has cost
+
+    async def _control(self, request: dict[str, Any]) -> dict[str, Any]:
+        assert self._client._query
+        return dict(await self._client._query._send_control_request(request, timeout=5) or {})
 
     async def _pass_on_interjections(self) -> None:
         while True:

@@ -40,6 +40,5 @@ class TranscriptFeed(Feed):
         ):
             yield Frame("message", serializers.message_json(message))
         if self._task.pk in batch.subjects(TaskChanged):
-            yield Frame(
-                "task", serializers.task_json(Task.objects.with_activity().get(pk=self._task.pk))
-            )
+            for task in Task.objects.with_activity().filter(pk=self._task.pk):
+                yield Frame("task", serializers.task_json(task))

@@ -23,6 +23,11 @@ class PageFeed(Feed):
     def frames(self, batch: Batch) -> Iterator[Frame]:
         if pieces := [*self._open_task(batch), *self._workspace(batch)]:
             yield Frame("patch", pieces)
+        changed = batch.subjects(TaskChanged)
+        if gone := set(changed) - set(
+            Task.objects.filter(pk__in=changed).values_list("pk", flat=True)
+        ):
+            yield Frame("deleted", sorted(gone))
         if self._task_id in [*batch.subjects(WorktreeChanged), *batch.subjects(TaskChanged)]:
             yield Frame("worktree", {})
         if batch.subjects(AgentChanged):

@@ -7,6 +7,7 @@ from agents import logins
 from orchestrator.core import jobs, locks
 from orchestrator.site.serving import lifeline
 from projects import cloning
+from tasks.jobs import sweep_at_start
 from tasks.turns.supervisor import TurnSupervisor
 
 
@@ -20,6 +21,7 @@ class Command(BaseCommand):
             autodiscover_modules("jobs")
             cloning.recover()
             logins.drop_unfinished()
+            sweep_at_start()
             turns = TurnSupervisor()
             turns.start()
             lifeline.report_ready()

@@ -1,0 +1,25 @@
+// The one dialog, filled from a URL.
+
+import { activate, find, make, on } from "./dom.js";
+import { request } from "./requests.js";
+
+const dialog = find("#dialog");
+const content = find("#dialog-content");
+let latest;
+
+export async function openDialog(url) {
+  latest = url;
+  content.replaceChildren(make("p", "hint", "Loading…"));
+  dialog.showModal();
+  const answer = await request(url).catch((failure) => failure);
+  if (latest !== url || !dialog.open) return;
+  if (answer instanceof Error) return content.replaceChildren(make("p", "error", answer.message));
+  content.innerHTML = answer;
+  activate(content);
+  find("[autofocus], select", content)?.focus();
+}
+
+on("click", "[data-dialog]", (button) => openDialog(button.dataset.dialog));
+on("click", "[data-close]", () => dialog.close());
+on("mousedown", "#dialog", (_, event) => event.target === dialog && dialog.close());
+dialog.addEventListener("close", () => dialog.open || content.replaceChildren());

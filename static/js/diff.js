@@ -1,0 +1,57 @@
+// The Diff tab's view: which turn, which files, and how they are laid out. It lives in the URL.
+
+import { activate, announce, find, on, parse, when } from "./dom.js";
+import { request } from "./requests.js";
+import { recall, remember } from "./storage.js";
+import { toastError } from "./toasts.js";
+
+const REMEMBERED = ["split", "tree"];
+
+export let view = new URLSearchParams();
+let wantedFile = null;
+
+export function resetView() {
+  view = new URLSearchParams(location.search);
+  for (const name of REMEMBERED) if (!view.has(name) && recall(`diff-${name}`)) view.set(name, "on");
+  if (matchMedia("(max-width: 760px)").matches) view.delete("split");
+}
+
+function change({ dataset: { view: name, goToFile }, value }) {
+  if (name === "q" || name === "turn") view.delete("page");
+  if (value) view.set(name, value);
+  else view.delete(name);
+  if (REMEMBERED.includes(name)) remember(`diff-${name}`, Boolean(value));
+  history.replaceState(null, "", `${location.pathname}${view.size ? `?${view}` : ""}`);
+  wantedFile = goToFile;
+  showWantedFile();
+  announce("pane");
+}
+
+on("click", "button[data-view]", change);
+on("input", "input[data-view], select[data-view]", change);
+
+function showWantedFile() {
+  const file = wantedFile && find(`[data-file="${wantedFile}"]`);
+  if (!file) return;
+  wantedFile = null;
+  file.open = true;
+  file.scrollIntoView();
+}
+when("content", showWantedFile);
+
+// More lines of a file: a gap, or its next page.
+on("click", "[data-replace-with]", async (button) => {
+  button.disabled = true;
+  const answer = await request(button.dataset.replaceWith).catch(toastError);
+  button.disabled = false;
+  const lines = button.closest(".file-lines");
+  if (!answer || !lines) return;
+  const more = parse(answer);
+  if (button.matches(".gap")) button.replaceWith(...find(".lines", more).children);
+  else button.closest("[data-replaced]").replaceWith(more);
+  activate(lines);
+});
+
+on("click", "[data-widen]", (button) => {
+  button.ariaPressed = find("#task").classList.toggle("widened");
+});

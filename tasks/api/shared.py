@@ -1,0 +1,25 @@
+"""What the routes under a task share."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from orchestrator.core.api import View
+from orchestrator.core.lookup import find
+from tasks.models import Task
+from tasks.serializers import task_json
+
+
+def task_response(task_id: int, status: int = 200, **more: object) -> HttpResponse:
+    task = find(Task.with_trash.with_activity(), task_id)
+    return JsonResponse({**task_json(task), **more}, status=status)
+
+
+def plain(action: Callable[[Task], None], status: int = 200) -> View:
+    """The view for an action that takes nothing but the task."""
+
+    def view(request: HttpRequest, task_id: int) -> HttpResponse:
+        action(find(Task, task_id))
+        return task_response(task_id, status)
+
+    return view

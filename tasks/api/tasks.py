@@ -1,0 +1,44 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from orchestrator.core import api
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from projects.models import Project
+from tasks import actions, serializers
+from tasks.api.shared import task_response
+from tasks.forms import (
+    EditTaskForm,
+    NewTaskForm,
+    PageForm,
+)
+from tasks.models import Task
+
+PAGE_SIZE = 200
+
+
+def list_tasks(request: HttpRequest, project_id: int) -> HttpResponse:
+    tasks = find(Project, project_id).tasks.with_activity().order_by("-pk")
+    if (before := cleaned(PageForm(request.GET))["before"]) is not None:
+        tasks = tasks.filter(pk__lt=before)
+    newest = list(tasks[: PAGE_SIZE + 1])
+    shown = newest[:PAGE_SIZE][::-1]
+    return JsonResponse(
+        {
+            "tasks": [serializers.task_json(task) for task in shown],
+            "before": shown[0].pk if len(newest) > PAGE_SIZE else None,
+        }
+    )
+
+
+def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
+    task = actions.create_task(find(Project, project_id), **api.read(request, NewTaskForm))
+    return task_response(task.pk, 201)
+
+
+def get_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    return task_response(find(Task, task_id).pk)
+
+
+def update_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    actions.update_task(find(Task, task_id), **api.read(request, EditTaskForm, partial=True))
+    return task_response(task_id)

@@ -1,0 +1,47 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from orchestrator.core.lookup import find
+from projects.api import project_json
+from projects.models import Project
+from tasks.api.shared import task_response
+from tasks.models import Task
+from tasks.serializers import inventory_json, task_json
+from tasks.storage import inventory, trash
+
+
+def get_unmerged(request: HttpRequest, task_id: int) -> HttpResponse:
+    return JsonResponse(inventory_json(inventory.of(find(Task, task_id))))
+
+
+def delete_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = find(Task, task_id)
+    held = inventory_json(inventory.of(task))
+    trash.delete_task(task)
+    return task_response(task_id, unmerged=held, trouble=task.trash_note or None)
+
+
+def restore_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    trash.restore_task(find(Task.with_trash.all(), task_id))
+    return task_response(task_id)
+
+
+def delete_project(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = find(Project, project_id)
+    held = [
+        {"taskId": task.pk, **inventory_json(each)} for task, each in inventory.of_project(project)
+    ]
+    trash.delete_project(project)
+    return JsonResponse({**project_json(project), "unmerged": held})
+
+
+def restore_project(request: HttpRequest, project_id: int) -> HttpResponse:
+    trash.restore_project(project := find(Project.with_trash.all(), project_id))
+    return JsonResponse(project_json(project))
+
+
+def list_trash(request: HttpRequest) -> HttpResponse:
+    tasks = Task.with_trash.with_activity().exclude(trashed_at=None)
+    projects = Project.with_trash.exclude(trashed_at=None)
+    return JsonResponse(
+        {"tasks": list(map(task_json, tasks)), "projects": list(map(project_json, projects))}
+    )

@@ -1,0 +1,76 @@
+from django.urls import include, path
+
+from orchestrator.core.api import route
+from projects import api as projects
+from tasks.api import conversation, tasks, trash, work
+from tasks.api.shared import plain
+from tasks.landing import pull_requests, sync
+from tasks.storage import reclaiming
+from tasks.turns import actions as turns
+from tasks.worktrees import repair
+
+_conversation = [
+    path(
+        "messages",
+        route(GET=conversation.list_messages, POST=conversation.send_message),
+        name="api-messages",
+    ),
+    path("queue", route(GET=conversation.list_queue)),
+    path("queue/resume", route(POST=plain(turns.resume_queue, 202)), name="api-resume-queue"),
+    path(
+        "queue/<int:queued_id>",
+        route(PATCH=conversation.edit_queued, DELETE=conversation.remove_queued),
+        name="api-queued",
+    ),
+    path(
+        "queue/<int:queued_id>/send",
+        route(POST=conversation.send_queued_now),
+        name="api-send-queued",
+    ),
+    path("attachments", route(POST=conversation.add_attachment), name="api-attachments"),
+    path(
+        "attachments/<int:attachment_id>",
+        route(GET=conversation.get_attachment, DELETE=conversation.remove_attachment),
+        name="api-attachment",
+    ),
+    path("answer", route(POST=conversation.answer)),
+    path("clear", route(POST=plain(turns.clear, 202)), name="api-clear"),
+    path("stop", route(POST=plain(turns.stop_turn)), name="api-stop"),
+    path("retry", route(POST=plain(turns.retry_turn, 202)), name="api-retry"),
+    path("skip-setup", route(POST=plain(turns.skip_setup, 202)), name="api-skip-setup"),
+    path("turns", route(GET=conversation.list_turns)),
+]
+
+_work = [
+    path("diff", route(GET=work.get_diff)),
+    path("merge", route(POST=work.merge)),
+    path("landings", route(GET=work.list_landings)),
+    path("sync", route(POST=work.sync_task), name="api-sync"),
+    path("sync/resolve", route(POST=plain(sync.ask_agent, 202)), name="api-resolve"),
+    path("sync/abort", route(POST=plain(sync.abort)), name="api-abort-sync"),
+    path("pull-request", route(GET=work.get_pull_request, POST=work.publish)),
+    path("pull-request/merge", route(POST=work.merge_pull_request)),
+    path("pull-request/refresh", route(POST=plain(pull_requests.refresh)), name="api-refresh-pr"),
+    path("pull-request/fix-ci", route(POST=plain(pull_requests.fix_ci, 202)), name="api-fix-ci"),
+    path("rewind", route(POST=work.rewind_files)),
+    path("repair", route(POST=plain(repair.repair)), name="api-repair"),
+    path("reclaim", route(POST=plain(reclaiming.reclaim))),
+    path("unmerged", route(GET=trash.get_unmerged)),
+    path("restore", route(POST=trash.restore_task)),
+]
+
+urlpatterns = [
+    # A project's own route is here because deleting it deletes its tasks.
+    path(
+        "projects/<int:project_id>",
+        route(GET=projects.get_project, PATCH=projects.update_project, DELETE=trash.delete_project),
+    ),
+    path("projects/<int:project_id>/restore", route(POST=trash.restore_project)),
+    path("projects/<int:project_id>/tasks", route(GET=tasks.list_tasks, POST=tasks.create_task)),
+    path(
+        "tasks/<int:task_id>",
+        route(GET=tasks.get_task, PATCH=tasks.update_task, DELETE=trash.delete_task),
+    ),
+    path("tasks/<int:task_id>/", include(_conversation + _work)),
+    path("trash", route(GET=trash.list_trash)),
+]

@@ -1,0 +1,60 @@
+"""A task's files, and landing them."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from orchestrator.core import api
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from tasks import serializers
+from tasks.api.shared import task_response
+from tasks.diffs.forms import DiffViewForm
+from tasks.forms import MergeForm, PullRequestMergeForm, RewindForm
+from tasks.landing import pull_requests, standing, sync
+from tasks.landing.merge import merge_task
+from tasks.models import LandingState, Task
+from tasks.worktrees import changes, rewind
+
+
+def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = find(Task, task_id)
+    if turn_id := cleaned(DiffViewForm(request.GET))["turn"]:
+        return JsonResponse(
+            serializers.changes_json(changes.of_turn(find(task.turns.all(), turn_id)))
+        )
+    return JsonResponse(serializers.standing_json(standing.of(task)))
+
+
+def merge(request: HttpRequest, task_id: int) -> HttpResponse:
+    merge_task(find(Task, task_id), **api.read(request, MergeForm))
+    return task_response(task_id)
+
+
+def list_landings(request: HttpRequest, task_id: int) -> HttpResponse:
+    landed = find(Task, task_id).landings.filter(state=LandingState.LANDED)
+    return JsonResponse({"landings": [serializers.landing_json(each) for each in landed]})
+
+
+def sync_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    conflicts = sync.sync(find(Task, task_id))
+    return task_response(task_id, conflicts=conflicts)
+
+
+def rewind_files(request: HttpRequest, task_id: int) -> HttpResponse:
+    rewind.rewind_task(find(Task, task_id), **api.read(request, RewindForm))
+    return task_response(task_id)
+
+
+def get_pull_request(request: HttpRequest, task_id: int) -> HttpResponse:
+    latest = find(Task, task_id).pull_requests.last()
+    return JsonResponse({"pullRequest": serializers.pull_request_json(latest) if latest else None})
+
+
+def publish(request: HttpRequest, task_id: int) -> HttpResponse:
+    pull_requests.publish(find(Task, task_id), **api.read(request, MergeForm))
+    return task_response(task_id)
+
+
+def merge_pull_request(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = find(Task, task_id)
+    pull_requests.merge(task, **api.read(request, PullRequestMergeForm))
+    return task_response(task_id, 202 if pull_requests.open_one(task) else 200)

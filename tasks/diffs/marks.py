@@ -1,0 +1,59 @@
+"""Comments and viewed marks on a diff."""
+
+from typing import Any
+
+from orchestrator.core import db
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import fenced
+from tasks.events import publish_worktree
+from tasks.models import LineComment, Task
+from tasks.turns.actions import send_message
+
+MOST_COMMENTS = 200
+
+
+def add_comment(task: Task, **values: Any) -> None:
+    with db.write(durable=True):
+        if task.comments.count() >= MOST_COMMENTS:
+            raise Refusal(
+                "too_many_comments", f"Send these {MOST_COMMENTS} comments before you add more."
+            )
+        task.comments.create(**values)
+        publish_worktree(task.pk)
+
+
+def edit_comment(comment: LineComment, text: str) -> None:
+    with db.write(durable=True):
+        LineComment.objects.filter(pk=comment.pk).update(text=text)
+        publish_worktree(comment.task_id)
+
+
+def remove_comment(comment: LineComment) -> None:
+    with db.write():
+        comment.delete()
+        publish_worktree(comment.task_id)
+
+
+def send_comments(task: Task) -> None:
+    with db.write(durable=True):
+        if not (comments := list(task.comments.all())):
+            raise Refusal(
+                "no_comments", "There are no comments to send. Click a line's number to add one."
+            )
+        send_message(task, "\n\n".join(["Comments on your changes:", *map(_with_place, comments)]))
+        task.comments.all().delete()
+        publish_worktree(task.pk)
+
+
+def _with_place(comment: LineComment) -> str:
+    return "\n".join(
+        filter(None, [comment.place, comment.code.strip() and fenced(comment.code), comment.text])
+    )
+
+
+def mark_viewed(task: Task, path: str, blob: str, viewed: bool) -> None:
+    with db.write():
+        task.viewed_files.filter(path=path).delete()
+        if viewed:
+            task.viewed_files.create(path=path, blob=blob)
+        publish_worktree(task.pk)

@@ -1,0 +1,37 @@
+"""Which words differ between a removed line and the line that replaces it."""
+
+import os
+import re
+from difflib import SequenceMatcher
+from itertools import accumulate
+
+Span = tuple[int, int]
+
+_WORD = re.compile(r"\w+|\s+|.")
+_MOST_WORDS = 400  # past this, matching is too slow, and only the common ends are found
+_LEAST_ALIKE = 0.4  # below this, marks would cover both lines and say nothing
+
+
+def changed(old: str, new: str) -> tuple[list[Span], list[Span]]:
+    if max(len(old), len(new)) > 10 * _MOST_WORDS:
+        return _between_common_ends(old, new)
+    before, after = _WORD.findall(old), _WORD.findall(new)
+    if max(len(before), len(after)) > _MOST_WORDS:
+        return _between_common_ends(old, new)
+    edits = [
+        each
+        for each in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+        if each[0] != "equal"
+    ]
+    old_at, new_at = ([0, *accumulate(map(len, words))] for words in (before, after))
+    removed = [(old_at[start], old_at[end]) for _, start, end, _, _ in edits if end > start]
+    added = [(new_at[start], new_at[end]) for _, _, _, start, end in edits if end > start]
+    marked = sum(end - start for start, end in removed + added)
+    is_alike = marked <= (1 - _LEAST_ALIKE) * (len(old.strip()) + len(new.strip()))
+    return (removed, added) if is_alike else ([], [])
+
+
+def _between_common_ends(old: str, new: str) -> tuple[list[Span], list[Span]]:
+    start = len(os.path.commonprefix([old, new]))  # noqa: RUF071 - these are not paths
+    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
+    return [(start, len(old) - end)], [(start, len(new) - end)]

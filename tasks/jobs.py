@@ -1,0 +1,23 @@
+from orchestrator.core import jobs
+from tasks.landing import pull_request_poll
+from tasks.storage import reclaiming, trash
+
+
+@jobs.periodic(minute="*")
+def poll_pull_requests() -> None:
+    pull_request_poll.poll()
+
+
+@jobs.periodic(minute="43")
+def sweep_hourly() -> None:
+    sweep()
+
+
+@jobs.job
+def sweep_at_start() -> None:
+    sweep()
+
+
+def sweep() -> None:
+    trash.sweep()
+    reclaiming.sweep()

@@ -1,0 +1,114 @@
+"""Brings an open pull request's row up to date with GitHub, and records its landing once."""
+
+from contextlib import suppress
+
+from orchestrator.core import db, git, locks, repository
+from orchestrator.core.errors import Refusal
+from tasks import transcript
+from tasks.landing import github, records
+from tasks.models import Landing, PullRequest, PullRequestState, Role
+from tasks.storage import reclaiming
+from tasks.worktrees import access, changes, remote, snapshots
+
+
+def poll() -> None:
+    for pull_request in PullRequest.objects.filter(
+        state=PullRequestState.OPEN, task__trashed_at=None
+    ):
+        with suppress(Refusal):  # it shows on the task, as the pull request's note
+            refresh(pull_request)
+
+
+def refresh(pull_request: PullRequest) -> None:
+    task = pull_request.task
+    with locks.hold(
+        f"pull-request:{pull_request.pk}",
+        wait=github.GH_SECONDS,
+        busy="GitHub is still being asked.",
+    ):
+        pull_request.refresh_from_db()
+        if pull_request.state != PullRequestState.OPEN:
+            return
+        try:
+            landed = _update(pull_request, github.view(task.project.folder, pull_request.url))
+        except Refusal as refusal:
+            _store(pull_request, note=refusal.message)
+            raise
+    if landed:
+        reclaiming.after_landing(task)
+
+
+def _update(pull_request: PullRequest, seen: github.Seen) -> bool:
+    """Whether this look found the task's work landed."""
+    if seen.state == PullRequestState.MERGED:
+        return _settle_merged(pull_request, seen)
+    note = "" if seen.head == pull_request.head else "Someone else has pushed to this pull request."
+    if seen.state == PullRequestState.CLOSED:
+        transcript.add(
+            pull_request.task, Role.NOTICE, f"Pull request {pull_request} was closed unmerged."
+        )
+    _store(pull_request, state=seen.state, checks=seen.checks, note=note)
+    return False
+
+
+def _settle_merged(pull_request: PullRequest, seen: github.Seen) -> bool:
+    task = pull_request.task
+    folder = task.project.folder
+    upstream = remote.upstream_of(folder, pull_request.base_branch)
+    merged = {"state": PullRequestState.MERGED, "checks": seen.checks}
+    if not upstream or upstream.ref_there != repository.branch_ref(seen.base_branch):
+        _store(
+            pull_request,
+            **merged,
+            note=f"It was merged into {seen.base_branch}, which is not this task's base.",
+        )
+        return False
+    if not _holds_our_commit(pull_request, seen, upstream.remote):
+        _store(
+            pull_request,
+            **merged,
+            note="It was merged with other commits than this task's, which have not landed.",
+        )
+        return False
+    trouble = remote.fetch(folder, pull_request.base_branch, seconds=git.QUICK_SECONDS)
+    has_arrived = repository.resolve(folder, f"{seen.merge_commit}^{{commit}}")
+    if not has_arrived or not repository.is_ancestor(folder, seen.merge_commit, upstream.ref_here):
+        raise Refusal(
+            "not_fetched",
+            f"GitHub has merged it, but {upstream.name} does not show that yet. {trouble}".strip(),
+            retryable=True,
+        )
+    landing = Landing(task=task, commit=seen.merge_commit)
+    for name in ("base_branch", "head", "tree", "additions", "deletions"):
+        setattr(landing, name, getattr(pull_request, name))
+    has_more = _tree_now(pull_request) != pull_request.tree
+    with db.write(durable=True):
+        _store(pull_request, **merged, note="")
+        records.record(landing, has_unlanded_work=has_more)
+    return True
+
+
+def _holds_our_commit(pull_request: PullRequest, seen: github.Seen, remote_name: str) -> bool:
+    if seen.head == pull_request.head:
+        return True
+    folder, ref = pull_request.task.project.folder, snapshots.ref(pull_request.task, "merged-head")
+    spec = f"+refs/pull/{str(pull_request)[1:]}/head:{ref}"
+    git.run(
+        folder, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote_name, spec
+    )
+    return repository.is_ancestor(folder, pull_request.head, ref)
+
+
+def _tree_now(pull_request: PullRequest) -> str:
+    with suppress(Refusal):
+        if work := changes.current(pull_request.task):
+            return work.tree
+    return ""
+
+
+def _store(pull_request: PullRequest, **values: object) -> None:
+    if any(getattr(pull_request, name) != value for name, value in values.items()):
+        with db.write():
+            PullRequest.objects.filter(pk=pull_request.pk).update(**values)
+            access.announce(pull_request.task)
+        pull_request.refresh_from_db(fields=list(values))

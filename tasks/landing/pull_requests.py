@@ -1,0 +1,196 @@
+"""Lands a task by pull request: push, open or update, and merge the very commit that was pushed."""
+
+import re
+from contextlib import nullcontext, suppress
+
+from orchestrator.core import db, git
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import fenced, listing, without_terminal_codes
+from projects import inspection
+from projects.models import without_credentials
+from tasks import transcript
+from tasks.landing import checks, committing, github, pull_request_poll
+from tasks.models import PullRequest, PullRequestState, Role, Task
+from tasks.turns.actions import send_message
+from tasks.worktrees import access, bases, remote, repair, snapshots
+from tasks.worktrees.remote import Upstream
+
+LOG_CHARACTERS = 20_000
+_RUN_LINK = re.compile(r"(https://.+)/actions/runs/(\d+)")
+
+
+def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") -> None:
+    """Push what the diff showed, and open a pull request for it unless one is open."""
+    folder = task.project.folder
+    if not task.project.lands_by_pull_request:
+        raise Refusal(
+            "lands_by_merge", "This project lands by merge. Change that in its settings first."
+        )
+    if known := open_one(task):
+        pull_request_poll.refresh(known)  # it may have been merged since
+    with access.between_turns(task):
+        if not task.branch:
+            raise checks.nothing_to_land()
+        repair.ensure(task)
+        if not (upstream := remote.upstream_of(folder, task.base_branch)):
+            raise Refusal("no_remote", "This repository has no remote to open a pull request on.")
+        which = _repository_option(task, upstream)
+        github.open_for(folder, which, task.branch)  # nothing is pushed unless gh works
+        work = checks.work_to_land(task, bases.of(task), tree, base)
+        head = committing.commit_exactly(task, work.tree, message or task.title)
+        _require_squash_absorbed(task, head)
+        pull_request = open_one(task)
+        if pull_request and pull_request.auto_merge and pull_request.head != head:
+            # It was agreed to for the old commit, and GitHub would keep it for the new one.
+            github.run(folder, "pr", "merge", pull_request.url, "--disable-auto")
+            pull_request.auto_merge = False
+        _push(task, upstream, head)
+        if pull_request is None:
+            url = _open(task, which, upstream, head, message)
+            pull_request = PullRequest(task=task, url=url, base_branch=task.base_branch)
+        elif pull_request.base_branch != task.base_branch:
+            github.run(folder, "pr", "edit", pull_request.url, f"--base={_name_there(upstream)}")
+        pull_request.base_branch, pull_request.head, pull_request.tree = (
+            task.base_branch,
+            head,
+            work.tree,
+        )
+        pull_request.additions, pull_request.deletions = work.additions, work.deletions
+        pull_request.checks, pull_request.note = [], ""
+        with db.write(durable=True):
+            pull_request.save()
+            transcript.add(task, Role.NOTICE, f"Pushed {head[:8]} to pull request {pull_request}.")
+
+
+def open_one(task: Task) -> PullRequest | None:
+    return task.pull_requests.filter(state=PullRequestState.OPEN).last()
+
+
+def _require_open(task: Task) -> PullRequest:
+    if pull_request := open_one(task):
+        return pull_request
+    raise Refusal("no_pull_request", "This task has no open pull request.")
+
+
+def _require_squash_absorbed(task: Task, head: str) -> None:
+    if bases.of(task).lacks_squash(head):
+        raise Refusal(
+            "sync_first", "Sync first, or GitHub would show the work that has landed as new."
+        )
+
+
+def _repository_option(task: Task, upstream: Upstream) -> list[str]:
+    """Among several remotes, gh would not choose the one that the branch is pushed to."""
+    folder = task.project.folder
+    if len(remote.names(folder)) == 1:
+        return []
+    return [
+        f"--repo={without_credentials(git.run(folder, 'remote', 'get-url', upstream.remote).text)}"
+    ]
+
+
+def _name_there(upstream: Upstream) -> str:
+    return upstream.ref_there.removeprefix("refs/heads/")
+
+
+def _push(task: Task, upstream: Upstream, head: str) -> None:
+    if task.branch == _name_there(upstream):
+        raise Refusal("push_refused", "Orchestrator never pushes to a base branch.")
+    snapshots.keep(task, f"pushed/{head}", head)
+    arguments = (
+        "--quiet",
+        "--no-follow-tags",
+        "--",
+        upstream.remote,
+        f"{head}:refs/heads/{task.branch}",
+    )
+    hooks = {"core.hooksPath": str(inspection.hooks(task.project))}
+    try:
+        git.run(task.folder, "push", *arguments, config=hooks, timeout=git.SLOW_SECONDS)
+    except git.GitError as error:
+        if "[rejected]" in error.detail:
+            raise Refusal(
+                "push_refused",
+                f"{task.branch} on {upstream.remote} has commits that this task lacks, "
+                "and Orchestrator "
+                f"never force-pushes. Ask the agent to pull {task.branch} from there.",
+            ) from error
+        raise Refusal("push_failed", without_credentials(error.message), retryable=True) from error
+
+
+def _open(task: Task, which: list[str], upstream: Upstream, head: str, message: str) -> str:
+    """A name proves nothing, but one at this very commit is ours, from an attempt cut short."""
+    folder = task.project.folder
+    for found in github.open_for(folder, which, task.branch):
+        if found["headRefOid"] == head:
+            return found["url"]
+    title, _, body = (message or f"{task.title}\n{task.description}").partition("\n")
+    options = (
+        f"--head={task.branch}",
+        f"--base={_name_there(upstream)}",
+        f"--title={title}",
+        "--body-file=-",
+    )
+    return github.run(folder, "pr", "create", *which, *options, stdin=body.strip()).split()[-1]
+
+
+def merge(task: Task, *, tree: str = "", base: str = "", auto: bool = False) -> None:
+    """`auto` leaves it to GitHub, once its checks and reviews allow."""
+    with access.between_turns(task):
+        pull_request = _require_open(task)
+        repair.ensure(task)
+        work = checks.work_to_land(task, bases.of(task), tree, base)
+        if (work.tree, task.base_branch) != (pull_request.tree, pull_request.base_branch):
+            raise Refusal(
+                "not_pushed", "The diff is not what the pull request holds. Update it first."
+            )
+        options = [
+            "--squash" if task.project.squashes else "--merge",
+            f"--match-head-commit={pull_request.head}",
+        ]
+        failure = None
+        try:
+            github.run(
+                task.project.folder, "pr", "merge", pull_request.url, *options, *["--auto"] * auto
+            )
+        except Refusal as refusal:
+            failure = refusal
+        else:
+            with db.write(durable=True):  # so it is, too, where a merge queue has taken it
+                PullRequest.objects.filter(pk=pull_request.pk).update(auto_merge=True)
+    # The merge may have gone through though the answer was lost.
+    with suppress(Refusal) if failure else nullcontext():
+        pull_request_poll.refresh(pull_request)
+    if failure and pull_request.state != PullRequestState.MERGED:
+        raise failure
+
+
+def refresh(task: Task) -> None:
+    pull_request_poll.refresh(_require_open(task))
+
+
+def fix_ci(task: Task) -> None:
+    pull_request = _require_open(task)
+    pull_request_poll.refresh(pull_request)
+    if not (failed := pull_request.failed_checks):
+        raise Refusal("no_failed_check", f"No check of pull request {pull_request} has failed.")
+    parts = [
+        f"These checks of pull request {pull_request} failed: "
+        f"{listing([each['name'] for each in failed])}. Find the cause and fix it."
+    ]
+    parts += [f"{each['name']}: {each['url']}" for each in failed if each["url"]]
+    runs = dict.fromkeys(
+        found.groups() for each in failed if (found := _RUN_LINK.match(each["url"]))
+    )
+    for repository, run in list(runs)[:5]:
+        try:
+            log = github.run(
+                task.project.folder, "run", "view", run, f"--repo={repository}", "--log-failed"
+            )
+        except Refusal as refusal:
+            log = refusal.message
+        parts.append(
+            f"The end of run {run}'s "
+            f"log:\n\n{fenced(without_terminal_codes(log)[-LOG_CHARACTERS:])}"
+        )
+    send_message(task, "\n\n".join(parts))

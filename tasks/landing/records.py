@@ -1,0 +1,27 @@
+"""What follows from a landing, by whichever route it came."""
+
+from django.utils import timezone
+
+from orchestrator.core import db, events
+from tasks import transcript
+from tasks.events import TaskChanged, publish_worktree
+from tasks.models import Landing, LandingState, Role, Status, Task
+from tasks.turns import cards
+
+
+def record(landing: Landing, *, has_unlanded_work: bool = False) -> None:
+    task = landing.task
+    with db.write(durable=True):
+        landing.state, landing.error = LandingState.LANDED, ""
+        landing.save()
+        row = Task.with_trash.filter(pk=task.pk)
+        row.update(merged_at=timezone.now(), active_at=timezone.now())
+        if not (has_unlanded_work or task.turns.live().exists() or task.queue.exists()):
+            row.update(status=Status.DONE, resume_at=None)
+            cards.withdraw_open(task)
+        task.viewed_files.all().delete()
+        transcript.add(
+            task, Role.NOTICE, f"Merged into {landing.base_branch} as {landing.commit[:8]}."
+        )
+        events.publish(TaskChanged(task.pk))
+        publish_worktree(task.pk)

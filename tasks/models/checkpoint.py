@@ -1,0 +1,24 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Checkpoint(models.Model):
+    """A task's files at one moment. A ref of ours keeps its commit from being collected."""
+
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="checkpoints")
+    reason = models.CharField(max_length=100)
+    commit = models.CharField(
+        max_length=64, help_text="Its first parent is where the branch stood."
+    )
+    tree = models.CharField(max_length=64)
+    head = models.CharField(max_length=64)
+    left_out = models.JSONField(
+        default=list, blank=True, help_text="Untracked files over the size limit."
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.reason

@@ -1,0 +1,40 @@
+"""What the person leaves on a diff while reading it."""
+
+from django.db import models
+
+
+class LineComment(models.Model):
+    """Waits here until all of a task's comments are sent as one message."""
+
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="comments")
+    path = models.TextField()
+    line = models.PositiveIntegerField(null=True, blank=True, help_text="Empty for the whole file.")
+    on_removed_line = models.BooleanField(default=False)
+    code = models.TextField(blank=True, help_text="The line as it read then.")
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["path", "line", "pk"]
+
+    def __str__(self) -> str:
+        return self.place
+
+    @property
+    def place(self) -> str:
+        if not self.line:
+            return self.path
+        return f"{self.path}:{self.line}{' (removed line)' * self.on_removed_line}"
+
+
+class ViewedFile(models.Model):
+    """The mark lapses when the file's content changes."""
+
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="viewed_files")
+    path = models.TextField()
+    blob = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "path"], name="one_mark_per_file")]
+
+    def __str__(self) -> str:
+        return self.path

@@ -1,0 +1,135 @@
+"""Deleted tasks and projects, kept whole for a while.
+
+The row is marked first. Moving the files follows, in steps that can each be done again, so the
+sweep finishes what a crash or a locked folder cut short.
+"""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+
+from django.utils import timezone
+
+from orchestrator.core import db, events, folders, git
+from orchestrator.core.errors import Refusal
+from projects.models import Project, ProjectChanged
+from tasks.models import Task
+from tasks.models.attachment import uploads_folder
+from tasks.storage import trashed_files
+from tasks.turns import actions as turns
+from tasks.turns import lifecycle
+from tasks.worktrees import access, snapshots
+
+KEEP_FOR = timedelta(days=30)
+_STOP_SECONDS = 15
+_NOT_MOVED_YET = "Its files are still being moved to the trash."
+
+
+def delete_task(task: Task, *, with_project: bool = False) -> None:
+    _stop(task)
+    with access.between_turns(task):
+        with db.write(durable=True):
+            lifecycle.require_idle(task)
+            access.save(
+                task,
+                trashed_at=timezone.now(),
+                trashed_with_project=with_project,
+                trash_note=_NOT_MOVED_YET,
+            )
+        _try_to_move(task)
+
+
+def delete_project(project: Project) -> None:
+    """The repository itself is never touched."""
+    for task in project.tasks.all():
+        turns.stop_turn(task)
+    for task in project.tasks.all():
+        delete_task(task, with_project=True)
+    _mark_project(project, trashed=True)
+
+
+def restore_task(task: Task) -> None:
+    with access.lock(task, wait=git.QUICK_SECONDS):
+        task.refresh_from_db()
+        if not task.trashed_at:
+            raise Refusal("not_in_trash", "This task is not in the trash.")
+        try:
+            trashed_files.move_back(task)
+        except OSError as error:
+            raise Refusal(
+                "cannot_restore", f"The task's files could not be put back: {error}"
+            ) from error
+        with db.write(durable=True):
+            _mark_project(task.project, trashed=False)
+            access.save(
+                task,
+                trashed_at=None,
+                trashed_with_project=False,
+                trash_note="",
+                active_at=timezone.now(),
+            )
+
+
+def restore_project(project: Project) -> None:
+    _mark_project(project, trashed=False)
+    for task in Task.with_trash.filter(project=project, trashed_with_project=True):
+        restore_task(task)
+
+
+def purge_task(task: Task) -> None:
+    """For good: its files, its refs and its transcript."""
+    with access.lock(task, wait=git.QUICK_SECONDS):
+        task.refresh_from_db()
+        if not task.trashed_at:
+            raise Refusal("not_in_trash", "Only a task in the trash can be deleted for good.")
+        try:
+            trashed_files.move_in(task)
+            for folder in (trashed_files.folder_of(task), uploads_folder(task.pk)):
+                folders.remove(folder)
+        except OSError as error:
+            access.save(task, trash_note=f"Its files could not be removed: {error}")
+            raise Refusal("cannot_remove", task.trash_note, retryable=True) from error
+        if trashed_files.has_repository(task):
+            snapshots.drop(task)
+        with db.write(durable=True):
+            task.delete()
+
+
+def sweep() -> None:
+    expired = timezone.now() - KEEP_FOR
+    for task in Task.with_trash.exclude(trashed_at=None):
+        with suppress(Refusal):
+            if task.trashed_at and task.trashed_at < expired:
+                purge_task(task)
+            elif task.trash_note:
+                with access.lock(task, wait=0):
+                    task.refresh_from_db()
+                    _try_to_move(task)
+    with db.write():
+        Project.with_trash.filter(trashed_at__lt=expired, tasks=None).delete()
+
+
+def _stop(task: Task) -> None:
+    turns.stop_turn(task)
+    deadline = time.monotonic() + _STOP_SECONDS
+    while task.turns.live().exists() and time.monotonic() < deadline:
+        time.sleep(db.POLL_SECONDS)
+
+
+def _mark_project(project: Project, *, trashed: bool) -> None:
+    with db.write(durable=True):
+        Project.with_trash.filter(pk=project.pk).update(
+            trashed_at=timezone.now() if trashed else None
+        )
+        events.publish(ProjectChanged(project.pk))
+
+
+def _try_to_move(task: Task) -> None:
+    if not task.trashed_at:
+        return
+    try:
+        trashed_files.move_in(task)
+    except (OSError, Refusal) as error:
+        access.save(task, trash_note=f"Its files are still at {task.worktree}: {error}")
+    else:
+        access.save(task, trash_note="")

@@ -1,0 +1,107 @@
+"""Moves a task's folder, its registration with git and its branch into the trash, and back."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+from orchestrator.core import commits, folders, git, repository
+from orchestrator.core.errors import Refusal
+from tasks.models import Task
+from tasks.worktrees import access, checkout, checkpoints, snapshots
+
+
+def folder_of(task: Task) -> Path:
+    return Path(settings.HOME.trash, f"{task.pk}-{task.key}")
+
+
+def has_repository(task: Task) -> bool:
+    return (task.project.folder / ".git").exists()
+
+
+def _registration(task: Task) -> Path | None:
+    """Git's own folder for the worktree. It holds the index, and the submodules' repositories."""
+    for link in repository.common_dir(task.project.folder).glob("worktrees/*/gitdir"):
+        if (link.parent / link.read_text().strip()).resolve() == (task.folder / ".git").resolve():
+            return link.parent
+    return None
+
+
+def move_in(task: Task) -> None:
+    """`git worktree remove` would delete ignored files, so the whole folder is moved instead."""
+    if not task.branch or not task.folder.is_relative_to(settings.HOME.worktrees):
+        return
+    kept = folder_of(task)
+    if os.path.lexists(task.folder):
+        if task.worktree_ready and checkout.is_sound(task):
+            _pin_objects(task)
+        kept.mkdir(parents=True, exist_ok=True)
+        task.folder.rename(kept / "files")
+    if not has_repository(task):
+        return
+    project = task.project.folder
+    with checkout.registration_lock(task):
+        if registration := _registration(task):
+            (kept / "git").mkdir(parents=True, exist_ok=True)
+            _carry(registration, kept / "git" / registration.name)
+    if tip := repository.branch_tip(project, task.branch):
+        snapshots.keep(task, "trash/branch", tip)
+        # If the person has it checked out, it is theirs now.
+        if all(each.branch != task.branch for each in repository.checkouts(project)):
+            git.run(project, "update-ref", "-d", repository.branch_ref(task.branch), tip)
+
+
+def _pin_objects(task: Task) -> None:
+    """So that `git gc` collects nothing that the worktree's HEAD and index name."""
+    with suppress(Refusal):
+        checkpoints.take(task, "Before deleting the task")
+    with suppress(Refusal):  # an index with conflicts has no tree
+        staged = git.run(task.folder, "write-tree").text
+        snapshots.keep(
+            task, "trash/index", commits.bookkeeping(task.folder, staged, ["HEAD"], "Staged")
+        )
+
+
+def _carry(source: Path, destination: Path) -> None:
+    """The two may be on different disks, so copy whole before removing."""
+    shutil.copytree(source, destination.with_name(".partial"), symlinks=True, dirs_exist_ok=True)
+    if not destination.exists():
+        destination.with_name(".partial").rename(destination)
+    folders.remove(destination.with_name(".partial"))
+    folders.remove(source)
+
+
+def move_back(task: Task) -> None:
+    kept = folder_of(task)
+    if os.path.lexists(kept / "files"):
+        task.folder.parent.mkdir(parents=True, exist_ok=True)
+        (kept / "files").rename(task.folder)
+    if task.branch:
+        if not has_repository(task):
+            raise Refusal(
+                "repository_missing",
+                f"There is no repository at {task.project.folder}. Put it back first.",
+            )
+        with checkout.registration_lock(task):
+            for registration in kept.glob("git/[!.]*"):
+                worktrees = repository.common_dir(task.project.folder) / "worktrees"
+                worktrees.mkdir(exist_ok=True)
+                _carry(registration, worktrees / registration.name)
+        _bring_branch_back(task)
+    folders.remove(kept)
+
+
+def _bring_branch_back(task: Task) -> None:
+    project = task.project.folder
+    if not (tip := repository.resolve(project, snapshots.ref(task, "trash/branch"))):
+        return
+    users = [each.path for each in repository.checkouts(project) if each.branch == task.branch]
+    if repository.branch_tip(project, task.branch) not in (None, tip) or set(users) - {task.folder}:
+        # The name has been put to another use meanwhile.
+        access.save(task, branch=checkout.free_names(task)["branch"])
+        if task.folder in users:
+            git.run(task.folder, "symbolic-ref", "HEAD", repository.branch_ref(task.branch))
+    git.run(project, "update-ref", repository.branch_ref(task.branch), tip)
+    snapshots.drop(task, "trash/")

@@ -1,0 +1,118 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from projects.models import Project
+from tasks import jobs
+from tasks.models import Message, Task, Turn
+from tasks.turns.runner import owner_of
+from tests.support.api import HOLD
+
+WORK = """@write .gitignore *.db
+@run git add -A && git commit -m One && git commit --allow-empty -m Two
+@write staged.txt 1
+@run git add staged.txt
+@write staged.txt 2
+@write untracked.txt u
+@write app.db ignored"""
+
+
+def age(days):
+    then = timezone.now() - timedelta(days=days)
+    for model in (Task, Project):
+        model.with_trash.exclude(trashed_at=None).update(trashed_at=then)
+
+
+def test_deleting_tasks_harms_neither_the_repository_nor_another_task(project, repo):
+    running, linked = (
+        project.start(HOLD).wrote("started"),
+        project.run(f"@run ln -s {repo.path} link"),
+    )
+    before = repo.state()
+    project.create().delete()
+    linked.delete()
+    age(31)
+    jobs.sweep()
+    assert list(Task.with_trash.values_list("pk", flat=True)) == [running.id]
+    assert repo.state() == before
+    assert "error" not in repo.git("fsck", "--full")
+    assert running.release().settled().outcomes == ["ok"]
+
+
+def test_delete_names_what_is_unmerged_and_restore_brings_all_of_it_back(project, repo, api):
+    task = project.run(WORK)
+    worktree, branch, said = task.worktree, task["branch"], task.messages()
+    before = worktree.state()
+    unmerged = task.delete()["unmerged"]
+    assert (unmerged["commits"], unmerged["files"]) == (
+        ["Two", "One"],
+        [".gitignore", "staged.txt", "untracked.txt"],
+    )
+    api.refusal("GET", task.path, status=404)
+    assert (worktree.path.exists(), branch in repo.git("branch")) == (False, False)
+
+    repo.git("worktree", "prune")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "--prune=now")
+    age(29)
+    jobs.sweep()
+    task.post("restore")
+    assert (task.worktree.state(), task["branch"], task.messages()) == (before, branch, said)
+    assert task.worktree.git("show", ":staged.txt") == "1"
+    assert task.send("@say Back").settled().texts("assistant")[-1] == "Back"
+
+
+def test_deleting_a_running_task_ends_its_processes_and_keeps_its_queue(project):
+    task = (
+        project.start(f"@run setsid sleep 300 >/dev/null 2>&1 &\n{HOLD}")
+        .wrote("started")
+        .send("Later")
+    )
+    task.delete()
+    assert not owner_of(Turn.objects.get()).processes()
+    assert (task.post("restore").outcomes, task["queued"]) == (["stopped"], 1)
+
+
+def test_a_branch_name_that_was_reused_is_left_to_its_new_owner(project, repo):
+    task = project.run(WORK)
+    name, tip = task["branch"], task.worktree.tip()
+    task.delete()
+    repo.git("branch", name)
+    task.post("restore")
+    assert (repo.tip(name), task.worktree.tip(), task["branch"]) == (repo.tip(), tip, f"{name}-2")
+
+
+def test_a_project_goes_and_returns_with_the_tasks_that_it_took_along(project, repo, api):
+    earlier, task = project.run(), project.run(WORK)
+    earlier.delete()
+    before = repo.state()
+    assert [each["taskId"] for each in api.call("DELETE", project.path)["unmerged"]] == [task.id]
+    assert (api.call("GET", "/api/projects")["projects"], repo.state()) == ([], before)
+    api.call("POST", f"{project.path}/restore")
+    assert task.worktree.read("app.db") == "ignored\n"
+    assert [each["id"] for each in api.call("GET", "/api/trash")["tasks"]] == [earlier.id]
+
+
+def test_after_thirty_days_nothing_of_ours_is_left(project, repo, api, home):
+    project.run(WORK).attach("a.txt", b"a")
+    api.call("DELETE", project.path)
+    age(31)
+    jobs.sweep()
+    assert (Project.with_trash.count(), Message.objects.count()) == (0, 0)
+    assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
+    assert [*home.trash.iterdir(), *home.uploads.iterdir(), *home.worktrees.glob("*/*")] == []
+
+
+def test_a_folder_that_cannot_be_moved_is_shown_and_tried_again(project, home, browser_client):
+    task = project.run(WORK)
+    worktree = task.worktree
+    home.trash.write_text("a file, so that not even root can move a folder here")
+    assert "still at" in task.delete()["trouble"]
+    assert (
+        f"Left over: <code>{worktree.path}</code>" in browser_client.get("/settings/storage").text
+    )
+    home.trash.unlink()
+    jobs.sweep()
+    assert not worktree.path.exists()
+    assert "Left over" not in browser_client.get("/settings/storage").text
+    assert task.post("restore").worktree.read("app.db") == "ignored\n"

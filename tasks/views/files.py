@@ -1,0 +1,43 @@
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRedirect
+
+from orchestrator.core import markdown
+from orchestrator.core.errors import BadInput, NotFound
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from tasks.diffs.forms import FileForm, SaveFileForm
+from tasks.models import Task, WorktreePreferences
+from tasks.worktrees import editing
+
+
+def show_file(request: HttpRequest, task_id: int) -> HttpResponse:
+    task, path = find(Task, task_id), cleaned(FileForm(request.GET))["path"]
+    context: dict[str, Any] = {
+        "task": task,
+        "project": task.project,
+        "path": path,
+        "paths": editing.paths(task),
+    }
+    context["full_path"] = str(task.folder / path)
+    context["editor_link"] = WorktreePreferences.current().editor_link(context["full_path"])
+    try:
+        context["file"] = editing.read(task, path) if path else None
+    except (BadInput, NotFound) as refusal:
+        context["refusal"] = refusal
+    return render(request, "tasks/file.html", context)
+
+
+def save_file(request: HttpRequest, task_id: int) -> HttpResponse:
+    values = cleaned(SaveFileForm(request.POST))
+    editing.save(find(Task, task_id), **values)
+    messages.info(request, f"Saved {values['path']}.")
+    return HttpResponseClientRedirect(f"{request.path}?{urlencode({'path': values['path']})}")
+
+
+def preview(request: HttpRequest, task_id: int) -> HttpResponse:
+    return HttpResponse(markdown.render(request.POST.get("text", "")))

@@ -1,0 +1,94 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.defaultfilters import filesizeformat
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from orchestrator.core import folders
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from orchestrator.core.responses import done
+from projects.models import Project
+from tasks import actions
+from tasks.forms import WorktreePreferencesForm
+from tasks.models import Editor, Task, WorktreePreferences
+from tasks.storage import inventory, reclaiming, trash, trashed_files
+
+
+def show_storage(request: HttpRequest) -> HttpResponse:
+    context = {
+        "preferences": WorktreePreferences.current(),
+        "editors": Editor.choices,
+        "tasks": Task.objects.filter(worktree_ready=True)
+        .select_related("project")
+        .order_by("active_at"),
+        "leftovers": reclaiming.leftovers(),
+        "trashed_projects": Project.with_trash.exclude(trashed_at=None),
+        "trashed_tasks": Task.with_trash.exclude(trashed_at=None)
+        .select_related("project")
+        .order_by("-trashed_at"),
+        "trash_days": trash.KEEP_FOR.days,
+    }
+    return render(request, "tasks/storage.html", context)
+
+
+def save_preferences(request: HttpRequest) -> HttpResponse:
+    actions.save_worktree_preferences(**cleaned(WorktreePreferencesForm(request.POST)))
+    return done("Saved.")
+
+
+def disk_use(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = find(Task.with_trash.all(), task_id)
+    folder = trashed_files.folder_of(task) if task.trashed_at else task.folder
+    return HttpResponse(filesizeformat(folders.size(folder)))
+
+
+def confirm(request: HttpRequest, task_id: int, what: str) -> HttpResponse:
+    task = find(Task.with_trash.with_activity(), task_id)
+    context = {"task": task, "trash_days": trash.KEEP_FOR.days}
+    held = {} if task.trashed_at else {"held": inventory.of(task)}
+    return render(request, f"tasks/confirmations.html#{what}", context | held)
+
+
+def reclaim(request: HttpRequest, task_id: int) -> HttpResponse:
+    reclaiming.reclaim(find(Task, task_id))
+    return HttpResponseClientRefresh()
+
+
+def delete_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    trash.delete_task(task := find(Task, task_id))
+    messages.info(
+        request, task.trash_note or f"“{task.title}” is in the trash, under Settings → Storage."
+    )
+    return HttpResponseClientRedirect(task.project.get_absolute_url())
+
+
+def restore_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    trash.restore_task(task := find(Task.with_trash.all(), task_id))
+    return HttpResponseClientRedirect(task.get_absolute_url())
+
+
+def purge_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    trash.purge_task(find(Task.with_trash.all(), task_id))
+    return HttpResponseClientRefresh()
+
+
+def confirm_project(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = find(Project, project_id)
+    context = {
+        "project": project,
+        "holdings": inventory.of_project(project),
+        "trash_days": trash.KEEP_FOR.days,
+    }
+    return render(request, "tasks/confirmations.html#project", context)
+
+
+def delete_project(request: HttpRequest, project_id: int) -> HttpResponse:
+    trash.delete_project(project := find(Project, project_id))
+    messages.info(request, f"{project.name} is in the trash, under Settings → Storage.")
+    return HttpResponseClientRedirect("/")
+
+
+def restore_project(request: HttpRequest, project_id: int) -> HttpResponse:
+    trash.restore_project(project := find(Project.with_trash.all(), project_id))
+    return HttpResponseClientRedirect(project.get_absolute_url())

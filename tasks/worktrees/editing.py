@@ -1,0 +1,109 @@
+"""Reads and saves a worktree's text files for the person."""
+
+import codecs
+import hashlib
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.core import git
+from orchestrator.core.errors import BadInput, NotFound, Refusal
+from tasks import transcript
+from tasks.models import Role, Task
+from tasks.worktrees import access, checkout, checkpoints
+
+MOST_BYTES = 2 * 2**20
+MOST_LISTED = 5000
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: str
+    content: bytes
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @property
+    def text(self) -> str:
+        return self.content.decode("utf-8-sig")
+
+    @property
+    def is_markdown(self) -> bool:
+        return self.path.lower().endswith((".md", ".markdown"))
+
+
+def paths(task: Task) -> list[str]:
+    _require_worktree(task)
+    listed = git.run(
+        task.folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+    ).fields
+    return sorted({*listed, *task.copied_files})[:MOST_LISTED]
+
+
+def read(task: Task, path: str) -> TextFile:
+    file = _locate(task, path)
+    if file.stat().st_size > MOST_BYTES:
+        raise BadInput(
+            "too_large", f"{path} is over {MOST_BYTES // 2**20} MB. Open it in your editor."
+        )
+    found = TextFile(path, file.read_bytes())
+    try:
+        if "\0" not in found.text:
+            return found
+    except UnicodeDecodeError:
+        pass
+    raise BadInput("not_text", f"{path} is not UTF-8 text, so it cannot be edited here.")
+
+
+def save(task: Task, path: str, text: str, version: str, *, overwrite: bool = False) -> None:
+    """`version` is that of the file which the person began from."""
+    current, file = read(task, path), _locate(task, path)
+    if current.version != version:
+        if not overwrite:
+            raise Refusal(
+                "stale_file", f"{path} has changed since you opened it. Your text is not saved."
+            )
+        checkpoints.take(task, "Before overwriting a file")
+    with tempfile.NamedTemporaryFile(dir=task.folder.parent, delete=False) as draft:
+        draft.write(_like(current, text))
+    shutil.copymode(file, draft.name)
+    Path(draft.name).replace(file)
+    transcript.add(task, Role.NOTICE, f"{path} was edited by hand.", for_agent=True)
+    access.announce(task)
+
+
+def _like(original: TextFile, text: str) -> bytes:
+    """A browser rewrites every line ending. Each line gets its own back, and the file its BOM."""
+    pieces = re.split("(\r\n|\n|\r)", original.text)
+    endings = dict(zip(pieces[::2], pieces[1::2], strict=False))
+    usual = max(("\n", "\r\n"), key=pieces[1::2].count)
+    *lines, last = re.split("\r\n|\n|\r", text)
+    body = "".join(line + endings.get(line, usual) for line in lines) + last
+    return codecs.BOM_UTF8 * original.content.startswith(codecs.BOM_UTF8) + body.encode()
+
+
+def _require_worktree(task: Task) -> None:
+    if not task.worktree_ready or not task.folder.exists():
+        raise Refusal("no_worktree", "This task has no worktree now. Its next message makes one.")
+    checkout.verify(task)
+
+
+def _locate(task: Task, path: str) -> Path:
+    _require_worktree(task)
+    top = task.folder.resolve()
+    try:
+        file = (top / path).resolve()
+        is_file = file.is_file()
+    except (OSError, RuntimeError):
+        raise NotFound("not_found", f"The worktree has no file {path}.") from None
+    if not file.is_relative_to(top) or ".git" in (
+        part.lower() for part in file.relative_to(top).parts
+    ):
+        raise BadInput("outside_worktree", f"{path} is not one of the worktree's own files.")
+    if not is_file:
+        raise NotFound("not_found", f"The worktree has no file {path}.")
+    return file

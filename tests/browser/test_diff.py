@@ -1,0 +1,133 @@
+from playwright.sync_api import expect
+
+from tests.support import PIXEL
+
+LONG = "".join(f"value_{number} = {number}\n" for number in range(1, 201))
+
+
+def test_the_diff_is_filtered_split_unfolded_and_marked_as_viewed(page, project, show, repo):
+    repo.commit({"src/app/a.py": LONG})
+    task = project.run()
+    task.worktree.write({"src/app/a.py": LONG.replace("= 100\n", "= 999\n"), "logo.png": PIXEL})
+    show(task)
+    expect(page.locator(".added mark")).to_have_text("999")
+    expect(page.get_by_alt_text("After the change")).to_have_js_property("naturalWidth", 1)
+    page.get_by_role("button", name="File tree").click()
+    expect(page.locator(".file-tree summary")).to_have_text("src/app")
+    page.get_by_label("Filter files").fill("a.py")
+    expect(page.locator(".file .path")).to_have_text("src/app/a.py")
+    expect(page.get_by_label("Filter files")).to_be_focused()
+    page.get_by_role("button", name="Side by side").click()
+    expect(page.locator(".split .removed + .added")).to_contain_text("value_100 = 999")
+    page.get_by_role("button", name="96 unchanged lines").click()
+    page.get_by_role("button", name="36 unchanged lines").click()
+    expect(page.get_by_text("value_50 = 50")).to_have_count(2)
+
+    page.get_by_role("button", name="Mark as viewed").click()
+    expect(page.locator(".file")).not_to_have_attribute("open", "")
+    page.reload()
+    expect(page.locator(".file summary")).to_contain_text("viewed")
+    task.send("@run echo more >> src/app/a.py")
+    expect(page.locator(".file[open] .added").last).to_have_text("more")
+
+
+def test_line_comments_go_to_the_agent_as_one_message(page, project, show):
+    task = show(project.run("@write README.md # Changed\\nSecond"))
+    for row, text in ((".removed", "Keep this"), (".added", "Why <b>this</b>?")):
+        page.locator(f".file {row}").last.click(position={"x": 20, "y": 8})
+        page.get_by_role("textbox", name="Comment").fill(text)
+        page.get_by_role("button", name="Add comment").click()
+        expect(page.locator(f".file {row} + .comment")).to_contain_text(text)
+    page.reload()
+    page.locator(".comments").get_by_role("button", name="Send").click()
+    expect(page.locator(".comment")).to_have_count(0)
+    assert task.settled().texts("user")[-1] == (
+        "Comments on your changes:\n\n"
+        "README.md:1 (removed line)\n```\n# Sample\n```\nKeep this\n\n"
+        "README.md:2\n```\nSecond\n```\nWhy <b>this</b>?"
+    )
+
+
+def test_a_file_is_edited_with_a_preview_and_a_stale_save_keeps_the_text(page, project, show):
+    task = show(project.run("@write notes.md Old"))
+    page.get_by_role("link", name="Edit notes.md").click()
+    text = page.get_by_label("Content of notes.md")
+    text.fill("# Mine")
+    expect(page.get_by_label("Preview").locator("h1")).to_have_text("Mine")
+    task.worktree.write({"notes.md": "Theirs"})
+    page.reload()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("[data-error]")).to_contain_text("has changed since you opened it")
+    expect(text).to_have_value("# Mine")
+    page.get_by_role("button", name="Save over it").click()
+    expect(page.locator(".toast")).to_have_text("Saved notes.md.")
+    assert task.worktree.read("notes.md") == "# Mine"
+
+
+def test_one_turn_is_viewed_rewound_and_brought_back(page, project, show):
+    show(project.run("@write a.txt a").send("@write b.txt b").settled())
+    page.get_by_label("Which changes").select_option(label="Turn 2")
+    expect(page.locator(".file .path")).to_have_text(["b.txt"])
+    page.get_by_role("button", name="Rewind to before it").click()
+    page.get_by_label("Which changes").select_option(label="All changes")
+    expect(page.locator(".file .path")).to_have_text(["a.txt"])
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".file .path")).to_have_text(["a.txt", "b.txt"])
+
+
+def test_a_conflict_is_synced_resolved_by_hand_and_landed_on_a_phone(page, project, instance, repo):
+    task = project.run("@write README.md ours")
+    repo.commit({"README.md": "theirs\n"})
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto(f"{instance.url}/tasks/{task.id}/diff")
+    page.get_by_role("button", name="Sync").click()
+    page.locator(".conflicts").get_by_role("link", name="README.md").click()
+    page.get_by_label("Content of README.md").fill("both\n")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(".toast")).to_be_visible()
+    page.get_by_role("link", name="Back to the diff").click()
+    page.get_by_role("button", name="Complete").click()
+    page.get_by_role("button", name="Merge into main").click()
+    expect(page.get_by_role("heading", name="Merged into main")).to_be_visible()
+    assert repo.read("README.md") == "both\n"
+
+
+def test_a_pull_request_is_opened_fixed_and_merged(github, page, project, show, origin):
+    task = show(project.edit(landsBy="pull_request").run("@write a.txt a"))
+    page.get_by_role("button", name="Open pull request").click()
+    expect(page.get_by_role("link", name="Pull request #1")).to_be_visible()
+    github.check("FAILURE")
+    page.get_by_role("button", name="Refresh").click()
+    page.get_by_role("button", name="Fix CI").click()
+    expect(page.locator(".message.user").last).to_contain_text("in run 77")
+    task.settled()
+    github.check("SUCCESS")
+    page.get_by_role("button", name="Merge", exact=True).click()
+    expect(page.locator(".task-head .state")).to_have_text("Merged")
+    assert origin.bare.git("show", "main:a.txt") == "a"
+
+
+def test_a_task_is_deleted_after_a_preview_and_restored_from_storage(page, project, show, instance):
+    show(project.run("@write a.txt a", title="Doomed"))
+    page.get_by_role("button", name="Delete the task").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Unmerged changes in 1 file: a.txt")
+    page.get_by_role("button", name="Move to the trash").click()
+    expect(page.locator(".toast")).to_contain_text("is in the trash")
+    expect(page.locator(".task-row")).to_have_count(0)
+    page.goto(f"{instance.url}/settings/storage")
+    expect(page.locator(".stored .counts")).to_contain_text("KB")
+    page.get_by_role("button", name="Restore").click()
+    expect(page.locator(".file .path")).to_have_text("a.txt")
+
+
+def test_an_open_page_does_not_keep_reading_an_idle_worktree(page, project, show, repo, tmp_path):
+    repo.commit({".gitattributes": "*.txt filter=count\n"})
+    repo.git("config", "filter.count.clean", f"echo >> {tmp_path}/calls; cat")
+    task = project.start("@write a.txt a\n@write ../outside.txt x")
+    task.asking()
+    show(task)
+    expect(page.locator(".file .added")).to_have_text("a")
+    page.wait_for_timeout(1000)
+    calls = (tmp_path / "calls").read_text()
+    page.wait_for_timeout(4500)  # past two of the checks that a running command gets
+    assert (tmp_path / "calls").read_text() == calls
