@@ -88,7 +88,7 @@ def _build(task: Task, base: Base, head: str, message: str) -> str:
 
 
 def _with_upstream(task: Task, base: Base, head: str) -> str:
-    """The local base, with the remote's commits that the task builds on: no squash may eat those."""
+    """The local base, with the remote's commits that the task builds on. No squash eats those."""
     shared = base.upstream and repository.merge_base(base.folder, base.upstream, head)
     if not shared or repository.is_ancestor(base.folder, shared, base.local):
         return base.local

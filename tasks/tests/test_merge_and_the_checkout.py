@@ -33,6 +33,7 @@ def test_unrelated_edits_neither_block_a_merge_nor_change(project, dirty):
 
 @pytest.mark.parametrize("name", ["untracked.txt", "unstaged.txt", "staged.txt", ".env"])
 def test_a_merge_that_would_overwrite_a_file_is_refused_and_names_it(project, dirty, name):
+    project.edit(copyPatterns="")
     task = project.run(f"@write {name} theirs\n@write other.txt x\n@run git add --force {name}")
     before = dirty.state()
     error = task.refusal("merge")

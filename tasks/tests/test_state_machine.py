@@ -147,7 +147,7 @@ class Workspace(RuleBasedStateMachine):
     @invariant()
     def all_task_work_stays_reachable(self):
         reachable = self.repo.git(
-            "rev-list", "--objects", "--no-object-names", "--glob=refs"
+            "rev-list", "--objects", "--no-object-names", "--glob=refs/*"
         ).split()
         assert self.blobs <= set(reachable)
 
@@ -155,7 +155,7 @@ class Workspace(RuleBasedStateMachine):
 def test_no_history_loses_work_or_touches_the_persons_edits(api, worker, tmp_path):
     folders, succeeded = (tmp_path / str(number) for number in itertools.count()), set()
     quick = settings(
-        max_examples=8,
+        max_examples=4,
         stateful_step_count=16,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),

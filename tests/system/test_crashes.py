@@ -1,5 +1,6 @@
 """Real processes, killed with SIGKILL."""
 
+from tests.support.waiting import wait_for
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
