@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from unittest import mock
 
 import pytest
 from django.test import Client
@@ -13,7 +12,7 @@ from orchestrator.core.models import Credential
 from tasks.turns.supervisor import TurnSupervisor
 from tests.support.api import ClientApi
 from tests.support.gh import StandInGitHub
-from tests.support.instance import Instance
+from tests.support.instance import Instance, scratch_environment
 from tests.support.repos import Origin, Repo
 from tests.support.scripted_model import ScriptedModel, client_env
 
@@ -35,14 +34,7 @@ def django_db_modify_db_settings():
 @pytest.fixture(autouse=True)
 def scratch_env(machine_env, tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
-    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
-    env = {
-        "HOME": str(home),
-        "PATH": machine_env["PATH"],
-        "LANG": "C.UTF-8",
-        "GIT_CONFIG_NOSYSTEM": "1",
-    }
-    with mock.patch.dict(os.environ, env, clear=True):
+    with scratch_environment(home, machine_env):
         yield home
 
 
@@ -78,9 +70,8 @@ def github(origin, scratch_env):
 @pytest.fixture
 def home(transactional_db, settings, scratch_env):
     """The database and data folder of this test process, both empty."""
-    os.environ.update(
-        ORCH_ALLOW_API_KEY_ENV="1", ORCH_DEMO_AGENT="1"
-    )  # for commands that it starts
+    # For the commands that it starts.
+    os.environ.update(ORCH_ALLOW_API_KEY_ENV="1", ORCH_DEMO_AGENT="1")
     yield settings.HOME
     for folder in (
         settings.HOME.worktrees,

@@ -1,7 +1,11 @@
+import os
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import chromium
+from tests.support.instance import Instance, scratch_environment
+from tests.support.scripted_model import ScriptedModel, client_env
 
 PATIENCE_MS = 40_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -30,10 +34,35 @@ def context(browser):
     assert faults == []
 
 
+@pytest.fixture(scope="session")
+def shared_instance(tmp_path_factory, machine_env, template_instance):
+    instance, home = Instance(tmp_path_factory.mktemp("shared")), tmp_path_factory.mktemp("home")
+    with ScriptedModel() as model:
+        with scratch_environment(home, machine_env):
+            os.environ.update(client_env(model.url, home))
+            instance.skip_first_migration(template_instance)
+            instance.start()
+        yield instance
+        instance.clean_up()
+
+
+@pytest.fixture
+def instance(request, template_instance):
+    """Starting takes seconds, so tests share one unless they need to change its surroundings."""
+    if {"new_instance", "model", "github"} & set(request.fixturenames):
+        own = request.getfixturevalue("new_instance")
+        own.skip_first_migration(template_instance)
+        yield own.start()
+    else:
+        shared = request.getfixturevalue("shared_instance")
+        yield shared
+        shared.empty()
+
+
 @pytest.fixture
 def page(context, instance):
     """Logged in to a running instance."""
-    context.request.get(instance.start().login_url, max_redirects=0)
+    context.request.get(instance.login_url, max_redirects=0)
     return context.new_page()
 
 

@@ -44,14 +44,14 @@ def test_the_eighth_tab_works_and_the_first_catches_up_when_shown(page, context,
     expect(page.locator(".message.assistant")).to_have_text(["Before", "After"])
 
 
-def test_a_message_sent_while_the_server_is_down_arrives_once(page, project, show, instance):
+def test_a_message_sent_while_the_server_is_down_arrives_once(page, project, show, new_instance):
     task = show(project.run())
-    instance.stop()
+    new_instance.stop()
     expect(page.locator("#connection")).to_contain_text("Offline")
     page.get_by_label("Message", exact=True).fill("@say Not lost")
     page.keyboard.press("Enter")
     expect(page.locator("#outbox")).to_contain_text("Sends when back online")
-    instance.start()
+    new_instance.start()
     expect(page.locator(".message.assistant").last).to_have_text("Not lost")
     expect(page.locator("#outbox li")).to_have_count(0)
     assert task.settled().outcomes == ["ok", "ok"]

@@ -139,7 +139,9 @@ def test_reconnect_resumes_a_task_whose_login_failed(page, project, show, model)
     expect(page.locator("#outages p")).to_have_count(0)
 
 
-def test_an_acp_agent_is_set_up_in_settings_and_takes_a_task(page, project, instance, show):
+def test_an_acp_agent_is_set_up_in_settings_and_takes_a_task(
+    page, project, instance, show, new_instance
+):
     page.goto(f"{instance.url}/settings")
     page.get_by_label("Command").fill(ACP_COMMAND)
     page.get_by_role("button", name="Save and check").click()

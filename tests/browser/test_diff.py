@@ -15,7 +15,7 @@ def test_the_diff_is_filtered_split_unfolded_and_marked_as_viewed(page, project,
     page.get_by_role("button", name="File tree").click()
     expect(page.locator(".file-tree summary")).to_have_text("src/app")
     page.get_by_label("Filter files").fill("a.py")
-    expect(page.locator(".file .path")).to_have_text("src/app/a.py")
+    expect(page.locator(".file .path")).to_have_text(["src/app/a.py"])
     expect(page.get_by_label("Filter files")).to_be_focused()
     page.get_by_role("button", name="Side by side").click()
     expect(page.locator(".split .removed + .added")).to_contain_text("value_100 = 999")

@@ -48,10 +48,10 @@ def test_from_an_empty_data_folder_to_a_merged_commit(
     assert repo.status() == ""
 
 
-def test_the_demo_goes_from_prompt_to_merge_on_a_phone(context, instance):
+def test_the_demo_goes_from_prompt_to_merge_on_a_phone(context, new_instance):
     page = context.new_page()
     page.set_viewport_size({"width": 390, "height": 844})
-    page.goto(instance.start("--demo").login_url)
+    page.goto(new_instance.start("--demo").login_url)
     expect(page.get_by_role("link", name="Split a bill")).to_contain_text("scripted")
     page.get_by_role("link", name="Split a bill").click()
     page.get_by_role("button", name="Start task").click()

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest import mock
 
 import httpx
 import psutil
@@ -18,6 +21,19 @@ from tests.support.api import Api
 from tests.support.waiting import wait_for
 
 MANAGE = (sys.executable, str(Path(__file__).parents[2] / "manage.py"))
+_KEPT_TABLES = "sqlite_|django_|auth_|core_|agents_agentstatus"
+
+
+def scratch_environment(home, machine_env):
+    """While it is entered, the process's environment is one built from nothing."""
+    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
+    env = {
+        "HOME": str(home),
+        "PATH": machine_env["PATH"],
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    return mock.patch.dict(os.environ, env, clear=True)
 
 
 class Instance(Api):
@@ -73,6 +89,15 @@ class Instance(Api):
     def clean_up(self):
         self.stop()
         Owner(Home(self.home.resolve())).end_processes()
+
+    def empty(self):
+        """Leaves only the logins and what is known of the agents, for the next test."""
+        for project in self.call("GET", "/api/projects")["projects"]:
+            self.call("DELETE", f"/api/projects/{project['id']}")
+        with closing(sqlite3.connect(Home(self.home).database, timeout=30)) as database, database:
+            for _, table, kind, *_ in database.execute("PRAGMA main.table_list").fetchall():
+                if kind == "table" and not re.match(_KEPT_TABLES, table):
+                    database.execute(f"DELETE FROM {table}")
 
     def child(self, name):
         def find():

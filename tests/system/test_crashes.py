@@ -1,6 +1,5 @@
 """Real processes, killed with SIGKILL."""
 
-from tests.support.waiting import wait_for
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +8,7 @@ import pytest
 
 from tests.support import REAL_CLIS
 from tests.support.api import HOLD
-from tests.support.waiting import is_gone
+from tests.support.waiting import is_gone, wait_for
 
 # It leaves its parent, ignores SIGTERM, and keeps writing.
 DAEMON = """@run setsid sh -c 'trap "" TERM; while sleep 0.1; do date; done' >log 2>&1 &"""
