@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from orchestrator.core import auth
 from orchestrator.core.models import Credential
-from tasks.turns.supervisor import TurnSupervisor
+from orchestrator.site.serving import background
 from tests.support.api import ClientApi
 from tests.support.gh import StandInGitHub
 from tests.support.instance import Instance, scratch_environment
@@ -97,11 +97,9 @@ def api(home):
 
 @pytest.fixture
 def worker(home, scratch_env):
-    """The worker's turn supervisor, in this process."""
-    supervisor = TurnSupervisor()
-    supervisor.start()
-    yield supervisor
-    supervisor.shut_down()
+    """The worker's watchers, in this process."""
+    with background.watching() as supervisor:
+        yield supervisor
 
 
 @pytest.fixture

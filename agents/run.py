@@ -30,7 +30,22 @@ class Ended:
     failure: TurnFailed | None = None
 
 
-RunEvent = AgentEvent | Asked | Ended
+@dataclass(frozen=True)
+class Called:
+    """A tool's work, for whoever follows the run to do in its own thread."""
+
+    work: Callable[[], str]
+    outcome: Future[str]
+
+    def perform(self) -> None:
+        if self.outcome.set_running_or_notify_cancel():
+            try:
+                self.outcome.set_result(self.work())
+            except Exception as error:
+                self.outcome.set_exception(error)
+
+
+RunEvent = AgentEvent | Asked | Called | Ended
 
 
 class AgentRun:
@@ -87,9 +102,12 @@ class AgentRun:
         return verdict
 
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
-        return await tools.call(
-            self._request.tools, name, tools.Call(self._caller, arguments, self)
-        )
+        call = tools.Call(self._caller, arguments, self, self._in_callers_thread)
+        return await tools.call(self._request.tools, name, call)
+
+    async def _in_callers_thread(self, work: Callable[[], str]) -> str:
+        self._deliver(called := Called(work, Future()))
+        return await asyncio.wrap_future(called.outcome)
 
     async def next_interjection(self) -> Interjection:
         return await self._interjections.get()

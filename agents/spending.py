@@ -1,5 +1,6 @@
 """Tokens and cost, as rows store them and as people read them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -60,14 +61,20 @@ def add(rows: models.QuerySet[Any], spent: Spent) -> None:
     )
 
 
-def total(rows: models.QuerySet[Any]) -> Total:
-    sums = rows.aggregate(
-        inputs=Sum("input_tokens", default=0),
-        cached=Sum("cached_tokens", default=0),
-        outputs=Sum("output_tokens", default=0),
-        known=Sum("cost", default=Decimal(0)),
-        estimates=Count("pk", filter=Q(cost_is_estimated=True)),
-        gaps=Count("pk", filter=Q(cost_is_incomplete=True)),
-    )
+SUMS: dict[str, Any] = {
+    "inputs": Sum("input_tokens", default=0),
+    "cached": Sum("cached_tokens", default=0),
+    "outputs": Sum("output_tokens", default=0),
+    "known": Sum("cost", default=Decimal(0)),
+    "estimates": Count("pk", filter=Q(cost_is_estimated=True)),
+    "gaps": Count("pk", filter=Q(cost_is_incomplete=True)),
+}
+
+
+def from_sums(sums: Mapping[str, Any]) -> Total:
     counts = (sums["inputs"], sums["cached"], sums["outputs"])
     return Total(*counts, sums["known"], bool(sums["estimates"]), bool(sums["gaps"]))
+
+
+def total(rows: models.QuerySet[Any]) -> Total:
+    return from_sums(rows.aggregate(**SUMS))

@@ -11,7 +11,7 @@ from typing import Any
 
 from agents.contract import Host, ToolResult, ToolSpec
 from agents.events import Option, Question
-from orchestrator.core.errors import Refusal
+from orchestrator.core.errors import BadInput, Refusal
 
 SERVER_NAME = "orchestrator"
 
@@ -23,12 +23,26 @@ class Call:
     caller: int  # the id of the turn; it comes from us, never from the agent
     arguments: Mapping[str, Any]
     host: Host
+    in_callers_thread: Callable[[Callable[[], str]], Awaitable[str]]
 
 
 @dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
     handle: Callable[[Call], Awaitable[str]]
+    shows_itself: bool = False  # it adds to the transcript, so its call needs no card there
+
+
+def blocking(handle: Callable[[Call], str]) -> Callable[[Call], Awaitable[str]]:
+    """For a handler that uses the database or git. It runs in order with the agent's events."""
+    return lambda call: call.in_callers_thread(lambda: handle(call))
+
+
+def spec(
+    name: str, description: str, /, required: Sequence[str] = (), **properties: Any
+) -> ToolSpec:
+    schema = {"type": "object", "properties": properties, "required": list(required)}
+    return ToolSpec(name, description, schema)
 
 
 async def _ask_user(call: Call) -> str:
@@ -55,18 +69,13 @@ _QUESTION = {
     },
     "required": ["question"],
 }
-ASK_USER = ToolSpec(
+ASK_USER = spec(
     "ask_user",
     "Ask the person one or more questions and wait for the answers, however long that takes. "
     "They can always answer in their own words. If you have a question tool of your own, "
     "prefer it.",
-    {
-        "type": "object",
-        "properties": {
-            "questions": {"type": "array", "items": _QUESTION, "minItems": 1, "maxItems": 8}
-        },
-        "required": ["questions"],
-    },
+    required=["questions"],
+    questions={"type": "array", "items": _QUESTION, "minItems": 1, "maxItems": 8},
 )
 
 REGISTRY: list[Tool] = [Tool(ASK_USER, _ask_user)]
@@ -76,22 +85,35 @@ def specs() -> tuple[ToolSpec, ...]:
     return tuple(tool.spec for tool in REGISTRY)
 
 
+def shows_itself(title: str) -> bool:
+    return any(tool.shows_itself and title.endswith(tool.spec.name) for tool in REGISTRY)
+
+
 async def call(offered: Sequence[ToolSpec], name: str, request: Call) -> ToolResult:
     """Whatever goes wrong is an answer to the agent, and never the end of its turn."""
-    import jsonschema  # slow to import, and the web process never needs it
-
     tool = next(
         (each for each in REGISTRY if each.spec.name == name and each.spec in offered), None
     )
     if tool is None:
         return ToolResult(f"There is no tool called {name}.", failed=True)
     try:
-        jsonschema.validate(request.arguments, tool.spec.schema)
+        check_arguments(tool.spec, request.arguments)
         return ToolResult(await tool.handle(request))
-    except jsonschema.ValidationError as error:
-        return ToolResult(f"Bad arguments at {error.json_path}: {error.message}", failed=True)
     except Refusal as refusal:
-        return ToolResult(f"{refusal.code}: {refusal.message}", failed=True)
+        return refused(refusal)
     except Exception as error:
         logger.exception("The tool %s hit a fault", name)
         return ToolResult(f"Orchestrator hit a fault in {name}: {error}", failed=True)
+
+
+def check_arguments(tool: ToolSpec, arguments: object) -> None:
+    import jsonschema  # slow to import, and the web process seldom needs it
+
+    try:
+        jsonschema.validate(arguments, tool.schema)
+    except jsonschema.ValidationError as error:
+        raise BadInput("invalid", f"Bad arguments at {error.json_path}: {error.message}") from None
+
+
+def refused(refusal: Refusal) -> ToolResult:
+    return ToolResult(f"{refusal.code}: {refusal.message}", failed=True)

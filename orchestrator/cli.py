@@ -20,6 +20,10 @@ def main() -> None:
             from agents.bridge import stdio
 
             stdio.main()
+        elif arguments[0] == "mcp":
+            from orchestrator.site.serving import mcp_server
+
+            mcp_server.main(arguments[1:])
         else:
             from django.core.management import execute_from_command_line
 

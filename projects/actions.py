@@ -18,7 +18,7 @@ def add_project(
     default_agent: str = "",
     default_mode: str = "",
     trusted: bool = False,
-    **settings: str,
+    **settings: Any,
 ) -> tuple[Project, bool]:
     """The project for the repository that holds `path`, and whether it is new."""
     folder = inspection.find_repository(path)

@@ -34,6 +34,7 @@ class FolderForm(NewProjectForm):
     path = PathField(label="Folder")
     base_branch = LineField(max_length=255, required=False)
     context = TextField(max_length=CONTEXT_LENGTH, required=False)
+    context_off = forms.BooleanField(required=False)
 
 
 class CloneForm(NewProjectForm):
@@ -54,6 +55,7 @@ class SettingsForm(forms.Form):
     name = LineField(max_length=NAME_LENGTH)
     base_branch = LineField(max_length=255)
     context = TextField(label="Saved context", max_length=CONTEXT_LENGTH, required=False)
+    context_off = forms.BooleanField(required=False)
     default_agent = AgentField()
     default_model = ChoiceOfAgentField()
     default_reasoning = ChoiceOfAgentField()

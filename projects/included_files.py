@@ -1,7 +1,9 @@
 """The ignored files of the person's checkout that each new worktree gets a copy of."""
 
+import itertools
 import os
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -40,15 +42,17 @@ def find(folder: Path, listed: str) -> list[str]:
 
 def _candidates(folder: Path, patterns: list[str]) -> Iterator[str]:
     """An ignored folder is searched only if a pattern names it, so node_modules is left alone."""
-    named = [
-        pattern.removeprefix("/").removeprefix("**/").rstrip("/") + "/" for pattern in patterns
-    ]
     for entry in repository.ignored(folder):
         if not entry.endswith("/"):
             yield entry
-        elif any(
-            entry.startswith(name) or name.startswith((entry, f"{Path(entry).name}/"))
-            for name in named
-        ):
+        elif any(_names(pattern, Path(entry).parts) for pattern in patterns if pattern):
             for parent, _, files in os.walk(folder / entry):
                 yield from (str(Path(parent, file).relative_to(folder)) for file in files)
+
+
+def _names(pattern: str, folder: tuple[str, ...]) -> bool:
+    """Whether the pattern leads into the folder, from the top or from the folder's own name."""
+    steps = pattern.strip("/").removeprefix("**/").split("/")
+    fixed = list(itertools.takewhile("**".__ne__, steps))
+    is_a_file_name = not steps[1:] and not pattern.endswith("/") and "*" in pattern
+    return not is_a_file_name and (steps[0] == folder[-1] or all(map(fnmatchcase, folder, fixed)))

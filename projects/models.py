@@ -45,6 +45,7 @@ class Project(models.Model):
     path = models.TextField(unique=True, help_text="The top folder of the person's own checkout.")
     base_branch = models.CharField(max_length=255)
     context = models.TextField(blank=True, help_text="Given to the agent with every turn.")
+    context_off = models.BooleanField(default=False)
     default_agent = models.CharField(max_length=40)
     default_model = models.CharField(max_length=200, blank=True)
     default_reasoning = models.CharField(max_length=200, blank=True)

@@ -1,15 +1,22 @@
 """Making and editing tasks. Talking to one is in `tasks.turns`, landing one in `tasks.landing`."""
 
+from collections.abc import Sequence
 from typing import Any
+
+from django.utils import timezone
 
 from agents import connections, registry
 from orchestrator.core import db, events
-from orchestrator.core.errors import BadInput
+from orchestrator.core.errors import BadInput, Refusal
 from projects import inspection
 from projects.models import Project
 from tasks import transcript
+from tasks.attention import notifications
 from tasks.events import TaskChanged
-from tasks.models import Role, Status, Task, WorktreePreferences
+from tasks.insights import tallies
+from tasks.models import Automation, Role, Status, Task, WorktreePreferences
+from tasks.models.task import CLOSED_STATUSES, UNSTARTED_STATUSES
+from tasks.planning import dependencies
 from tasks.turns import cards, handoffs, lifecycle
 from tasks.worktrees import access
 
@@ -22,28 +29,31 @@ def create_task(
     agent: str = "",
     permission_mode: str = "",
     base_branch: str = "",
-    **choices: str,
+    depends_on: Sequence[int] = (),
+    **more: Any,
 ) -> Task:
-    """`choices` are the model and the reasoning level, where they are not the project's."""
+    """The model and the reasoning level are the project's, unless `more` has them."""
     driver = registry.get(agent or project.default_agent)
     if base_branch:
         inspection.require_branch(project.folder, base_branch)
     defaults = (project.default_agent, project.default_model, project.default_reasoning)
-    choices = connections.settle_choices(defaults, {"agent": driver.id, **choices})
+    more |= connections.settle_choices(defaults, {"agent": driver.id, **more})
     with db.write(durable=True):
         task = project.tasks.create(
             title=title,
             description=description,
             agent=driver.id,
             base_branch=base_branch,
+            has_own_base=base_branch not in ("", project.base_branch),
             permission_mode=permission_mode or project.default_mode,
-            **choices,
+            **more,
         )
+        dependencies.replace(task, depends_on)
         events.publish(TaskChanged(task.pk))
     return task
 
 
-def update_task(task: Task, **changes: Any) -> None:
+def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> None:
     """Another agent takes over from a summary. Other choices apply from the next turn."""
     if (base := changes.pop("base_branch", "")) and base != (
         task.base_branch or task.project.base_branch
@@ -52,18 +62,35 @@ def update_task(task: Task, **changes: Any) -> None:
     changes |= connections.settle_choices((task.agent, task.model, task.reasoning), changes)
     with db.write(durable=True):
         task.refresh_from_db()
+        if "depends_on" in changes:
+            dependencies.replace(task, changes.pop("depends_on"))
         changes = {name: value for name, value in changes.items() if getattr(task, name) != value}
-        if changes.keys() & {"status", "agent"}:
+        if (changes.get("start_at") or changes.get("auto_start")) and task.turns.exists():
+            raise Refusal("already_started", "This task has already started.")
+        if changes.keys() & {"status", "agent"} and not from_its_turn:
             lifecycle.require_idle(task)
             changes["resume_at"] = None
         if "agent" in changes:
             handoffs.end_session(
                 task, f"Handed from {task.agent_label} to {registry.label(changes['agent'])}."
             )
-        if changes.get("status") in (Status.DONE, Status.CANCELLED):
-            cards.withdraw_open(task)
+        if "status" in changes:
+            changes |= _on_status_change(task, changes["status"])
         Task.objects.filter(pk=task.pk).update(**changes)
-        events.publish(TaskChanged(task.pk))
+        lifecycle.announce_status(task)
+
+
+def _on_status_change(task: Task, status: str) -> dict[str, Any]:
+    """What else changes with it."""
+    if status in UNSTARTED_STATUSES and task.turns.exists():
+        raise Refusal("already_started", "This task has already started.")
+    if status in CLOSED_STATUSES:
+        cards.withdraw_open(task)
+    if task.is_suggested and status != Status.CANCELLED:
+        tallies.count_acceptance(task)
+    # Whoever moves a task has seen it. One that is reopened does not start by an old plan.
+    plans = {} if status in UNSTARTED_STATUSES else {"start_at": None, "auto_start": False}
+    return {"active_at": timezone.now(), "seen_at": timezone.now(), **plans}
 
 
 def retarget(task: Task, base_branch: str) -> None:
@@ -72,7 +99,9 @@ def retarget(task: Task, base_branch: str) -> None:
     if base_branch == task.branch:
         raise BadInput("own_branch", "A task cannot land on its own branch.")
     with access.between_turns(task):
-        access.save(task, base_branch=base_branch)
+        access.save(
+            task, base_branch=base_branch, has_own_base=base_branch != task.project.base_branch
+        )
         if task.branch:
             transcript.add(
                 task, Role.NOTICE, f"This task now lands on {base_branch}.", for_agent=True
@@ -82,3 +111,11 @@ def retarget(task: Task, base_branch: str) -> None:
 def save_worktree_preferences(**values: Any) -> None:
     with db.write(durable=True):
         WorktreePreferences.objects.update_or_create(pk=1, defaults=values)
+
+
+def save_automation(**values: Any) -> None:
+    if urls := values.get("notify_urls"):
+        notifications.check_urls(urls)
+        notifications.note_presence()  # so that what already stands is not sent as news
+    with db.write(durable=True):
+        Automation.objects.update_or_create(pk=1, defaults={**values, "notify_error": ""})

@@ -8,9 +8,12 @@ from orchestrator.core import events
 from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
 from tasks.events import TaskChanged
 from tasks.models import (
+    AgentEdit,
     Attachment,
+    Automation,
     Card,
     Checkpoint,
+    Dependency,
     Handoff,
     Landing,
     LineComment,
@@ -18,11 +21,14 @@ from tasks.models import (
     PullRequest,
     QueuedMessage,
     SendReceipt,
+    SentNotification,
+    Tally,
     Task,
     ToolCall,
     Turn,
     ViewedFile,
     WorktreePreferences,
+    Writeup,
 )
 
 
@@ -42,6 +48,9 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
         "trashed_at",
         "trashed_with_project",
         "trash_note",
+        "suggested_by",
+        "suggested_in_generation",
+        "suggested_under",
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
@@ -131,3 +140,35 @@ class ViewedFileAdmin(HistoryAdmin[ViewedFile]):
 @admin.register(WorktreePreferences)
 class WorktreePreferencesAdmin(MadeElsewhereAdmin[WorktreePreferences]):
     list_display = ["__str__", "reclaim_on_landing", "reclaim_after_days", "editor"]
+
+
+@admin.register(Dependency)
+class DependencyAdmin(HistoryAdmin[Dependency]):
+    list_display = ["id", "task", "blocker"]
+
+
+@admin.register(AgentEdit)
+class AgentEditAdmin(HistoryAdmin[AgentEdit]):
+    list_display = ["message_id", "task", "state"]
+    list_filter = ["state"]
+
+
+@admin.register(Tally)
+class TallyAdmin(HistoryAdmin[Tally]):
+    list_display = ["id", "kind", "day", "project", "agent"]
+    list_filter = ["kind", "agent", "project"]
+
+
+@admin.register(Writeup)
+class WriteupAdmin(HistoryAdmin[Writeup]):
+    list_display = ["project", "kind", "state", "written_at"]
+
+
+@admin.register(Automation)
+class AutomationAdmin(MadeElsewhereAdmin[Automation]):
+    list_display = ["__str__", "suggestion_policy", "background_jobs", "recap_mode"]
+
+
+@admin.register(SentNotification)
+class SentNotificationAdmin(HistoryAdmin[SentNotification]):
+    list_display = ["key", "created_at"]

@@ -1,11 +1,13 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class TasksConfig(AppConfig):
     name = "tasks"
 
     def ready(self) -> None:
-        from agents.actions import AFTER_RECONNECT
-        from tasks.turns.failures import resume_after_reconnect
+        from tasks import registrations
+        from tasks.planning import search
 
-        AFTER_RECONNECT.append(resume_after_reconnect)
+        registrations.register()
+        post_migrate.connect(search.install_index, sender=self)

@@ -31,6 +31,16 @@ class WorktreeChanged(Change):
     pass
 
 
+@dataclass(frozen=True)
+class UsageChanged(Change):
+    pass
+
+
+@dataclass(frozen=True)
+class WriteupChanged(Change):
+    pass
+
+
 def channel(task_id: int) -> str:
     """What only the viewers of one task follow."""
     return f"task:{task_id}"

@@ -3,9 +3,9 @@ from typing import Any
 from django import forms
 
 from agents.forms import AgentField, ChoiceOfAgentField, ModeField
-from orchestrator.core.forms import IdsField, LineField, ListField, TextField
+from orchestrator.core.forms import IdField, IdsField, LineField, ListField, MomentField, TextField
 from orchestrator.core.text import first_line
-from tasks.models import Editor, Status
+from tasks.models import Editor, Priority, RecapMode, Status, SuggestionPolicy
 from tasks.models.task import TITLE_LENGTH
 
 MESSAGE_LENGTH = 200_000
@@ -20,7 +20,29 @@ class ObjectIdField(forms.RegexField):
         )
 
 
-class NewTaskForm(forms.Form):
+class PriorityField(forms.TypedChoiceField):
+    def __init__(self) -> None:
+        super().__init__(
+            choices=[(each.name.lower(), each.label) for each in Priority],
+            coerce=lambda name: Priority[name.upper()].value,
+            empty_value=None,
+            required=False,
+        )
+
+
+class PlanForm(forms.Form):
+    priority = PriorityField()
+    depends_on = IdsField(label="Blockers", required=False)
+    auto_start = forms.BooleanField(required=False)
+    start_at = MomentField(required=False)
+    context_off = forms.BooleanField(required=False)
+
+    def clean_priority(self) -> Any:
+        chosen = self.cleaned_data["priority"]
+        return Priority.NORMAL if chosen is None else chosen
+
+
+class NewTaskForm(PlanForm):
     title = LineField(max_length=TITLE_LENGTH, required=False)
     description = TextField(max_length=MESSAGE_LENGTH, required=False)
     agent = AgentField(required=False)
@@ -46,7 +68,7 @@ class ControlsForm(forms.Form):
     permission_mode = ModeField(label="Mode")
 
 
-class EditTaskForm(ControlsForm):
+class EditTaskForm(ControlsForm, PlanForm):
     title = LineField(max_length=TITLE_LENGTH)
     description = TextField(max_length=MESSAGE_LENGTH, required=False)
     base_branch = LineField(max_length=255, required=False)
@@ -57,6 +79,7 @@ class MessageForm(forms.Form):
     text = TextField(label="Message", max_length=MESSAGE_LENGTH, required=False)
     idempotency_key = LineField(max_length=200, required=False)
     attachments = IdsField(required=False)
+    despite_blockers = forms.BooleanField(required=False)
 
 
 class QueuedForm(forms.Form):
@@ -115,3 +138,32 @@ class WorktreePreferencesForm(forms.Form):
 
 class PageForm(forms.Form):
     before = forms.IntegerField(min_value=0, required=False)
+
+
+class TranscriptForm(forms.Form):
+    before = IdField()
+    after = IdField()
+    message = IdField()
+
+
+class SnoozeForm(forms.Form):
+    until = MomentField(required=False)
+
+
+class MoveForm(forms.Form):
+    project_id = IdField(label="Project", required=True)
+    give_up_checkout = forms.BooleanField(required=False)
+
+
+class SearchForm(forms.Form):
+    q = LineField(label="Search", max_length=300, required=False)
+
+
+class AutomationForm(forms.Form):
+    suggestion_policy = forms.ChoiceField(choices=SuggestionPolicy.choices)
+    background_jobs = forms.BooleanField(required=False)
+    recap_mode = forms.ChoiceField(choices=RecapMode.choices)
+    notify_urls = TextField(label="Notification URLs", max_length=10_000, required=False)
+
+    def clean_notify_urls(self) -> str:
+        return "\n".join(filter(None, map(str.strip, self.cleaned_data["notify_urls"].split("\n"))))

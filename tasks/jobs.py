@@ -1,11 +1,17 @@
 from orchestrator.core import jobs
 from tasks.landing import pull_request_poll
+from tasks.memory import recaps
 from tasks.storage import reclaiming, trash
 
 
 @jobs.periodic(minute="*")
 def poll_pull_requests() -> None:
     pull_request_poll.poll()
+
+
+@jobs.periodic(minute="*/5")
+def sweep_recaps() -> None:
+    recaps.sweep()
 
 
 @jobs.periodic(minute="43")

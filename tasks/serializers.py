@@ -1,12 +1,18 @@
 """Tasks and their parts as the JSON routes and streams give them."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import prefetch_related_objects
+
 from agents.spending import Total
 from orchestrator.core.api import camel_case
+from tasks.attention import items
 from tasks.landing.standing import Standing
-from tasks.models import Attachment, Landing, Message, PullRequest, Role, Task, Turn
+from tasks.models import Attachment, Landing, Message, Priority, PullRequest, Role, Task, Turn
+from tasks.models.task import UNSTARTED_STATUSES
+from tasks.planning import dependencies
 from tasks.storage.inventory import Inventory
 from tasks.transcript import Page
 from tasks.worktrees.changes import Changes
@@ -33,10 +39,25 @@ def task_json(task: Task) -> Json:
         "branch": task.branch or None,
         "worktree": task.worktree if task.worktree_ready else None,
         "port": None,
-        "attention": task.attention,
+        "attention": list(dict.fromkeys(item.kind for item in task.needs)),
+        "priority": Priority(task.priority).name.lower(),
+        "dependsOn": dependencies.blocker_ids(task),
+        "blocked": task.is_blocked and task.status in UNSTARTED_STATUSES,
+        "autoStart": task.auto_start,
+        "startAt": task.start_at,
+        "snoozedUntil": task.snoozed_until if task.is_snoozed else None,
+        "contextOff": task.context_off,
+        "suggestedBy": task.suggested_by_id,
+        "suggestedInGeneration": task.suggested_in_generation,
         "resumeAt": task.resume_at,
         "mergedAt": task.merged_at,
     }
+
+
+def tasks_json(tasks: Iterable[Task]) -> list[Json]:
+    loaded = items.load(tasks)
+    prefetch_related_objects(loaded, "dependencies")
+    return [task_json(task) for task in loaded]
 
 
 def message_json(message: Message) -> Json:
@@ -59,6 +80,15 @@ def message_json(message: Message) -> Json:
         }
     elif message.role == Role.DIVIDER:
         found["summary"] = None if message.handoff.is_pending else message.handoff.summary
+    elif message.role == Role.SUGGESTION:
+        found["suggestedTaskId"] = message.suggestion_id
+    elif message.role == Role.EDIT:
+        edit = message.edit
+        found["edit"] = {
+            "state": edit.state,
+            "before": _edited(edit.before),
+            "after": _edited(edit.after),
+        }
     if message.undo_id:
         found["undoCheckpointId"] = message.undo_id
     if message.sub_agent:
@@ -66,6 +96,13 @@ def message_json(message: Message) -> Json:
     if attached := message.attachments.all():
         found["attachments"] = [attachment_json(each) for each in attached]
     return found
+
+
+def _edited(values: Json) -> Json:
+    return {
+        camel_case(name): Priority(value).name.lower() if name == "priority" else value
+        for name, value in values.items()
+    }
 
 
 def attachment_json(attachment: Attachment) -> Json:

@@ -16,6 +16,7 @@ PAGE_SIZE = 50
 class Page:
     messages: list[Message]  # oldest first
     before: int | None  # the cursor for the page before this one, if there is one
+    after: int | None = None  # and for the next, unless this is the latest
 
 
 def add(
@@ -27,6 +28,7 @@ def add(
     sub_agent: str = "",
     attachments: QuerySet[Attachment] | None = None,
     undo: Checkpoint | None = None,
+    suggestion: Task | None = None,
     for_agent: bool = False,
 ) -> Message:
     """A message from the person, or a notice `for_agent`, then waits for a turn to take it."""
@@ -37,6 +39,7 @@ def add(
             text=storable(text),
             sub_agent=storable(sub_agent),
             undo=undo,
+            suggestion=suggestion,
             awaits_delivery=for_agent or role == Role.USER,
         )
         if attachments is not None:
@@ -52,3 +55,14 @@ def page(task: Task, before: int | None = None) -> Page:
     newest = list(messages.order_by("-pk")[: PAGE_SIZE + 1])
     shown = newest[:PAGE_SIZE][::-1]
     return Page(shown, shown[0].pk if len(newest) > PAGE_SIZE else None)
+
+
+def page_after(task: Task, after: int) -> Page:
+    oldest = list(task.messages.for_display().filter(pk__gt=after)[: PAGE_SIZE + 1])
+    shown = oldest[:PAGE_SIZE]
+    return Page(shown, None, shown[-1].pk if len(oldest) > PAGE_SIZE else None)
+
+
+def page_around(task: Task, message_id: int) -> Page:
+    earlier, later = page(task, message_id), page_after(task, message_id - 1)
+    return Page(earlier.messages + later.messages, earlier.before, later.after)

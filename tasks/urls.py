@@ -3,7 +3,17 @@ from functools import partial
 from django.urls import include, path
 
 from orchestrator.core.api import route
-from tasks.views import context, conversation, diff, editing, files, landing, storage
+from tasks.views import (
+    context,
+    conversation,
+    diff,
+    editing,
+    files,
+    landing,
+    memory,
+    planning,
+    storage,
+)
 
 _task = [
     path("edit", route(GET=editing.edit_task, POST=editing.save_task), name="edit-task"),
@@ -14,7 +24,8 @@ _task = [
     ),
     path("queue/<int:queued_id>", route(POST=conversation.edit_queued), name="edit-queued"),
     path("clear-and-retry", route(POST=conversation.clear_and_retry), name="clear-and-retry"),
-    path("older", route(GET=conversation.older_messages), name="older-messages"),
+    path("messages", route(GET=conversation.more_messages), name="more-messages"),
+    path("title", route(POST=planning.rename_task), name="rename-task"),
     path("context-panel", route(GET=context.context_panel), name="context-panel"),
     path("files", route(GET=diff.panel), name="changed-files"),
     path("lines", route(GET=diff.file_lines), name="file-lines"),
@@ -55,12 +66,28 @@ _project = [
         name="delete-project",
     ),
     path("restore", route(POST=storage.restore_project), name="restore-project"),
+    path("board", route(GET=planning.show_board), name="board"),
+    path("tray", route(GET=planning.show_tray), name="tray"),
+    path("recap", route(GET=memory.show_recap), name="recap"),
+    path(
+        "context",
+        route(GET=memory.show_draft, POST=memory.save_draft, DELETE=memory.discard_draft),
+        name="context-draft",
+    ),
 ]
 
 urlpatterns = [
     path("api/", include("tasks.api.urls")),
     path("projects/<int:project_id>/", include(_project)),
     path("tasks/<int:task_id>/", include(_task)),
+    path("tasks/bulk", route(POST=planning.act_on_tasks), name="bulk"),
+    path("tasks/resume", route(POST=planning.resume_in_stages), name="resume-in-stages"),
+    path("tasks/delete", route(GET=planning.preview), {"what": "tasks"}, name="delete-tasks"),
+    path(
+        "tasks/move",
+        route(GET=partial(planning.preview, what="move"), POST=planning.move_tasks),
+        name="move-tasks",
+    ),
     path(
         "messages/<int:message_id>/tool", route(GET=conversation.tool_details), name="tool-details"
     ),

@@ -4,10 +4,11 @@ import asyncio
 import itertools
 import json
 import os
+from collections.abc import Awaitable, Callable
 from contextlib import closing
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
@@ -30,14 +31,6 @@ async def _forward(**request: Any) -> dict[str, Any]:
     return reply
 
 
-async def _list_tools(context: Any, params: Any) -> types.ListToolsResult:
-    tools = [
-        types.Tool(name=spec["name"], description=spec["description"], input_schema=spec["schema"])
-        for spec in (await _forward())["tools"]
-    ]
-    return types.ListToolsResult(tools=tools)
-
-
 async def _keep_alive(context: Any) -> None:
     """Clients give up on a silent call, and a person may take hours to answer."""
     for beat in itertools.count(1):
@@ -45,24 +38,36 @@ async def _keep_alive(context: Any) -> None:
         await context.session.report_progress(beat)
 
 
-async def _call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-    alive = asyncio.create_task(_keep_alive(context))
-    try:
-        result = await _forward(name=params.name, arguments=params.arguments or {})
-    except OSError as error:
-        result = {"text": f"The call did not reach Orchestrator: {error}", "failed": True}
-    finally:
-        alive.cancel()
-    return types.CallToolResult(
-        content=[types.TextContent(text=result["text"])], is_error=result["failed"]
-    )
+async def serve(forward: Callable[..., Awaitable[dict[str, Any]]]) -> None:
+    """`forward` lists the tools, or given a name and arguments calls one."""
 
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        try:
+            specs = (await forward())["tools"]
+        except OSError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
+        return types.ListToolsResult(tools=[_tool(**spec) for spec in specs])
 
-async def _serve() -> None:
-    server = Server("orchestrator", on_list_tools=_list_tools, on_call_tool=_call_tool)
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        alive = asyncio.create_task(_keep_alive(context))
+        try:
+            result = await forward(name=params.name, arguments=params.arguments or {})
+        except OSError as error:
+            result = {"text": f"The call did not go through: {error}", "failed": True}
+        finally:
+            alive.cancel()
+        return types.CallToolResult(
+            content=[types.TextContent(text=result["text"])], is_error=result["failed"]
+        )
+
+    server = Server("orchestrator", on_list_tools=list_tools, on_call_tool=call_tool)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
+def _tool(name: str, description: str, schema: dict[str, Any]) -> types.Tool:
+    return types.Tool(name=name, description=description, input_schema=schema)
+
+
 def main() -> None:
-    asyncio.run(_serve())
+    asyncio.run(serve(_forward))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django import forms
@@ -33,7 +33,12 @@ def read(
     request: HttpRequest, form_class: type[forms.Form], *, partial: bool = False, **options: Any
 ) -> dict[str, Any]:
     """The body's cleaned values under the form's names; if `partial`, only those that it holds."""
-    body = _body(request)
+    return validate(json_body(request), form_class, partial=partial, **options)
+
+
+def validate(
+    body: Mapping[str, Any], form_class: type[forms.Form], *, partial: bool = False, **options: Any
+) -> dict[str, Any]:
     form = form_class(data={}, **options)
     names = {camel_case(name): name for name in form.fields}
     data = {}
@@ -44,13 +49,15 @@ def read(
         if value is not None:
             _check_type(key, value, form.fields[names[key]])
             data[names[key]] = value
+        elif isinstance(form.fields[names[key]], forms.DateTimeField):
+            data[names[key]] = ""  # null is the only way to say "never"
     form.data = data
     if partial:
         form.fields = {name: form.fields[name] for name in data}
     return cleaned(form, label=camel_case)
 
 
-def _body(request: HttpRequest) -> dict[str, Any]:
+def json_body(request: HttpRequest) -> dict[str, Any]:
     try:
         body = json.loads(request.body.strip() or b"{}")
     except (ValueError, RecursionError) as error:

@@ -29,13 +29,12 @@ def issue(kind: Credential.Kind) -> str:
 
 def revoke_links() -> None:
     with db.write():
-        Credential.objects.exclude(kind=Credential.Kind.API_TOKEN).delete()
+        links = (Credential.Kind.LOGIN_LINK, Credential.Kind.ONE_TIME_LINK)
+        Credential.objects.filter(kind__in=links).delete()
 
 
-def is_api_token(secret: str) -> bool:
-    return Credential.objects.filter(
-        kind=Credential.Kind.API_TOKEN, digest=_digest(secret)
-    ).exists()
+def kind_of(secret: str) -> str | None:
+    return Credential.objects.filter(digest=_digest(secret)).values_list("kind", flat=True).first()
 
 
 def log_in(request: HttpRequest, secret: str) -> None:

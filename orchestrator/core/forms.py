@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from django import forms
+from django.utils import timezone
 from django.utils.text import normalize_newlines
 
-from orchestrator.core import text
+from orchestrator.core import environment, text
 from orchestrator.core.errors import BadInput
 
 
@@ -35,12 +37,27 @@ class ListField(forms.Field):
         return [TextField().to_python(item) for item in value or []]
 
 
+class IdField(forms.IntegerField):
+    def __init__(self, *, required: bool = False, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=2**62, required=required, **options)
+
+
 class IdsField(forms.Field):
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: Any) -> list[int]:
-        number = forms.IntegerField(min_value=1, max_value=2**62)
-        return [number.clean(item) for item in value or []]
+        return [IdField(required=True).clean(item) for item in value or []]
+
+
+class MomentField(forms.DateTimeField):
+    """A time with no offset is on the clock of the machine that Orchestrator runs on."""
+
+    def to_python(self, value: Any) -> datetime | None:
+        with timezone.override(environment.persons_time_zone()):
+            moment: datetime | None = super().to_python(value)
+        if moment and not 2000 <= moment.year < 2200:
+            raise forms.ValidationError(f"The year {moment.year} cannot be meant.")
+        return moment
 
 
 class PathField(forms.CharField):

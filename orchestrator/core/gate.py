@@ -15,9 +15,11 @@ from django.http.request import split_domain_port, validate_host
 
 from orchestrator.core import auth, responses
 from orchestrator.core.errors import BadInput, Forbidden, NotLoggedIn, Refusal
+from orchestrator.core.models import Credential
 
 # Static files are served ahead of the gate. Nothing else is public.
 PUBLIC_PATHS = ("/login", "/health")
+MCP_PATH = "/api/mcp"
 
 Scope = dict[str, Any]
 Application = Callable[[Scope, Any, Any], Awaitable[None]]
@@ -29,13 +31,17 @@ def check(request: HttpRequest) -> None:
     if request.path in PUBLIC_PATHS:
         return
     if uses_token(request):
-        token = request.headers["Authorization"].partition(" ")[2].strip()
-        if not auth.is_api_token(token):
-            raise NotLoggedIn(
-                "bad_token", "This API token is not known. `manage.py token` makes one."
-            )
+        _check_token(request)
     elif not request.user.is_authenticated:
         raise NotLoggedIn("login_required", f"You are not logged in. {auth.HOW_TO_LOG_IN}")
+
+
+def _check_token(request: HttpRequest) -> None:
+    kind = auth.kind_of(request.headers["Authorization"].partition(" ")[2].strip())
+    if kind not in (Credential.Kind.API_TOKEN, Credential.Kind.MCP_TOKEN):
+        raise NotLoggedIn("bad_token", "This token is not known. `manage.py token` makes one.")
+    if kind == Credential.Kind.MCP_TOKEN and request.path != MCP_PATH:
+        raise Forbidden("mcp_only", "This token works only with `orchestrator mcp`.")
 
 
 def uses_token(request: HttpRequest) -> bool:

@@ -44,6 +44,11 @@ class Home:
         return self.path / "address"
 
     @property
+    def presence_file(self) -> Path:
+        """Touched every few seconds by a tab that can tell the person of a need."""
+        return self.path / "presence"
+
+    @property
     def backups(self) -> Path:
         return self.path / "backups"
 

@@ -35,6 +35,7 @@ class Credential(models.Model):
         LOGIN_LINK = "login_link"
         ONE_TIME_LINK = "one_time_link"
         API_TOKEN = "api_token", "API token"
+        MCP_TOKEN = "mcp_token", "MCP token"
 
     kind = models.CharField(max_length=20, choices=Kind)
     digest = models.CharField(max_length=64, unique=True, editable=False)
@@ -42,7 +43,11 @@ class Credential(models.Model):
 
     class Meta:
         constraints = [
-            one_of("kind", ["login_link", "one_time_link", "api_token"], table="credential")
+            one_of(
+                "kind",
+                ["login_link", "one_time_link", "api_token", "mcp_token"],
+                table="credential",
+            )
         ]
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header
 from django_htmx.http import trigger_client_event
@@ -29,6 +30,14 @@ def done(news: str = "") -> HttpResponse:
     """For a page's action whose effects arrive through the stream. `news` shows as a toast."""
     response = HttpResponse(status=204)
     return trigger_client_event(response, "orch:toast", {"text": news}) if news else response
+
+
+def page_or_part(
+    request: HttpRequest, template: str, part: str, context: dict[str, Any]
+) -> HttpResponse:
+    """A page that keeps itself fresh asks its own URL for just the part that changes."""
+    only_part = "HX-Request" in request.headers
+    return render(request, f"{template}#{part}" if only_part else template, context)
 
 
 def file(content: bytes, name: str, image_type: str = "") -> HttpResponse:

@@ -37,3 +37,9 @@ def fenced(text: str) -> str:
     """A Markdown code block that the text itself cannot close."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def quoted(tag: str, text: str, note: str = "") -> str:
+    """For a prompt. The text cannot close its own quotation."""
+    attribute = f' note="{note}"' if note else ""
+    return f"<{tag}{attribute}>\n{text.replace(f'</{tag}>', f'</ {tag}>')}\n</{tag}>"

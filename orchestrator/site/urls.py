@@ -1,20 +1,32 @@
 from django.urls import path
 
 from orchestrator.core.api import route
-from orchestrator.site import views
+from orchestrator.site.views import access, overview, settings, workspace
 
-project, task = route(GET=views.show_project), route(GET=views.show_task)
+project, task = route(GET=workspace.show_project), route(GET=workspace.show_task)
 
 urlpatterns = [
-    path("", route(GET=views.home), name="home"),
-    path("login", route(GET=views.log_in)),
-    path("logout", route(POST=views.log_out), name="logout"),
-    path("health", route(GET=views.health)),
-    path("settings", route(GET=views.show_settings), name="settings"),
+    path("", route(GET=workspace.home), name="home"),
+    path("login", route(GET=access.log_in)),
+    path("logout", route(POST=access.log_out), name="logout"),
+    path("health", route(GET=access.health)),
+    path("settings", route(GET=settings.show_agents), name="settings"),
+    path(
+        "settings/automation",
+        route(GET=settings.show_automation, POST=settings.save_automation),
+        name="automation",
+    ),
+    path("settings/mcp", route(POST=settings.make_mcp_entry), name="mcp-entry"),
+    path("work", route(GET=overview.work_center), name="work"),
+    path("presence", route(POST=overview.note_presence)),
+    path("insights", route(GET=overview.insights), name="insights"),
+    path("search", route(GET=overview.find_anything), name="search"),
     path("projects/<int:project_id>", project, {"view": "list"}, name="project"),
     path("projects/<int:project_id>/new", project, {"view": "main"}, name="new-task"),
     path(
-        "projects/<int:project_id>/list/<section>", route(GET=views.more_tasks), name="more-tasks"
+        "projects/<int:project_id>/list/<section>",
+        route(GET=workspace.more_tasks),
+        name="more-tasks",
     ),
     path("tasks/<int:task_id>", task, {"pane": "chat"}, name="task"),
     path("tasks/<int:task_id>/diff", task, {"pane": "diff"}, name="task-diff"),

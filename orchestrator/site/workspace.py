@@ -1,14 +1,21 @@
 """What the rail and the task list show."""
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+
+from django.db.models import F
 
 from agents import registry
 from projects.models import Project
-from tasks.models import Status, Task
-from tasks.models.task import TaskQuerySet
+from tasks.attention import center, items
+from tasks.models import Status, Task, Turn
+from tasks.models.task import RANK_STEP
+from tasks.planning import suggestions
+from tasks.planning.suggestions import Tray
 
-LIST_PAGE_SIZE = 100
+LIST_PAGE_SIZE = 50
+_NEEDS_NAMED = 20
 
 
 @dataclass
@@ -26,13 +33,33 @@ class ListPage:
     before: int | None
 
 
-def rail() -> list[RailEntry]:
+@dataclass(frozen=True)
+class Overview:
+    rail: list[RailEntry]
+    need_count: int
+    newest_needs: str  # as JSON, for the browser's notifications
+
+
+def overview() -> Overview:
     entries = {project.pk: RailEntry(project) for project in Project.objects.all()}
-    begun = Task.objects.open().with_activity().exclude(status=Status.NOT_STARTED)
-    for task in begun.filter(project__in=entries).only("project", "status", "merged_at"):
-        entries[task.project_id].needs_you += bool(task.attention)
-        entries[task.project_id].working += task.running and not task.attention
-    return list(entries.values())
+    needs = items.collect(Task.objects.all())
+    by_project = defaultdict(list)
+    for pk, project in Task.objects.filter(pk__in=list(needs)).values_list("pk", "project"):
+        by_project[project].append(needs[pk])
+    working = Counter(Turn.objects.live().values_list("task__project", flat=True))
+    for pk, entry in entries.items():
+        entry.needs_you, entry.working = items.count(by_project[pk]), working[pk]
+    newest = [
+        {
+            "key": entry.key,
+            "title": f"{entry.first.label}: {entry.title}",
+            "body": entry.first.summary,
+            "url": entry.url,
+            "task": None if entry.tasks[1:] else entry.task.pk,
+        }
+        for entry in center.entries(needs, slice(-_NEEDS_NAMED, None))
+    ]
+    return Overview(list(entries.values()), items.count(needs.values()), json.dumps(newest))
 
 
 def login_outages() -> list[tuple[str, str, int]]:
@@ -41,15 +68,19 @@ def login_outages() -> list[tuple[str, str, int]]:
     return [(agent, registry.label(agent), count) for agent, count in sorted(waiting.items())]
 
 
-def listed_tasks() -> TaskQuerySet:
-    return Task.objects.with_activity().defer("description", "session", "instructions")
-
-
 def list_page(project: Project, section: str, before: int | None = None) -> ListPage:
-    tasks = listed_tasks().filter(project=project).order_by("-pk")
-    tasks = tasks.closed() if section == "closed" else tasks.open()
+    """`before` is a `Task.rank`."""
+    is_closed = section == "closed"
+    listed = project.tasks.closed() if is_closed else project.tasks.open()
+    rank = F("priority") * (0 if is_closed else RANK_STEP) + F("pk")
+    tasks = listed.exclude(status=Status.SUGGESTED).annotate(place=rank)
     if before is not None:
-        tasks = tasks.filter(pk__lt=before)
-    found = list(tasks[: LIST_PAGE_SIZE + 1])
-    shown = found[:LIST_PAGE_SIZE]
-    return ListPage(project, section, shown, shown[-1].pk if len(found) > len(shown) else None)
+        tasks = tasks.filter(place__lt=before)
+    ids = list(tasks.order_by("-place").values_list("pk", flat=True)[: LIST_PAGE_SIZE + 1])
+    found = items.load(Task.objects.for_lists().filter(pk__in=ids[:LIST_PAGE_SIZE]))
+    shown = sorted(found, key=lambda task: -task.rank)
+    return ListPage(project, section, shown, shown[-1].rank if ids[LIST_PAGE_SIZE:] else None)
+
+
+def tray(project: Project) -> Tray:
+    return suggestions.tray(project.tasks.all())

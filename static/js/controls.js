@@ -39,3 +39,16 @@ when("content", () => {
   const destination = find("[data-go-to]")?.dataset.goTo;
   if (destination) location.replace(destination);
 });
+
+// A time is typed on the browser's clock, and travels as UTC.
+when("view", () => {
+  for (const field of findAll("[data-moment]:not([data-moment=''])")) {
+    const moment = new Date(field.dataset.moment);
+    field.value = new Date(moment - moment.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
+  }
+});
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  for (const field of findAll("[data-moment]", detail.elt)) {
+    if (field.value) detail.parameters[field.name] = new Date(field.value).toISOString();
+  }
+});

@@ -19,7 +19,9 @@ export async function openDialog(url) {
   find("[autofocus], select", content)?.focus();
 }
 
-on("click", "[data-dialog]", (button) => openDialog(button.dataset.dialog));
+on("click", "[data-dialog]", ({ dataset, form }) =>
+  openDialog(dataset.dialog + ("withForm" in dataset ? `?${new URLSearchParams(new FormData(form))}` : "")),
+);
 on("click", "[data-close]", () => dialog.close());
 on("mousedown", "#dialog", (_, event) => event.target === dialog && dialog.close());
 dialog.addEventListener("close", () => dialog.open || content.replaceChildren());

@@ -1,25 +1,39 @@
-// Single-key shortcuts. An element with data-key is pressed, or focused, by that key.
+// Single-key shortcuts. An element with data-key is pressed, or focused, by that key, and one with
+// data-row-key while the focus is in its row.
 
 import { find, findAll } from "./dom.js";
 
-const FIELDS = "input, textarea, select";
+const FIELDS = "input:not([type=checkbox], [type=radio]), textarea, select";
 
-function step(direction) {
+export const isShortcut = (event) =>
+  !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented) &&
+  !event.target.matches(FIELDS) && !find("dialog[open], .menu[open]");
+
+function step(direction, row) {
+  const rows = findAll("#main [data-row]");
+  if (rows.length) return rows[rows.indexOf(row) + direction]?.focus();
   const links = findAll("[data-task-link]");
   const link = links[links.findIndex((each) => each.ariaCurrent) + direction];
   link?.focus();
   link?.click();
 }
 
+function targetOf({ key, target, repeat }, row) {
+  const isNative = key === "Enter" && target !== row;
+  const own = row && !isNative && !repeat && findAll("[data-row-key]", row).find((each) => each.dataset.rowKey === key);
+  return own || findAll("[data-key]").find((each) => each.dataset.key === key);
+}
+
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || find("dialog[open]")) return;
-  if (event.target.matches(FIELDS)) {
-    if (event.key === "Escape") event.target.blur();
-    return;
+  const row = event.target.closest("[data-row]");
+  if (event.key === "Escape" && event.target.matches(FIELDS) && !find("dialog[open]")) {
+    event.target.blur();
+    row?.focus();
   }
-  const direction = { j: 1, k: -1 }[event.key];
-  const target = findAll("[data-key]").find((element) => element.dataset.key === event.key);
-  if (direction) step(direction);
+  if (!isShortcut(event)) return;
+  const direction = { j: 1, k: -1, ...(event.target === row && { ArrowDown: 1, ArrowUp: -1 }) }[event.key];
+  const target = targetOf(event, row);
+  if (direction) step(direction, row);
   else if (target?.matches(FIELDS)) target.focus();
   else if (target) target.click();
   else return;

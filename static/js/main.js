@@ -1,4 +1,5 @@
 import "./attachments.js";
+import "./attention.js";
 import "./comments.js";
 import "./composer.js";
 import "./controls.js";
@@ -6,11 +7,15 @@ import "./drafts.js";
 import "./forms.js";
 import "./keys.js";
 import "./lazy.js";
+import "./live.js";
+import "./menus.js";
 import "./navigation.js";
+import "./palette.js";
 import "./panels.js";
 import "./panes.js";
 import "./stream.js";
 import "./transcript.js";
+import "./tray.js";
 import { announce } from "./dom.js";
 
 announce("view");

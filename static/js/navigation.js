@@ -32,11 +32,7 @@ function markCurrent() {
   }
 }
 
-when("content", () => {
-  markCurrent();
-  const title = find(".task-head h1")?.textContent;
-  if (title) document.title = `${title} · Orchestrator`;
-});
+when("content", markCurrent);
 
 function showPane(name) {
   find("#task").dataset.pane = name;

@@ -27,15 +27,33 @@ export function patch(html) {
   if (current && holdsSelectedText(current)) return held.set(next.id, html);
   held.delete(next.id);
   const parent = document.getElementById(next.dataset.parent);
-  if (current && (!parent || current.parentElement === parent)) {
+  if (parent && !current && Number(next.dataset.order) > find("[data-after]", parent)?.dataset.after) {
+    return held.set(next.id, html); // until the reader has scrolled down to it
+  }
+  const refocus = focusKeeper();
+  if (current && (!parent || (current.parentElement === parent && current.dataset.order === next.dataset.order))) {
     Idiomorph.morph(current, next, { callbacks });
     activate(document.getElementById(next.id));
   } else if (parent) {
-    const hadFocus = current?.contains(document.activeElement);
     current?.remove();
     insert(next, parent);
-    if (hadFocus) next.querySelector("a, button")?.focus();
   }
+  refocus();
+}
+
+export const patchHeld = () => [...held.values()].forEach(patch);
+
+/** If the row with the focus moves, the focus goes with it. If it goes, the next row takes it. */
+function focusKeeper() {
+  const row = document.activeElement.closest("[data-row], [data-parent]");
+  const rows = row ? findAll("[data-row]") : [];
+  const heirs = [row, ...rows.slice(rows.indexOf(row) + 1), ...rows.reverse()].map((each) => each?.id);
+  return () => {
+    if (!row || document.activeElement !== document.body) return;
+    const heir = heirs.map((id) => document.getElementById(id)).find(Boolean);
+    // Not a row's own buttons: the key that settled the last row may still be down.
+    (heir?.matches("[data-row]") ? heir : heir?.querySelector("[data-task-link]"))?.focus({ preventScroll: true });
+  };
 }
 
 /** Text in a card or a queued message that is going away moves to the composer. */
@@ -66,4 +84,4 @@ function holdsSelectedText(element) {
     !selection.isCollapsed && selection.containsNode(element, true);
 }
 
-document.addEventListener("selectionchange", () => [...held.values()].forEach(patch));
+document.addEventListener("selectionchange", patchHeld);

@@ -1,5 +1,6 @@
 // The tab's one event stream. It is closed while the tab is hidden, because a browser allows only
-// six connections to a host, and it resumes from its cursor, so nothing is missed.
+// six connections to a host, and it resumes from its cursor, so nothing is missed. One tab, the
+// leader, stays connected for all of them.
 
 import { announce, find, when } from "./dom.js";
 import { patch } from "./patch.js";
@@ -11,22 +12,22 @@ const RETRY_MS = 1000;
 let cursor = Number(document.body.dataset.cursor);
 let source, timer;
 let wasAway = false;
+export let isLeader = false;
 
 function connect() {
   close();
-  if (document.hidden) return (wasAway = true);
+  if (document.hidden && !isLeader) return (wasAway = true);
   const task = find("#task")?.dataset.task ?? "";
   const query = new URLSearchParams({ project: document.body.dataset.project, task, after: cursor });
   source = new EventSource(`/stream?${query}`);
   source.onerror = lost;
   listen("ping", () => {});
   listen("patch", (pieces) => pieces.forEach(patch));
-  listen("worktree", () => announce("worktree"));
-  listen("agents", () => announce("agents"));
-  listen("deleted", (ids) => {
-    for (const id of ids) find(`#row-${id}`)?.remove();
-    // The tab that deleted it is already on its way elsewhere.
-    if (ids.includes(Number(task)) && !find("dialog[open]")) location.reload();
+  listen("news", (names) => names.forEach(announce));
+  listen("listed", ({ unlisted, taskIsGone }) => {
+    for (const id of unlisted) find(`#row-${id}`)?.remove();
+    // The tab that deleted or moved it is already on its way elsewhere.
+    if (taskIsGone && !find("dialog[open]")) location.reload();
   });
   listen("reset", () => location.reload());
   timer = setTimeout(lost, SILENCE_MS);
@@ -41,6 +42,7 @@ function listen(name, handler) {
     find("#connection").hidden = true;
     if (wasAway) announce("connected");
     wasAway = false;
+    announce("heard");
   });
 }
 
@@ -71,3 +73,10 @@ when("view", () => {
 document.addEventListener("visibilitychange", connect);
 addEventListener("beforeunload", () => source && (source.onerror = null));
 addEventListener("online", connect);
+
+// Plain HTTP has no Web Locks. There, hidden tabs catch up when they are shown.
+navigator.locks?.request(`${document.body.dataset.storage}:leader`, () => {
+  isLeader = true;
+  if (document.hidden) connect();
+  return new Promise(() => {});
+});

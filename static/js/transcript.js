@@ -1,10 +1,11 @@
-// Follows the tail while the reader is at the bottom, and loads older pages at the top.
+// Follows the tail while the reader is at the bottom, and loads more pages at either end.
 
 import { activate, find, on, parse, when } from "./dom.js";
+import { patchHeld } from "./patch.js";
 import { request } from "./requests.js";
 
 const NEAR_BOTTOM_PX = 40;
-const NEAR_TOP_PX = 600;
+const NEAR_END_PX = 600;
 
 let pane;
 let following = true;
@@ -13,10 +14,12 @@ let loading = null;
 
 const resizes = new ResizeObserver(() => {
   if (following) followLatest();
-  loadOlderIfNear();
+  loadMoreIfNear();
 });
 
 export function followLatest() {
+  // Opened at an old message, the page does not hold the latest ones.
+  if (find("[data-newer]", pane)) return location.assign(location.pathname);
   pane.scrollTop = pane.scrollHeight;
   lastTop = pane.scrollTop;
   setFollowing(true);
@@ -30,35 +33,51 @@ function setFollowing(value) {
 function onScroll() {
   if (!pane.clientHeight) return; // hidden behind another pane
   // Growing content also moves the bottom away, but only the reader moves up.
-  if (pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_BOTTOM_PX) setFollowing(true);
+  if (belowTheScreen() < NEAR_BOTTOM_PX && !find("[data-newer]", pane)) setFollowing(true);
   else if (pane.scrollTop < lastTop) setFollowing(false);
   lastTop = pane.scrollTop;
-  loadOlderIfNear();
+  loadMoreIfNear();
 }
 
-async function loadOlderIfNear() {
-  const more = pane && find("[data-older]", pane);
-  if (!more || more === loading || !pane.clientHeight || pane.scrollTop > NEAR_TOP_PX) return;
+const belowTheScreen = () => pane.scrollHeight - pane.scrollTop - pane.clientHeight;
+
+async function loadMoreIfNear() {
+  if (!pane?.clientHeight || loading?.isConnected) return;
+  const older = pane.scrollTop < NEAR_END_PX && find("[data-older]", pane);
+  const more = older || (belowTheScreen() < NEAR_END_PX && find("[data-newer]", pane));
+  if (!more) return;
   loading = more;
-  const html = await request(more.dataset.older).catch(() => null);
+  const html = await request(more.dataset.older ?? more.dataset.newer).catch(() => null);
   loading = null;
   if (!html || !more.isConnected) return;
   const fromBottom = pane.scrollHeight - pane.scrollTop;
   more.replaceWith(parse(html));
-  pane.scrollTop = pane.scrollHeight - fromBottom;
+  if (older) pane.scrollTop = pane.scrollHeight - fromBottom;
+  else patchHeld();
   activate(pane);
+}
+
+function show(message) {
+  message.classList.add("wanted");
+  find("details", message)?.toggleAttribute("open", true);
+  message.scrollIntoView({ block: message.offsetHeight > pane.clientHeight ? "start" : "center" });
+  lastTop = pane.scrollTop;
+  setFollowing(false);
 }
 
 when("view", () => {
   resizes.disconnect();
   pane = find("#transcript");
   if (!pane) return;
-  followLatest();
+  const wanted = find(`#message-${pane.dataset.wanted}`);
+  if (wanted) show(wanted);
+  else if (find("[data-newer]", pane)) setFollowing(false);
+  else followLatest();
   pane.addEventListener("scroll", onScroll, { passive: true });
   resizes.observe(pane);
   resizes.observe(pane.firstElementChild);
 });
-when("connected", loadOlderIfNear);
+when("connected", loadMoreIfNear);
 
 on("click", "[data-to-latest]", followLatest);
 // A card that opens must stay under the pointer.

@@ -24,7 +24,7 @@ def list_tasks(request: HttpRequest, project_id: int) -> HttpResponse:
     shown = newest[:PAGE_SIZE][::-1]
     return JsonResponse(
         {
-            "tasks": [serializers.task_json(task) for task in shown],
+            "tasks": serializers.tasks_json(shown),
             "before": shown[0].pk if len(newest) > PAGE_SIZE else None,
         }
     )

@@ -5,7 +5,7 @@ from projects.api import project_json
 from projects.models import Project
 from tasks.api.shared import task_response
 from tasks.models import Task
-from tasks.serializers import inventory_json, task_json
+from tasks.serializers import inventory_json, tasks_json
 from tasks.storage import inventory, trash
 
 
@@ -42,6 +42,4 @@ def restore_project(request: HttpRequest, project_id: int) -> HttpResponse:
 def list_trash(request: HttpRequest) -> HttpResponse:
     tasks = Task.with_trash.with_activity().exclude(trashed_at=None)
     projects = Project.with_trash.exclude(trashed_at=None)
-    return JsonResponse(
-        {"tasks": list(map(task_json, tasks)), "projects": list(map(project_json, projects))}
-    )
+    return JsonResponse({"tasks": tasks_json(tasks), "projects": list(map(project_json, projects))})

@@ -2,8 +2,9 @@ from django.urls import include, path
 
 from orchestrator.core.api import route
 from projects import api as projects
-from tasks.api import conversation, tasks, trash, work
+from tasks.api import conversation, mcp, planning, tasks, trash, work
 from tasks.api.shared import plain
+from tasks.attention import actions as attention
 from tasks.landing import pull_requests, sync
 from tasks.storage import reclaiming
 from tasks.turns import actions as turns
@@ -56,7 +57,19 @@ _work = [
     path("repair", route(POST=plain(repair.repair)), name="api-repair"),
     path("reclaim", route(POST=plain(reclaiming.reclaim))),
     path("unmerged", route(GET=trash.get_unmerged)),
-    path("restore", route(POST=trash.restore_task)),
+    path("restore", route(POST=trash.restore_task), name="api-restore"),
+]
+
+_edit, _writeup = (
+    route(POST=planning.settle_edit),
+    route(GET=planning.get_writeup, POST=planning.request_writeup),
+)
+_planning = [
+    path("seen", route(POST=plain(attention.mark_seen)), name="api-seen"),
+    path("snooze", route(POST=planning.snooze)),
+    path("move", route(POST=planning.move)),
+    path("edits/<int:edit_id>/keep", _edit, {"keeps": True}, name="api-keep-edit"),
+    path("edits/<int:edit_id>/revert", _edit, {"keeps": False}, name="api-revert-edit"),
 ]
 
 urlpatterns = [
@@ -71,6 +84,16 @@ urlpatterns = [
         "tasks/<int:task_id>",
         route(GET=tasks.get_task, PATCH=tasks.update_task, DELETE=trash.delete_task),
     ),
-    path("tasks/<int:task_id>/", include(_conversation + _work)),
+    path("tasks/<int:task_id>/", include(_conversation + _work + _planning)),
+    path("projects/<int:project_id>/recap", _writeup, {"kind": "recap"}, name="api-recap"),
+    path(
+        "projects/<int:project_id>/refresh-context",
+        _writeup,
+        {"kind": "context"},
+        name="api-refresh-context",
+    ),
+    path("search", route(GET=planning.find_text)),
+    path("settings", route(GET=planning.get_settings, PATCH=planning.update_settings)),
+    path("mcp", route(GET=mcp.list_tools, POST=mcp.call_tool)),
     path("trash", route(GET=trash.list_trash)),
 ]

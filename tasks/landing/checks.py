@@ -17,6 +17,7 @@ _MARKER = "^(<<<<<<<|>>>>>>>)( |\r?$)"
 def work_to_land(task: Task, base: Base, tree: str, start: str) -> Changes:
     """The task's changes, if they are the ones that were shown and are fit to land by any route."""
     work = changes.current(task, base)
+    _require_clean_submodules(task)
     if work is None or not work.files:
         raise nothing_to_land()
     if (tree and tree != work.tree) or (start and start != work.base):
@@ -83,6 +84,17 @@ def _require_no_copied_file(task: Task, base: Base, work: Changes) -> None:
             f"The task has added your private {listing(leaking)} to git. Ask the agent to take "
             "that out of the index, and of any commit that has it.",
         )
+
+
+def _require_clean_submodules(task: Task) -> None:
+    if (task.folder / ".gitmodules").exists():
+        options = ("--porcelain=v2", "-z", "--no-renames", "-uno", "--ignore-submodules=untracked")
+        entries = (each.split(" ", 8) for each in git.run(task.folder, "status", *options).fields)
+        if edited := [entry[8] for entry in entries if entry[0] == "1" and entry[2][2] == "M"]:
+            message = f"Edits inside the submodule {listing(edited)} would be left behind."
+            raise Refusal(
+                "submodule_edited", f"{message} Commit and push them there, or undo them."
+            )
 
 
 def _require_reachable_submodules(folder: Path, work: Changes) -> None:

@@ -24,7 +24,8 @@ def own_paths(checkout: Path, old: str, new: str) -> list[str]:
     return [
         file.path
         for file in changes.between(checkout, old, new, "--no-renames")
-        if file.path in edited or (not file.old.object_id and os.path.lexists(checkout / file.path))
+        # An untracked file in the way, or a tracked one that a sparse checkout leaves out.
+        if file.path in edited or bool(file.old.object_id) != os.path.lexists(checkout / file.path)
     ]
 
 

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from django.utils import timezone
+
 from orchestrator.core import db, git, locks, repository
 from orchestrator.core.errors import Refusal
 from tasks import transcript
@@ -43,12 +45,21 @@ def _update(pull_request: PullRequest, seen: github.Seen) -> bool:
     if seen.state == PullRequestState.MERGED:
         return _settle_merged(pull_request, seen)
     note = "" if seen.head == pull_request.head else "Someone else has pushed to this pull request."
+    if not aims_at_its_base(pull_request, seen):
+        note = f"Its base was changed to {seen.base_branch} on GitHub."
     if seen.state == PullRequestState.CLOSED:
         transcript.add(
             pull_request.task, Role.NOTICE, f"Pull request {pull_request} was closed unmerged."
         )
-    _store(pull_request, state=seen.state, checks=seen.checks, note=note)
+    is_failing = any(check["state"] == "failed" for check in seen.checks)
+    since = (pull_request.failing_since or timezone.now()) if is_failing else None
+    _store(pull_request, state=seen.state, checks=seen.checks, note=note, failing_since=since)
     return False
+
+
+def aims_at_its_base(pull_request: PullRequest, seen: github.Seen) -> bool:
+    upstream = remote.upstream_of(pull_request.task.project.folder, pull_request.base_branch)
+    return bool(upstream and upstream.ref_there == repository.branch_ref(seen.base_branch))
 
 
 def _settle_merged(pull_request: PullRequest, seen: github.Seen) -> bool:
@@ -56,7 +67,7 @@ def _settle_merged(pull_request: PullRequest, seen: github.Seen) -> bool:
     folder = task.project.folder
     upstream = remote.upstream_of(folder, pull_request.base_branch)
     merged = {"state": PullRequestState.MERGED, "checks": seen.checks}
-    if not upstream or upstream.ref_there != repository.branch_ref(seen.base_branch):
+    if not upstream or not aims_at_its_base(pull_request, seen):
         _store(
             pull_request,
             **merged,

@@ -13,6 +13,7 @@ from tasks.landing import checks, committing, github, pull_request_poll
 from tasks.models import PullRequest, PullRequestState, Role, Task
 from tasks.turns.actions import send_message
 from tasks.worktrees import access, bases, remote, repair, snapshots
+from tasks.worktrees.bases import Base
 from tasks.worktrees.remote import Upstream
 
 LOG_CHARACTERS = 20_000
@@ -36,7 +37,7 @@ def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") ->
             raise Refusal("no_remote", "This repository has no remote to open a pull request on.")
         which = _repository_option(task, upstream)
         github.open_for(folder, which, task.branch)  # nothing is pushed unless gh works
-        work = checks.work_to_land(task, bases.of(task), tree, base)
+        work = checks.work_to_land(task, _base_on_the_remote(task, upstream), tree, base)
         head = committing.commit_exactly(task, work.tree, message or task.title)
         _require_squash_absorbed(task, head)
         pull_request = open_one(task)
@@ -48,7 +49,7 @@ def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") ->
         if pull_request is None:
             url = _open(task, which, upstream, head, message)
             pull_request = PullRequest(task=task, url=url, base_branch=task.base_branch)
-        elif pull_request.base_branch != task.base_branch:
+        elif github.view(folder, pull_request.url).base_branch != _name_there(upstream):
             github.run(folder, "pr", "edit", pull_request.url, f"--base={_name_there(upstream)}")
         pull_request.base_branch, pull_request.head, pull_request.tree = (
             task.base_branch,
@@ -56,10 +57,34 @@ def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") ->
             work.tree,
         )
         pull_request.additions, pull_request.deletions = work.additions, work.deletions
-        pull_request.checks, pull_request.note = [], ""
+        pull_request.checks, pull_request.note, pull_request.failing_since = [], "", None
         with db.write(durable=True):
             pull_request.save()
             transcript.add(task, Role.NOTICE, f"Pushed {head[:8]} to pull request {pull_request}.")
+
+
+def _base_on_the_remote(task: Task, upstream: Upstream) -> Base:
+    """Otherwise the push would carry the base's own commits, which the diff does not show."""
+    if not (base := bases.of(task)).upstream:
+        remote.fetch(task.project.folder, task.base_branch)
+        base = bases.of(task)
+    if not base.upstream:
+        message = f"{upstream.remote} has no {task.base_branch}. Push that branch yourself first."
+        raise Refusal("base_not_pushed", message)
+    return base
+
+
+def call_off_auto_merge(task: Task) -> None:
+    """Before a task goes: GitHub would still land it."""
+    if (pull_request := open_one(task)) and pull_request.auto_merge:
+        try:
+            if github.view(task.project.folder, pull_request.url).state == PullRequestState.OPEN:
+                github.run(task.project.folder, "pr", "merge", pull_request.url, "--disable-auto")
+        except Refusal as refusal:
+            message = f"Pull request {pull_request} is set to merge, and that was not called off."
+            raise Refusal(refusal.code, f"{message} {refusal.message}") from refusal
+        with db.write(durable=True):
+            PullRequest.objects.filter(pk=pull_request.pk).update(auto_merge=False)
 
 
 def open_one(task: Task) -> PullRequest | None:
@@ -144,6 +169,7 @@ def merge(task: Task, *, tree: str = "", base: str = "", auto: bool = False) -> 
             raise Refusal(
                 "not_pushed", "The diff is not what the pull request holds. Update it first."
             )
+        _require_own_base(pull_request)
         options = [
             "--squash" if task.project.squashes else "--merge",
             f"--match-head-commit={pull_request.head}",
@@ -163,6 +189,16 @@ def merge(task: Task, *, tree: str = "", base: str = "", auto: bool = False) -> 
         pull_request_poll.refresh(pull_request)
     if failure and pull_request.state != PullRequestState.MERGED:
         raise failure
+
+
+def _require_own_base(pull_request: PullRequest) -> None:
+    seen = github.view(pull_request.task.project.folder, pull_request.url)
+    if not pull_request_poll.aims_at_its_base(pull_request, seen):
+        message = (
+            f"On GitHub, it now aims at {seen.base_branch}, not at {pull_request.base_branch}. "
+            "Change its base back there, or change this task's."
+        )
+        raise Refusal("base_changed", message)
 
 
 def refresh(task: Task) -> None:

@@ -2,11 +2,12 @@
 
 from django.utils import timezone
 
-from orchestrator.core import db, events
+from orchestrator.core import db
 from tasks import transcript
-from tasks.events import TaskChanged, publish_worktree
+from tasks.events import publish_worktree
+from tasks.insights import tallies
 from tasks.models import Landing, LandingState, Role, Status, Task
-from tasks.turns import cards
+from tasks.turns import cards, lifecycle
 
 
 def record(landing: Landing, *, has_unlanded_work: bool = False) -> None:
@@ -23,5 +24,6 @@ def record(landing: Landing, *, has_unlanded_work: bool = False) -> None:
         transcript.add(
             task, Role.NOTICE, f"Merged into {landing.base_branch} as {landing.commit[:8]}."
         )
-        events.publish(TaskChanged(task.pk))
+        tallies.count_landing(landing)
+        lifecycle.announce_status(task)
         publish_worktree(task.pk)

@@ -1,4 +1,6 @@
+from tasks.models.agent_edit import AgentEdit, EditState
 from tasks.models.attachment import Attachment
+from tasks.models.automation import Automation, RecapMode, SentNotification, SuggestionPolicy
 from tasks.models.checkpoint import Checkpoint
 from tasks.models.handoff import Handoff
 from tasks.models.landing import Landing, LandingState
@@ -16,28 +18,40 @@ from tasks.models.message import (
 from tasks.models.preferences import Editor, WorktreePreferences
 from tasks.models.pull_request import PullRequest, PullRequestState
 from tasks.models.reading import LineComment, ViewedFile
-from tasks.models.task import Activity, Status, Task
+from tasks.models.tally import Tally, TallyKind
+from tasks.models.task import Activity, Dependency, Priority, Status, Task
 from tasks.models.turn import Turn, TurnState
+from tasks.models.writeup import Writeup, WriteupKind, WriteupState
 
 __all__ = [
     "Activity",
+    "AgentEdit",
     "Attachment",
+    "Automation",
     "Card",
     "CardKind",
     "CardState",
     "Checkpoint",
+    "Dependency",
+    "EditState",
     "Editor",
     "Handoff",
     "Landing",
     "LandingState",
     "LineComment",
     "Message",
+    "Priority",
     "PullRequest",
     "PullRequestState",
     "QueuedMessage",
+    "RecapMode",
     "Role",
     "SendReceipt",
+    "SentNotification",
     "Status",
+    "SuggestionPolicy",
+    "Tally",
+    "TallyKind",
     "Task",
     "ToolCall",
     "ToolState",
@@ -45,4 +59,7 @@ __all__ = [
     "TurnState",
     "ViewedFile",
     "WorktreePreferences",
+    "Writeup",
+    "WriteupKind",
+    "WriteupState",
 ]

@@ -18,6 +18,9 @@ class Role(models.TextChoices):
     SETUP = "setup"
     TODOS = "todos", "To-do list"
     CARD = "card"
+    SUGGESTION = "suggestion"
+    SUGGESTIONS = "suggestions", "All of a turn's suggestions"
+    EDIT = "edit", "An agent's edit"
     DIVIDER = "divider"
     NOTICE = "notice"
     ERROR = "error"
@@ -26,8 +29,10 @@ class Role(models.TextChoices):
 class MessageQuerySet(models.QuerySet["Message"]):
     def for_display(self) -> Self:
         """With all that the transcript shows before a tool card is opened."""
-        related = self.select_related("tool", "card", "handoff").prefetch_related("attachments")
-        return related.defer("tool__detail", "tool__diff", "tool__output")
+        related = self.select_related("tool", "card", "handoff", "edit", "suggestion")
+        return related.prefetch_related("attachments").defer(
+            "tool__detail", "tool__diff", "tool__output"
+        )
 
     def undelivered(self) -> Self:
         return self.filter(awaits_delivery=True)
@@ -55,6 +60,9 @@ class Message(models.Model):
         related_name="+",
         help_text="The files from before what this notice tells of.",
     )
+    suggestion = models.ForeignKey(
+        "tasks.Task", null=True, blank=True, on_delete=models.SET_NULL, related_name="chips"
+    )
     awaits_delivery = models.BooleanField(
         default=False, help_text="Whether the agent has yet to get it."
     )
@@ -81,6 +89,10 @@ class Message(models.Model):
         """The state and the text of each item of a to-do list."""
         states = {mark: state for state, mark in TODO_MARKS.items()}
         return [(states[line[:3]], line[4:]) for line in self.text.split("\n")]
+
+    @property
+    def chips_of_its_turn(self) -> "MessageQuerySet":
+        return Message.objects.for_display().filter(turn=self.turn_id, role=Role.SUGGESTION)
 
 
 class ToolState(models.TextChoices):

@@ -22,6 +22,7 @@ class PullRequest(models.Model):
     additions = models.PositiveIntegerField(default=0)
     deletions = models.PositiveIntegerField(default=0)
     checks = models.JSONField(default=list, blank=True)
+    failing_since = models.DateTimeField(null=True, blank=True)
     auto_merge = models.BooleanField(default=False)
     note = models.TextField(blank=True, help_text="What the last look at it found amiss.")
     created_at = models.DateTimeField(default=timezone.now)

@@ -1,9 +1,10 @@
 import secrets
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from django.db import models
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 from django.urls import reverse
@@ -15,10 +16,12 @@ from agents.events import FailureKind
 from agents.models import MODE_CHOICES
 from orchestrator.core.models import one_of
 from projects.models import Project
+from tasks.attention import items
 from tasks.models.message import Card, CardKind, CardState, QueuedMessage
 from tasks.models.turn import LIVE_STATES, Turn, TurnState
 
 TITLE_LENGTH = 200
+RANK_STEP = 10**12
 
 
 class Status(models.TextChoices):
@@ -30,13 +33,25 @@ class Status(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+UNSTARTED_STATUSES = (Status.SUGGESTED, Status.NOT_STARTED)
 CLOSED_STATUSES = (Status.DONE, Status.CANCELLED)
+
+
+class Priority(models.IntegerChoices):
+    URGENT = 3
+    HIGH = 2
+    NORMAL = 1
+    LOW = 0
 
 
 class Activity(models.TextChoices):
     """What a task is doing, as the person sees it. Derived, never stored."""
 
     NOT_STARTED = "not_started", "Not started"
+    SUGGESTED = "suggested"
+    BLOCKED = "blocked"
+    SCHEDULED = "scheduled"
+    IN_REVIEW = "in_review", "In review"
     WAITING = "waiting", "Waiting to start"
     WORKING = "working"
     QUESTION = "question", "Has a question"
@@ -59,13 +74,6 @@ _ACTIVITY_OF_TURN: dict[str, Activity] = {
     TurnState.STOPPED: Activity.STOPPED,
     TurnState.INTERRUPTED: Activity.INTERRUPTED,
 }
-_ATTENTION = {
-    Activity.QUESTION: "question",
-    Activity.PLAN: "question",
-    Activity.PERMISSION: "permission",
-    Activity.FAILED: "turn_failure",
-    Activity.INTERRUPTED: "turn_failure",
-}
 
 
 class TaskQuerySet(models.QuerySet["Task"]):
@@ -75,6 +83,7 @@ class TaskQuerySet(models.QuerySet["Task"]):
         cards = Card.objects.filter(task=OuterRef("pk"), state=CardState.OPEN).order_by("-pk")
         queue = QueuedMessage.objects.filter(task=OuterRef("pk")).order_by().values("task")
         return self.annotate(
+            is_blocked=Exists(Dependency.objects.unmet().filter(task=OuterRef("pk"))),
             turn_state=Subquery(turns.values("state")[:1]),
             turn_failure=Subquery(turns.values("failure")[:1]),
             open_card_kind=Subquery(cards.values("kind")[:1]),
@@ -86,6 +95,9 @@ class TaskQuerySet(models.QuerySet["Task"]):
         failure = Subquery(last_turn.values("failure")[:1])
         failed = self.open().filter(Exact(failure, FailureKind.LOGIN.value), resume_at=None)
         return failed.filter(agent=Subquery(last_turn.values("agent")[:1]))
+
+    def for_lists(self) -> Self:
+        return self.with_activity().defer("description", "session", "instructions", "copied_files")
 
     def open(self) -> Self:
         return self.exclude(status__in=CLOSED_STATUSES)
@@ -117,6 +129,22 @@ class Task(models.Model):
     title = models.CharField(max_length=TITLE_LENGTH)
     description = models.TextField(blank=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.NOT_STARTED)
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NORMAL)
+    auto_start = models.BooleanField(default=False, help_text="Whether it starts when unblocked.")
+    start_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    snoozed_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    snoozed_until = models.DateTimeField(null=True, blank=True, db_index=True)
+    seen_at = models.DateTimeField(default=timezone.now)
+    suggested_by = models.ForeignKey(
+        "self", null=True, editable=False, on_delete=models.SET_NULL, related_name="suggestions"
+    )
+    suggested_in_generation = models.PositiveIntegerField(
+        null=True, editable=False, help_text="It outlives the proposer, and shows there was one."
+    )
+    suggested_under = models.CharField(
+        max_length=20, blank=True, editable=False, help_text="The policy at the time."
+    )
+    context_off = models.BooleanField(default=False)
     agent = models.CharField(max_length=40)
     model = models.CharField(max_length=200, blank=True)
     reasoning = models.CharField(max_length=200, blank=True)
@@ -132,6 +160,7 @@ class Task(models.Model):
         null=True, blank=True, db_index=True, help_text="When a failed turn is tried again."
     )
     base_branch = models.CharField(max_length=255, blank=True)
+    has_own_base = models.BooleanField(default=False, help_text="One other than the project's.")
     branch = models.CharField(max_length=255, blank=True)
     worktree = models.TextField(blank=True)
     worktree_ready = models.BooleanField(
@@ -159,11 +188,17 @@ class Task(models.Model):
     turn_failure: str | None
     open_card_kind: str | None
     queued: int
+    is_blocked: bool
 
     class Meta:
+        indexes = [
+            models.Index(fields=["project", "status", "priority"]),
+            models.Index(fields=["status", "auto_start"]),
+        ]
         constraints = [
             one_of("status", Status, table="task"),
             one_of("permission_mode", Mode, table="task"),
+            models.CheckConstraint(name="task_priority_is_known", condition=Q(priority__lte=3)),
         ]
 
     def __str__(self) -> str:
@@ -206,9 +241,52 @@ class Task(models.Model):
             return Activity(self.status)
         if self.open_card_kind:
             return Activity[CardKind(self.open_card_kind).name]
-        return _ACTIVITY_OF_TURN.get(self.turn_state or "", Activity.NOT_STARTED)
+        if self.status in (Status.SUGGESTED, Status.IN_REVIEW) and not self.running:
+            return Activity(self.status)
+        if self.turn_state:
+            return _ACTIVITY_OF_TURN[self.turn_state]
+        if self.is_blocked:
+            return Activity.BLOCKED
+        return Activity.SCHEDULED if self.start_at else Activity.NOT_STARTED
+
+    @cached_property
+    def needs(self) -> list[items.Item]:
+        """For many tasks, `items.load` fills this in a fixed number of queries."""
+        return items.collect(Task.objects.filter(pk=self.pk)).get(self.pk, [])
 
     @property
-    def attention(self) -> list[str]:
-        """The ways in which it needs the person."""
-        return [kind] if (kind := _ATTENTION.get(self.activity)) else []
+    def state_label(self) -> str:
+        return self.needs[0].label if self.needs else self.activity.label
+
+    @property
+    def is_suggested(self) -> bool:
+        return self.status == Status.SUGGESTED
+
+    @property
+    def is_snoozed(self) -> bool:
+        return bool(self.snoozed_until and self.snoozed_until > timezone.now())
+
+    @property
+    def rank(self) -> int:
+        """Lists show the highest first: by priority, then the newest."""
+        return self.pk if self.is_closed else self.priority * RANK_STEP + self.pk
+
+
+class DependencyQuerySet(models.QuerySet["Dependency"]):
+    def unmet(self) -> Self:
+        return self.filter(blocker__trashed_at=None).exclude(blocker__status__in=CLOSED_STATUSES)
+
+
+class Dependency(models.Model):
+    task = models.ForeignKey(Task, on_delete=models.CASCADE, related_name="dependencies")
+    blocker = models.ForeignKey(Task, on_delete=models.CASCADE, related_name="dependents")
+
+    objects = DependencyQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "dependencies"
+        constraints = [models.UniqueConstraint(fields=["task", "blocker"], name="one_dependency")]
+
+    def __str__(self) -> str:
+        return f"Task {self.task_id} after task {self.blocker_id}"

@@ -38,6 +38,7 @@ class Turn(Spending):
     agent = models.CharField(max_length=40, blank=True)
     generation = models.PositiveIntegerField(default=1)
     prompt = models.TextField(blank=True, help_text="Exactly what the agent was sent.")
+    last_words = models.TextField(blank=True, help_text="How its reply, or its error, began.")
     before = models.ForeignKey(
         "tasks.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )

@@ -54,7 +54,11 @@ def _unsaved(task: Task) -> list[str]:
     )
     if edited := [path for path, digest in copies if preparation.digest(folder / path) != digest]:
         reasons.append(f"Copied and then edited: {listing(edited)}.")
-    if (folder / ".gitmodules").exists() and (submodules := _submodules_with_own_commits(task)):
+    entries = git.run(folder, "ls-files", "-z", "--stage").fields
+    links = [each.partition("\t")[2] for each in entries if each.startswith(changes.SUBMODULE_MODE)]
+    if nested := [path for path in links if (folder / path / ".git").is_dir()]:
+        reasons.append(f"Git repositories of their own: {listing(nested)}.")
+    elif (folder / ".gitmodules").exists() and (submodules := _submodules_with_own_commits(task)):
         reasons.append(f"Commits that only its submodule has: {listing(submodules)}.")
     return reasons
 

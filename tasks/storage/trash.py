@@ -13,8 +13,10 @@ from django.utils import timezone
 from orchestrator.core import db, events, folders, git
 from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
+from tasks.landing import pull_requests
 from tasks.models import Task
 from tasks.models.attachment import uploads_folder
+from tasks.planning import dependencies
 from tasks.storage import trashed_files
 from tasks.turns import actions as turns
 from tasks.turns import lifecycle
@@ -22,21 +24,25 @@ from tasks.worktrees import access, snapshots
 
 KEEP_FOR = timedelta(days=30)
 _STOP_SECONDS = 15
-_NOT_MOVED_YET = "Its files are still being moved to the trash."
+NOT_MOVED_YET = "Its files are still being moved to the trash."
 
 
 def delete_task(task: Task, *, with_project: bool = False) -> None:
-    _stop(task)
+    stop_and_wait(task)
     with access.between_turns(task):
+        pull_requests.call_off_auto_merge(task)
         with db.write(durable=True):
             lifecycle.require_idle(task)
             access.save(
                 task,
                 trashed_at=timezone.now(),
                 trashed_with_project=with_project,
-                trash_note=_NOT_MOVED_YET,
+                trash_note=NOT_MOVED_YET,
             )
-        _try_to_move(task)
+            if not with_project:
+                dependencies.hold_dependents(task)
+            lifecycle.announce_status(task)
+        try_to_move(task)
 
 
 def delete_project(project: Project) -> None:
@@ -67,7 +73,10 @@ def restore_task(task: Task) -> None:
                 trashed_with_project=False,
                 trash_note="",
                 active_at=timezone.now(),
+                start_at=None,
+                auto_start=False,  # restoring starts no agent
             )
+            lifecycle.announce_status(task)
 
 
 def restore_project(project: Project) -> None:
@@ -104,12 +113,12 @@ def sweep() -> None:
             elif task.trash_note:
                 with access.lock(task, wait=0):
                     task.refresh_from_db()
-                    _try_to_move(task)
+                    try_to_move(task)
     with db.write():
         Project.with_trash.filter(trashed_at__lt=expired, tasks=None).delete()
 
 
-def _stop(task: Task) -> None:
+def stop_and_wait(task: Task) -> None:
     turns.stop_turn(task)
     deadline = time.monotonic() + _STOP_SECONDS
     while task.turns.live().exists() and time.monotonic() < deadline:
@@ -124,7 +133,7 @@ def _mark_project(project: Project, *, trashed: bool) -> None:
         events.publish(ProjectChanged(project.pk))
 
 
-def _try_to_move(task: Task) -> None:
+def try_to_move(task: Task) -> None:
     if not task.trashed_at:
         return
     try:

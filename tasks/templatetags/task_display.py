@@ -13,6 +13,10 @@ register = template.Library()
 
 _ACTIVITY_ICONS = {
     Activity.NOT_STARTED: "circle-dashed",
+    Activity.SUGGESTED: "lightbulb",
+    Activity.BLOCKED: "lock",
+    Activity.SCHEDULED: "calendar-clock",
+    Activity.IN_REVIEW: "eye",
     Activity.WAITING: "clock",
     Activity.WORKING: "loader-circle",
     Activity.QUESTION: "circle-question-mark",

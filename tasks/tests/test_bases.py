@@ -60,3 +60,29 @@ def test_a_task_has_a_base_of_its_own_and_can_be_retargeted(project, repo):
     assert task.edit(baseBranch="main").changed == {"a.txt": "added", "release.txt": "added"}
     task.edit(baseBranch="release").post("merge")
     assert (repo.read("a.txt"), repo.git("ls-tree", "--name-only", "main")) == ("a\n", "README.md")
+
+
+def test_a_task_whose_own_base_is_gone_does_not_land_on_another(project, repo):
+    repo.git("branch", "feature")
+    task = project.run("@write a.txt a", baseBranch="feature")
+    repo.git("branch", "-m", "feature", "renamed")
+    assert task.refusal("merge")["code"] == "no_base_branch"
+    task.edit(baseBranch="renamed").post("merge")
+    assert repo.git("show", "renamed:a.txt") == "a"
+
+
+@pytest.mark.parametrize(
+    ("style", "rewrite"),
+    [
+        ("squash", "pull --rebase"),
+        ("squash", "commit --amend -m Better"),
+        ("merge", "pull --rebase"),
+    ],
+)
+def test_landed_work_stays_landed_when_the_base_is_rewritten(project, repo, origin, style, rewrite):
+    task = project.edit(mergeStyle=style).run("@write a.txt one").post("merge")
+    origin.gains({"b.txt": "b"})
+    repo.git(*rewrite.split())
+    assert task.changed == {}
+    task.send("@write a.txt two").settled().post("merge")
+    assert repo.read("a.txt") == "two\n"

@@ -91,7 +91,7 @@ def test_a_lost_session_restarts_from_a_summary_and_keeps_the_message(
     task.edit(title="Renamed").send("@say Still here").settled()
     assert "no longer has this task's session" in task.texts("divider")[0]
     assert task.texts("assistant")[-1] == "Still here"
-    assert (task["worktree"], task["generation"], task["attention"]) == (path, 2, [])
+    assert (task["worktree"], task["generation"], task["attention"]) == (path, 2, ["finished"])
 
 
 def test_a_rate_limited_agent_does_not_hold_the_handoff_up(model, project, monkeypatch):

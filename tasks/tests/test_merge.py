@@ -213,3 +213,10 @@ def test_a_task_follows_its_project_when_the_base_is_renamed(task, project, repo
 def test_a_task_with_queued_messages_stays_open(project):
     task = project.start(HOLD).wrote("started").send("Later").post("stop").settled().post("merge")
     assert (task["status"], task["queued"]) == ("in_progress", 1)
+
+
+def test_an_edit_inside_a_submodule_is_not_left_behind_in_silence(project, repo):
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(repo.path), "lib")
+    repo.git("commit", "-m", "Add lib")
+    task = project.run("@write lib/README.md fix\n@write a.txt a")
+    assert task.refusal("merge")["code"] == "submodule_edited"

@@ -170,3 +170,13 @@ def test_the_persons_own_copy_of_a_change_is_not_taken_for_a_leftover(project, r
     before = repo.state()
     assert task.refusal("merge")["code"] == "checkout_in_the_way"
     assert repo.state() == before
+
+
+def test_a_refused_merge_leaves_a_sparse_checkout_sparse(project, repo):
+    repo.commit({"in/a": "a", "out/b": "b"})
+    task = project.run("@write in/a A\n@write out/b B")
+    repo.git("sparse-checkout", "set", "in")
+    repo.write({"in/a": "mine"})
+    before = repo.state(), repo.git("ls-files", "-t")
+    assert task.refusal("merge")["code"] == "checkout_in_the_way"
+    assert (repo.state(), repo.git("ls-files", "-t")) == before

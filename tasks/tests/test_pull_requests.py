@@ -166,3 +166,34 @@ def test_a_signed_out_or_missing_gh_is_named_and_nothing_is_pushed(task, github,
     os.environ["PATH"] = str(tmp_path / "only-git")
     assert "need the GitHub CLI" in task.refusal("pull-request")["message"]
     assert origin.bare.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_one_that_was_aimed_elsewhere_on_the_site_is_not_merged(task, github, origin):
+    origin.bare.git("branch", "release", "main")
+    task.post("pull-request")
+    with github.changing() as state:
+        state["pulls"][0]["baseRefName"] = "release"
+    assert task.refusal("pull-request/merge")["code"] == "base_changed"
+    assert "changed to release" in pull(task.post("pull-request/refresh"))["note"]
+
+
+def test_a_base_that_the_remote_lacks_is_never_pushed_along(task, repo, origin):
+    repo.git("branch", "private")
+    assert task.edit(baseBranch="private").refusal("pull-request")["code"] == "base_not_pushed"
+    assert origin.bare.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_deleting_a_task_calls_its_auto_merge_off(task, github):
+    task.post("pull-request")
+    github.check("")
+    task.post("pull-request/merge", auto=True).delete()
+    github.check("SUCCESS")
+    assert github.state["pulls"][0]["state"] == "OPEN"
+
+
+def test_a_rewind_past_a_sync_can_still_be_pushed(task, origin):
+    task.send("@write bad.txt x").settled()
+    origin.gains({"theirs.txt": "t"})
+    task.post("sync").post("pull-request").rewind(1).post("pull-request")
+    pushed = origin.bare.git("ls-tree", "--name-only", task["branch"]).split()
+    assert (pushed, task.changed) == (["README.md", "a.txt", "theirs.txt"], {"a.txt": "added"})

@@ -75,3 +75,16 @@ def test_reclaim_on_landing_follows_only_a_landing_that_happened(project, repo, 
     status = task.api.request("POST", f"{task.path}/merge").status_code
     assert (status, path.exists()) == ((409, True) if locked else (200, False))
     assert repo.git("show", f"{task['branch']}:a.txt") == "a"
+
+
+def test_a_nested_repository_is_unsaved_work(project):
+    scaffold = "git init web && git -C web commit --allow-empty -m In && git add -A"
+    task = project.run(f"@run {scaffold} && git commit -m Out")
+    assert "of their own: web." in task.refusal("reclaim")["message"]
+
+
+def test_a_committed_copy_is_still_refused_after_a_reclaim(project, repo):
+    repo.commit({".gitignore": ".env\n"})
+    repo.write({".env": "SECRET=1"})
+    task = project.run("@run git add -f .env && git commit -m Oops")
+    assert task.post("reclaim").refusal("merge")["code"] == "copied_file"

@@ -90,3 +90,8 @@ def test_rewind_is_refused_during_a_turn_and_for_another_tasks_turn(project):
         task.refusal("rewind", turnId=task.get("turns")["turns"][0]["id"])["code"] == "turn_running"
     )
     other.refusal("rewind", 404, turnId=Turn.objects.last().pk)
+
+
+def test_undoing_a_rewind_keeps_the_files_that_are_ignored_again(project):
+    task = project.run("@write .gitignore *.db\n@write app.db data")
+    assert task.rewind(1, before=True).undo().worktree.read("app.db") == "data\n"

@@ -21,6 +21,15 @@ def test_a_new_task_takes_the_projects_defaults(api, idle_project):
         "branch": None,
         "worktree": None,
         "attention": [],
+        "priority": "normal",
+        "dependsOn": [],
+        "blocked": False,
+        "autoStart": False,
+        "startAt": None,
+        "snoozedUntil": None,
+        "contextOff": False,
+        "suggestedBy": None,
+        "suggestedInGeneration": None,
         "mergedAt": None,
     }
     assert response.status_code == 201

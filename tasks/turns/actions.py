@@ -16,11 +16,17 @@ from tasks import attachments as files
 from tasks import transcript
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Role, Task, TurnState
+from tasks.planning import dependencies
 from tasks.turns import handoffs, lifecycle, prompts, settling
 
 
 def send_message(
-    task: Task, text: str = "", idempotency_key: str = "", attachments: Sequence[int] = ()
+    task: Task,
+    text: str = "",
+    idempotency_key: str = "",
+    attachments: Sequence[int] = (),
+    *,
+    despite_blockers: bool = False,
 ) -> None:
     """Start a turn, or queue behind the live one. A new or just cleared task needs no text."""
     registry.get(task.agent)
@@ -33,12 +39,12 @@ def send_message(
             return
         attached, last = files.unsent(task, attachments), task.turns.last()
         live = last if last and last.outcome is None else None
-        is_held = (
-            task.resume_at and task.queue.exists()
-        )  # it goes behind those that wait for a reset
+        # It goes behind those that wait for a reset.
+        is_held = task.resume_at and task.queue.exists()
         if last is None:
-            others = task.attachments.unsent().exclude(pk__in=attachments)
-            transcript.add(task, Role.USER, prompts.opening(task), attachments=others)
+            if not despite_blockers:
+                dependencies.require_unblocked(task)
+            add_opening(task, but=attachments)
         if not text and not attachments:
             if last and not live and (task.session or task.generation == 1):
                 raise BadInput("empty_message", "This task has already started. Write a message.")
@@ -49,6 +55,11 @@ def send_message(
         if not live and not is_held:
             lifecycle.begin(task)
         events.publish(TaskChanged(task.pk))
+
+
+def add_opening(task: Task, but: Sequence[int] = ()) -> None:
+    files = task.attachments.unsent().exclude(pk__in=but)
+    transcript.add(task, Role.USER, prompts.opening(task), attachments=files)
 
 
 def _was_received(task: Task, key: str, text: str) -> bool:

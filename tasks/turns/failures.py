@@ -1,6 +1,7 @@
 """Each kind of failed turn, and its way out. The queue is kept through all of them."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -11,7 +12,7 @@ from orchestrator.core import db, environment, events
 from orchestrator.core.text import clip
 from tasks import transcript
 from tasks.events import TaskChanged
-from tasks.models import Role, Task, Turn
+from tasks.models import Role, Task, Turn, TurnState
 from tasks.turns import handoffs, lifecycle
 
 # Tasks that resume together would hit the same limit again, or race to refresh one login.
@@ -65,10 +66,10 @@ def _repeats(task: Task, kind: str) -> int:
 
 
 def _schedule(task: Task, earliest: datetime) -> None:
-    others = Task.objects.filter(agent=task.agent, resume_at__gt=earliest - STAGGER).order_by(
-        "resume_at"
-    )
-    for taken in others.values_list("resume_at", flat=True):
+    others = Task.objects.filter(agent=task.agent, resume_at__gt=earliest - STAGGER)
+    for taken in (
+        others.exclude(pk=task.pk).order_by("resume_at").values_list("resume_at", flat=True)
+    ):
         if taken and taken < earliest + STAGGER:
             earliest = taken + STAGGER
     Task.objects.filter(pk=task.pk).update(resume_at=earliest)
@@ -79,6 +80,13 @@ def resume_after_reconnect(agent: str) -> None:
     with db.write(durable=True):
         for task in Task.objects.awaiting_login().filter(agent=agent).order_by("pk"):
             _schedule(task, timezone.now())
+
+
+def resume_in_stages(ids: Sequence[int]) -> None:
+    with db.write(durable=True):
+        for task in Task.objects.open().with_activity().filter(pk__in=ids).order_by("pk"):
+            if task.turn_state == TurnState.FAILED:
+                _schedule(task, timezone.now())
 
 
 def resume_due() -> None:

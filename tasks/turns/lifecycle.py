@@ -7,6 +7,7 @@ from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
 from tasks import transcript
 from tasks.events import TaskChanged, TurnStarted
+from tasks.insights import tallies
 from tasks.models import Role, Status, Task, Turn, TurnState
 from tasks.turns import cards, handoffs
 
@@ -28,11 +29,20 @@ def begin(task: Task, *, after_interruption: bool = False) -> Turn:
             number=task.turns.count() + 1, after_interruption=after_interruption
         )
         task.messages.calling_for_a_turn().filter(turn=None).update(turn=turn)
-        started = {"status": Status.IN_PROGRESS, "resume_at": None, "active_at": timezone.now()}
-        if not Task.objects.filter(pk=task.pk).update(**started):
+        row = Task.objects.filter(pk=task.pk)
+        if row.filter(status=Status.SUGGESTED).exists():
+            tallies.count_acceptance(task)
+        plans = {"resume_at": None, "start_at": None, "auto_start": False}
+        if not row.update(status=Status.IN_PROGRESS, active_at=timezone.now(), **plans):
             raise Refusal("in_trash", "This task is in the trash. Restore it first.")
-        events.publish(TaskChanged(task.pk))
+        announce_status(task)
     return turn
+
+
+def announce_status(task: Task) -> None:
+    """Its dependents may have become blocked or unblocked with it."""
+    for pk in (task.pk, *task.dependents.values_list("task", flat=True)):
+        events.publish(TaskChanged(pk))
 
 
 def begin_from_queue(task: Task) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from orchestrator.core.text import clip
+from orchestrator.core.text import clip, quoted
+from tasks import hooks
 from tasks.models import CardKind, Message, Role, Task, Turn, TurnState
 
 _UNFINISHED: dict[str, str] = {
@@ -27,7 +28,8 @@ def instructions(task: Task) -> str:
         "so do not merge or push them yourself. You need not commit: uncommitted and untracked "
         "files are included."
     ]
-    if task.project.context:
+    sections += filter(None, (section(task) for section in hooks.PROMPT_SECTIONS))
+    if task.project.context and not (task.context_off or task.project.context_off):
         sections.append(f"The person's notes on this project:\n\n{task.project.context}")
     return "\n\n".join(sections)
 
@@ -35,7 +37,7 @@ def instructions(task: Task) -> str:
 def for_turn(turn: Turn, undelivered: Sequence[Message]) -> str:
     parts = list(_lineage(turn.task))
     if notes := [message.text for message in undelivered if message.role == Role.NOTICE]:
-        parts.append(_quote("meanwhile", "\n".join(dict.fromkeys(notes)), "from Orchestrator"))
+        parts.append(quoted("meanwhile", "\n".join(dict.fromkeys(notes)), "from Orchestrator"))
     undelivered = [message for message in undelivered if message.role != Role.NOTICE]
     if turn.after_interruption or not any(each.role == Role.USER for each in undelivered):
         parts += _where_it_broke_off(turn)
@@ -43,7 +45,7 @@ def for_turn(turn: Turn, undelivered: Sequence[Message]) -> str:
     for message in undelivered:
         words = for_message(message)
         if has_new_words and message.turn_id not in (turn.pk, None):
-            words = _quote(
+            words = quoted(
                 "earlier_message", words, "sent before the message below, but it did not reach you"
             )
         parts.append(words)
@@ -54,7 +56,7 @@ def for_message(message: Message) -> str:
     if message.role == Role.CARD:
         return _late_answer(message)
     if paths := "\n".join(str(each.path) for each in message.attachments.all()):
-        return f"{message.text or 'See the attached files.'}\n\n{_quote('attached_files', paths)}"
+        return f"{message.text or 'See the attached files.'}\n\n{quoted('attached_files', paths)}"
     return message.text
 
 
@@ -63,9 +65,9 @@ def _lineage(task: Task) -> Iterator[str]:
     if task.session or task.generation == 1:
         return
     yield "You are taking over a task from earlier sessions. Their work is in your worktree."
-    yield _quote("task", opening(task))
+    yield quoted("task", opening(task))
     for handoff in task.handoffs.all():
-        yield _quote("handoff", handoff.summary, f"session {handoff.generation}")
+        yield quoted("handoff", handoff.summary, f"session {handoff.generation}")
 
 
 def _where_it_broke_off(turn: Turn) -> Iterator[str]:
@@ -78,7 +80,7 @@ def _where_it_broke_off(turn: Turn) -> Iterator[str]:
         yield _UNFINISHED[previous.state]
         # An agent that was killed may not have saved what it had just been asked.
         if request := turn.task.messages.filter(role=Role.USER, awaits_delivery=False).last():
-            yield _quote("last_request", clip(for_message(request), 8000), "perhaps partly done")
+            yield quoted("last_request", clip(for_message(request), 8000), "perhaps partly done")
 
 
 def _late_answer(message: Message) -> str:
@@ -92,11 +94,5 @@ def _late_answer(message: Message) -> str:
         verdict = "The plan is approved. Carry it out." if card.allowed else "Revise the plan."
     else:
         decision = "The person allows it; it has not run yet." if card.allowed else "It is denied."
-        verdict = f"You asked for permission:\n{_quote('request', message.text)}\n{decision}"
+        verdict = f"You asked for permission:\n{quoted('request', message.text)}\n{decision}"
     return f"{verdict}\n\n{card.note}".rstrip()
-
-
-def _quote(tag: str, text: str, note: str = "") -> str:
-    """Quoted text cannot close its own quotation."""
-    attribute = f' note="{note}"' if note else ""
-    return f"<{tag}{attribute}>\n{text.replace(f'</{tag}>', f'</ {tag}>')}\n</{tag}>"

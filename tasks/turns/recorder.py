@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from agents import events as agent
-from agents import spending
+from agents import spending, tools
 from orchestrator.core import db, events
 from orchestrator.core.text import clip, storable, without_terminal_codes
 from tasks import transcript
-from tasks.events import TaskChanged, publish_message, publish_worktree
+from tasks.events import UsageChanged, channel, publish_message, publish_worktree
 from tasks.models import Message, Role, Task, ToolCall, ToolState, Turn
 from tasks.models.message import TODO_MARKS
 from tasks.turns import cards
@@ -47,7 +47,8 @@ class Recorder:
                     sub_agent=event.sub_agent,
                 )
             case agent.ToolStarted():
-                self._start_tool(event)
+                if not tools.shows_itself(event.use.title):
+                    self._start_tool(event)
             case agent.ToolFinished():
                 self._finish_tool(event)
             case agent.TodosChanged():
@@ -79,7 +80,7 @@ class Recorder:
                     spending.add(Turn.objects.filter(pk=self._turn.pk), event)
                 case agent.ContextFilled():
                     task.update(context_tokens=event.tokens, context_window=event.window or 0)
-                    events.publish(TaskChanged(self._task.pk))
+                    events.publish(UsageChanged(self._task.pk, channel(self._task.pk)))
 
     def tick(self, *, is_parked: bool) -> None:
         """Do what has fallen due. Call it after each event, and often between them."""

@@ -13,7 +13,7 @@ from django.db import connection
 from agents import accounts, registry, tools
 from agents.contract import Mode, TurnRequest
 from agents.events import FailureKind, Session
-from agents.run import AgentRun, Asked, Ended, RunEvent
+from agents.run import AgentRun, Asked, Called, Ended, RunEvent
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
@@ -175,6 +175,10 @@ class TurnRunner(threading.Thread):
                     case Asked():
                         recorder.end_block()
                         inputs.ask(event)
+                    case Called():
+                        recorder.end_block()
+                        with self._owner.at_work():
+                            event.perform()
                     case _:
                         recorder.record(event)
             recorder.tick(is_parked=inputs.is_waiting)

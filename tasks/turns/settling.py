@@ -3,9 +3,10 @@
 from django.utils import timezone
 
 from orchestrator.core import db, events
-from tasks import transcript
+from orchestrator.core.text import first_line, storable
+from tasks import hooks, transcript
 from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
-from tasks.models import Role, ToolCall, ToolState, Turn, TurnState
+from tasks.models import Role, Task, ToolCall, ToolState, Turn, TurnState
 from tasks.turns import cards, failures, lifecycle
 from tasks.turns.failures import Failure
 
@@ -20,7 +21,9 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
             outcome, failure = TurnState.STOPPED, None
         live.state, live.ended_at = outcome, timezone.now()
         live.failure = failure.kind if failure else ""
-        live.save(update_fields=["state", "ended_at", "failure"])
+        live.last_words = _last_words(live, failure)
+        live.save(update_fields=["state", "ended_at", "failure", "last_words"])
+        Task.objects.filter(pk=live.task_id).update(active_at=live.ended_at)
         _close_tool_calls(live)
         # A card outlives an interruption: its answer then starts the turn that carries on.
         if outcome != TurnState.INTERRUPTED:
@@ -28,10 +31,18 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         events.publish(TurnEnded(live.pk))
         events.publish(TaskChanged(live.task_id))
         publish_worktree(live.task_id)
+        for hook in hooks.AFTER_TURN:
+            hook(live)
         if failure:
             failures.handle(live, failure)
         else:
             _FOLLOW_UPS[outcome](live)
+
+
+def _last_words(turn: Turn, failure: Failure | None) -> str:
+    replies = turn.messages.filter(role=Role.ASSISTANT, sub_agent="").values_list("text", flat=True)
+    words = failure.message if failure else replies.last() or ""
+    return first_line(storable(" ".join(words[:2000].split())), 400)
 
 
 def _close_tool_calls(turn: Turn) -> None:

@@ -1,19 +1,18 @@
-"""The worker's one watcher: it makes the running threads agree with the turn rows.
+"""Makes the running threads agree with the turn rows.
 
 Delivery: the rows are the queue. Whatever is asked for in one (a turn, a Stop, an answer) is
 seen within a poll of its commit, and again after any restart.
 """
 
-import logging
 import threading
 import time
 from typing import Any
 
-from django.db import connection
 from django.db.models import QuerySet
 
 from agents.models import Preferences
 from orchestrator.core import db, jobs
+from orchestrator.core.watcher import Watcher
 from tasks.models import (
     Card,
     Handoff,
@@ -26,36 +25,18 @@ from tasks.models import (
 from tasks.turns import failures, handoffs, lifecycle
 from tasks.turns.runner import TurnRunner
 
-_RECHECK_SECONDS = 1
 _SHUTDOWN_SECONDS = 4
 
-logger = logging.getLogger(__name__)
 
-
-class TurnSupervisor(threading.Thread):
+class TurnSupervisor(Watcher):
     def __init__(self) -> None:
-        super().__init__(name="turn-supervisor", daemon=True)
+        super().__init__("turn-supervisor", [self._reconcile], poll=db.POLL_SECONDS, recheck=1)
         self._runners: dict[int, TurnRunner] = {}
         self._summaries: dict[int, threading.Thread] = {}
-        self._stopping = threading.Event()
-
-    def run(self) -> None:
-        watch, recheck_at = db.CommitWatch(), 0.0
-        while not self._stopping.wait(db.POLL_SECONDS):
-            try:
-                if watch.changed() or time.monotonic() > recheck_at:
-                    recheck_at = time.monotonic() + _RECHECK_SECONDS
-                    self._reconcile()
-            except Exception:
-                logger.exception("Could not bring the turns up to date")
-                self._stopping.wait(_RECHECK_SECONDS)
-        watch.close()
-        connection.close()
 
     def shut_down(self) -> None:
         """Interrupt the running turns. Waiting ones stay for the next start."""
-        self._stopping.set()
-        self.join()
+        super().shut_down()
         deadline = time.monotonic() + _SHUTDOWN_SECONDS
         for runner in self._runners.values():
             runner.cut_short(TurnState.INTERRUPTED)

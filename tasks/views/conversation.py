@@ -7,14 +7,15 @@ from orchestrator.core.forms import TextField, cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
 from tasks import transcript
-from tasks.forms import PageForm, QueuedForm, VerdictForm
+from tasks.forms import QueuedForm, TranscriptForm, VerdictForm
 from tasks.models import Card, CardKind, Task, ToolCall
 from tasks.turns import actions, answers, lifecycle
 
 
-def older_messages(request: HttpRequest, task_id: int) -> HttpResponse:
-    task = find(Task, task_id)
-    page = transcript.page(task, **cleaned(PageForm(request.GET)))
+def more_messages(request: HttpRequest, task_id: int) -> HttpResponse:
+    task, asked = find(Task, task_id), cleaned(TranscriptForm(request.GET))
+    after = asked["after"]
+    page = transcript.page_after(task, after) if after else transcript.page(task, asked["before"])
     return render(request, "tasks/transcript.html#page", {"task": task, "page": page})
 
 

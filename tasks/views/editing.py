@@ -10,17 +10,25 @@ from projects.models import Project
 from tasks import actions, attachments
 from tasks.forms import ControlsForm, EditTaskForm, NewTaskForm
 from tasks.models import Status, Task
+from tasks.models.task import UNSTARTED_STATUSES
 from tasks.turns.actions import send_message
+
+_ONLY_BEFORE_THE_START = {"depends_on", "auto_start", "start_at"}
 
 
 def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
     project, values = find(Project, project_id), cleaned(NewTaskForm(request.POST))
     uploads = request.FILES.getlist("file")
     attachments.check(uploads)
+    start_at = values.pop("start_at", None)
     task = actions.create_task(project, **values)
     for upload in uploads:
         attachments.attach(task, upload)
-    if "later" not in request.POST:
+    # Only now, so that it cannot start without its files.
+    starts = "later" not in request.POST
+    if start_at or values.get("depends_on"):
+        actions.update_task(task, start_at=start_at, auto_start=starts)
+    elif starts:
         send_message(task)
     return HttpResponseClientRedirect(task.get_absolute_url())
 
@@ -31,7 +39,12 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
         "task": task,
         "project": task.project,
         "branches": inspection.base_choices(task.project),
-        "statuses": [status for status in Status if status != Status.SUGGESTED],
+        "statuses": [
+            status
+            for status in Status
+            if status == task.status
+            or status not in (UNSTARTED_STATUSES if task.turn_state else [Status.SUGGESTED])
+        ],
     }
     return render(request, "tasks/edit.html", context)
 
@@ -42,6 +55,8 @@ def save_task(request: HttpRequest, task_id: int) -> HttpResponse:
     for name in ("status", "permission_mode"):
         if values[name] == request.POST.get(f"shown_{name}"):
             del values[name]
+    if task.turns.exists():
+        values = {name: values[name] for name in values.keys() - _ONLY_BEFORE_THE_START}
     actions.update_task(task, **values)
     return HttpResponseClientRedirect(task.get_absolute_url())
 

@@ -7,7 +7,7 @@ from orchestrator.core import commits, git, repository
 from orchestrator.core.errors import Refusal
 from projects import inspection
 from tasks import transcript
-from tasks.models import LandingState, Role, Task
+from tasks.models import Landing, LandingState, Role, Task
 from tasks.worktrees import access, remote
 
 
@@ -70,13 +70,22 @@ def of(task: Task) -> Base:
     upstream = repository.resolve(folder, followed.ref_here) if followed else None
     plain = Base(folder, local, upstream, task.project.lands_by_pull_request)
     last = task.landings.filter(state=LandingState.LANDED).last()
-    if not last or not _holds(plain, last.commit) or _holds(plain, last.head):
+    if not last or _holds(plain, last.head):
         return plain
-    return replace(
-        plain,
-        squashed=repository.resolve(folder, f"{last.head}^{{commit}}"),
-        squashed_as=last.commit,
-    )
+    head = repository.resolve(folder, f"{last.head}^{{commit}}")
+    landed_as = last.commit if _holds(plain, last.commit) else _rewritten(plain, last)
+    return replace(plain, squashed=head, squashed_as=landed_as) if landed_as else plain
+
+
+def _rewritten(base: Base, landing: Landing) -> str | None:
+    """The base's commit with the same patch, as after an amend or `git pull --rebase`."""
+    for commit in (landing.commit, landing.head):
+        span = (f"{commit}...{base.target}", f"^{commit}^", "--")
+        options = ("--cherry-mark", "--right-only", "--no-merges")
+        marked = git.run(base.folder, "rev-list", *options, *span, accept=git.ANY_STATUS).text
+        if same := [line[1:] for line in marked.split() if line.startswith("=")]:
+            return same[0]
+    return None
 
 
 def _holds(base: Base, commit: str) -> bool:
@@ -85,11 +94,14 @@ def _holds(base: Base, commit: str) -> bool:
 
 
 def _local_tip(task: Task) -> str:
-    """A task whose base branch is gone, as after a rename, follows its project's."""
+    """A task on its project's base follows the project when that branch is renamed."""
     project = task.project
     try:
         return inspection.base_tip(project, task.base_branch or project.base_branch)
-    except Refusal:
+    except Refusal as refusal:
+        if task.has_own_base and refusal.code == "no_base_branch":
+            message = f"{task.base_branch} no longer exists. Edit the task to choose another base."
+            raise Refusal(refusal.code, message) from None
         tip = inspection.base_tip(project, project.base_branch)
     news = f"{task.base_branch} no longer exists, so this task now lands on {project.base_branch}."
     transcript.add(task, Role.NOTICE, news)

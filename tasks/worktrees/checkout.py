@@ -63,7 +63,7 @@ def _create(task: Task) -> None:
     bases.of(task)  # refuses if there is nothing to branch from
     if not task.branch:
         access.save(task, **free_names(task), base_branch=task.base_branch or project.base_branch)
-    access.save(task, worktree_ready=False, is_prepared=False, copied_files={})
+    access.save(task, worktree_ready=False, is_prepared=False)
     discard_unready(task)
     task.folder.parent.mkdir(parents=True, exist_ok=True)
     ensure_branch(task)

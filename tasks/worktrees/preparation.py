@@ -12,6 +12,7 @@ from orchestrator.core.text import listing
 from projects import included_files
 from tasks import transcript
 from tasks.models import Role, Task, Turn
+from tasks.planning import dependencies
 from tasks.worktrees import access, setup_command
 
 
@@ -19,6 +20,7 @@ def prepare(turn: Turn, owner: Owner) -> None:
     task = turn.task
     if task.is_prepared:
         return
+    dependencies.note_missing_work(task)
     _copy_included_files(task)
     _fill_submodules(task)
     if task.project.setup_command:

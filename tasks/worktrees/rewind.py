@@ -1,13 +1,17 @@
 """Puts a task's files back as a checkpoint has them."""
 
+import os
+
 from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.lookup import find
+from orchestrator.core.text import listing
 from tasks import transcript
 from tasks.landing import checks
 from tasks.models import Checkpoint, Role, Task
 from tasks.turns import lifecycle
 from tasks.worktrees import access, bases, changes, checkpoints, repair, snapshots
+from tasks.worktrees.snapshots import Snapshot
 
 
 def rewind_task(
@@ -37,21 +41,52 @@ def _rewind(checkpoint: Checkpoint, when: str) -> None:
         repair.ensure(task)
         checks.require_own_branch(task)
         checks.require_no_operation(task)
+        tree, head = _destination(checkpoint)
         with snapshots.taken(task, checkpoints.MOST_FILE_BYTES) as now:
-            changes.require_room(task.folder, now.tree, checkpoint.tree)
+            changes.require_room(task.folder, now.tree, tree)
             undo = checkpoints.store(task, now, "Before a rewind")
             news = f"The files were put back {when}."
             # Written first, so that a rewind which is cut short can be undone too.
             transcript.add(task, Role.NOTICE, news, undo=undo, for_agent=True)
-            arguments = ("-m", "-u", now.tree, checkpoint.tree)
+            arguments = ("-m", "-u", now.tree, tree)
             git.run(task.folder, "read-tree", *arguments, env=now.index, timeout=git.SLOW_SECONDS)
-        # Old files on a branch that has been synced since would read as undoing the base's work.
-        moves = _base_commits_lacking(task, checkpoint.head) != _base_commits_lacking(
-            task, undo.head
+            _bring_back_ignored(task, now, tree)
+        git.run(task.folder, "reset", "--quiet", "--mixed", head, "--")
+
+
+def _destination(checkpoint: Checkpoint) -> tuple[str, str]:
+    """The files to have, and where the branch is to stand."""
+    task = checkpoint.task
+    if _base_commits_lacking(task, checkpoint.head) == _base_commits_lacking(task, "HEAD"):
+        return checkpoint.tree, "HEAD"
+    # Old files on a branch that has been synced since would read as undoing the base's work.
+    pushed = task.pull_requests.last()
+    if not pushed or repository.is_ancestor(task.folder, pushed.head, checkpoint.head):
+        return checkpoint.tree, checkpoint.head
+    # A pushed branch cannot go back, so the old files take the base's work on instead.
+    synced = repository.merge_base(task.folder, bases.of(task).target, "HEAD") or "HEAD"
+    tree, conflicts = repository.merged_tree(task.folder, checkpoint.commit, synced)
+    if conflicts:
+        message = (
+            f"The pushed branch has been synced since, and {listing(conflicts)} would conflict."
         )
-        git.run(
-            task.folder, "reset", "--quiet", "--mixed", checkpoint.head if moves else "HEAD", "--"
-        )
+        raise Refusal("merge_conflict", message)
+    return tree, "HEAD"
+
+
+def _bring_back_ignored(task: Task, before: Snapshot, tree: str) -> None:
+    """A checkpoint lacks a file that was ignored then, which does not mean that it was absent."""
+    files = changes.between(task.folder, before.tree, tree, "--no-renames", "--diff-filter=D")
+    gone = [file.path for file in files if not os.path.lexists(task.folder / file.path)]
+    asked = "".join(f"{path}\0" for path in gone)
+    options = ("-z", "--stdin")
+    ignored = git.run(
+        task.folder, "check-ignore", "--no-index", *options, stdin=asked, accept=git.ANY_STATUS
+    ).fields
+    if kept := {*ignored, *(task.copied_files.keys() & gone)}:
+        git.run(task.folder, "read-tree", before.tree, env=before.index)
+        paths = "".join(f"{path}\0" for path in kept)
+        git.run(task.folder, "checkout-index", *options, stdin=paths, env=before.index)
 
 
 def _base_commits_lacking(task: Task, head: str) -> list[int]:

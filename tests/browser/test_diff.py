@@ -109,6 +109,7 @@ def test_a_pull_request_is_opened_fixed_and_merged(github, page, project, show, 
 
 def test_a_task_is_deleted_after_a_preview_and_restored_from_storage(page, project, show, instance):
     show(project.run("@write a.txt a", title="Doomed"))
+    page.get_by_label("More actions").click()
     page.get_by_role("button", name="Delete the task").click()
     expect(page.get_by_role("dialog")).to_contain_text("Unmerged changes in 1 file: a.txt")
     page.get_by_role("button", name="Move to the trash").click()

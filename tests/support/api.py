@@ -10,6 +10,11 @@ from tests.support.waiting import wait_for
 HOLD = "@run touch started; until [ -e go ]; do sleep 0.02; done"
 
 
+def tool(name, /, **arguments):
+    """The directive that calls one of our tools."""
+    return f"@tool {name} {json.dumps(arguments)}"
+
+
 class Api:
     def request(self, method, path, body=None):
         raise NotImplementedError
@@ -52,6 +57,12 @@ class ProjectHandle:
     def create(self, description="", title="A task", **options):
         body = {"title": title, "description": description, **options}
         return TaskHandle(self.api, self.api.call("POST", f"{self.path}/tasks", body)["id"])
+
+    def tasks(self, status=None):
+        found = self.api.call("GET", f"{self.path}/tasks")["tasks"]
+        return [
+            TaskHandle(self.api, each["id"]) for each in found if status in (None, each["status"])
+        ]
 
     def start(self, description="", **options):
         return self.create(description, **options).send()
@@ -108,6 +119,10 @@ class TaskHandle:
 
     def settled(self):
         wait_for(lambda: not self["running"], "the turn to settle")
+        return self
+
+    def began(self):
+        wait_for(lambda: self.outcomes, "the task to start")
         return self
 
     def asking(self):

@@ -20,8 +20,9 @@ class LifecycleFeed(Feed):
                 yield Frame(
                     names[event.kind], {"taskId": turn.task_id, **serializers.turn_json(turn)}
                 )
-        for task in Task.objects.with_activity().filter(pk__in=batch.subjects(TaskChanged)):
-            yield Frame("task", serializers.task_json(task))
+        changed = Task.objects.with_activity().filter(pk__in=batch.subjects(TaskChanged))
+        for task in serializers.tasks_json(changed):
+            yield Frame("task", task)
 
 
 class TranscriptFeed(Feed):

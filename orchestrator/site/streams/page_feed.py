@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import Q, QuerySet
 from django.template.loader import render_to_string
 
 from agents import connections
@@ -11,8 +12,19 @@ from orchestrator.core.events import EVERYONE, Batch
 from orchestrator.site import workspace
 from orchestrator.site.streams.feed import Feed, Frame
 from projects.models import Clone, CloneChanged, ProjectChanged
-from tasks.events import MessageChanged, TaskChanged, WorktreeChanged, channel
-from tasks.models import Message, Task
+from tasks.attention import items
+from tasks.events import (
+    MessageChanged,
+    TaskChanged,
+    UsageChanged,
+    WorktreeChanged,
+    WriteupChanged,
+    channel,
+)
+from tasks.models import Message, Role, Status, Task
+
+_USAGE_PARTS = ("status.html#choices",)
+_TASK_PARTS = ("task.html#head", "brief.html", "status.html", "task.html#attached", *_USAGE_PARTS)
 
 
 class PageFeed(Feed):
@@ -21,39 +33,75 @@ class PageFeed(Feed):
         self.channels = (EVERYONE, channel(task_id)) if task_id else (EVERYONE,)
 
     def frames(self, batch: Batch) -> Iterator[Frame]:
-        if pieces := [*self._open_task(batch), *self._workspace(batch)]:
-            yield Frame("patch", pieces)
         changed = batch.subjects(TaskChanged)
-        if gone := set(changed) - set(
-            Task.objects.filter(pk__in=changed).values_list("pk", flat=True)
-        ):
-            yield Frame("deleted", sorted(gone))
-        if self._task_id in [*batch.subjects(WorktreeChanged), *batch.subjects(TaskChanged)]:
-            yield Frame("worktree", {})
+        tasks = items.load(Task.objects.for_lists().filter(pk__in=changed))
+        if pieces := [*self._open_task(batch), *self._workspace(batch, tasks)]:
+            yield Frame("patch", pieces)
+        if changed:
+            yield Frame("listed", self._listing(changed, tasks))
+        if names := list(self._news(batch)):
+            yield Frame("news", names)
+
+    def _listing(self, changed: list[int], tasks: list[Task]) -> dict[str, object]:
+        """The rows to take out of the task list, and whether the open task has left the project."""
+        here = [task for task in tasks if task.project_id == self._project_id]
+        gone = set(changed) - {task.pk for task in here}
+        unlisted = gone | {task.pk for task in here if task.is_suggested}
+        return {"unlisted": sorted(unlisted), "taskIsGone": self._task_id in gone}
+
+    def _news(self, batch: Batch) -> Iterator[str]:
+        """For the parts of a page that fetch themselves again."""
+        changed = batch.subjects(TaskChanged)
+        if self._task_id in [
+            *batch.subjects(WorktreeChanged),
+            *batch.subjects(UsageChanged),
+            *changed,
+        ]:
+            yield "worktree"
         if batch.subjects(AgentChanged):
-            yield Frame("agents", {})
+            yield "agents"
+        if self._project_id in batch.subjects(WriteupChanged):
+            yield "writeups"
+        has_project_changed = self._project_id in batch.subjects(ProjectChanged)
+        tasks = Task.with_trash.filter(pk__in=changed)
+        if self._project_id:
+            tasks = tasks.filter(project=self._project_id)
+        if has_project_changed or tasks.exists():
+            yield "tasks"
+        in_the_tray = ~Q(suggested_under="") | Q(status=Status.SUGGESTED)
+        if (
+            has_project_changed
+            or tasks.filter(in_the_tray | Q(suggestions__status=Status.SUGGESTED)).exists()
+        ):
+            yield "suggestions"
 
     def _open_task(self, batch: Batch) -> Iterator[str]:
-        for message in Message.objects.for_display().filter(pk__in=batch.subjects(MessageChanged)):
+        if not self._task_id:
+            return
+        changed = batch.subjects(TaskChanged)
+        for message in self._messages(batch.subjects(MessageChanged), changed):
             yield _render("tasks/message.html", message=message)
-        if self._task_id in batch.subjects(TaskChanged):
-            for task in Task.objects.with_activity().filter(pk=self._task_id or 0):
-                for part in (
-                    "task.html#head",
-                    "task.html#brief",
-                    "status.html",
-                    "status.html#choices",
-                    "task.html#attached",
-                ):
-                    yield _render(f"tasks/{part}", task=task)
+        if self._task_id in [*changed, *batch.subjects(UsageChanged)]:
+            parts = _TASK_PARTS if self._task_id in changed else _USAGE_PARTS
+            for task in Task.objects.with_activity().filter(pk=self._task_id):
+                yield from (_render(f"tasks/{part}", task=task) for part in parts)
 
-    def _workspace(self, batch: Batch) -> Iterator[str]:
-        tasks = batch.subjects(TaskChanged)
-        for task in workspace.listed_tasks().filter(pk__in=tasks, project=self._project_id):
-            yield _render("site/task_list.html#row", task=task)
-        if tasks or batch.subjects(ProjectChanged):
-            yield _render("site/rail.html#projects", project_id=self._project_id)
-        if tasks:
+    def _messages(self, ids: list[int], tasks: list[int]) -> QuerySet[Message]:
+        """With the chips of the suggestions that changed, and the blocks that repeat those."""
+        chips = Message.objects.filter(task=self._task_id, suggestion__in=tasks)
+        if turn_of := dict(chips.values_list("pk", "turn")):
+            blocks = Message.objects.filter(turn__in=turn_of.values(), role=Role.SUGGESTIONS)
+            ids = [*ids, *turn_of, *blocks.values_list("pk", flat=True)]
+        return Message.objects.for_display().filter(pk__in=ids)
+
+    def _workspace(self, batch: Batch, tasks: list[Task]) -> Iterator[str]:
+        for task in tasks:
+            if task.project_id == self._project_id and not task.is_suggested:
+                yield _render("site/task_list.html#row", task=task)
+        if batch.subjects(TaskChanged) or batch.subjects(ProjectChanged):
+            overview = workspace.overview()
+            yield _render("site/rail.html#projects", project_id=self._project_id, overview=overview)
+            yield _render("site/top.html#needs", overview=overview)
             yield _render("site/outages.html")
         for clone in Clone.objects.filter(pk__in=batch.subjects(CloneChanged)):
             yield _render("projects/clone.html#progress", clone=clone)

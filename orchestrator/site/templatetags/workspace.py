@@ -7,7 +7,8 @@ from django.utils.crypto import salted_hmac
 from orchestrator.site import workspace
 
 register = template.Library()
-register.simple_tag(workspace.rail, name="rail_entries")
+register.simple_tag(workspace.overview, name="read_overview")
+register.simple_tag(workspace.tray, name="read_tray")
 register.simple_tag(workspace.login_outages, name="login_outages")
 register.simple_tag(workspace.list_page, name="list_page")
 

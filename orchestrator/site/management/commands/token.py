@@ -1,3 +1,4 @@
+from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -11,6 +12,12 @@ class Command(BaseCommand):
     help = "Prints a new API token. Delete it under Credentials in the admin to revoke it."
     requires_system_checks = []
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--mcp", action="store_true", help="A token that only `orchestrator mcp` can use."
+        )
+
+    def handle(self, *args: Any, mcp: bool, **options: Any) -> None:
         upgrade.migrate_if_needed()
-        self.stdout.write(auth.issue(Credential.Kind.API_TOKEN))
+        kind = Credential.Kind.MCP_TOKEN if mcp else Credential.Kind.API_TOKEN
+        self.stdout.write(auth.issue(kind))

@@ -5,10 +5,10 @@ from django.utils.module_loading import autodiscover_modules
 
 from agents import logins
 from orchestrator.core import jobs, locks
-from orchestrator.site.serving import lifeline
+from orchestrator.site.serving import background, lifeline
 from projects import cloning
 from tasks.jobs import sweep_at_start
-from tasks.turns.supervisor import TurnSupervisor
+from tasks.memory import writeups
 
 
 class Command(BaseCommand):
@@ -22,10 +22,7 @@ class Command(BaseCommand):
             cloning.recover()
             logins.drop_unfinished()
             sweep_at_start()
-            turns = TurnSupervisor()
-            turns.start()
-            lifeline.report_ready()
-            try:
+            writeups.recover()
+            with background.watching():
+                lifeline.report_ready()
                 jobs.consume()
-            finally:
-                turns.shut_down()

@@ -1,0 +1,20 @@
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from orchestrator.core.watcher import Watcher
+from tasks import hooks
+from tasks.attention.notifications import Notifier
+from tasks.turns.supervisor import TurnSupervisor
+
+
+@contextmanager
+def watching() -> Iterator[TurnSupervisor]:
+    """The worker's threads that act on rows. Each has its own, so that none holds another up."""
+    turns = TurnSupervisor()
+    planner = Watcher("planner", hooks.DUTIES, poll=0.1, recheck=2)
+    notifier = Watcher("notifier", [Notifier().send_due], poll=1, recheck=5)
+    with ExitStack() as stack:
+        for watcher in (turns, planner, notifier):
+            watcher.start()
+            stack.callback(watcher.shut_down)
+        yield turns

@@ -1,0 +1,77 @@
+"""The pages that span projects."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from orchestrator.core.forms import IdField, LineField, cleaned
+from orchestrator.core.responses import done, page_or_part
+from projects.models import Project
+from tasks.attention import center, notifications
+from tasks.forms import SearchForm
+from tasks.insights import report
+from tasks.planning import search
+from tasks.planning.forms import LimitForm
+
+_PLACES = {
+    "Work Center": "work",
+    "Insights": "insights",
+    "Add a project": "new-project",
+    "Settings: agents": "settings",
+    "Settings: automation and notifications": "automation",
+    "Settings: storage and trash": "storage",
+}
+_PROJECT_PLACES = {"new task": "new-task", "board": "board", "settings": "project-settings"}
+
+
+class InsightsForm(forms.Form):
+    days = forms.ChoiceField(choices=[(days, days) for days in report.PERIODS], required=False)
+    project = IdField()
+    agent = LineField(max_length=40, required=False)
+
+    def clean_days(self) -> int:
+        return int(self.cleaned_data["days"] or 30)
+
+
+def work_center(request: HttpRequest) -> HttpResponse:
+    limit = cleaned(LimitForm(request.GET))["limit"] or center.PAGE_SIZE
+    context = {"center": center.read(limit), "next_limit": limit + center.PAGE_SIZE}
+    return page_or_part(request, "site/work.html", "sections", context)
+
+
+def note_presence(request: HttpRequest) -> HttpResponse:
+    notifications.note_presence()
+    return done()
+
+
+def insights(request: HttpRequest) -> HttpResponse:
+    asked = cleaned(InsightsForm(request.GET))
+    context = {"asked": asked, "periods": report.PERIODS, "report": report.read(**asked)}
+    return render(request, "site/insights.html", context)
+
+
+def find_anything(request: HttpRequest) -> HttpResponse:
+    query = cleaned(SearchForm(request.GET))["q"]
+    in_palette = "HX-Request" in request.headers
+    limit = 6 if in_palette else 50
+    context = {
+        "query": query,
+        "in_palette": in_palette,
+        "places": _places(query)[: limit if query else 2 * limit],
+        "tasks": search.tasks(query, limit),
+        "hits": search.messages(query, limit),
+    }
+    return page_or_part(request, "site/search.html", "results", context)
+
+
+def _places(query: str) -> list[tuple[str, str]]:
+    places = [(label, reverse(name)) for label, name in _PLACES.items()]
+    for project in Project.objects.all():
+        places.append((project.name, project.get_absolute_url()))
+        places += [
+            (f"{project.name}: {label}", reverse(name, args=[project.pk]))
+            for label, name in _PROJECT_PLACES.items()
+            if query
+        ]
+    return [place for place in places if search.has_words(place[0], query)]

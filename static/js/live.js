@@ -1,0 +1,50 @@
+// An element with data-live fetches itself again on that news, from its data-url or the page's own.
+
+import { find, findAll, on, when } from "./dom.js";
+import { patch } from "./patch.js";
+import { request } from "./requests.js";
+
+const PAUSE_MS = 150;
+const stale = new WeakSet();
+const fetching = new Map();
+
+const urlOf = (element) => element.dataset.url ?? location.href;
+
+/** One request at a time for each element, and always one more after the last call. */
+export async function refresh(element, url = urlOf) {
+  stale.add(element);
+  if (fetching.has(element)) return;
+  while (stale.delete(element) && element.isConnected) {
+    const asked = url(element);
+    fetching.set(element, new AbortController());
+    // After a failure, "connected" tries again.
+    const html = await request(asked, { signal: fetching.get(element).signal }).catch(() => null);
+    if (element.hasAttribute("data-held") || asked !== url(element)) stale.add(element);
+    else if (html && element.isConnected) patch(html);
+    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+  }
+  fetching.delete(element);
+}
+
+for (const name of ["tasks", "suggestions", "writeups"]) {
+  when(name, () => findAll(`[data-live~="${name}"]`).forEach((element) => refresh(element)));
+}
+
+when("connected", () => {
+  // A request that went out on the dead connection would never end.
+  for (const pending of fetching.values()) pending.abort();
+  findAll("[data-live]").forEach((element) => refresh(element));
+});
+
+function setParam(control) {
+  const element = control.closest("[data-live]") ?? find("#main [data-live]");
+  const url = new URL(urlOf(element), location);
+  if (control.value) url.searchParams.set(control.dataset.param, control.value);
+  else url.searchParams.delete(control.dataset.param);
+  if (element.dataset.url) element.dataset.url = url;
+  else history.replaceState(null, "", url);
+  refresh(element);
+}
+
+on("click", "button[data-param]", setParam);
+on("input", ":is(input, select)[data-param]", setParam);

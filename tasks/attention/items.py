@@ -1,0 +1,67 @@
+"""What tasks need of the person. It is read from their rows each time, so it cannot go stale."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from tasks import hooks
+
+if TYPE_CHECKING:
+    from tasks.models import Task
+
+
+@dataclass(frozen=True)
+class Item:
+    task_id: int
+    kind: str
+    label: str
+    since: datetime
+    summary: str
+    template: str  # its controls in the Work Center
+    subject: Any  # the row that it is about
+    outage: str = ""  # items that share one are settled together, and count as one
+    pane: str = "task"  # the name of the URL that opens it
+
+    @property
+    def key(self) -> str:
+        return self.outage or f"{self.kind}-{self.task_id}-{self.since.timestamp():.3f}"
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Why a task that needs nobody is not moving."""
+
+    task_id: int
+    reason: str
+    until: datetime | None = None
+
+
+def collect(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
+    """The items of each task that has any. A snooze hides only those from before it."""
+    asleep = tasks.filter(snoozed_until__gt=timezone.now())
+    snoozed_at = dict(asleep.values_list("pk", "snoozed_at"))
+    found = defaultdict(list)
+    for source in hooks.ATTENTION:
+        for item in source(tasks):
+            if not (snoozed := snoozed_at.get(item.task_id)) or item.since > snoozed:
+                found[item.task_id].append(item)
+    return dict(found)
+
+
+def load(tasks: "Iterable[Task]") -> "list[Task]":
+    """Fill `needs` for all of them at once."""
+    if loaded := list(tasks):
+        needs = collect(type(loaded[0]).objects.filter(pk__in=[task.pk for task in loaded]))
+        for task in loaded:
+            task.needs = needs.get(task.pk, [])
+    return loaded
+
+
+def count(needs: Iterable[list[Item]]) -> int:
+    """Each task once, and each outage once."""
+    return len({first.outage or first.task_id for first, *_ in needs})

@@ -1,0 +1,153 @@
+"""The needs and the waits that tasks themselves give rise to, the most pressing kind first."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.utils import timezone
+
+from agents.events import FailureKind
+from orchestrator.core.text import first_line, listing
+from tasks.attention.items import Item, Wait
+from tasks.models import (
+    Activity,
+    AgentEdit,
+    Card,
+    CardKind,
+    CardState,
+    Dependency,
+    EditState,
+    PullRequest,
+    PullRequestState,
+    Status,
+    Task,
+    Turn,
+    TurnState,
+)
+from tasks.models.turn import LIVE_STATES
+
+_CONTROLS = "tasks/attention.html#"
+_OUTAGES = {
+    FailureKind.LOGIN.value: "Login failed",
+    FailureKind.USAGE_LIMIT.value: "Usage limit",
+    FailureKind.UNREACHABLE.value: "Cannot connect",
+}
+
+
+def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
+    cards = Card.objects.filter(task__in=tasks, state=CardState.OPEN).select_related("message")
+    for card in cards.order_by("pk"):
+        yield Item(
+            card.task_id,
+            "permission" if card.kind == CardKind.PERMISSION else "question",
+            Activity[CardKind(card.kind).name].label,
+            card.message.created_at,
+            first_line(card.message.text, 200),
+            f"{_CONTROLS}card",
+            card,
+        )
+
+
+def _last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
+    """Of the tasks that are open and have no card, which would say more than the turn."""
+    last = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    begun = tasks.filter(status__in=(Status.IN_PROGRESS, Status.IN_REVIEW))
+    asking = Card.objects.filter(state=CardState.OPEN).values("task")
+    last_ids = begun.exclude(pk__in=asking).annotate(last=Subquery(last)).values("last")
+    return Turn.objects.filter(pk__in=last_ids).defer("prompt")
+
+
+def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
+    failed = _last_turns(tasks).filter(state__in=(TurnState.FAILED, TurnState.INTERRUPTED))
+    for turn in failed.annotate(resume_at=F("task__resume_at"), next_agent=F("task__agent")):
+        if turn.failure == FailureKind.LOGIN and turn.resume_at:
+            continue  # the login works again, and the task only waits for its moment
+        outage = _OUTAGES.get(turn.failure) if turn.agent == turn.next_agent else None
+        yield Item(
+            turn.task_id,
+            "turn_failure",
+            outage or turn.get_state_display(),
+            turn.ended_at or turn.created_at,
+            turn.last_words,
+            _CONTROLS + ("outage" if outage else "failure"),
+            turn,
+            outage=f"outage-{turn.agent}-{turn.failure}" if outage else "",
+        )
+
+
+def failing_checks(tasks: QuerySet[Task]) -> Iterator[Item]:
+    failing = _open_pull_requests(tasks).filter(failing_since__isnull=False)
+    for each in failing.exclude(task__turns__state__in=LIVE_STATES):
+        names = listing([check["name"] for check in each.failed_checks])
+        yield Item(
+            each.task_id,
+            "ci_failure",
+            "CI failed",
+            each.failing_since or each.created_at,
+            f"Pull request {each}: {names}",
+            f"{_CONTROLS}checks",
+            each,
+            pane="task-diff",
+        )
+
+
+def _open_pull_requests(tasks: QuerySet[Task]) -> QuerySet[PullRequest]:
+    return PullRequest.objects.filter(task__in=tasks, state=PullRequestState.OPEN)
+
+
+def new_agent_edits(tasks: QuerySet[Task]) -> Iterator[Item]:
+    # A suggestion is still the agents' own, and the tray shows it as it is now.
+    edits = AgentEdit.objects.filter(task__in=tasks, state=EditState.NEW)
+    for edit in edits.exclude(task__status=Status.SUGGESTED).select_related("message"):
+        said = edit.message
+        yield Item(
+            edit.task_id,
+            "agent_edit",
+            "Edited by an agent",
+            said.created_at,
+            said.text,
+            f"{_CONTROLS}edit",
+            edit,
+        )
+
+
+def unseen_work(tasks: QuerySet[Task]) -> Iterator[Item]:
+    for turn in _last_turns(tasks).filter(state=TurnState.OK, ended_at__gt=F("task__seen_at")):
+        yield Item(
+            turn.task_id,
+            "finished",
+            "Finished",
+            turn.ended_at or turn.created_at,
+            turn.last_words,
+            f"{_CONTROLS}finished",
+            turn,
+        )
+
+
+def clocks(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    for field, reason in (
+        ("snoozed_until", "Snoozed until"),
+        ("resume_at", "Resumes at"),
+        ("start_at", "Starts at"),
+    ):
+        for pk, moment in tasks.filter(**{f"{field}__gt": timezone.now()}).values_list("pk", field):
+            yield Wait(pk, reason, moment)
+
+
+def blockers(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    unmet = Dependency.objects.unmet().filter(task__in=tasks, task__status=Status.NOT_STARTED)
+    titles = defaultdict(list)
+    for pk, title in unmet.values_list("task", "blocker__title"):
+        titles[pk].append(f"“{title}”")
+    return (Wait(pk, f"Blocked by {listing(names, 3)}") for pk, names in titles.items())
+
+
+def turns_in_line(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    waiting = Turn.objects.filter(task__in=tasks, state=TurnState.WAITING)
+    return (Wait(pk, "In line to run") for pk in waiting.values_list("task", flat=True))
+
+
+def pull_requests(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    for each in _open_pull_requests(tasks):
+        state = "merges when ready" if each.auto_merge else "is open"
+        yield Wait(each.task_id, f"Pull request {each} {state}")

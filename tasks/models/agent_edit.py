@@ -1,0 +1,29 @@
+from django.db import models
+
+from orchestrator.core.models import one_of
+
+
+class EditState(models.TextChoices):
+    NEW = "new"
+    KEPT = "kept"
+    REVERTED = "reverted"
+
+
+class AgentEdit(models.Model):
+    """What an agent changed about a task. It shows in that task's transcript."""
+
+    message = models.OneToOneField(
+        "tasks.Message", primary_key=True, on_delete=models.CASCADE, related_name="edit"
+    )
+    task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="agent_edits")
+    state = models.CharField(max_length=10, choices=EditState, default=EditState.NEW)
+    before = models.JSONField()
+    after = models.JSONField()
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["state", "task"])]
+        constraints = [one_of("state", EditState, table="agentedit")]
+
+    def __str__(self) -> str:
+        return f"Edit {self.pk} of task {self.task_id}"

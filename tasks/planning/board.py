@@ -1,0 +1,98 @@
+"""A project's tasks in columns, and what it means to move one to another."""
+
+import re
+from dataclasses import dataclass
+
+from django.db import models
+from django.db.models import Count, QuerySet
+
+from orchestrator.core.errors import Refusal
+from projects.models import Project
+from tasks import actions
+from tasks.attention import items
+from tasks.attention.actions import mark_seen
+from tasks.models import Status, Task
+from tasks.models.task import CLOSED_STATUSES
+from tasks.planning import suggestions
+from tasks.planning.suggestions import Tray
+from tasks.turns.actions import send_message
+
+PAGE_SIZE = 25
+
+
+class Place(models.TextChoices):
+    SUGGESTED = "suggested"
+    NOT_STARTED = "not_started", "Not started"
+    IN_PROGRESS = "in_progress", "In progress"
+    NEEDS_YOU = "needs_you", "Needs you"
+    IN_REVIEW = "in_review", "In review"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class Column:
+    place: Place
+    tasks: list[Task]
+    count: int
+    next_limit: int | None  # what would show its next page, if it has one
+    tray: Tray | None = None
+
+    @property
+    def takes_tasks(self) -> bool:
+        return self.place not in (Place.SUGGESTED, Place.NEEDS_YOU)
+
+
+def matching(project: Project, q: str, agent: str, priority: int | None) -> QuerySet[Task]:
+    tasks = project.tasks.all()
+    for word in q.split():
+        tasks = tasks.filter(models.Q(title__iregex=re.escape(word)) | _numbered(word))
+    if agent:
+        tasks = tasks.filter(agent=agent)
+    return tasks if priority is None else tasks.filter(priority=priority)
+
+
+def _numbered(word: str) -> models.Q:
+    number = word.removeprefix("#")
+    return models.Q(pk__in=[int(number)] if number.isdecimal() and len(number) < 12 else [])
+
+
+def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
+    needs = items.collect(tasks)
+    calm = tasks.exclude(pk__in=list(needs))
+    counts = dict(calm.order_by().values_list("status").annotate(Count("pk")))
+    found = []
+    for place in Place:
+        limit, tray, shown = limits.get(place) or PAGE_SIZE, None, []
+        statuses = CLOSED_STATUSES if place == Place.DONE else [place.value]
+        count = sum(counts.get(status, 0) for status in statuses)
+        if place == Place.SUGGESTED:
+            tray = suggestions.tray(tasks, limit)
+        elif place == Place.NEEDS_YOU:
+            count, shown = len(needs), _first(tasks.filter(pk__in=list(needs)), limit)
+        else:
+            order = ("-active_at",) if place == Place.DONE else ()
+            shown = _first(calm.filter(status__in=statuses), limit, *order)
+        for task in shown:
+            task.needs = needs.get(task.pk, [])
+        next_limit = limit + 2 * PAGE_SIZE if count > limit else None
+        found.append(Column(place, shown, count, tray.next_limit if tray else next_limit, tray))
+    return found
+
+
+def _first(tasks: QuerySet[Task], limit: int, *order: str) -> list[Task]:
+    """The ids first, so that the costly annotations are worked out only for those that show."""
+    ordering = (*(order or ["-priority"]), "-pk")
+    ids = tasks.order_by(*ordering).values("pk")[:limit]
+    return list(Task.objects.for_lists().filter(pk__in=ids).order_by(*ordering))
+
+
+def move(task: Task, to: str) -> None:
+    """To a column or a status. A task that has not started starts on reaching In progress."""
+    if to in (Place.SUGGESTED, Place.NEEDS_YOU):
+        raise Refusal("not_a_destination", f"Only agents put a task in {Place(to).label}.")
+    if to == Status.IN_PROGRESS and not task.turns.exists():
+        send_message(task)
+    elif to == task.status:
+        mark_seen(task)  # it stood under Needs you
+    else:
+        actions.update_task(task, status=to)

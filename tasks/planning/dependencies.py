@@ -1,0 +1,80 @@
+"""Which tasks wait for which. A blocker holds its dependents until it is done or cancelled."""
+
+from collections.abc import Sequence
+
+from orchestrator.core import events, repository
+from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.text import listing
+from tasks import transcript
+from tasks.events import TaskChanged
+from tasks.models import Dependency, LandingState, Role, Task
+
+MOST_BLOCKERS = 100
+
+
+def blocker_ids(task: Task) -> list[int]:
+    return sorted(each.blocker_id for each in task.dependencies.all())
+
+
+def replace(task: Task, wanted: Sequence[int]) -> None:
+    """Call it in a transaction, so that two edits cannot close a cycle between them."""
+    if len(wanted) > MOST_BLOCKERS:
+        raise BadInput("too_many", f"A task can wait for at most {MOST_BLOCKERS} others.")
+    new = set(wanted) - set(blocker_ids(task))
+    if unknown := new - set(Task.objects.filter(pk__in=new).values_list("pk", flat=True)):
+        raise BadInput("unknown_task", f"There is no task {min(unknown)} to wait for.")
+    if new and (path := _path_to(task.pk, new)):
+        tasks = Task.with_trash.in_bulk(path)
+        circle = " → ".join(f"“{tasks[pk]}”" for pk in [task.pk, *path])
+        raise Refusal("dependency_cycle", f"These would wait for each other for ever: {circle}.")
+    task.dependencies.exclude(blocker__in=wanted).delete()
+    Dependency.objects.bulk_create(Dependency(task=task, blocker_id=pk) for pk in sorted(new))
+
+
+def _path_to(goal: int, starts: set[int]) -> list[int]:
+    paths = {pk: [pk] for pk in starts}
+    frontier = set(starts)
+    while frontier and goal not in paths:
+        edges = Dependency.objects.filter(task__in=frontier).values_list("task", "blocker")
+        found = {blocker: [*paths[pk], blocker] for pk, blocker in edges if blocker not in paths}
+        paths |= found
+        frontier = set(found)
+    return paths.get(goal, [])
+
+
+def require_unblocked(task: Task) -> None:
+    if titles := list(task.dependencies.unmet().values_list("blocker__title", flat=True)):
+        names = listing([f"“{title}”" for title in titles], 5)
+        raise Refusal("blocked", f"This task waits for {names}.", retryable=True)
+
+
+def hold_dependents(deleted: Task) -> None:
+    """Deleting a task must not start an agent on work that was to build on it."""
+    if deleted.is_closed:
+        return
+    planned = Task.objects.filter(dependencies__blocker=deleted)
+    for task in planned.exclude(auto_start=False, start_at=None):
+        Task.objects.filter(pk=task.pk).update(auto_start=False, start_at=None)
+        news = f"“{deleted}” was deleted, so this task will not start by itself."
+        transcript.add(task, Role.NOTICE, news)
+        events.publish(TaskChanged(task.pk))
+
+
+def note_missing_work(task: Task) -> None:
+    """Tell the person and the agent of each blocker whose work the new worktree lacks."""
+    for blocker in Task.with_trash.filter(dependents__task=task, project=task.project):
+        landing = blocker.landings.filter(state=LandingState.LANDED).last()
+        if landing is None:
+            why = "it has not landed"
+        elif not _holds(task, landing.commit):
+            why = f"it landed on {landing.base_branch}, as {landing.commit[:8]}"
+        else:
+            continue
+        news = f"This task starts without the work of “{blocker}”: {why}."
+        if not task.messages.filter(role=Role.NOTICE, text=news).exists():
+            transcript.add(task, Role.NOTICE, news, for_agent=True)
+
+
+def _holds(task: Task, commit: str) -> bool:
+    exists = repository.resolve(task.folder, f"{commit}^{{commit}}")
+    return bool(exists) and repository.is_ancestor(task.folder, commit, "HEAD")

@@ -1,0 +1,92 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from tasks.planning import scheduling
+from tests.support.repos import Repo
+
+
+def test_a_dependent_starts_by_itself_on_its_blockers_landed_work(project):
+    first, second = project.run("@write a.txt a"), project.run("@write b.txt b")
+    task = project.create("@say Go", dependsOn=[first.id, second.id], autoStart=True)
+    first.post("merge")
+    scheduling.start_due()
+    assert (task["status"], task["blocked"]) == ("not_started", True)
+    second.post("merge")
+    task.began().settled()
+    assert (task.worktree.read("a.txt"), task.worktree.read("b.txt")) == ("a\n", "b\n")
+    assert (task.outcomes, task.texts("notice")) == (["ok"], [])
+
+
+def test_a_blocked_task_refuses_to_start_unless_told_to_and_then_says_what_it_lacks(project):
+    blocker = project.run("@write a.txt a", title="Schema")
+    task = project.create(dependsOn=[blocker.id])
+    assert task.refusal("messages")["message"] == "This task waits for “Schema”."
+    assert task.messages() == []
+    task.send(despiteBlockers=True).settled()
+    assert task.texts("notice") == [
+        "This task starts without the work of “Schema”: it has not landed."
+    ]
+
+
+def test_work_that_landed_on_another_base_is_said_to_be_missing(project, repo):
+    repo.git("branch", "release")
+    blocker = project.run("@write a.txt a", baseBranch="release").post("merge")
+    [notice] = project.run(dependsOn=[blocker.id]).texts("notice")
+    assert "it landed on release" in notice
+
+
+def test_a_cycle_is_refused_and_named(project, api):
+    a = project.create(title="A")
+    b = project.create(title="B", dependsOn=[a.id])
+    c = project.create(title="C", dependsOn=[b.id])
+    error = api.refusal("PATCH", a.path, {"title": "Z", "dependsOn": [c.id]})
+    assert error["message"].endswith("“A” → “C” → “B” → “A”.")
+    assert api.refusal("PATCH", a.path, {"dependsOn": [a.id]})["code"] == "dependency_cycle"
+    assert (a["title"], a["dependsOn"], c["dependsOn"]) == ("A", [], [b.id])
+
+
+def test_an_unknown_blocker_makes_no_task(project, api):
+    api.refusal("POST", f"{project.path}/tasks", {"title": "A", "dependsOn": [9999]}, 400)
+    assert project.tasks() == []
+
+
+def test_deleting_a_blocker_starts_nothing(project):
+    blocker = project.create()
+    task = project.create(dependsOn=[blocker.id], autoStart=True)
+    blocker.delete()
+    scheduling.start_due()
+    assert (task["status"], task["autoStart"], task["blocked"]) == ("not_started", False, False)
+
+
+def test_a_task_starts_at_its_time_and_once(project):
+    later = project.create(startAt=(timezone.now() + timedelta(hours=1)).isoformat())
+    soon = project.create(startAt=(timezone.now() + timedelta(seconds=0.5)).isoformat())
+    soon.began().settled()
+    scheduling.start_due()
+    assert (soon.outcomes, soon["startAt"], later.outcomes) == (["ok"], None, [])
+    assert later.edit(startAt=None)["startAt"] is None
+
+
+def test_a_time_that_cannot_be_read_is_refused(project, api):
+    for typed in ("tomorrow", "0001-01-01T00:00:00+10:00"):
+        error = api.refusal("PATCH", project.create().path, {"startAt": typed}, 400)
+        assert error["message"].startswith("startAt:")
+
+
+def test_a_started_task_moves_only_once_it_gives_its_checkout_up(project, api, tmp_path, repo):
+    other = api.add_project(Repo.create(tmp_path / "other", "trunk", {"other.txt": "o"}))
+    task = project.run("@write .gitignore *.db\n@write app.db data\n@say Earlier")
+    before = task.worktree.state()
+    assert task.refusal("move", projectId=other.id)["code"] == "has_checkout"
+
+    task.post("move", projectId=other.id, giveUpCheckout=True).send("@write new.txt n").settled()
+    assert (task["baseBranch"], task.changed) == ("trunk", {"new.txt": "added"})
+    assert (task.texts("assistant")[0], project.tasks()) == ("Earlier", [])
+
+    [left] = api.call("GET", "/api/trash")["tasks"]
+    api.call("POST", f"/api/tasks/{left['id']}/restore")
+    [restored] = project.tasks()
+    assert restored.worktree.state() == before
+    restored.post("merge")
+    assert repo.read(".gitignore") == "*.db\n"
