@@ -4,6 +4,7 @@ A tool is defined once, by the app that owns it, which adds it to `REGISTRY` as 
 driver mounts the same definitions in its own way, and every call comes back through `call`.
 """
 
+import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ def blocking(handle: Callable[[Call], str]) -> Callable[[Call], Awaitable[str]]:
 
 
 def spec(
-    name: str, description: str, /, required: Sequence[str] = (), **properties: Any
+    name: str, description: str, required: Sequence[str] = (), /, **properties: Any
 ) -> ToolSpec:
     schema = {"type": "object", "properties": properties, "required": list(required)}
     return ToolSpec(name, description, schema)
@@ -74,7 +75,7 @@ ASK_USER = spec(
     "Ask the person one or more questions and wait for the answers, however long that takes. "
     "They can always answer in their own words. If you have a question tool of your own, "
     "prefer it.",
-    required=["questions"],
+    ["questions"],
     questions={"type": "array", "items": _QUESTION, "minItems": 1, "maxItems": 8},
 )
 
@@ -116,4 +117,5 @@ def check_arguments(tool: ToolSpec, arguments: object) -> None:
 
 
 def refused(refusal: Refusal) -> ToolResult:
-    return ToolResult(f"{refusal.code}: {refusal.message}", failed=True)
+    more = f"\n{json.dumps(refusal.more)}" if refusal.more else ""
+    return ToolResult(f"{refusal.code}: {refusal.message}{more}", failed=True)

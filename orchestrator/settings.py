@@ -12,6 +12,7 @@ DEMO_AGENT = variables.switch("ORCH_DEMO_AGENT")
 DEMO_WORKSPACE = variables.switch("ORCH_DEMO_WORKSPACE")
 EXTRA_HOSTS = variables.names("ORCH_ALLOWED_HOSTS")
 MAX_TURNS = variables.count("ORCH_MAX_TURNS")
+REVIEW_REQUESTS = variables.switch("ORCH_REVIEW_REQUESTS", default=True)
 
 DEBUG = False
 SECRET_KEY = HOME.secret_key()
@@ -21,11 +22,13 @@ TIME_ZONE = "UTC"
 environment.note_time_zone()
 
 INSTALLED_APPS = [
-    "orchestrator.site",
-    "tasks",
-    "projects",
-    "agents",
+    # From the bottom up, which is the order in which they add to each other's hooks.
     "orchestrator.core",
+    "agents",
+    "projects",
+    "tasks",
+    "reviews",
+    "orchestrator.site",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -38,7 +41,6 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
     "orchestrator.core.middleware.browser_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -105,13 +107,9 @@ TEMPLATES = [
     }
 ]
 
-# The prefix changes with the files, so browsers may keep them for good.
 _stamps = sorted((str(file), file.stat().st_mtime) for file in (_assets / "static").rglob("*"))
 STATIC_URL = f"/static/{hashlib.sha256(repr(_stamps).encode()).hexdigest()[:8]}/"
 STATICFILES_DIRS = [_assets / "static"]
-SERVESTATIC_USE_FINDERS = True
-SERVESTATIC_MAX_AGE = 365 * 24 * 3600
-SERVESTATIC_ALLOW_ALL_ORIGINS = False
 
 LOGGING = {
     "version": 1,

@@ -1,6 +1,6 @@
 """Making and editing tasks. Talking to one is in `tasks.turns`, landing one in `tasks.landing`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.utils import timezone
@@ -10,9 +10,10 @@ from orchestrator.core import db, events
 from orchestrator.core.errors import BadInput, Refusal
 from projects import inspection
 from projects.models import Project
-from tasks import transcript
+from tasks import guards, transcript
 from tasks.attention import notifications
 from tasks.events import TaskChanged
+from tasks.guards import Step
 from tasks.insights import tallies
 from tasks.models import Automation, Role, Status, Task, WorktreePreferences
 from tasks.models.task import CLOSED_STATUSES, UNSTARTED_STATUSES
@@ -59,6 +60,7 @@ def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> N
         task.base_branch or task.project.base_branch
     ):
         retarget(task, base)
+    check_changes(task, changes)
     changes |= connections.settle_choices((task.agent, task.model, task.reasoning), changes)
     with db.write(durable=True):
         task.refresh_from_db()
@@ -80,16 +82,25 @@ def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> N
         lifecycle.announce_status(task)
 
 
+def check_changes(task: Task, changes: Mapping[str, Any]) -> None:
+    """Whoever calls `update_task` inside a transaction calls this before it."""
+    if changes.get("status") in CLOSED_STATUSES and changes["status"] != task.status:
+        guards.check(task, Step.CLOSE)
+
+
 def _on_status_change(task: Task, status: str) -> dict[str, Any]:
     """What else changes with it."""
     if status in UNSTARTED_STATUSES and task.turns.exists():
         raise Refusal("already_started", "This task has already started.")
     if status in CLOSED_STATUSES:
+        guards.take(task, Step.CLOSE)
         cards.withdraw_open(task)
+    elif task.is_closed:
+        access.advance_epoch(task)
     if task.is_suggested and status != Status.CANCELLED:
         tallies.count_acceptance(task)
     # Whoever moves a task has seen it. One that is reopened does not start by an old plan.
-    plans = {} if status in UNSTARTED_STATUSES else {"start_at": None, "auto_start": False}
+    plans = {"start_at": None, "auto_start": False} if task.is_closed else {}
     return {"active_at": timezone.now(), "seen_at": timezone.now(), **plans}
 
 
@@ -99,6 +110,7 @@ def retarget(task: Task, base_branch: str) -> None:
     if base_branch == task.branch:
         raise BadInput("own_branch", "A task cannot land on its own branch.")
     with access.between_turns(task):
+        access.advance_epoch(task)
         access.save(
             task, base_branch=base_branch, has_own_base=base_branch != task.project.base_branch
         )

@@ -2,10 +2,11 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from orchestrator.core import events
 from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
+from tasks import actions
 from tasks.events import TaskChanged
 from tasks.models import (
     AgentEdit,
@@ -41,6 +42,7 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
     # An unready worktree is rebuilt from nothing, so a slip here could destroy work.
     readonly_fields = [
         "project",
+        "base_branch",
         "branch",
         "worktree",
         "worktree_ready",
@@ -56,8 +58,18 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
         return Task.with_trash.all()
 
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **options: Any
+    ) -> HttpResponse:
+        # Before the admin's own transaction begins, so that the guards can look at the checkout.
+        if request.method == "POST" and (task := self.get_object(request, object_id)):
+            actions.check_changes(task, request.POST)
+        return super().change_view(request, object_id, *args, **options)
+
     def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
-        obj.save(update_fields=form.changed_data)
+        obj.save(update_fields=set(form.changed_data) - {"status"})
+        if "status" in form.changed_data:
+            actions.update_task(Task.with_trash.get(pk=obj.pk), status=obj.status)
         events.publish(TaskChanged(obj.pk))
 
     def has_delete_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:

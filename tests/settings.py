@@ -18,3 +18,4 @@ DEMO_AGENT = True
 DEMO_WORKSPACE = False
 EXTRA_HOSTS = ["testserver"]
 MAX_TURNS = None
+REVIEW_REQUESTS = True

@@ -73,6 +73,8 @@ def _check_type(key: str, value: object, field: forms.Field) -> None:
         wanted, fits = "true or false", isinstance(value, bool)
     elif isinstance(field, forms.IntegerField):
         wanted, fits = "a number", isinstance(value, int | str)
+    elif isinstance(field, forms.JSONField):
+        return
     elif isinstance(field, IdsField):
         wanted, fits = "a list of ids", isinstance(value, list)
     elif isinstance(field, ListField):

@@ -6,11 +6,18 @@ class Refusal(Exception):
 
     status = 409
 
-    def __init__(self, code: str, message: str, *, retryable: bool = False) -> None:
+    def __init__(self, code: str, message: str, *, retryable: bool = False, **more: object) -> None:
+        """`more` stands beside the error in JSON."""
         super().__init__(message)
         self.code = code
         self.message = message
         self.retryable = retryable
+        self.more = more
+
+    @property
+    def json(self) -> dict[str, object]:
+        error = {"code": self.code, "message": self.message, "retryable": self.retryable}
+        return {"error": error, **self.more}
 
 
 class BadInput(Refusal):
@@ -31,6 +38,10 @@ class NotFound(Refusal):
 
 class WrongMethod(Refusal):
     status = 405
+
+
+class Unusable(Refusal):
+    status = 422
 
 
 class Fault(Refusal):

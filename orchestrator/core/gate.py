@@ -44,6 +44,13 @@ def _check_token(request: HttpRequest) -> None:
         raise Forbidden("mcp_only", "This token works only with `orchestrator mcp`.")
 
 
+def person(request: HttpRequest) -> str:
+    """Who is deciding. An agent may get hold of a token, so no token can."""
+    if "bearer" in request.headers.get("Authorization", "").lower().split()[:1]:
+        raise Forbidden("human_required", "Only a person in a logged-in browser can decide this.")
+    return "instance-owner"
+
+
 def uses_token(request: HttpRequest) -> bool:
     scheme = request.headers.get("Authorization", "").partition(" ")[0]
     return scheme.lower() == "bearer" and responses.is_for_api(request)

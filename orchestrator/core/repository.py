@@ -145,3 +145,7 @@ def merged_tree(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:
         raise git.GitError("merge-tree", result.errors)
     tree, *conflicts = result.fields
     return tree, conflicts or ["a renamed folder"] * result.status
+
+
+def tree_of(folder: Path, revision: str) -> str | None:
+    return resolve(folder, f"{revision}^{{tree}}")

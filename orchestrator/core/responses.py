@@ -20,8 +20,7 @@ def is_for_api(request: HttpRequest) -> bool:
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     # The pages' own scripts read the same JSON as any other caller.
     if is_for_api(request) or "HX-Request" in request.headers:
-        error = {"code": refusal.code, "message": refusal.message, "retryable": refusal.retryable}
-        return JsonResponse({"error": error}, status=refusal.status)
+        return JsonResponse(refusal.json, status=refusal.status)
     page = render_to_string("core/refusal.html", {"refusal": refusal})
     return HttpResponse(page, status=refusal.status)
 

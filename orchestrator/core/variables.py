@@ -7,8 +7,8 @@ from orchestrator.core.errors import BadInput
 _env = environ.Env()
 
 
-def switch(name: str) -> bool:
-    return bool(_env.bool(name, default=False))
+def switch(name: str, *, default: bool = False) -> bool:
+    return bool(_env.bool(name)) if _env.str(name, default="").strip() else default
 
 
 def names(name: str) -> list[str]:

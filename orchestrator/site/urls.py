@@ -31,4 +31,5 @@ urlpatterns = [
     path("tasks/<int:task_id>", task, {"pane": "chat"}, name="task"),
     path("tasks/<int:task_id>/diff", task, {"pane": "diff"}, name="task-diff"),
     path("tasks/<int:task_id>/context", task, {"pane": "context"}, name="task-context"),
+    path("tasks/<int:task_id>/review", task, {"pane": "review"}, name="task-review"),
 ]

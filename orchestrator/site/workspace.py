@@ -52,8 +52,8 @@ def overview() -> Overview:
     newest = [
         {
             "key": entry.key,
-            "title": f"{entry.first.label}: {entry.title}",
-            "body": entry.first.summary,
+            "title": f"{entry.newest.label}: {entry.title}",
+            "body": entry.newest.summary,
             "url": entry.url,
             "task": None if entry.tasks[1:] else entry.task.pk,
         }

@@ -8,8 +8,9 @@ const CODE_LENGTH = 500;
 const codeOf = (row) => row.textContent.slice(0, CODE_LENGTH).trimEnd();
 
 function comment(element, place = {}) {
-  const query = new URLSearchParams({ path: element.closest(".file").dataset.path, ...place });
-  openDialog(`${element.closest("[data-comment-url]").dataset.commentUrl}?${query}`);
+  const { commentUrl, scope = "" } = element.closest("[data-comment-url]").dataset;
+  const query = new URLSearchParams({ scope, path: element.closest(".file").dataset.path, ...place });
+  openDialog(`${commentUrl}?${query}`);
 }
 
 on("click", "[data-comment-on-file]", (button) => comment(button));
@@ -27,7 +28,7 @@ when("content", () => {
   for (const shown of findAll(".lines > .comment")) if (!signatures.includes(sources.get(shown))) shown.remove();
   for (const each of listed) {
     const { comment: id, onFile, onLine, side, code } = each.dataset;
-    const rows = findAll(`[data-file="${onFile}"] .lines > [data-${side}="${onLine || 0}"]`);
+    const rows = findAll(`[data-file="${onFile}"] .lines > [data-${side}="${onLine || 0}"]`, each.closest(".panel"));
     let row = rows.findLast((candidate) => codeOf(candidate) === code);
     if (!row || find(`.lines > [data-comment="${id}"]`)) continue;
     if (row.matches(".split > .removed")) row = row.nextElementSibling; // below both halves

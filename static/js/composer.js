@@ -4,7 +4,7 @@
 import { justUploaded, uploads } from "./attachments.js";
 import { find, findAll, make, on, when } from "./dom.js";
 import { forgetDrafts, returnToDraft } from "./drafts.js";
-import { request } from "./requests.js";
+import { newKey, request } from "./requests.js";
 import { forget, keysStartingWith, recall, remember } from "./storage.js";
 import { toastError } from "./toasts.js";
 import { followLatest } from "./transcript.js";
@@ -28,8 +28,7 @@ on("submit", ".composer", async (form, event) => {
   field.readOnly = false;
   const attachments = attachmentsToSend(form);
   if (!field.value.trim() && !attachments.length) return;
-  // Not randomUUID, which is missing over plain HTTP.
-  const key = `outbox:${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
+  const key = `outbox:${newKey()}`;
   remember(key, { url: form.dataset.sendTo, text: field.value, attachments, draft: field.dataset.draft });
   field.value = "";
   forgetDrafts(form);

@@ -1,6 +1,6 @@
-// The Diff tab's view: which turn, which files, and how they are laid out. It lives in the URL.
+// The panels' view: which turn, which files, and how they are laid out. It lives in the URL.
 
-import { activate, announce, find, on, parse, when } from "./dom.js";
+import { activate, announce, find, findAll, on, parse, when } from "./dom.js";
 import { request } from "./requests.js";
 import { recall, remember } from "./storage.js";
 import { toastError } from "./toasts.js";
@@ -16,8 +16,9 @@ export function resetView() {
   if (matchMedia("(max-width: 760px)").matches) view.delete("split");
 }
 
-function change({ dataset: { view: name, goToFile }, value }) {
-  if (name === "q" || name === "turn") view.delete("page");
+function change({ dataset: { view: name, goToFile, drops }, value }) {
+  if (name !== "page" && !REMEMBERED.includes(name)) view.delete("page");
+  for (const other of drops?.split(" ") ?? []) view.delete(other);
   if (value) view.set(name, value);
   else view.delete(name);
   if (REMEMBERED.includes(name)) remember(`diff-${name}`, Boolean(value));
@@ -31,7 +32,7 @@ on("click", "button[data-view]", change);
 on("input", "input[data-view], select[data-view]", change);
 
 function showWantedFile() {
-  const file = wantedFile && find(`[data-file="${wantedFile}"]`);
+  const file = wantedFile && findAll(`[data-file="${wantedFile}"]`).find((each) => each.checkVisibility());
   if (!file) return;
   wantedFile = null;
   file.open = true;

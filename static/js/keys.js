@@ -4,6 +4,7 @@
 import { find, findAll } from "./dom.js";
 
 const FIELDS = "input:not([type=checkbox], [type=radio]), textarea, select";
+const PAUSE_MS = 2000;
 
 export const isShortcut = (event) =>
   !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented) &&
@@ -24,7 +25,17 @@ function targetOf({ key, target, repeat }, row) {
   return own || findAll("[data-key]").find((each) => each.dataset.key === key);
 }
 
+// If a field goes from under the person's hands, the rest of the sentence is not a string of commands.
+let typing = null;
+
+function isStrayTyping({ target, timeStamp }) {
+  const isStray = target === document.body && typing && !typing.field.isConnected && timeStamp - typing.at < PAUSE_MS;
+  if (isStray || target.matches(FIELDS)) typing = { field: isStray ? typing.field : target, at: timeStamp };
+  return isStray;
+}
+
 document.addEventListener("keydown", (event) => {
+  if (isStrayTyping(event)) return;
   const row = event.target.closest("[data-row]");
   if (event.key === "Escape" && event.target.matches(FIELDS) && !find("dialog[open]")) {
     event.target.blur();

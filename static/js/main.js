@@ -13,6 +13,7 @@ import "./navigation.js";
 import "./palette.js";
 import "./panels.js";
 import "./panes.js";
+import "./reviews.js";
 import "./stream.js";
 import "./transcript.js";
 import "./tray.js";

@@ -4,11 +4,15 @@ import { find, findAll, on } from "./dom.js";
 
 document.addEventListener("click", ({ target }) => {
   for (const menu of findAll(".menu[open]")) {
-    if (menu.contains(target) && !target.closest(".menu-list :is(button, a)")) continue;
-    if (menu.contains(target)) find("summary", menu).focus();
-    menu.open = false;
+    // Later, because htmx forgets which button was pressed once that loses the focus.
+    if (!menu.contains(target) || target.closest(".menu-list :is(button, a)")) setTimeout(close, 0, menu);
   }
 });
+
+function close(menu) {
+  if (menu.contains(document.activeElement)) find("summary", menu).focus();
+  menu.open = false;
+}
 
 document.addEventListener("toggle", ({ target }) => {
   if (target.matches(".menu[open]")) find(".menu-list button", target).focus();
@@ -18,8 +22,7 @@ on("keydown", ".menu[open]", (menu, event) => {
   const items = findAll(".menu-list :is(button, a)", menu);
   const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[event.key];
   if (step) items.at((items.indexOf(event.target) + step) % items.length).focus();
-  else if (event.key === "Escape") find("summary", menu).click();
+  else if (event.key === "Escape") close(menu);
   else return;
-  if (!step) find("summary", menu).focus();
   event.preventDefault();
 });

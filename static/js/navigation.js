@@ -34,11 +34,18 @@ function markCurrent() {
 
 when("content", markCurrent);
 
-function showPane(name) {
-  find("#task").dataset.pane = name;
+/** The server cannot know which pane is showing when it sends the tabs anew. */
+function markPane() {
+  const name = find("#task")?.dataset.pane;
   for (const link of findAll("nav [data-show-pane]")) {
     link.ariaCurrent = [link.dataset.showPane, link.dataset.also].includes(name) ? "page" : null;
   }
+}
+when("content", markPane);
+
+function showPane(name) {
+  find("#task").dataset.pane = name;
+  markPane();
   announce("pane");
 }
 

@@ -20,7 +20,7 @@ function commands() {
   const offered = findAll("[data-command]:not(:disabled)").filter((each) => !each.closest("[data-row], #bulk"));
   return offered.flatMap((source) => {
     const label = source.dataset.command || source.textContent.trim();
-    if (!words.every((word) => label.toLowerCase().includes(word))) return [];
+    if (!words.every((word) => ` ${label.toLowerCase()}`.includes(` ${word}`))) return [];
     const button = make("button", "result command-result", label);
     button.onclick = () => (dialog.close(), source.click());
     return [button];
@@ -32,8 +32,11 @@ async function search() {
   const answer = await request(`${dialog.dataset.url}?${new URLSearchParams({ q: query })}`).catch((failure) => failure);
   if (query !== field.value) return;
   const found = answer instanceof Error ? make("p", "hint", answer.message) : parse(answer);
-  // With nothing typed, Enter must not do anything to the task.
-  results.replaceChildren(...(query ? [...commands(), found] : [found, ...commands()]));
+  results.replaceChildren(found);
+  // Behind the places and the tasks, so that Enter on a search does nothing to the open task.
+  const last = findAll("[data-before-commands]", results).at(-1);
+  if (last) last.after(...commands());
+  else results.prepend(...commands());
   select(find(".result", results));
 }
 

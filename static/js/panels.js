@@ -7,7 +7,7 @@ import { refresh } from "./live.js";
 const urlOf = (panel) => `${panel.dataset.liveUrl}?${view}`;
 
 when("content", () => {
-  const count = Number(find("[data-files]")?.dataset.files);
+  const count = Number(find("[data-panel=diff][data-files]")?.dataset.files);
   for (const badge of findAll("[data-file-count]")) badge.textContent = count || "";
 });
 

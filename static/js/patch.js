@@ -1,7 +1,8 @@
 // Brings an element up to date without disturbing what the person is doing in it.
 
-import { activate, find, findAll, parse } from "./dom.js";
+import { activate, find, findAll, on, parse } from "./dom.js";
 import { forgetDrafts, returnToDraft } from "./drafts.js";
+import { toast } from "./toasts.js";
 
 const held = new Map();
 
@@ -43,11 +44,15 @@ export function patch(html) {
 
 export const patchHeld = () => [...held.values()].forEach(patch);
 
-/** If the row with the focus moves, the focus goes with it. If it goes, the next row takes it. */
+let actedOn;
+on("click", "[data-row] button", (button) => (actedOn = button.closest("[data-row]")));
+
+/** If the row with the focus moves, the focus goes with it. If the person settled it, to the next. */
 function focusKeeper() {
   const row = document.activeElement.closest("[data-row], [data-parent]");
-  const rows = row ? findAll("[data-row]") : [];
-  const heirs = [row, ...rows.slice(rows.indexOf(row) + 1), ...rows.reverse()].map((each) => each?.id);
+  const rows = row && row === actedOn ? findAll("[data-row]") : [];
+  const isTyping = document.activeElement.matches("textarea") && row !== actedOn;
+  const heirs = isTyping ? [] : [row, ...rows.slice(rows.indexOf(row) + 1), ...rows.reverse()].map((each) => each?.id);
   return () => {
     if (!row || document.activeElement !== document.body) return;
     const heir = heirs.map((id) => document.getElementById(id)).find(Boolean);
@@ -56,12 +61,15 @@ function focusKeeper() {
   };
 }
 
-/** Text in a card or a queued message that is going away moves to the composer. */
+/** Text in a form that is going away moves to its task's composer. */
 function rescueTypedText(node) {
-  const draft = find(".composer textarea")?.dataset.draft;
-  if (!draft || !node.closest?.(".chat")) return;
+  const draft = node.closest?.("[data-rescues-to]")?.dataset.rescuesTo;
+  if (!draft) return;
   for (const field of findAll("form:not(.htmx-request) textarea", node)) {
-    if (field.value.trim() && field.value !== field.defaultValue) returnToDraft(draft, field.value);
+    if (field.value.trim() && field.value !== field.defaultValue) {
+      returnToDraft(draft, field.value);
+      toast("That no longer needs an answer. What you typed is in the task’s message box.");
+    }
     forgetDrafts(field.form);
   }
 }

@@ -4,16 +4,18 @@ export const pageHeaders = { "HX-Request": "true", "X-CSRFToken": document.body.
 /** `status` is 0 if no answer came. */
 export class RequestFailed extends Error {
   constructor(status, body) {
-    super(status ? refusalIn(body, status) : UNREACHABLE);
-    this.status = status;
+    const { message, code } = status ? refusalIn(body, status) : { message: UNREACHABLE };
+    super(message);
+    Object.assign(this, { status, code });
   }
 }
 
 function refusalIn(body, status) {
+  const unreadable = { message: `The server answered with status ${status}.` };
   try {
-    return JSON.parse(body).error.message;
+    return JSON.parse(body).error ?? unreadable;
   } catch {
-    return `The server answered with status ${status}.`; // a proxy's own page
+    return unreadable; // a proxy's own page
   }
 }
 
@@ -29,3 +31,6 @@ export async function request(url, options = {}) {
   if (!response.ok) throw new RequestFailed(response.status, body);
   return body;
 }
+
+// Not randomUUID, which is missing over plain HTTP.
+export const newKey = () => `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;

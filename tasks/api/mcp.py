@@ -67,7 +67,7 @@ _TOOLS: list[tuple[ToolSpec, Callable[[Arguments], str]]] = [
         tools.spec(
             "file_task",
             "File a task as a suggestion. Nothing runs until the person starts it.",
-            required=["projectId", "title"],
+            ["projectId", "title"],
             projectId=ID,
             **FIELDS,
         ),
@@ -77,7 +77,7 @@ _TOOLS: list[tuple[ToolSpec, Callable[[Arguments], str]]] = [
         tools.spec(
             "read_task",
             f"A task, with its last {MESSAGES_READ} messages.",
-            required=["taskId"],
+            ["taskId"],
             taskId=ID,
         ),
         _read_task,

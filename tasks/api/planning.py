@@ -1,13 +1,14 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from orchestrator.core import api
+from orchestrator.core import api, gate
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
-from tasks import actions
+from tasks import actions, guards
 from tasks.api.shared import task_response
 from tasks.attention import actions as attention
 from tasks.forms import AutomationForm, MoveForm, SearchForm, SnoozeForm
+from tasks.guards import Step
 from tasks.memory import writeups
 from tasks.models import AgentEdit, Automation, Task, WriteupKind
 from tasks.planning import agent_edits, moving, search
@@ -21,8 +22,10 @@ def snooze(request: HttpRequest, task_id: int) -> HttpResponse:
 
 
 def move(request: HttpRequest, task_id: int) -> HttpResponse:
-    values = api.read(request, MoveForm)
-    moving.move_task(find(Task, task_id), find(Project, values.pop("project_id")), **values)
+    task, values = find(Task, task_id), api.read(request, MoveForm)
+    if values["give_up_checkout"] and guards.objection(task, Step.MOVE):
+        values["waived_by"] = gate.person(request)
+    moving.move_task(task, find(Project, values.pop("project_id")), **values)
     return task_response(task_id)
 
 

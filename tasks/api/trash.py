@@ -7,6 +7,7 @@ from tasks.api.shared import task_response
 from tasks.models import Task
 from tasks.serializers import inventory_json, tasks_json
 from tasks.storage import inventory, trash
+from tasks.waivers import person_who_waives
 
 
 def get_unmerged(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -16,7 +17,7 @@ def get_unmerged(request: HttpRequest, task_id: int) -> HttpResponse:
 def delete_task(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task, task_id)
     held = inventory_json(inventory.of(task))
-    trash.delete_task(task)
+    trash.delete_task(task, waived_by=person_who_waives(request))
     return task_response(task_id, unmerged=held, trouble=task.trash_note or None)
 
 
@@ -30,7 +31,7 @@ def delete_project(request: HttpRequest, project_id: int) -> HttpResponse:
     held = [
         {"taskId": task.pk, **inventory_json(each)} for task, each in inventory.of_project(project)
     ]
-    trash.delete_project(project)
+    trash.delete_project(project, person_who_waives(request))
     return JsonResponse({**project_json(project), "unmerged": held})
 
 

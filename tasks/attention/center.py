@@ -32,6 +32,10 @@ class Entry:
         return self.items[0]
 
     @property
+    def newest(self) -> Item:
+        return max(self.items, key=lambda item: item.since)
+
+    @property
     def since(self) -> datetime:
         return min(item.since for item in self.items)
 
@@ -39,12 +43,12 @@ class Entry:
     def raised_at(self) -> datetime:
         """When it last asked for the person: the end of a snooze counts."""
         woke_at = None if self.task.is_snoozed else self.task.snoozed_until
-        return max(filter(None, (self.first.since, woke_at)))
+        return max(filter(None, (self.newest.since, woke_at)))
 
     @property
     def key(self) -> str:
-        woke = "" if self.raised_at == self.first.since else f"-{self.raised_at.timestamp():.0f}"
-        return self.first.key + woke
+        woke = "" if self.raised_at == self.newest.since else f"-{self.raised_at.timestamp():.0f}"
+        return self.newest.key + woke
 
     @property
     def title(self) -> str:
@@ -52,7 +56,9 @@ class Entry:
 
     @property
     def url(self) -> str:
-        return reverse("work") if self.tasks[1:] else reverse(self.first.pane, args=[self.task.pk])
+        return (
+            reverse("work") if self.tasks[1:] else self.task.get_absolute_url() + self.first.place
+        )
 
 
 @dataclass(frozen=True)
@@ -92,7 +98,7 @@ def read(limit: int = PAGE_SIZE) -> Center:
     working = [pk for pk in running.order_by("pk") if pk not in needs]
     waits: dict[int, Wait] = {}
     for source in hooks.WAITS:
-        for wait in source(everything.open()):
+        for wait in source(everything):
             if wait.task_id not in needs and wait.task_id not in working:
                 waits.setdefault(wait.task_id, wait)
     placed = {*needs, *working, *waits}

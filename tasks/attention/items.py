@@ -25,11 +25,11 @@ class Item:
     template: str  # its controls in the Work Center
     subject: Any  # the row that it is about
     outage: str = ""  # items that share one are settled together, and count as one
-    pane: str = "task"  # the name of the URL that opens it
+    place: str = ""  # what to add to the task's URL, to open it there
 
     @property
     def key(self) -> str:
-        return self.outage or f"{self.kind}-{self.task_id}-{self.since.timestamp():.3f}"
+        return f"{self.outage or self.task_id}-{self.kind}-{self.since.timestamp():.3f}"
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def _message(due: list[Entry]) -> tuple[str, str]:
         address = settings.HOME.address_file.read_text()
     if len(due) == 1:
         [entry] = due
-        summary = first_line(entry.first.summary, 200)
-        return f"{entry.first.label}: {entry.title}", f"{summary}\n{address}{entry.url}".strip()
-    lines = [f"{entry.first.label}: {entry.title}" for entry in due[:_MOST_NAMED]]
+        summary = first_line(entry.newest.summary, 200)
+        return f"{entry.newest.label}: {entry.title}", f"{summary}\n{address}{entry.url}".strip()
+    lines = [f"{entry.newest.label}: {entry.title}" for entry in due[:_MOST_NAMED]]
     return f"{len(due)} need you", "\n".join([*lines, f"{address}/work"])

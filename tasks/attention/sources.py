@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, Max, Min, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from agents.events import FailureKind
@@ -24,6 +26,7 @@ from tasks.models import (
     Turn,
     TurnState,
 )
+from tasks.models.task import CLOSED_STATUSES
 from tasks.models.turn import LIVE_STATES
 
 _CONTROLS = "tasks/attention.html#"
@@ -59,6 +62,7 @@ def _last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
 
 def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
     failed = _last_turns(tasks).filter(state__in=(TurnState.FAILED, TurnState.INTERRUPTED))
+    outage_start = cache(_outage_start)
     for turn in failed.annotate(resume_at=F("task__resume_at"), next_agent=F("task__agent")):
         if turn.failure == FailureKind.LOGIN and turn.resume_at:
             continue  # the login works again, and the task only waits for its moment
@@ -67,12 +71,25 @@ def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
             turn.task_id,
             "turn_failure",
             outage or turn.get_state_display(),
-            turn.ended_at or turn.created_at,
+            (outage and outage_start(turn.agent, turn.failure)) or turn.ended_at or turn.created_at,
             turn.last_words,
             _CONTROLS + ("outage" if outage else "failure"),
             turn,
             outage=f"outage-{turn.agent}-{turn.failure}" if outage else "",
         )
+
+
+def _outage_start(agent: str, failure: str) -> datetime | None:
+    """Its first failure since the agent last worked, so that a retry is no new need."""
+    turns = Turn.objects.filter(agent=agent)
+    failed = turns.filter(state=TurnState.FAILED, failure=failure, task__in=Task.objects.open())
+    if worked := turns.filter(state=TurnState.OK).only("started_at").last():
+        failed = failed.filter(ended_at__gt=worked.started_at)
+    start: datetime | None = failed.aggregate(first=Min("ended_at"))["first"]
+    return (
+        start
+        or Turn.objects.filter(agent=agent, failure=failure).aggregate(last=Max("ended_at"))["last"]
+    )
 
 
 def failing_checks(tasks: QuerySet[Task]) -> Iterator[Item]:
@@ -87,7 +104,7 @@ def failing_checks(tasks: QuerySet[Task]) -> Iterator[Item]:
             f"Pull request {each}: {names}",
             f"{_CONTROLS}checks",
             each,
-            pane="task-diff",
+            place="/diff",
         )
 
 
@@ -96,9 +113,8 @@ def _open_pull_requests(tasks: QuerySet[Task]) -> QuerySet[PullRequest]:
 
 
 def new_agent_edits(tasks: QuerySet[Task]) -> Iterator[Item]:
-    # A suggestion is still the agents' own, and the tray shows it as it is now.
     edits = AgentEdit.objects.filter(task__in=tasks, state=EditState.NEW)
-    for edit in edits.exclude(task__status=Status.SUGGESTED).select_related("message"):
+    for edit in edits.select_related("message"):
         said = edit.message
         yield Item(
             edit.task_id,
@@ -130,7 +146,8 @@ def clocks(tasks: QuerySet[Task]) -> Iterator[Wait]:
         ("resume_at", "Resumes at"),
         ("start_at", "Starts at"),
     ):
-        for pk, moment in tasks.filter(**{f"{field}__gt": timezone.now()}).values_list("pk", field):
+        due = tasks.filter(**{f"{field}__gt": timezone.now()}).exclude(status__in=CLOSED_STATUSES)
+        for pk, moment in due.values_list("pk", field):
             yield Wait(pk, reason, moment)
 
 

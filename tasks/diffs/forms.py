@@ -1,6 +1,6 @@
 from django import forms
 
-from orchestrator.core.forms import TextField
+from orchestrator.core.forms import IdField, TextField
 from tasks.forms import ObjectIdField
 
 
@@ -16,7 +16,11 @@ class FileForm(forms.Form):
     path = forms.CharField(strip=False, max_length=4096, required=False)
 
 
-class FileDiffForm(FileForm):
+class RepositoryForm(forms.Form):
+    project = IdField()  # if it is not the task's: a pinned review stays behind when its task moves
+
+
+class FileDiffForm(FileForm, RepositoryForm):
     old = ObjectIdField()
     new = ObjectIdField()
     split = forms.BooleanField(required=False)
@@ -27,7 +31,7 @@ class FileDiffForm(FileForm):
     gap_count = forms.IntegerField(min_value=1, required=False)
 
 
-class BlobForm(forms.Form):
+class BlobForm(RepositoryForm):
     id = ObjectIdField(required=True)
 
 
@@ -36,7 +40,11 @@ class ViewedForm(FileForm):
     viewed = forms.BooleanField(required=False)
 
 
-class PlaceForm(FileForm):
+class ScopeForm(forms.Form):
+    scope = forms.SlugField(max_length=40, required=False)
+
+
+class PlaceForm(FileForm, ScopeForm):
     line = forms.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
     on_removed_line = forms.BooleanField(required=False)
     code = TextField(max_length=1000, required=False)

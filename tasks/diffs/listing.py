@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Any
 
-from tasks.worktrees.changes import FileChange
+from tasks.models import Task
+from tasks.worktrees.changes import Changes, FileChange
 
 PAGE_FILES = 50
 
@@ -57,3 +59,17 @@ def tree(listed: list[Entry], name: str = "", depth: int = 0) -> Folder:
     if name and not own and len(folders) == 1:
         return replace(folders[0], name=f"{name}/{folders[0].name}")
     return Folder(name, folders, own)
+
+
+def for_panel(task: Task, work: Changes, view: dict[str, Any]) -> dict[str, Any]:
+    listed = entries(work.files, view["q"], dict(task.viewed_files.values_list("path", "blob")))
+    pages = listed[-1].page if listed else 1
+    page = min(view["page"] or 1, pages)
+    return {
+        "changes": work,
+        "matching": len(listed),
+        "entries": [entry for entry in listed if entry.page == page],
+        "page": page,
+        "pages": pages,
+        "tree": tree(listed) if view["tree"] else None,
+    }

@@ -34,15 +34,22 @@ def remove_comment(comment: LineComment) -> None:
         publish_worktree(comment.task_id)
 
 
-def send_comments(task: Task) -> None:
+def send_comments(task: Task, scope: str = "") -> None:
     with db.write(durable=True):
-        if not (comments := list(task.comments.all())):
+        if not (comments := take_comments(task, scope)):
             raise Refusal(
                 "no_comments", "There are no comments to send. Click a line's number to add one."
             )
-        send_message(task, "\n\n".join(["Comments on your changes:", *map(_with_place, comments)]))
-        task.comments.all().delete()
-        publish_worktree(task.pk)
+        send_message(task, f"Comments on your changes:\n\n{comments}")
+
+
+def take_comments(task: Task, scope: str) -> str:
+    """Removes them, and gives them as text. Call it in the transaction that stores that text."""
+    comments = task.comments.filter(scope=scope)
+    text = "\n\n".join(map(_with_place, comments))
+    comments.delete()
+    publish_worktree(task.pk)
+    return text
 
 
 def _with_place(comment: LineComment) -> str:

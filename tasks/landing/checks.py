@@ -6,6 +6,7 @@ from pathlib import Path
 from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
+from tasks import hooks
 from tasks.models import Task
 from tasks.worktrees import changes, repair, snapshots
 from tasks.worktrees.bases import Base
@@ -17,20 +18,30 @@ _MARKER = "^(<<<<<<<|>>>>>>>)( |\r?$)"
 def work_to_land(task: Task, base: Base, tree: str, start: str) -> Changes:
     """The task's changes, if they are the ones that were shown and are fit to land by any route."""
     work = changes.current(task, base)
-    _require_clean_submodules(task)
     if work is None or not work.files:
+        _require_clean_submodules(task)
         raise nothing_to_land()
     if (tree and tree != work.tree) or (start and start != work.base):
         raise Refusal(
             "tree_changed",
             "The changes are no longer the ones that were shown. Read the diff again.",
         )
+    require_fit(task, base, work)
+    return work
+
+
+def require_fit(task: Task, base: Base, work: Changes) -> None:
     require_own_branch(task)
+    _require_clean_submodules(task)
     require_no_operation(task, but="merge")
     require_no_markers(task.folder, work)
     _require_no_copied_file(task, base, work)
     _require_reachable_submodules(task.folder, work)
-    return work
+
+
+def require_allowed(task: Task, head: str, onto: str | None) -> None:
+    for check in hooks.BEFORE_LANDING:
+        check(task, head, onto)
 
 
 def nothing_to_land() -> Refusal:

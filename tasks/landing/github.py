@@ -49,7 +49,7 @@ def run(folder: Path, *arguments: str, stdin: str = "") -> str:
         raise Refusal("gh_missing", message) from None
     except subprocess.TimeoutExpired:
         raise Refusal(
-            "gh_failed", f"gh did not answer in {GH_SECONDS} seconds.", retryable=True
+            "gh_timeout", f"gh did not answer in {GH_SECONDS} seconds.", retryable=True
         ) from None
     if done.returncode == _NEEDS_LOGIN or (
         done.returncode and "gh auth login" in done.stderr and "HTTP 401" in done.stderr

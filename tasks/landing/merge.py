@@ -11,16 +11,24 @@ from orchestrator.core import commits, db, git, locks, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from projects import inspection
-from tasks import transcript
+from tasks import guards, transcript
+from tasks.guards import Step
 from tasks.landing import base_branch, checks, committing, leftovers, records
 from tasks.models import Landing, LandingState, Role, Task
 from tasks.storage import reclaiming
 from tasks.worktrees import access, bases, repair, snapshots
 from tasks.worktrees.bases import Base
 
+Pins = tuple[str, str] | None
 
-def merge_task(task: Task, *, tree: str = "", base: str = "", message: str = "") -> Landing:
-    """`tree` and `base` name the diff that the person read; any other is refused."""
+
+def merge_task(
+    task: Task, *, tree: str = "", base: str = "", message: str = "", pins: Pins = None
+) -> Landing:
+    """`tree` and `base` name the diff that the person read; any other is refused.
+
+    With `pins`, just that commit lands on just that tip, and nothing is committed on the way.
+    """
     if task.project.lands_by_pull_request:
         raise Refusal(
             "lands_by_pull_request", "This project lands by pull request. Open one instead."
@@ -28,13 +36,14 @@ def merge_task(task: Task, *, tree: str = "", base: str = "", message: str = "")
     with access.between_turns(task):
         if not task.branch:
             raise checks.nothing_to_land()
+        guards.check(task, Step.LAND)
         with db.write():
             landing = task.landings.create(base_branch=task.base_branch)
         access.announce(task)
         try:
             busy = "Another task of this project is still being merged. Try again."
             with locks.hold(f"landing:{task.project.path}", wait=git.SLOW_SECONDS, busy=busy):
-                _land(landing, tree, base, message)
+                _land(landing, tree, base, message, pins)
         except Exception as error:
             # A hook can fail or hang after the base has moved. Git knows which it was.
             if not _settle(landing, str(error)):
@@ -54,14 +63,22 @@ def settle_interrupted() -> None:
             access.announce(landing.task)
 
 
-def _land(landing: Landing, tree: str, start: str, message: str) -> None:
+def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins) -> None:
     task = landing.task
     folder = task.project.folder
     repair.ensure(task)
+    guards.check(task, Step.LAND, rows_only=True)  # a repair may have advanced its epoch
     work = checks.work_to_land(task, bases.of(task), tree, start)
+    is_committed = work.tree == repository.tree_of(folder, work.head)
+    if pins and (work.head != pins[0] or not is_committed):
+        raise Refusal("tree_changed", "The task no longer holds the commit that was to land.")
     base_branch.require_idle(folder, task.base_branch)
+    checks.require_allowed(task, work.head if is_committed else "", None)
     head = committing.commit_exactly(task, work.tree, message or task.title)
     base = bases.of(task)  # a hook may have taken minutes
+    if pins and base.local != pins[1]:
+        raise Refusal("base_moved", f"{task.base_branch} has moved, so nothing was merged.")
+    checks.require_allowed(task, head, base.local)
     commit = _build(task, base, head, message)
     snapshots.keep(task, f"landed/{head}", head)
     landing.base_branch, landing.base_before = task.base_branch, base.local

@@ -89,7 +89,8 @@ def _settle_merged(pull_request: PullRequest, seen: github.Seen) -> bool:
             f"GitHub has merged it, but {upstream.name} does not show that yet. {trouble}".strip(),
             retryable=True,
         )
-    landing = Landing(task=task, commit=seen.merge_commit)
+    landing = Landing(task=task, commit=seen.merge_commit, pull_request=pull_request)
+    landing.has_other_commits = seen.head != pull_request.head
     for name in ("base_branch", "head", "tree", "additions", "deletions"):
         setattr(landing, name, getattr(pull_request, name))
     has_more = _tree_now(pull_request) != pull_request.tree
@@ -103,7 +104,7 @@ def _holds_our_commit(pull_request: PullRequest, seen: github.Seen, remote_name:
     if seen.head == pull_request.head:
         return True
     folder, ref = pull_request.task.project.folder, snapshots.ref(pull_request.task, "merged-head")
-    spec = f"+refs/pull/{str(pull_request)[1:]}/head:{ref}"
+    spec = f"+refs/pull/{pull_request.number}/head:{ref}"
     git.run(
         folder, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote_name, spec
     )

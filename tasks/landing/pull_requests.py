@@ -8,7 +8,8 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced, listing, without_terminal_codes
 from projects import inspection
 from projects.models import without_credentials
-from tasks import transcript
+from tasks import guards, transcript
+from tasks.guards import Step
 from tasks.landing import checks, committing, github, pull_request_poll
 from tasks.models import PullRequest, PullRequestState, Role, Task
 from tasks.turns.actions import send_message
@@ -75,7 +76,7 @@ def _base_on_the_remote(task: Task, upstream: Upstream) -> Base:
 
 
 def call_off_auto_merge(task: Task) -> None:
-    """Before a task goes: GitHub would still land it."""
+    """For a task that is to go, or to be held back: GitHub would still land it."""
     if (pull_request := open_one(task)) and pull_request.auto_merge:
         try:
             if github.view(task.project.folder, pull_request.url).state == PullRequestState.OPEN:
@@ -159,16 +160,21 @@ def _open(task: Task, which: list[str], upstream: Upstream, head: str, message: 
     return github.run(folder, "pr", "create", *which, *options, stdin=body.strip()).split()[-1]
 
 
-def merge(task: Task, *, tree: str = "", base: str = "", auto: bool = False) -> None:
+def merge(
+    task: Task, *, tree: str = "", base: str = "", head: str = "", auto: bool = False
+) -> None:
     """`auto` leaves it to GitHub, once its checks and reviews allow."""
     with access.between_turns(task):
         pull_request = _require_open(task)
         repair.ensure(task)
+        guards.check(task, Step.LAND)
         work = checks.work_to_land(task, bases.of(task), tree, base)
-        if (work.tree, task.base_branch) != (pull_request.tree, pull_request.base_branch):
+        pushed = (pull_request.tree, pull_request.base_branch, pull_request.head)
+        if (work.tree, task.base_branch, head or pull_request.head) != pushed:
             raise Refusal(
                 "not_pushed", "The diff is not what the pull request holds. Update it first."
             )
+        checks.require_allowed(task, pull_request.head, None)
         _require_own_base(pull_request)
         options = [
             "--squash" if task.project.squashes else "--merge",

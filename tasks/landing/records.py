@@ -3,8 +3,9 @@
 from django.utils import timezone
 
 from orchestrator.core import db
-from tasks import transcript
+from tasks import guards, hooks, transcript
 from tasks.events import publish_worktree
+from tasks.guards import Step
 from tasks.insights import tallies
 from tasks.models import Landing, LandingState, Role, Status, Task
 from tasks.turns import cards, lifecycle
@@ -17,7 +18,10 @@ def record(landing: Landing, *, has_unlanded_work: bool = False) -> None:
         landing.save()
         row = Task.with_trash.filter(pk=task.pk)
         row.update(merged_at=timezone.now(), active_at=timezone.now())
-        if not (has_unlanded_work or task.turns.live().exists() or task.queue.exists()):
+        for hook in hooks.AFTER_LANDING:
+            hook(landing)
+        has_more = has_unlanded_work or task.turns.live().exists() or task.queue.exists()
+        if not has_more and not guards.objection(task, Step.CLOSE):
             row.update(status=Status.DONE, resume_at=None)
             cards.withdraw_open(task)
         task.viewed_files.all().delete()

@@ -38,6 +38,7 @@ def merge_base_in(task: Task, base: Base) -> list[str]:
     tip = base.target if base.by_pull_request else base.freshest()[0]
     if repository.is_ancestor(folder, tip, "HEAD"):
         return []
+    access.advance_epoch(task)
     checkpoints.take(task, "Before a sync")
     committing.commit_pending(task, task.title)
     head, message = repository.resolve(folder, "HEAD") or "", _message(task)

@@ -28,6 +28,12 @@ class Landing(models.Model):
         blank=True,
         help_text="The person's own edits there, on paths that it changes.",
     )
+    pull_request = models.ForeignKey(
+        "tasks.PullRequest", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    has_other_commits = models.BooleanField(
+        default=False, help_text="Whether someone else had pushed on top of its head."
+    )
     additions = models.PositiveIntegerField(default=0)
     deletions = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)

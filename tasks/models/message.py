@@ -63,6 +63,9 @@ class Message(models.Model):
     suggestion = models.ForeignKey(
         "tasks.Task", null=True, blank=True, on_delete=models.SET_NULL, related_name="chips"
     )
+    is_sent_once = models.BooleanField(
+        default=False, help_text="Whether only its own turn may carry it to the agent."
+    )
     awaits_delivery = models.BooleanField(
         default=False, help_text="Whether the agent has yet to get it."
     )

@@ -32,7 +32,11 @@ class PullRequest(models.Model):
         constraints = [one_of("state", PullRequestState, table="pullrequest")]
 
     def __str__(self) -> str:
-        return f"#{self.url.rpartition('/')[2]}"
+        return f"#{self.number}"
+
+    @property
+    def number(self) -> int:
+        return int(self.url.rpartition("/")[2])
 
     @property
     def failed_checks(self) -> list[dict[str, str]]:

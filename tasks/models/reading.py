@@ -7,6 +7,7 @@ class LineComment(models.Model):
     """Waits here until all of a task's comments are sent as one message."""
 
     task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="comments")
+    scope = models.CharField(max_length=40, blank=True, help_text="Empty for the task's own diff.")
     path = models.TextField()
     line = models.PositiveIntegerField(null=True, blank=True, help_text="Empty for the whole file.")
     on_removed_line = models.BooleanField(default=False)

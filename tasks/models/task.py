@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Self
 
 from django.db import models
-from django.db.models import Count, Exists, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 from django.urls import reverse
@@ -16,6 +16,7 @@ from agents.events import FailureKind
 from agents.models import MODE_CHOICES
 from orchestrator.core.models import one_of
 from projects.models import Project
+from tasks import hooks
 from tasks.attention import items
 from tasks.models.message import Card, CardKind, CardState, QueuedMessage
 from tasks.models.turn import LIVE_STATES, Turn, TurnState
@@ -99,6 +100,9 @@ class TaskQuerySet(models.QuerySet["Task"]):
     def for_lists(self) -> Self:
         return self.with_activity().defer("description", "session", "instructions", "copied_files")
 
+    def advance_epoch(self) -> None:
+        self.update(content_epoch=F("content_epoch") + 1)
+
     def open(self) -> Self:
         return self.exclude(status__in=CLOSED_STATUSES)
 
@@ -150,6 +154,9 @@ class Task(models.Model):
     reasoning = models.CharField(max_length=200, blank=True)
     permission_mode = models.CharField(max_length=10, choices=MODE_CHOICES)
     generation = models.PositiveIntegerField(default=1)
+    content_epoch = models.PositiveIntegerField(
+        default=0, editable=False, help_text="Counts the operations that may change its files."
+    )
     session = models.JSONField(null=True, blank=True, help_text="What its driver needs to resume.")
     instructions = models.TextField(
         blank=True, help_text="What its last turn was told of the project."
@@ -274,7 +281,10 @@ class Task(models.Model):
 
 class DependencyQuerySet(models.QuerySet["Dependency"]):
     def unmet(self) -> Self:
-        return self.filter(blocker__trashed_at=None).exclude(blocker__status__in=CLOSED_STATUSES)
+        holding = ~Q(blocker__status__in=CLOSED_STATUSES)
+        for held in hooks.HOLDS:
+            holding |= Q(blocker__in=held())
+        return self.filter(holding, blocker__trashed_at=None)
 
 
 class Dependency(models.Model):

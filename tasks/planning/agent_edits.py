@@ -29,6 +29,7 @@ def _values(task: Task, names: Any) -> dict[str, Any]:
 def apply(turn: Turn, task: Task, changes: dict[str, Any]) -> list[str]:
     """Returns the fields that changed."""
     is_own = task.pk == turn.task_id
+    actions.check_changes(task, changes)
     with db.write(durable=True):
         before = _values(task, changes)
         if task.is_suggested and "status" in changes:
@@ -44,6 +45,8 @@ def apply(turn: Turn, task: Task, changes: dict[str, Any]) -> list[str]:
                 task=task,
                 before={name: before[name] for name in after},
                 after=after,
+                # A suggestion is still the agents' own, and the tray shows it as it is now.
+                state=EditState.KEPT if task.is_suggested else EditState.NEW,
             )
     return list(after)
 
@@ -56,6 +59,7 @@ def keep(edit: AgentEdit) -> None:
 
 
 def revert(edit: AgentEdit) -> None:
+    actions.check_changes(edit.task, edit.before)
     with db.write(durable=True):
         edit.refresh_from_db()
         if edit.state == EditState.REVERTED:
@@ -64,7 +68,9 @@ def revert(edit: AgentEdit) -> None:
         if since := [LABELS[name] for name in now if now[name] != edit.after[name]]:
             message = f"Its {', '.join(since)} changed again since, and reverting would undo that."
             raise Refusal("edited_since", message)
+        plans: dict[str, Any] = {"start_at": edit.task.start_at, "auto_start": edit.task.auto_start}
         actions.update_task(edit.task, **edit.before)
+        actions.update_task(edit.task, **plans)  # which reopening a task drops
         _settle(edit, EditState.REVERTED)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from orchestrator.core import events, repository
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.text import listing
-from tasks import transcript
+from tasks import guards, transcript
 from tasks.events import TaskChanged
+from tasks.guards import Step
 from tasks.models import Dependency, LandingState, Role, Task
 
 MOST_BLOCKERS = 100
@@ -42,6 +43,12 @@ def _path_to(goal: int, starts: set[int]) -> list[int]:
     return paths.get(goal, [])
 
 
+def revalidate(task: Task) -> None:
+    """Have the guards look at each ended blocker's checkout, and so bring their rows up to date."""
+    for blocker in Task.objects.closed().filter(dependents__task=task):
+        guards.objection(blocker, Step.UNBLOCK)
+
+
 def require_unblocked(task: Task) -> None:
     if titles := list(task.dependencies.unmet().values_list("blocker__title", flat=True)):
         names = listing([f"“{title}”" for title in titles], 5)
@@ -62,9 +69,11 @@ def hold_dependents(deleted: Task) -> None:
 
 def note_missing_work(task: Task) -> None:
     """Tell the person and the agent of each blocker whose work the new worktree lacks."""
-    for blocker in Task.with_trash.filter(dependents__task=task, project=task.project):
+    for blocker in Task.with_trash.filter(dependents__task=task):
         landing = blocker.landings.filter(state=LandingState.LANDED).last()
-        if landing is None:
+        if blocker.project_id != task.project_id:
+            why = f"it belongs to {blocker.project}"
+        elif landing is None:
             why = "it has not landed"
         elif not _holds(task, landing.commit):
             why = f"it landed on {landing.base_branch}, as {landing.commit[:8]}"

@@ -50,3 +50,4 @@ class BulkForm(ChosenForm):
 class BulkMoveForm(ChosenForm):
     project_id = IdField(label="Project", required=True)
     previewed = IdsField(required=False)  # those whose checkouts the person was shown
+    waived = IdsField(required=False)

@@ -9,7 +9,8 @@ from django.utils import timezone
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
-from tasks import transcript
+from tasks import guards, transcript
+from tasks.guards import Step
 from tasks.landing import pull_requests
 from tasks.models import Role, Status, Task
 from tasks.models.task import TITLE_LENGTH
@@ -24,10 +25,13 @@ _OF_THE_CHECKOUT = (
 _SUFFIX = " (before it moved)"
 
 
-def move_task(task: Task, project: Project, *, give_up_checkout: bool = False) -> None:
+def move_task(
+    task: Task, project: Project, *, give_up_checkout: bool = False, waived_by: str = ""
+) -> None:
     if project.pk == task.project_id:
         return
     with access.between_turns(task):
+        guards.check(task, Step.MOVE, waived_by)
         if task.branch and not give_up_checkout:
             message = "This task has a branch in its repository, and would have to give it up."
             raise Refusal("has_checkout", message)
@@ -35,6 +39,8 @@ def move_task(task: Task, project: Project, *, give_up_checkout: bool = False) -
         origin = task.project
         with db.write(durable=True):
             lifecycle.require_idle(task)
+            guards.take(task, Step.MOVE, waived_by)
+            access.advance_epoch(task)
             left = _leave_checkout(task) if task.branch else None
             access.save(task, project=project, base_branch="", has_own_base=False, resume_at=None)
             events.publish(ProjectChanged(origin.pk))

@@ -88,7 +88,7 @@ TOOLS = [
             "suggest_task",
             "File a separate task in this project, for the person to accept or dismiss. Ask them "
             "before you file one, unless they have asked you to plan or break down work.",
-            required=["title"],
+            ["title"],
             **FIELDS,
         ),
         tools.blocking(_suggest),

@@ -6,8 +6,10 @@ from pathlib import Path
 from django.conf import settings
 from django.utils import timezone
 
+from orchestrator.core import db
 from orchestrator.core.errors import Refusal
-from tasks import transcript
+from tasks import guards, transcript
+from tasks.guards import Step
 from tasks.models import Role, Task, WorktreePreferences
 from tasks.storage import inventory
 from tasks.worktrees import access, checkout, checkpoints
@@ -16,6 +18,8 @@ from tasks.worktrees import access, checkout, checkpoints
 def reclaim(task: Task) -> None:
     """Refuses if anything in it is unsaved. Ignored files go with it."""
     with access.between_turns(task):
+        if was_in_use := task.worktree_ready:
+            guards.check(task, Step.RECLAIM)
         if task.worktree_ready and task.folder.exists():
             if unsaved := inventory.of(task).unsaved:
                 raise Refusal(
@@ -27,7 +31,10 @@ def reclaim(task: Task) -> None:
                 Role.NOTICE,
                 "The worktree was reclaimed. The next message checks it out again.",
             )
-        access.save(task, worktree_ready=False)
+        with db.write(durable=True):
+            if was_in_use:
+                guards.take(task, Step.RECLAIM)
+            access.save(task, worktree_ready=False)
         try:
             checkout.discard_unready(task)
         except OSError as error:

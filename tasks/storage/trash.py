@@ -13,6 +13,8 @@ from django.utils import timezone
 from orchestrator.core import db, events, folders, git
 from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
+from tasks import guards
+from tasks.guards import Step
 from tasks.landing import pull_requests
 from tasks.models import Task
 from tasks.models.attachment import uploads_folder
@@ -27,30 +29,33 @@ _STOP_SECONDS = 15
 NOT_MOVED_YET = "Its files are still being moved to the trash."
 
 
-def delete_task(task: Task, *, with_project: bool = False) -> None:
+def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") -> None:
+    guards.check(task, Step.DELETE, waived_by)
     stop_and_wait(task)
     with access.between_turns(task):
         pull_requests.call_off_auto_merge(task)
         with db.write(durable=True):
             lifecycle.require_idle(task)
+            guards.take(task, Step.DELETE, waived_by)
             access.save(
                 task,
                 trashed_at=timezone.now(),
                 trashed_with_project=with_project,
                 trash_note=NOT_MOVED_YET,
             )
-            if not with_project:
-                dependencies.hold_dependents(task)
+            dependencies.hold_dependents(task)
             lifecycle.announce_status(task)
         try_to_move(task)
 
 
-def delete_project(project: Project) -> None:
+def delete_project(project: Project, waived_by: str = "") -> None:
     """The repository itself is never touched."""
+    for task in project.tasks.all():
+        guards.check(task, Step.DELETE, waived_by)
     for task in project.tasks.all():
         turns.stop_turn(task)
     for task in project.tasks.all():
-        delete_task(task, with_project=True)
+        delete_task(task, with_project=True, waived_by=waived_by)
     _mark_project(project, trashed=True)
 
 
@@ -66,6 +71,7 @@ def restore_task(task: Task) -> None:
                 "cannot_restore", f"The task's files could not be put back: {error}"
             ) from error
         with db.write(durable=True):
+            guards.take(task, Step.RESTORE)
             _mark_project(task.project, trashed=False)
             access.save(
                 task,
@@ -101,6 +107,7 @@ def purge_task(task: Task) -> None:
         if trashed_files.has_repository(task):
             snapshots.drop(task)
         with db.write(durable=True):
+            guards.take(task, Step.PURGE)
             task.delete()
 
 

@@ -4,6 +4,7 @@ from django import template
 
 from agents import registry
 from projects.models import Project
+from tasks import hooks
 from tasks.models import AgentEdit, Priority, Status, Task
 from tasks.planning import agent_edits, bulk, dependencies
 
@@ -55,3 +56,8 @@ def _shown(name: str, value: Any) -> str:
         return ", ".join(f"#{pk}" for pk in value) or "none"
     choices: Any = {"priority": Priority, "status": Status}.get(name)
     return str(choices(value).label if choices else value or "nothing")
+
+
+@register.simple_tag
+def menu_entries() -> list[str]:
+    return hooks.MENU_ENTRIES

@@ -4,9 +4,11 @@ from django.utils.html import escape
 from agents import spending
 from agents.models import Preferences
 from orchestrator.core import patches
+from tasks import hooks
 from tasks.diffs import listing
 from tasks.diffs.file_diff import Row
 from tasks.models import Activity, LandingState, Task, Turn, TurnState, WorktreePreferences
+from tasks.panes import Pane
 from tasks.worktrees.changes import SUBMODULE_MODE, FileChange
 
 register = template.Library()
@@ -96,3 +98,8 @@ def mode_note(file: FileChange) -> str:
 
 
 register.filter("dom_key", listing.key_of)
+
+
+@register.filter
+def panes(task: Task) -> list[Pane]:
+    return [pane(task) for pane in hooks.PANES]

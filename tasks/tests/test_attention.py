@@ -58,6 +58,26 @@ def test_a_snooze_hides_what_stands_until_its_time_but_not_what_comes_later(proj
     assert task.refusal("snooze", 400, until=soon(hours=-1))["code"] == "in_the_past"
 
 
+def test_a_retry_that_fails_again_is_the_same_need_but_a_later_outage_is_not(project):
+    def key():
+        return center.read().entries[0].key
+
+    task = project.run("@fail 429 usage")
+    first = key()
+    assert task.send("@fail 429 usage").settled().outcomes == ["failed"] * 2
+    assert key() == first
+    task.send("@say Fine").settled().send("@fail 429 usage").settled()
+    assert key() != first
+
+
+def test_each_new_need_of_a_task_is_news(project):
+    task = project.start(f"{tool('update_task', title='New')}\n{HOLD}").wrote("started")
+    [edited] = center.read().entries
+    task.release().settled()
+    [finished] = center.read().entries
+    assert (finished.newest.label, finished.key == edited.key) == ("Finished", False)
+
+
 def test_failing_checks_need_the_person_until_they_pass(project, github):
     task = project.edit(landsBy="pull_request").run("@write a a").post("seen").post("pull-request")
     github.check("FAILURE")

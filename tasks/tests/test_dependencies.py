@@ -90,3 +90,11 @@ def test_a_started_task_moves_only_once_it_gives_its_checkout_up(project, api, t
     assert restored.worktree.state() == before
     restored.post("merge")
     assert repo.read(".gitignore") == "*.db\n"
+
+
+def test_deleting_a_project_starts_nothing_in_another(project, api, tmp_path):
+    other = api.add_project(Repo.create(tmp_path / "other"))
+    task = other.create(dependsOn=[project.create().id], autoStart=True)
+    api.call("DELETE", project.path)
+    scheduling.start_due()
+    assert task.outcomes == []

@@ -5,9 +5,9 @@ import pytest
 from django.utils import timezone
 
 from tasks.models import Task
-from tasks.planning import suggestions
+from tasks.planning import scheduling, suggestions
 from tasks.storage import trash
-from tests.support.api import tool
+from tests.support.api import HOLD, tool
 
 
 def groups():
@@ -106,3 +106,25 @@ def test_an_agent_cannot_edit_another_projects_task(project, api, repo, tmp_path
     elsewhere = api.add_project(type(repo).create(tmp_path / "other")).create(title="Safe")
     task = project.run(tool("update_task", taskId=elsewhere.id, title="Changed"))
     assert (elsewhere["title"], task.messages("tool")[0]["tool"]["state"]) == ("Safe", "failed")
+
+
+def test_an_agent_that_calls_itself_done_starts_nothing_and_hides_no_failure(project):
+    task = project.create(f"{tool('update_task', status='done')}\n{HOLD}\n@fail 500")
+    dependent = project.create(dependsOn=[task.id], autoStart=True)
+    assert task.send().wrote("started")["status"] == "done"
+    scheduling.start_due()
+    assert task.release().settled()["attention"] == ["turn_failure", "agent_edit"]
+    assert dependent.outcomes == []
+
+
+def test_reverting_a_cancellation_brings_the_plan_back(project):
+    planned = project.create(startAt="2099-01-01T00:00:00Z")
+    project.run(tool("update_task", taskId=planned.id, status="cancelled"))
+    planned.post(f"edits/{planned.messages('edit')[0]['id']}/revert")
+    assert (planned["status"], planned["startAt"]) == ("not_started", "2099-01-01T00:00:00Z")
+
+
+def test_an_edit_of_a_suggestion_is_no_need_once_that_is_accepted(project):
+    suggestion = project.create().edit(status="suggested")
+    project.run(tool("update_task", taskId=suggestion.id, title="Better"))
+    assert suggestion.edit(status="not_started")["attention"] == []

@@ -16,8 +16,10 @@ from tasks import attachments as files
 from tasks import transcript
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Role, Task, TurnState
+from tasks.models.task import UNSTARTED_STATUSES
 from tasks.planning import dependencies
 from tasks.turns import handoffs, lifecycle, prompts, settling
+from tasks.worktrees import access
 
 
 def send_message(
@@ -30,6 +32,8 @@ def send_message(
 ) -> None:
     """Start a turn, or queue behind the live one. A new or just cleared task needs no text."""
     registry.get(task.agent)
+    if task.status in UNSTARTED_STATUSES:
+        dependencies.revalidate(task)
     with db.write(durable=True):
         task.refresh_from_db()
         if idempotency_key and _was_received(task, idempotency_key, text):
@@ -143,7 +147,9 @@ def send_queued_now(queued: QueuedMessage) -> None:
             )
         transcript.add(task, Role.USER, queued.text, attachments=queued.attachments.all())
         remove_queued(queued)
-        if not live:
+        if live:
+            access.advance_epoch(task)
+        else:
             lifecycle.begin(task)
 
 

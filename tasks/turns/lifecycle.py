@@ -35,6 +35,7 @@ def begin(task: Task, *, after_interruption: bool = False) -> Turn:
         plans = {"resume_at": None, "start_at": None, "auto_start": False}
         if not row.update(status=Status.IN_PROGRESS, active_at=timezone.now(), **plans):
             raise Refusal("in_trash", "This task is in the trash. Restore it first.")
+        row.advance_epoch()
         announce_status(task)
     return turn
 

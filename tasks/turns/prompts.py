@@ -79,7 +79,8 @@ def _where_it_broke_off(turn: Turn) -> Iterator[str]:
     ):
         yield _UNFINISHED[previous.state]
         # An agent that was killed may not have saved what it had just been asked.
-        if request := turn.task.messages.filter(role=Role.USER, awaits_delivery=False).last():
+        request = turn.task.messages.filter(role=Role.USER, awaits_delivery=False).last()
+        if request and not request.is_sent_once:
             yield quoted("last_request", clip(for_message(request), 8000), "perhaps partly done")
 
 

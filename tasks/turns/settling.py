@@ -6,7 +6,7 @@ from orchestrator.core import db, events
 from orchestrator.core.text import first_line, storable
 from tasks import hooks, transcript
 from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
-from tasks.models import Role, Task, ToolCall, ToolState, Turn, TurnState
+from tasks.models import Role, Status, Task, ToolCall, ToolState, Turn, TurnState
 from tasks.turns import cards, failures, lifecycle
 from tasks.turns.failures import Failure
 
@@ -23,8 +23,12 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         live.failure = failure.kind if failure else ""
         live.last_words = _last_words(live, failure)
         live.save(update_fields=["state", "ended_at", "failure", "last_words"])
-        Task.objects.filter(pk=live.task_id).update(active_at=live.ended_at)
+        task = Task.objects.filter(pk=live.task_id)
+        task.update(active_at=live.ended_at)
+        if failure:  # its agent may have called it done too soon
+            task.closed().update(status=Status.IN_PROGRESS)
         _close_tool_calls(live)
+        live.messages.undelivered().filter(is_sent_once=True).update(awaits_delivery=False)
         # A card outlives an interruption: its answer then starts the turn that carries on.
         if outcome != TurnState.INTERRUPTED:
             cards.withdraw_open(live.task, keep_plans=True)

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -7,6 +8,8 @@ from orchestrator.core import images, repository, responses
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
+from projects.models import Project
+from tasks import guards
 from tasks.diffs import file_diff, listing, marks
 from tasks.diffs.forms import (
     BlobForm,
@@ -15,8 +18,10 @@ from tasks.diffs.forms import (
     DiffViewForm,
     FileDiffForm,
     PlaceForm,
+    ScopeForm,
     ViewedForm,
 )
+from tasks.guards import Step
 from tasks.landing import standing
 from tasks.models import LandingState, LineComment, Task, WorktreePreferences
 from tasks.worktrees import changes
@@ -34,7 +39,8 @@ def panel(request: HttpRequest, task_id: int) -> HttpResponse:
         "is_merging": task.landings.filter(state=LandingState.PENDING).exists(),
         "landings": task.landings.filter(state=LandingState.LANDED).order_by("-pk"),
         "pull_request": task.pull_requests.last(),
-        "comments": task.comments.all(),
+        "comments": task.comments.filter(scope=""),
+        "objection": guards.objection(task, Step.LAND, rows_only=True),
         "preferences": WorktreePreferences.current(),
     }
     try:
@@ -46,30 +52,26 @@ def panel(request: HttpRequest, task_id: int) -> HttpResponse:
     except Refusal as refusal:
         context["refusal"], work = refusal, None
     return render(
-        request, "tasks/diff/panel.html", context | (_files(task, work, view) if work else {})
+        request,
+        "tasks/diff/panel.html",
+        context | (listing.for_panel(task, work, view) if work else {}),
     )
 
 
-def _files(task: Task, work: Changes, view: dict[str, Any]) -> dict[str, Any]:
-    entries = listing.entries(
-        work.files, view["q"], dict(task.viewed_files.values_list("path", "blob"))
-    )
-    pages = entries[-1].page if entries else 1
-    page = min(view["page"] or 1, pages)
-    return {
-        "changes": work,
-        "matching": len(entries),
-        "entries": [entry for entry in entries if entry.page == page],
-        "page": page,
-        "pages": pages,
-        "tree": listing.tree(entries) if view["tree"] else None,
-    }
+def _folder(task: Task, project_id: int | None) -> Path:
+    return find(Project.with_trash.all(), project_id or task.project_id).folder
 
 
 def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
     task, asked = find(Task, task_id), cleaned(FileDiffForm(request.GET))
-    diff = file_diff.read(task.project.folder, asked["path"], asked["old"], asked["new"])
-    context: dict[str, Any] = {"task": task, "binaries": diff.binaries}
+    diff = file_diff.read(
+        _folder(task, asked["project"]), asked["path"], asked["old"], asked["new"]
+    )
+    context: dict[str, Any] = {
+        "task": task,
+        "project_id": asked["project"],
+        "binaries": diff.binaries,
+    }
     if asked["gap_count"]:
         rows = diff.reveal(
             file_diff.Gap(asked["gap_old"] or 1, asked["gap_new"] or 1, asked["gap_count"])
@@ -92,7 +94,7 @@ def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def blob(request: HttpRequest, task_id: int) -> HttpResponse:
     asked = cleaned(BlobForm(request.GET))
-    content = repository.read_blob(find(Task, task_id).project.folder, asked["id"])
+    content = repository.read_blob(_folder(find(Task, task_id), asked["project"]), asked["id"])
     return responses.file(content, asked["id"], images.media_type(content))
 
 
@@ -128,5 +130,5 @@ def remove_comment(request: HttpRequest, comment_id: int) -> HttpResponse:
 
 
 def send_comments(request: HttpRequest, task_id: int) -> HttpResponse:
-    marks.send_comments(find(Task, task_id))
+    marks.send_comments(find(Task, task_id), **cleaned(ScopeForm(request.GET)))
     return responses.done("The comments are sent.")

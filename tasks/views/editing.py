@@ -1,3 +1,7 @@
+import hashlib
+import json
+from datetime import datetime
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRedirect
@@ -11,6 +15,7 @@ from tasks import actions, attachments
 from tasks.forms import ControlsForm, EditTaskForm, NewTaskForm
 from tasks.models import Status, Task
 from tasks.models.task import UNSTARTED_STATUSES
+from tasks.planning import dependencies
 from tasks.turns.actions import send_message
 
 _ONLY_BEFORE_THE_START = {"depends_on", "auto_start", "start_at"}
@@ -27,7 +32,7 @@ def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
     # Only now, so that it cannot start without its files.
     starts = "later" not in request.POST
     if start_at or values.get("depends_on"):
-        actions.update_task(task, start_at=start_at, auto_start=starts)
+        actions.update_task(task, start_at=start_at, auto_start=starts and "depends_on" in values)
     elif starts:
         send_message(task)
     return HttpResponseClientRedirect(task.get_absolute_url())
@@ -38,6 +43,7 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
     context = {
         "task": task,
         "project": task.project,
+        "shown": [_mark(name, _value_of(task, name)) for name in EditTaskForm.base_fields],
         "branches": inspection.base_choices(task.project),
         "statuses": [
             status
@@ -49,12 +55,23 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
     return render(request, "tasks/edit.html", context)
 
 
+def _value_of(task: Task, name: str) -> object:
+    return dependencies.blocker_ids(task) if name == "depends_on" else getattr(task, name)
+
+
+def _mark(name: str, value: object) -> str:
+    """Stands for a field's value, as exactly as the form shows it."""
+    if isinstance(value, datetime):
+        value = int(value.timestamp() // 60)
+    plain = sorted(value) if isinstance(value, list) else value
+    return hashlib.sha256(json.dumps([name, plain]).encode()).hexdigest()[:16]
+
+
 def save_task(request: HttpRequest, task_id: int) -> HttpResponse:
     task, values = find(Task, task_id), cleaned(EditTaskForm(request.POST))
-    # A turn or a merge may have moved these on since the form was opened.
-    for name in ("status", "permission_mode"):
-        if values[name] == request.POST.get(f"shown_{name}"):
-            del values[name]
+    # Only what the person changed: an agent or a merge may have moved the rest on meanwhile.
+    shown = request.POST.getlist("shown")
+    values = {name: value for name, value in values.items() if _mark(name, value) not in shown}
     if task.turns.exists():
         values = {name: values[name] for name in values.keys() - _ONLY_BEFORE_THE_START}
     actions.update_task(task, **values)

@@ -4,12 +4,14 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
 from agents import connections
+from orchestrator.core import gate
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done, page_or_part
 from projects.models import Project
-from tasks import actions
+from tasks import actions, guards
 from tasks.forms import EditTaskForm
+from tasks.guards import Step
 from tasks.models import Task
 from tasks.planning import board, bulk, forms, moving, suggestions
 from tasks.storage import inventory, trash
@@ -54,6 +56,7 @@ def preview(request: HttpRequest, what: str) -> HttpResponse:
     context = {
         "tasks": tasks,
         "holdings": [(task, inventory.of(task)) for task in tasks if task.branch],
+        "objections": guards.objections(tasks, Step.MOVE if what == "move" else Step.DELETE),
         "projects": Project.objects.exclude(tasks__in=tasks[:1]),
         "trash_days": trash.KEEP_FOR.days,
     }
@@ -62,11 +65,17 @@ def preview(request: HttpRequest, what: str) -> HttpResponse:
 
 def move_tasks(request: HttpRequest) -> HttpResponse:
     values = cleaned(forms.BulkMoveForm(request.POST))
-    project, previewed = find(Project, values["project_id"]), values["previewed"]
-    bulk.for_each(
-        values["ids"],
-        lambda task: moving.move_task(task, project, give_up_checkout=task.pk in previewed),
-    )
+    project, person = find(Project, values["project_id"]), gate.person(request)
+
+    def move(task: Task) -> None:
+        moving.move_task(
+            task,
+            project,
+            give_up_checkout=task.pk in values["previewed"],
+            waived_by=person if task.pk in values["waived"] else "",
+        )
+
+    bulk.for_each(values["ids"], move)
     messages.info(request, f"Moved to {project}.")
     return HttpResponseClientRefresh()
 

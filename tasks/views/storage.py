@@ -9,10 +9,12 @@ from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
 from projects.models import Project
-from tasks import actions
+from tasks import actions, guards
 from tasks.forms import WorktreePreferencesForm
+from tasks.guards import Step
 from tasks.models import Editor, Task, WorktreePreferences
 from tasks.storage import inventory, reclaiming, trash, trashed_files
+from tasks.waivers import person_who_waives
 
 
 def show_storage(request: HttpRequest) -> HttpResponse:
@@ -45,9 +47,11 @@ def disk_use(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def confirm(request: HttpRequest, task_id: int, what: str) -> HttpResponse:
     task = find(Task.with_trash.with_activity(), task_id)
-    context = {"task": task, "trash_days": trash.KEEP_FOR.days}
-    held = {} if task.trashed_at else {"held": inventory.of(task)}
-    return render(request, f"tasks/confirmations.html#{what}", context | held)
+    context: dict[str, object] = {"task": task, "trash_days": trash.KEEP_FOR.days}
+    if not task.trashed_at:
+        step = Step.RECLAIM if what == "reclaim" else Step.DELETE
+        context |= {"held": inventory.of(task), "objections": guards.objections([task], step)}
+    return render(request, f"tasks/confirmations.html#{what}", context)
 
 
 def reclaim(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -56,7 +60,7 @@ def reclaim(request: HttpRequest, task_id: int) -> HttpResponse:
 
 
 def delete_task(request: HttpRequest, task_id: int) -> HttpResponse:
-    trash.delete_task(task := find(Task, task_id))
+    trash.delete_task(task := find(Task, task_id), waived_by=person_who_waives(request))
     messages.info(
         request, task.trash_note or f"“{task.title}” is in the trash, under Settings → Storage."
     )
@@ -78,13 +82,14 @@ def confirm_project(request: HttpRequest, project_id: int) -> HttpResponse:
     context = {
         "project": project,
         "holdings": inventory.of_project(project),
+        "objections": guards.objections(project.tasks.all(), Step.DELETE),
         "trash_days": trash.KEEP_FOR.days,
     }
     return render(request, "tasks/confirmations.html#project", context)
 
 
 def delete_project(request: HttpRequest, project_id: int) -> HttpResponse:
-    trash.delete_project(project := find(Project, project_id))
+    trash.delete_project(project := find(Project, project_id), person_who_waives(request))
     messages.info(request, f"{project.name} is in the trash, under Settings → Storage.")
     return HttpResponseClientRedirect("/")
 

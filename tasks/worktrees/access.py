@@ -36,6 +36,14 @@ def announce(task: Task) -> None:
         publish_worktree(task.pk)
 
 
+def advance_epoch(task: Task) -> None:
+    """Before its files may change, so that no earlier acceptance covers what they become."""
+    with db.write(durable=True):
+        Task.with_trash.filter(pk=task.pk).advance_epoch()
+        events.publish(TaskChanged(task.pk))
+    task.refresh_from_db(fields=["content_epoch"])
+
+
 def save(task: Task, **values: object) -> None:
     """Only these fields, since others may be changing elsewhere."""
     with db.write(durable=True):

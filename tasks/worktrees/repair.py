@@ -18,6 +18,7 @@ def ensure(task: Task) -> None:
     """Return only if the task's own worktree stands ready. Call it under the task's lock."""
     if not task.worktree_ready or not task.folder.exists():
         was_lost = task.worktree_ready
+        access.advance_epoch(task)
         checkout.create(task)
         if was_lost:
             last = task.checkpoints.last()

@@ -44,6 +44,7 @@ def _rewind(checkpoint: Checkpoint, when: str) -> None:
         tree, head = _destination(checkpoint)
         with snapshots.taken(task, checkpoints.MOST_FILE_BYTES) as now:
             changes.require_room(task.folder, now.tree, tree)
+            access.advance_epoch(task)
             undo = checkpoints.store(task, now, "Before a rewind")
             news = f"The files were put back {when}."
             # Written first, so that a rewind which is cut short can be undone too.

@@ -28,7 +28,7 @@ def test_a_silent_connection_is_noticed_and_caught_up_on(page, project, instance
         expect(page.locator(".file .path")).to_have_text(["go", "started"])
 
 
-def test_the_eighth_tab_works_and_the_first_catches_up_when_shown(page, context, project, show):
+def test_the_eighth_tab_works_and_a_hidden_one_catches_up_when_shown(page, context, project, show):
     task = show(project.run("@say Before"))
     tab = page
     for _ in range(7):
@@ -39,9 +39,10 @@ def test_the_eighth_tab_works_and_the_first_catches_up_when_shown(page, context,
     tab.keyboard.press("Enter")
     expect(tab.locator(".message.assistant")).to_have_text(["Before", "After"])
     task.settled()
-    expect(page.locator(".message.assistant")).to_have_text(["Before"])
-    page.evaluate(SET_HIDDEN, False)
-    expect(page.locator(".message.assistant")).to_have_text(["Before", "After"])
+    sleeper = context.pages[1]  # the first is the leader, which stays connected
+    expect(sleeper.locator(".message.assistant")).to_have_text(["Before"])
+    sleeper.evaluate(SET_HIDDEN, False)
+    expect(sleeper.locator(".message.assistant")).to_have_text(["Before", "After"])
 
 
 def test_a_message_sent_while_the_server_is_down_arrives_once(page, project, show, new_instance):

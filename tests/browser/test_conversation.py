@@ -143,7 +143,7 @@ def test_an_acp_agent_is_set_up_in_settings_and_takes_a_task(
     page, project, instance, show, new_instance
 ):
     page.goto(f"{instance.url}/settings")
-    page.get_by_label("Command").fill(ACP_COMMAND)
+    page.get_by_role("textbox", name="Command").fill(ACP_COMMAND)
     page.get_by_role("button", name="Save and check").click()
     expect(page.locator("#agent-acp .pill")).to_have_text("Connected")
     show(project.start("@todo [>] Ask\n@ask Well? | Yes | No", agent="acp"))

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -145,10 +143,24 @@ def test_a_recap_a_context_draft_and_insights(page, project, instance):
     expect(page.locator("#draft .removed")).to_contain_text("Old notes")
     page.get_by_label("The draft").fill("New notes")
     page.get_by_role("button", name="Save as the context").click()
-    expect(page.get_by_label(re.compile("^Saved context"))).to_have_value("New notes")
+    expect(page.get_by_role("textbox", name="Saved context")).to_have_value("New notes")
     page.get_by_role("link", name="Insights").click()
     page.get_by_role("link", name="7 days").click()
     expect(page.get_by_role("figure", name="Lines landed").locator("b")).to_have_text("+1 −0")
     expect(page.get_by_role("table", name="Own jobs").locator("tbody th")).to_have_text(
         ["Context draft", "Recap"]
+    )
+
+
+def test_saving_an_edit_keeps_what_changed_elsewhere_meanwhile(page, project, instance):
+    task, blocker = project.create("Old"), project.create()
+    page.goto(f"{instance.url}/tasks/{task.id}/edit")
+    task.edit(description="New", priority="high", dependsOn=[blocker.id])
+    page.get_by_label("Title", exact=True).fill("Renamed")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".task-head h1")).to_have_text("Renamed")
+    assert (task["description"], task["priority"], task["dependsOn"]) == (
+        "New",
+        "high",
+        [blocker.id],
     )

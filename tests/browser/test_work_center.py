@@ -97,3 +97,20 @@ def test_opening_a_finished_task_settles_it(page, project, show):
     assert task["attention"] == ["finished"]
     show(task)
     expect(page.locator("#needs")).to_have_text("All clear")
+
+
+def test_an_answer_whose_question_goes_is_kept_and_acts_on_nothing_else(
+    page, project, instance, show
+):
+    question = project.start("@ask Name?")
+    question.asking()
+    command = project.start("@run touch made", permissionMode="ask")
+    command.asking()
+    page.goto(f"{instance.url}/work")
+    page.get_by_label("Your own answer").press_sequentially("Use the b")
+    question.post("stop")
+    expect(page.locator(".need")).to_have_count(1)
+    page.keyboard.type("la")
+    show(question)
+    expect(page.get_by_label("Message", exact=True)).to_have_value("Use the b")
+    assert command["attention"] == ["permission"]

@@ -92,12 +92,17 @@ class Instance(Api):
 
     def empty(self):
         """Leaves only the logins and what is known of the agents, for the next test."""
-        for project in self.call("GET", "/api/projects")["projects"]:
-            self.call("DELETE", f"/api/projects/{project['id']}")
+        while live := self.query("SELECT task_id FROM tasks_turn WHERE ended_at IS NULL"):
+            self.call("POST", f"/api/tasks/{live[0][0]}/stop")
+        shutil.rmtree(Home(self.home).worktrees, ignore_errors=True)
         with closing(sqlite3.connect(Home(self.home).database, timeout=30)) as database, database:
             for _, table, kind, *_ in database.execute("PRAGMA main.table_list").fetchall():
                 if kind == "table" and not re.match(_KEPT_TABLES, table):
                     database.execute(f"DELETE FROM {table}")
+
+    def query(self, statement):
+        with closing(sqlite3.connect(Home(self.home).database, timeout=30)) as database:
+            return database.execute(statement).fetchall()
 
     def child(self, name):
         def find():
@@ -124,6 +129,13 @@ class Instance(Api):
     def request(self, method, path, body=None):
         headers = {"Authorization": f"Bearer {self.token}"}
         return httpx.request(method, self.url + path, json=body, headers=headers, timeout=60)
+
+    def as_a_browser(self):
+        """A function that posts a body to a path with a session's cookies."""
+        client = httpx.Client(base_url=self.url, follow_redirects=True, timeout=60)
+        client.get(self.login_url)
+        [csrf] = (value for name, value in client.cookies.items() if name.endswith("csrftoken"))
+        return lambda path, body: client.post(path, content=body, headers={"X-CSRFToken": csrf})
 
     @contextmanager
     def stream(self, path, **headers):

@@ -22,9 +22,18 @@ from tasks.events import (
     channel,
 )
 from tasks.models import Message, Role, Status, Task
+from tasks.templatetags.task_display import panes
 
 _USAGE_PARTS = ("status.html#choices",)
-_TASK_PARTS = ("task.html#head", "brief.html", "status.html", "task.html#attached", *_USAGE_PARTS)
+_TASK_PARTS = (
+    "task.html#head",
+    "brief.html",
+    "status.html",
+    "task.html#attached",
+    "task.html#switch",
+    "task.html#tabs",
+    *_USAGE_PARTS,
+)
 
 
 class PageFeed(Feed):
@@ -84,7 +93,8 @@ class PageFeed(Feed):
         if self._task_id in [*changed, *batch.subjects(UsageChanged)]:
             parts = _TASK_PARTS if self._task_id in changed else _USAGE_PARTS
             for task in Task.objects.with_activity().filter(pk=self._task_id):
-                yield from (_render(f"tasks/{part}", task=task) for part in parts)
+                context = {"task": task, "panes": panes(task)}
+                yield from (_render(f"tasks/{part}", **context) for part in parts)
 
     def _messages(self, ids: list[int], tasks: list[int]) -> QuerySet[Message]:
         """With the chips of the suggestions that changed, and the blocks that repeat those."""

@@ -1,30 +1,30 @@
 from agents import tools
 from tasks import hooks
 
+EXPECTED = {
+    "ATTENTION": (
+        "open_cards pending_reviews failed_turns failing_checks new_agent_edits unseen_work"
+    ),
+    "WAITS": "turns_in_line clocks blockers pull_requests unsatisfied_reviews",
+    "PROMPT_SECTIONS": "paragraph paragraph",
+    "AFTER_TURN": "count_turn sum_up settle_turn",
+    "GUARDS": "require_reviews",
+    "INTENTS": "note_intent",
+    "HOLDS": "held_tasks",
+    "BEFORE_LANDING": "require_accepted_head",
+    "AFTER_LANDING": "note_landing",
+    "PANES": "pane",
+    "MENU_ENTRIES": "reviews/open.html#entry",
+    "DUTIES": "start_due wake_due start_waiting deliver_due settle_armed finish_pending",
+}
+
 
 def test_every_hook_has_its_entries():
     def names(entries):
-        return [f"{each.__module__.rpartition('.')[2]}.{each.__name__}" for each in entries]
+        return [getattr(each, "__name__", each) for each in entries]
 
     lists = {name: names(value) for name, value in vars(hooks).items() if isinstance(value, list)}
-    assert lists == {
-        "ATTENTION": [
-            "sources.open_cards",
-            "sources.failed_turns",
-            "sources.failing_checks",
-            "sources.new_agent_edits",
-            "sources.unseen_work",
-        ],
-        "WAITS": [
-            "sources.turns_in_line",
-            "sources.clocks",
-            "sources.blockers",
-            "sources.pull_requests",
-        ],
-        "PROMPT_SECTIONS": ["suggestions.paragraph"],
-        "AFTER_TURN": ["tallies.count_turn", "suggestions.sum_up"],
-        "DUTIES": ["scheduling.start_due", "actions.wake_due", "writeups.start_waiting"],
-    }
+    assert lists == {name: entries.split() for name, entries in EXPECTED.items()}
 
 
 def test_agents_are_offered_these_tools():
@@ -33,4 +33,7 @@ def test_agents_are_offered_these_tools():
         "suggest_task",
         "update_task",
         "list_tasks",
+        "submit_review",
+        "get_review",
+        "withdraw_review",
     ]

@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand
 from django.urls import get_resolver
 
 from orchestrator.site.serving import lifeline
+from reviews import merging
 from tasks.landing import merge
 
 
@@ -24,6 +25,7 @@ class Command(BaseCommand):
 
         lifeline.begin("web")
         merge.settle_interrupted()
+        merging.settle_interrupted()
         get_resolver().check()  # loads the views now, and not during the first request
         listener = socket.socket(fileno=descriptor)
         listener.setblocking(False)

@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from orchestrator.core.admin import HistoryAdmin
+from reviews.models import Action, Artifact, Cleanup, Receipt, Repository, Request, Submission
+
+
+class ReviewHistoryAdmin(HistoryAdmin[Any]):
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+for model, columns in {
+    Request: ["task", "output_key", "kind", "required", "state", "version"],
+    Submission: ["request", "revision", "submitted_by", "created_at"],
+    Artifact: ["__str__", "kind", "project", "created_at"],
+    Action: ["request", "verb", "actor", "state", "delivery", "error_code", "created_at"],
+    Receipt: ["submission", "kind", "created_at"],
+    Cleanup: ["task_number", "kind", "actor", "succeeded_at"],
+    Repository: ["common_dir"],
+}.items():
+    filters = [name for name in columns if name in ("kind", "state", "verb")]
+    admin.site.register(
+        model, ReviewHistoryAdmin, list_display=["id", *columns], list_filter=filters
+    )

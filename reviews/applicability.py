@@ -1,0 +1,104 @@
+"""Whether what was submitted is still what the task holds."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from orchestrator.core import db, events, repository
+from orchestrator.core.errors import Refusal
+from reviews import cleanups
+from reviews.capture import document, marker
+from reviews.models import Artifact, ReceiptKind, Request, Submission
+from tasks.events import TaskChanged
+from tasks.models import Task
+from tasks.worktrees import bases, checkout, repair, snapshots
+
+
+class Applicability(StrEnum):
+    CURRENT = "current"
+    LANDED = "landed"
+    RETIRED = "retired"
+    CHANGED = "changed"
+    UNAVAILABLE = "unavailable"
+
+
+class Cause(StrEnum):
+    EPOCH = "The task has had a turn, a sync, a rewind or the like since."
+    HEAD = "The task's branch has moved since."
+    BASE = "The base branch has moved since."
+    FILES = "The worktree has other changes since."
+    DOCUMENT = "The document has changed since."
+    NO_CHECKOUT = "The task has no worktree to compare it with."
+    NO_PINS = "The repository no longer holds what was submitted."
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: Applicability
+    cause: Cause | None = None
+
+    @property
+    def is_current(self) -> bool:
+        return self.state is Applicability.CURRENT
+
+    @property
+    def holds(self) -> bool:
+        return self.cause is None
+
+
+def refresh(request: Request) -> Finding:
+    """Look at the checkout, and leave what was found on the row."""
+    finding = of(request.submission)
+    if request.is_outdated == finding.holds:
+        request.is_outdated = not finding.holds
+        with db.write():
+            same = Request.objects.filter(pk=request.pk, current=request.current_id)
+            same.update(is_outdated=request.is_outdated)
+            events.publish(TaskChanged(request.task_id))
+    return finding
+
+
+def of(submission: Submission) -> Finding:
+    artifact = submission.artifact
+    task = Task.with_trash.select_related("project").get(reviews=submission.request_id)
+    try:
+        marker.folder_of(artifact)
+    except Refusal:
+        return Finding(Applicability.UNAVAILABLE, Cause.NO_PINS)
+    if submission.epoch != task.content_epoch:
+        return Finding(Applicability.CHANGED, Cause.EPOCH)
+    cleanups.finish_pending(task.pk)
+    receipts = set(submission.receipts.values_list("kind", flat=True))
+    tip = repository.branch_tip(task.project.folder, task.branch) if artifact.is_code else None
+    if tip and tip != artifact.head:
+        return Finding(Applicability.CHANGED, Cause.HEAD)
+    if ReceiptKind.LANDED in receipts:
+        return Finding(Applicability.LANDED)
+    if not task.worktree_ready or not checkout.is_sound(task):
+        if ReceiptKind.RETIRED in receipts:
+            return Finding(Applicability.RETIRED)
+        return Finding(Applicability.UNAVAILABLE, Cause.NO_CHECKOUT)
+    cause = (_code_differs if artifact.is_code else _document_differs)(task, artifact)
+    return Finding(Applicability.CHANGED if cause else Applicability.CURRENT, cause)
+
+
+def _code_differs(task: Task, artifact: Artifact) -> Cause | None:
+    try:
+        if repair.drift(task) or repository.resolve(task.folder, "HEAD") != artifact.head:
+            return Cause.HEAD
+        if repository.unfinished_operation(task.folder) or snapshots.tree(task) != artifact.tree:
+            return Cause.FILES
+    except Refusal:
+        return Cause.FILES
+    try:
+        return Cause.BASE if bases.of(task).target != artifact.target else None
+    except Refusal:
+        return Cause.BASE
+
+
+def _document_differs(task: Task, artifact: Artifact) -> Cause | None:
+    try:
+        now = document.read(task, artifact.path)
+    except Refusal:
+        return Cause.DOCUMENT
+    is_same = (now.sha256, now.resolved_path) == (artifact.sha256, artifact.resolved_path)
+    return None if is_same else Cause.DOCUMENT

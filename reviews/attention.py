@@ -1,0 +1,46 @@
+"""How reviews show outside their own tab."""
+
+from collections.abc import Iterator
+
+from django.db.models import F, QuerySet
+from django.urls import reverse
+
+from orchestrator.core.text import first_line
+from reviews.models import Request, State
+from tasks.attention.items import Item, Wait
+from tasks.models import Task
+from tasks.models.task import CLOSED_STATUSES
+from tasks.panes import Pane
+
+
+def pending_reviews(tasks: QuerySet[Task]) -> Iterator[Item]:
+    pending = Request.objects.filter(task__in=tasks, state=State.PENDING)
+    # An optional one is moot once its task has ended.
+    moot = pending.filter(required=False, task__status__in=CLOSED_STATUSES)
+    for request in (
+        pending.exclude(pk__in=moot)
+        .select_related("current")
+        .annotate(epoch=F("task__content_epoch"))
+    ):
+        submission = request.submission
+        yield Item(
+            request.task_id,
+            "review",
+            "Review",
+            submission.created_at,
+            first_line(submission.summary, 400),
+            "reviews/controls.html#inline",
+            request,
+            place=submission.place,
+        )
+
+
+def unsatisfied_reviews(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    held = Request.objects.unsatisfied().filter(task__in=tasks).values_list("task", flat=True)
+    return (Wait(pk, "Required review unsatisfied") for pk in held)
+
+
+def pane(task: Task) -> Pane:
+    states = set(task.reviews.values_list("state", flat=True))
+    url = reverse("review-panel", args=[task.pk])
+    return Pane("review", "Review", "shield-check", url, bool(states), State.PENDING in states)

@@ -1,0 +1,61 @@
+"""Commits a task's pending work, and pins it with three refs that nothing moves."""
+
+from pathlib import Path
+
+from orchestrator.core import commits, git, repository
+from orchestrator.core.errors import Refusal
+from reviews import previews
+from reviews.capture import marker
+from reviews.models import Artifact, Kind
+from tasks.landing import checks, committing
+from tasks.models import Task
+from tasks.worktrees import bases, changes, repair, snapshots
+
+
+def capture(task: Task, *, may_be_empty: bool) -> Artifact:
+    """The artifact is not saved yet. Call it under the task's lock."""
+    folder, marked = task.folder, marker.of(task.project)
+    repair.return_to_branch(task, only_if_nothing_is_lost=True)
+    checks.require_own_branch(task)
+    work = changes.current(task, base := bases.of(task))
+    if work and work.files:
+        checks.require_fit(task, base, work)
+    elif not may_be_empty:
+        raise Refusal("nothing_to_review", "This task has no changes to review.")
+    # The second commit takes what a hook reformatted and did not stage.
+    for _ in range(2):
+        committing.commit_pending(task, task.title)
+    head, base = repository.resolve(folder, "HEAD") or "", bases.of(task)
+    found = git.run(folder, "merge-base", "--all", head, base.target, accept=(0, 1)).text.split()
+    if len(found) != 1:
+        message = f"The branch has {len(found)} merge bases with {task.base_branch}. Sync it first."
+        raise Refusal("ambiguous_base", message)
+    artifact = Artifact(
+        kind=Kind.CODE,
+        repository=marked,
+        project=task.project,
+        branch=task.branch,
+        base_branch=task.base_branch,
+        base=_as_commit(folder, base.fork_point(head), found[0]),
+        head=head,
+        target=base.target,
+        tree=repository.tree_of(folder, head) or "",
+    )
+    artifact.preview_limit = previews.read(folder, artifact).limit
+    if (repository.branch_tip(folder, task.branch), snapshots.tree(task)) != (head, artifact.tree):
+        raise Refusal(
+            "source_changed", "The files changed as they were being captured.", retryable=True
+        )
+    creations = "".join(f"create {ref} {commit}\n" for ref, commit in artifact.pins.items())
+    git.run(folder, "update-ref", "--stdin", stdin=creations)
+    return artifact
+
+
+def _as_commit(folder: Path, start: str, parent: str) -> str:
+    """After a squash and a sync, the diff starts from a tree that no commit has."""
+    is_commit = repository.resolve(folder, f"{start}^{{commit}}")
+    return is_commit or commits.bookkeeping(folder, start, [parent], "Where the review starts")
+
+
+def unpin(folder: Path, refs: list[str]) -> None:
+    git.run(folder, "update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs))

@@ -1,0 +1,137 @@
+"""Takes a request for changes to the session that submitted the work.
+
+Delivery: at most once. The feedback is stored with the decision, and waits as that row until its
+task is free. It counts as delivered only once the model has answered it; without that proof it is
+never sent again unless the person says so.
+"""
+
+from typing import Any
+
+from django.utils import timezone
+
+from agents import registry
+from agents.events import FailureKind
+from orchestrator.core import db
+from orchestrator.core.errors import Refusal
+from reviews import records
+from reviews.models import Action, ActionState, Delivery, Request, State, Verb
+from tasks import transcript
+from tasks.diffs import marks
+from tasks.models import Message, Role, Turn
+from tasks.turns import lifecycle
+
+_MODEL_OUTPUT = (Role.ASSISTANT, Role.THINKING, Role.TOOL, Role.TODOS, Role.CARD, Role.SUGGESTION)
+_STATES = {
+    Delivery.DELIVERED: ActionState.SUCCEEDED,
+    Delivery.FAILED: ActionState.FAILED,
+    Delivery.INDETERMINATE: ActionState.INDETERMINATE,
+}
+_ERRORS = {
+    "generation_changed": "The session that submitted this has been cleared.",
+    "task_deleted": "The task was deleted.",
+    "launch_blocked": "The task's agent is not available.",
+    "launch_failed": "The agent did not start.",
+    "": "",
+}
+_WAITING = {"state": ActionState.PENDING, "delivery": Delivery.QUEUED}
+
+
+def request_changes(request: Request, actor: str, **about: Any) -> Action:
+    parts = [
+        f"Changes are requested on revision {request.submission.revision} of “{request}”.",
+        about["reason"],
+        marks.take_comments(request.task, request.comment_scope),
+        f"When they are made, call get_review and then submit_review again (request {request.pk}).",
+    ]
+    text = "\n\n".join(filter(None, parts))
+    verb, state = Verb.REQUEST_CHANGES, State.CHANGES_REQUESTED
+    return records.decide(request, state, verb, actor, feedback=text, **_WAITING, **about)
+
+
+def latest(request: Request) -> Action | None:
+    return request.submission.actions.exclude(delivery="").last()
+
+
+def _lost(request: Request) -> Action | None:
+    last = latest(request)
+    return last if last and last.delivery in (Delivery.FAILED, Delivery.INDETERMINATE) else None
+
+
+def is_worth_retrying(request: Request) -> bool:
+    lost = _lost(request)
+    return lost is not None and lost.error_code != "generation_changed"
+
+
+def retry(request: Request, actor: str, **about: Any) -> Action:
+    if (lost := _lost(request)) is None:
+        message = "No feedback on this revision has failed or is in doubt."
+        raise Refusal("invalid_transition", message, current=request.position)
+    again = {"feedback": lost.feedback, "retries": lost, **_WAITING}
+    return records.decide(request, None, Verb.RETRY_FEEDBACK, actor, **again, **about)
+
+
+def deliver_due() -> None:
+    under_way = Action.objects.filter(state=ActionState.PENDING).exclude(delivery="")
+    for action in under_way.select_related("request__task", "submission", "message"):
+        if action.delivery == Delivery.QUEUED:
+            if _can_go(action):
+                with db.write(durable=True):
+                    _dispatch(Action.objects.get(pk=action.pk))
+        elif proof := _answer_to(action):
+            with db.write():
+                _advance(action, Delivery.DELIVERED, proof=proof)
+
+
+def _can_go(action: Action) -> bool:
+    task = action.request.task
+    return bool(task.trashed_at) or not (task.resume_at or task.turns.live().exists())
+
+
+def _dispatch(action: Action) -> None:
+    task = action.request.task
+    if action.delivery != Delivery.QUEUED or not _can_go(action):
+        return None
+    if task.trashed_at:
+        return _advance(action, Delivery.FAILED, "task_deleted")
+    if task.generation != action.submission.generation:
+        return _advance(action, Delivery.FAILED, "generation_changed")
+    if task.agent not in [driver.id for driver in registry.available()]:
+        return _advance(action, Delivery.FAILED, "launch_blocked")
+    message = transcript.add(task, Role.USER, action.feedback)
+    Message.objects.filter(pk=message.pk).update(is_sent_once=True)
+    lifecycle.begin(task)
+    operation = {"recordedAt": message.created_at.isoformat()}
+    return records.update(
+        action, delivery=Delivery.DISPATCHING, message=message, operation=operation
+    )
+
+
+def settle_turn(turn: Turn) -> None:
+    for action in Action.objects.filter(delivery=Delivery.DISPATCHING, message__turn=turn):
+        if proof := _answer_to(action):
+            _advance(action, Delivery.DELIVERED, proof=proof)
+        elif turn.failure == FailureKind.SESSION_LOST:
+            _advance(action, Delivery.FAILED, "generation_changed")
+        elif not turn.prompt:  # it is stored before the agent starts
+            _advance(action, Delivery.FAILED, "launch_failed")
+        else:
+            _advance(action, Delivery.INDETERMINATE)
+
+
+def _answer_to(action: Action) -> Message | None:
+    if not action.message or not action.message.turn_id:
+        return None
+    later = Message.objects.filter(turn=action.message.turn_id, pk__gt=action.message.pk)
+    return later.filter(role__in=_MODEL_OUTPUT).first()
+
+
+def _advance(action: Action, to: Delivery, code: str = "", proof: Message | None = None) -> None:
+    """Forward only: one that has come to an end stays there."""
+    action.refresh_from_db()
+    if action.state != ActionState.PENDING:
+        return
+    if proof:
+        action.operation["acceptedAt"] = timezone.now().isoformat()
+        action.operation["acceptanceEvidence"] = {"turnId": proof.turn_id, "messageId": proof.pk}
+    outcome = {"state": _STATES[to], "error_code": code, "error": _ERRORS[code]}
+    records.update(action, delivery=to, operation=action.operation, **outcome)

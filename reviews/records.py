@@ -1,0 +1,31 @@
+"""The writes that every part of reviews shares. Call them in a transaction."""
+
+import hashlib
+import json
+import secrets
+from typing import Any
+
+from orchestrator.core import events
+from reviews.models import Action, ActionState, Request, State, Verb
+from tasks.events import TaskChanged
+from tasks.turns import lifecycle
+
+
+def digest(payload: object) -> str:
+    return hashlib.sha256(json.dumps(payload, sort_keys=True).encode()).hexdigest()
+
+
+def decide(request: Request, to: State | None, verb: Verb, actor: str, **more: Any) -> Action:
+    """Record an action, and move the request `to` another state if it has one."""
+    if to:
+        request.state, request.version = to, request.version + 1
+        request.save(update_fields=["state", "version"])
+    lifecycle.announce_status(request.task)
+    values = {"idempotency_key": secrets.token_hex(16), "state": ActionState.SUCCEEDED, **more}
+    return request.actions.create(submission=request.submission, verb=verb, actor=actor, **values)
+
+
+def update(action: Action, **values: Any) -> None:
+    Action.objects.filter(pk=action.pk).update(**values)
+    action.refresh_from_db(fields=list(values))
+    events.publish(TaskChanged(action.request.task_id))

@@ -1,0 +1,135 @@
+"""Opens a review, or adds a revision to one."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from django.conf import settings
+
+from orchestrator.core import db
+from orchestrator.core.errors import BadInput, Forbidden, NotFound, Refusal
+from reviews import records
+from reviews.capture import code, document
+from reviews.models import Artifact, Kind, Request, State, Submission
+from tasks import transcript
+from tasks.landing import pull_requests
+from tasks.models import Role, Task
+from tasks.turns import lifecycle
+from tasks.worktrees import access, checkout, repair
+
+AGENT = "agent"
+MOST_REQUESTS = 50
+
+
+@dataclass(frozen=True)
+class Offer:
+    output_key: str
+    kind: str
+    idempotency_key: str
+    path: str = ""
+    required: bool = False
+    summary: str = ""
+    requested_decision: str = ""
+    evidence: list[dict[str, str]] = field(default_factory=list)
+    validation: list[dict[str, str]] = field(default_factory=list)
+    request_id: int | None = None
+    expected_version: int | None = None
+    expected_submission_id: int | None = None
+
+
+def submit_between_turns(task: Task, offer: Offer, by: str) -> Submission:
+    if replayed := _replay(task, offer):
+        return replayed
+    with access.between_turns(task):
+        if not task.branch:
+            raise Refusal("nothing_to_review", "This task has not started.")
+        _request_for(task, offer)
+        repair.ensure(task)
+        return submit(task, offer, by)
+
+
+def submit(task: Task, offer: Offer, by: str) -> Submission:
+    """Call it under the task's lock, which a turn holds."""
+    if replayed := _replay(task, offer):
+        return replayed
+    task.refresh_from_db()
+    is_new, epoch = _request_for(task, offer).pk is None, task.content_epoch
+    checkout.verify(task)
+    if offer.required or task.reviews.filter(output_key=offer.output_key, required=True).exists():
+        pull_requests.call_off_auto_merge(task)
+    if offer.kind == Kind.CODE:
+        artifact = code.capture(task, may_be_empty=not is_new)
+    else:
+        artifact = document.capture(task, offer.path)
+    try:
+        with db.write(durable=True):
+            # The person may have decided on the last revision while this one was being captured.
+            return _store(_request_for(task, offer), offer, artifact, epoch, by)
+    except Refusal:
+        code.unpin(task.folder, list(artifact.pins))
+        raise
+
+
+def _replay(task: Task, offer: Offer) -> Submission | None:
+    earlier = Submission.objects.filter(request__task=task, idempotency_key=offer.idempotency_key)
+    if (found := earlier.first()) and found.digest != records.digest(asdict(offer)):
+        raise Refusal("idempotency_conflict", "This key was already used for another submission.")
+    return found
+
+
+def _request_for(task: Task, offer: Offer) -> Request:
+    """A new one is not saved yet."""
+    request = task.reviews.filter(output_key=offer.output_key).first()
+    if offer.request_id and not (request and request.pk == offer.request_id):
+        message = f"This task has no review {offer.request_id} of “{offer.output_key}”."
+        raise NotFound("not_found", message)
+    if request is None:
+        if not settings.REVIEW_REQUESTS:
+            raise Forbidden("creation_disabled", "New reviews are switched off on this instance.")
+        if task.reviews.count() >= MOST_REQUESTS:
+            raise Refusal("too_many", f"A task can have at most {MOST_REQUESTS} reviews.")
+        return Request(task=task, output_key=offer.output_key, kind=offer.kind, required=False)
+    if request.kind != offer.kind:
+        raise BadInput("kind_mismatch", f"“{request}” is a {request.kind} review.")
+    if not offer.request_id:
+        message = f"“{request}” has a review. To revise it, give its id, version and submission."
+        raise Refusal("version_conflict", message, current=request.position)
+    require_position(request, offer.expected_submission_id, offer.expected_version)
+    return request
+
+
+def require_position(request: Request, submission_id: int | None, version: int | None) -> None:
+    if submission_id != request.current_id:
+        message = f"Revision {request.submission.revision} has replaced that one."
+        raise Refusal("revision_changed", message, current=request.position)
+    if version != request.version:
+        message = f"This review has moved on, and is now: {request.get_state_display().lower()}."
+        raise Refusal("version_conflict", message, current=request.position)
+
+
+def _store(request: Request, offer: Offer, artifact: Artifact, epoch: int, by: str) -> Submission:
+    task = request.task
+    # A revision can add the requirement, but only a person's waiver lifts it.
+    request.required |= offer.required
+    request.state, request.version, request.is_outdated = State.PENDING, request.version + 1, False
+    request.save()
+    artifact.save()
+    said: dict[str, Any] = {
+        name: getattr(offer, name)
+        for name in ("summary", "requested_decision", "evidence", "validation", "idempotency_key")
+    }
+    submission = request.current = request.submissions.create(
+        revision=request.submissions.count() + 1,
+        artifact=artifact,
+        submitted_by=by,
+        epoch=epoch,
+        generation=task.generation,
+        session_id=(task.session or {}).get("id", ""),
+        digest=records.digest(asdict(offer)),
+        version=request.version,
+        **said,
+    )
+    request.save(update_fields=["current"])
+    news = f"Revision {submission.revision} of “{request}” was submitted for review."
+    transcript.add(task, Role.NOTICE, news)
+    lifecycle.announce_status(task)
+    return submission
