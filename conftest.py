@@ -14,6 +14,7 @@ from tests.support.api import ClientApi
 from tests.support.gh import StandInGitHub
 from tests.support.instance import Instance, scratch_environment
 from tests.support.repos import Origin, Repo
+from tests.support.reviews import Review
 from tests.support.scripted_model import ScriptedModel, client_env
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -87,6 +88,14 @@ def home(transactional_db, settings, scratch_env):
 def browser_client(home, client):
     client.get("/login", {"token": auth.issue(Credential.Kind.LOGIN_LINK)})
     return client
+
+
+@pytest.fixture
+def review_of(browser_client):
+    def post(path, body):
+        return browser_client.post(path, body, content_type="application/json")
+
+    return lambda task: Review(task, post)
 
 
 @pytest.fixture

@@ -32,6 +32,7 @@ class Tool:
     spec: ToolSpec
     handle: Callable[[Call], Awaitable[str]]
     shows_itself: bool = False  # it adds to the transcript, so its call needs no card there
+    is_for: Callable[[int], bool] | None = None  # asked of the caller, if not all are offered it
 
 
 def blocking(handle: Callable[[Call], str]) -> Callable[[Call], Awaitable[str]]:
@@ -82,8 +83,8 @@ ASK_USER = spec(
 REGISTRY: list[Tool] = [Tool(ASK_USER, _ask_user)]
 
 
-def specs() -> tuple[ToolSpec, ...]:
-    return tuple(tool.spec for tool in REGISTRY)
+def specs(caller: int) -> tuple[ToolSpec, ...]:
+    return tuple(tool.spec for tool in REGISTRY if not tool.is_for or tool.is_for(caller))
 
 
 def shows_itself(title: str) -> bool:

@@ -28,6 +28,7 @@ INSTALLED_APPS = [
     "projects",
     "tasks",
     "reviews",
+    "chains",
     "orchestrator.site",
     "django.contrib.admin",
     "django.contrib.auth",

@@ -3,6 +3,7 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("orchestrator.site.urls")),
+    path("", include("chains.urls")),
     path("", include("reviews.urls")),
     path("", include("tasks.urls")),
     path("", include("projects.urls")),

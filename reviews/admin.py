@@ -1,16 +1,7 @@
-from typing import Any
-
 from django.contrib import admin
-from django.http import HttpRequest
 
-from orchestrator.core.admin import HistoryAdmin
+from orchestrator.core.admin import PermanentAdmin
 from reviews.models import Action, Artifact, Cleanup, Receipt, Repository, Request, Submission
-
-
-class ReviewHistoryAdmin(HistoryAdmin[Any]):
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
 
 for model, columns in {
     Request: ["task", "output_key", "kind", "required", "state", "version"],
@@ -22,6 +13,4 @@ for model, columns in {
     Repository: ["common_dir"],
 }.items():
     filters = [name for name in columns if name in ("kind", "state", "verb")]
-    admin.site.register(
-        model, ReviewHistoryAdmin, list_display=["id", *columns], list_filter=filters
-    )
+    admin.site.register(model, PermanentAdmin, list_display=["id", *columns], list_filter=filters)

@@ -90,7 +90,8 @@ def _code_differs(task: Task, artifact: Artifact) -> Cause | None:
     except Refusal:
         return Cause.FILES
     try:
-        return Cause.BASE if bases.of(task).target != artifact.target else None
+        now = (bases.of(task).pin, task.base_branch)
+        return Cause.BASE if now != (artifact.target, artifact.base_branch) else None
     except Refusal:
         return Cause.BASE
 

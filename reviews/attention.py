@@ -31,7 +31,8 @@ def pending_reviews(tasks: QuerySet[Task]) -> Iterator[Item]:
             first_line(submission.summary, 400),
             "reviews/controls.html#inline",
             request,
-            place=submission.place,
+            covers="finished",
+            url=submission.url_in(request.task_id),
         )
 
 

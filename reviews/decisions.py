@@ -9,8 +9,9 @@ from orchestrator.core.lookup import find
 from reviews import applicability, feedback, merging, records, serializers
 from reviews.applicability import Finding
 from reviews.models import Action, Kind, Request, State, Verb
-from reviews.submitting import require_position
+from reviews.submitting import AGENT, require_position
 from tasks import transcript
+from tasks.attention.actions import mark_seen
 from tasks.models import Role
 
 _FROM = {
@@ -70,6 +71,8 @@ def perform(request: Request, decision: Decision, actor: str) -> Reply:
         if replayed := _replay(request, decision):
             return replayed
         _require_possible(request, decision)
+        if actor != AGENT:
+            mark_seen(request.task)
         action = _record(request, decision, actor, finding)
         if verb is not Verb.MERGE:
             return _keep_reply(action)

@@ -5,8 +5,10 @@ task is free. It counts as delivered only once the model has answered it; withou
 never sent again unless the person says so.
 """
 
+from datetime import timedelta
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from agents import registry
@@ -17,7 +19,7 @@ from reviews import records
 from reviews.models import Action, ActionState, Delivery, Request, State, Verb
 from tasks import transcript
 from tasks.diffs import marks
-from tasks.models import Message, Role, Turn
+from tasks.models import Message, Role, Turn, TurnState
 from tasks.turns import lifecycle
 
 _MODEL_OUTPUT = (Role.ASSISTANT, Role.THINKING, Role.TOOL, Role.TODOS, Role.CARD, Role.SUGGESTION)
@@ -29,18 +31,20 @@ _STATES = {
 _ERRORS = {
     "generation_changed": "The session that submitted this has been cleared.",
     "task_deleted": "The task was deleted.",
-    "launch_blocked": "The task's agent is not available.",
+    "launch_blocked": "The agent was not available, or the review had been settled meanwhile.",
     "launch_failed": "The agent did not start.",
     "": "",
 }
+_AFTER_A_STOP = timedelta(seconds=3)
 _WAITING = {"state": ActionState.PENDING, "delivery": Delivery.QUEUED}
 
 
 def request_changes(request: Request, actor: str, **about: Any) -> Action:
+    comments = marks.take_comments(request.task, request.comment_scope)
     parts = [
         f"Changes are requested on revision {request.submission.revision} of “{request}”.",
         about["reason"],
-        marks.take_comments(request.task, request.comment_scope),
+        comments and f"Comments, each with its line as that read when it was made:\n\n{comments}",
         f"When they are made, call get_review and then submit_review again (request {request.pk}).",
     ]
     text = "\n\n".join(filter(None, parts))
@@ -84,7 +88,10 @@ def deliver_due() -> None:
 
 def _can_go(action: Action) -> bool:
     task = action.request.task
-    return bool(task.trashed_at) or not (task.resume_at or task.turns.live().exists())
+    # A Stop may be the first half of a deletion, which a new turn would get in the way of.
+    just_stopped = Q(state=TurnState.STOPPED, ended_at__gt=timezone.now() - _AFTER_A_STOP)
+    is_busy = task.resume_at or task.turns.filter(Q(ended_at=None) | just_stopped).exists()
+    return bool(task.trashed_at) or not is_busy
 
 
 def _dispatch(action: Action) -> None:
@@ -93,6 +100,10 @@ def _dispatch(action: Action) -> None:
         return None
     if task.trashed_at:
         return _advance(action, Delivery.FAILED, "task_deleted")
+    if action.request.state in (State.ACCEPTED, State.WAIVED):
+        news = f"This feedback was not sent, since the review has been settled:\n{action.feedback}"
+        transcript.add(task, Role.NOTICE, news)
+        return _advance(action, Delivery.FAILED, "launch_blocked")
     if task.generation != action.submission.generation:
         return _advance(action, Delivery.FAILED, "generation_changed")
     if task.agent not in [driver.id for driver in registry.available()]:

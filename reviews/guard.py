@@ -20,7 +20,7 @@ _WHY = {
 
 
 def require_reviews(passage: Passage) -> None:
-    if passage.step in (Step.RESTORE, Step.PURGE):
+    if passage.step in (Step.START, Step.CANCEL, Step.PUBLISH, Step.RESTORE, Step.PURGE):
         return None
     requests = Request.objects.filter(task=passage.task)
     if not passage.rows_only:

@@ -117,7 +117,8 @@ def settle_armed() -> None:
     """A merge that was left to GitHub fails once GitHub is no longer going to make it."""
     for action in _merges(ActionState.PENDING).filter(operation__armed=True):
         pull_request = PullRequest.objects.filter(task=action.request.task_id).last()
-        if pull_request and pull_request.head != action.submission.artifact.head:
+        heads = {pull_request.head, pull_request.seen_head} if pull_request else set()
+        if heads - {"", action.submission.artifact.head}:
             _end(action, "merge_head_moved", "Another commit was pushed to the pull request.")
         elif not pull_request or pull_request.state != PullRequestState.OPEN:
             _end(action, "merge_failed", "The pull request ended without the accepted commit.")

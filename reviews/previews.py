@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from orchestrator.core import commits, git, repository
+from orchestrator.core import commits, git
 from reviews.models import Artifact
 from tasks.worktrees import changes
 from tasks.worktrees.changes import Changes, FileChange, Side
@@ -48,13 +48,11 @@ def listed(folder: Path, artifact: Artifact, since: Artifact | None = None) -> C
 @lru_cache(maxsize=32)
 def _replayed(folder: Path, old_base: str, old_head: str, new_base: str) -> str:
     """The earlier change on the later base, so that the base's own movement cancels out."""
-    if old_base == new_base:
-        return old_head
-    ours, theirs = (
-        commits.bookkeeping(folder, f"{commit}^{{tree}}", [old_base], "Compared")
-        for commit in (old_head, new_base)
+    return (
+        old_head
+        if old_base == new_base
+        else commits.replayed(folder, old_base, old_head, new_base)[0]
     )
-    return repository.merged_tree(folder, ours, theirs)[0]
 
 
 def _document(folder: Path, artifact: Artifact, since: Artifact | None) -> Changes:

@@ -1,5 +1,6 @@
 """Proof that an accepted head landed, by whichever route."""
 
+from django.db.models import Q
 from django.utils import timezone
 
 from orchestrator.core import events, repository
@@ -16,6 +17,10 @@ def note_landing(landing: Landing) -> None:
         state__in=(State.PENDING, State.ACCEPTED),
         task__project=landing.task.project_id,
         current__artifact__base_branch=landing.base_branch,
+    )
+    # A stacked task's review is against the one below it, and a retired one needs no base.
+    same_base = same_base.filter(
+        Q(task__stack_base="", task__worktree_ready=True) | Q(task=landing.task_id)
     )
     for request in same_base.whole().exclude(current__receipts__kind=ReceiptKind.LANDED):
         submission = request.submission

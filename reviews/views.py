@@ -11,7 +11,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from reviews import applicability, decisions, feedback, previews, submitting
-from reviews.capture import marker
+from reviews.capture import document, marker
 from reviews.forms import OfferForm, PanelForm
 from reviews.models import Kind, Request, State, Submission, Verb
 from tasks.diffs import listing
@@ -85,7 +85,13 @@ def show_form(request: HttpRequest, task_id: int) -> HttpResponse:
 def submit(request: HttpRequest, task_id: int) -> HttpResponse:
     """The person's own submission. Of an output that has a review, it is the next revision."""
     task, typed = find(Task, task_id), request.POST.dict()
+    made = Submission.objects.filter(
+        request__task=task, idempotency_key=typed.get("idempotency_key", "")
+    )
+    if earlier := made.first():  # its reply was lost
+        return HttpResponseClientRedirect(earlier.get_absolute_url())
     path = typed.get("path", "").strip()
+    path = path and document.tidy(task, path)
     kind = Kind.DOCUMENT if path else Kind.CODE
     same = task.reviews.filter(kind=kind, current__artifact__path=path)
     data: dict[str, Any] = {**typed, "kind": kind, "artifact": {"path": path}}

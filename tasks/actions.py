@@ -94,6 +94,8 @@ def _on_status_change(task: Task, status: str) -> dict[str, Any]:
         raise Refusal("already_started", "This task has already started.")
     if status in CLOSED_STATUSES:
         guards.take(task, Step.CLOSE)
+        if status == Status.CANCELLED:
+            guards.take(task, Step.CANCEL)
         cards.withdraw_open(task)
     elif task.is_closed:
         access.advance_epoch(task)

@@ -16,7 +16,10 @@ from tasks.models import Task
 
 
 class Step(Enum):
+    START = auto()
     CLOSE = auto()
+    CANCEL = auto()  # besides CLOSE
+    PUBLISH = auto()  # as a pull request
     LAND = auto()
     UNBLOCK = auto()  # a dependent is about to start
     RECLAIM = auto()

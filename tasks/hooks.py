@@ -40,9 +40,13 @@ BEFORE_LANDING: "list[Callable[[Task, str, str | None], None]]" = []
 # In the transaction that records a landing, before its task is closed.
 AFTER_LANDING: "list[Callable[[Landing], None]]" = []
 
-# More tabs beside the diff, and templates with more entries for the task's menu.
+# More tabs beside the diff.
 PANES: "list[Callable[[Task], Pane]]" = []
+
+# Templates: for a task's menu, above its composer, and for the menu of several chosen tasks.
 MENU_ENTRIES: list[str] = []
+BANNERS: list[str] = []
+WAYS_TO_START: list[str] = []
 
 # In the worker, soon after any commit. Long work goes to a thread of its own.
 DUTIES: list[Callable[[], None]] = []

@@ -81,6 +81,7 @@ urlpatterns = [
     path("projects/<int:project_id>/", include(_project)),
     path("tasks/<int:task_id>/", include(_task)),
     path("tasks/bulk", route(POST=planning.act_on_tasks), name="bulk"),
+    path("tasks/in-turn", route(POST=planning.start_one_after_another), name="start-in-turn"),
     path("tasks/resume", route(POST=planning.resume_in_stages), name="resume-in-stages"),
     path("tasks/delete", route(GET=planning.preview), {"what": "tasks"}, name="delete-tasks"),
     path(

@@ -80,7 +80,7 @@ def start(driver, model, worktree, owner, account):
         request = TurnRequest(
             worktree.path,
             prompt,
-            tools=tools.specs(),
+            tools=tuple(tool.spec for tool in tools.REGISTRY),
             account=account,
             environment=owner.environment,
         )

@@ -7,7 +7,7 @@ from agents import tools
 from agents.bridge import SOCKET_VARIABLE, endpoint
 from agents.contract import ToolResult, TurnRequest
 
-REQUEST = TurnRequest(Path("/"), "", tools=tools.specs())
+REQUEST = TurnRequest(Path("/"), "", tools=tuple(tool.spec for tool in tools.REGISTRY))
 
 
 class Host:

@@ -25,6 +25,13 @@ class HistoryAdmin(MadeElsewhereAdmin[M]):
         return False
 
 
+class PermanentAdmin(HistoryAdmin[M]):
+    """For records that a guard relies on, so that deleting one would let something through."""
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
 @admin.register(Event)
 class EventAdmin(HistoryAdmin[Event]):
     list_display = ["id", "kind", "subject_id", "channel", "created_at"]

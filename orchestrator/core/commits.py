@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from orchestrator.core import git
+from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 
 
@@ -33,16 +33,41 @@ def commit_tree(
 ) -> str:
     """Make a commit that no ref points to yet, without touching any index or file."""
     _require_identity(folder)
-    # commit-tree itself runs no hook and ignores commit.gpgSign.
-    signs = git.run(folder, "config", "--type=bool", "commit.gpgSign", accept=(0, 1)).text == "true"
-    options = [*_parents(parents), *(["-S"] * signs)]
     try:
-        message = _run_message_hook(folder, message, hooks)
-        return git.run(
-            folder, "commit-tree", *options, tree, stdin=message, timeout=git.QUICK_SECONDS
-        ).text
+        return _signed(folder, tree, parents, _run_message_hook(folder, message, hooks))
     except git.GitError as error:
         raise _not_committed(error) from error
+
+
+def copy(folder: Path, commit: str, tree: str, parent: str) -> str:
+    """A commit with another's message and author, as a rebase makes it."""
+    _require_identity(folder)
+    layout = ("-1", "--no-show-signature", "--format=%an%x00%ae%x00%aI%x00%B")
+    *author, message = git.run(folder, "log", *layout, commit, "--").text.split("\0", 3)
+    names = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
+    try:
+        return _signed(folder, tree, [parent], message, dict(zip(names, author, strict=True)))
+    except git.GitError as error:
+        raise _not_committed(error) from error
+
+
+def _signed(
+    folder: Path, tree: str, parents: Sequence[str], message: str, env: dict[str, str] | None = None
+) -> str:
+    # commit-tree itself runs no hook and ignores commit.gpgSign.
+    signs = git.run(folder, "config", "--type=bool", "commit.gpgSign", accept=(0, 1)).text == "true"
+    options = [*_parents(parents), *(["-S"] * signs), tree]
+    return git.run(
+        folder, "commit-tree", *options, stdin=message, env=env, timeout=git.QUICK_SECONDS
+    ).text
+
+
+def replayed(folder: Path, start: str, end: str, onto: str) -> tuple[str, list[str]]:
+    """The tree that the change from `start` to `end` makes of `onto`, and its conflicts."""
+    # Throwaway commits, since merge-tree can be told its merge base only from git 2.40 on.
+    root = bookkeeping(folder, f"{start}^{{tree}}", [], "Start")
+    ours, theirs = (bookkeeping(folder, f"{tip}^{{tree}}", [root], tip) for tip in (onto, end))
+    return repository.merged_tree(folder, ours, theirs)
 
 
 def bookkeeping(folder: Path, tree: str, parents: Sequence[str], message: str) -> str:

@@ -5,6 +5,7 @@ id, claims that row, and has a counterpart that settles what it left unfinished 
 """
 
 import threading
+import time
 from collections.abc import Callable
 from typing import ParamSpec
 
@@ -14,6 +15,8 @@ from huey.contrib import djhuey
 
 P = ParamSpec("P")
 
+_OWN = "job:"
+
 
 def job(function: Callable[P, None]) -> Callable[P, None]:
     """Calling the result runs `function` in the worker, once the current transaction commits."""
@@ -22,7 +25,7 @@ def job(function: Callable[P, None]) -> Callable[P, None]:
 
 
 def in_own_thread(function: Callable[[int], None], row_id: int) -> threading.Thread:
-    """For long work, which would starve Huey's small pool."""
+    """For long work, which would starve Huey's small pool. It runs once at a time for a row."""
 
     def run() -> None:
         try:
@@ -30,9 +33,19 @@ def in_own_thread(function: Callable[[int], None], row_id: int) -> threading.Thr
         finally:
             connection.close()
 
-    thread = threading.Thread(target=run, name=f"{function.__name__}-{row_id}", daemon=True)
+    name = f"{_OWN}{function.__module__}.{function.__name__}-{row_id}"
+    if running := next((each for each in threading.enumerate() if each.name == name), None):
+        return running
+    thread = threading.Thread(target=run, name=name, daemon=True)
     thread.start()
     return thread
+
+
+def wait_for_own_threads(seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for thread in threading.enumerate():
+        if thread.name.startswith(_OWN):
+            thread.join(max(0, deadline - time.monotonic()))
 
 
 def periodic(**when: str) -> Callable[[Callable[[], None]], Callable[[], None]]:

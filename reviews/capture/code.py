@@ -22,11 +22,9 @@ def capture(task: Task, *, may_be_empty: bool) -> Artifact:
         checks.require_fit(task, base, work)
     elif not may_be_empty:
         raise Refusal("nothing_to_review", "This task has no changes to review.")
-    # The second commit takes what a hook reformatted and did not stage.
-    for _ in range(2):
-        committing.commit_pending(task, task.title)
+    committing.commit_all(task, task.title)
     head, base = repository.resolve(folder, "HEAD") or "", bases.of(task)
-    found = git.run(folder, "merge-base", "--all", head, base.target, accept=(0, 1)).text.split()
+    found = git.run(folder, "merge-base", "--all", head, base.pin, accept=(0, 1)).text.split()
     if len(found) != 1:
         message = f"The branch has {len(found)} merge bases with {task.base_branch}. Sync it first."
         raise Refusal("ambiguous_base", message)
@@ -38,7 +36,7 @@ def capture(task: Task, *, may_be_empty: bool) -> Artifact:
         base_branch=task.base_branch,
         base=_as_commit(folder, base.fork_point(head), found[0]),
         head=head,
-        target=base.target,
+        target=base.pin,
         tree=repository.tree_of(folder, head) or "",
     )
     artifact.preview_limit = previews.read(folder, artifact).limit

@@ -26,11 +26,14 @@ class Reading:
         return hashlib.sha256(self.content).hexdigest()
 
 
+def tidy(task: Task, path: str) -> str:
+    asked = task.folder / path
+    return str(asked.relative_to(task.folder)) if asked.is_relative_to(task.folder) else path
+
+
 def capture(task: Task, path: str) -> Artifact:
     """The artifact is not saved yet."""
-    asked = task.folder / path
-    if asked.is_relative_to(task.folder):
-        path = str(asked.relative_to(task.folder))
+    path = tidy(task, path)
     first = read(task, path)
     if read(task, path) != first:
         raise Refusal("source_changed", "The document changed as it was read.", retryable=True)

@@ -117,11 +117,11 @@ class Submission(WrittenOnce):
         return f"Revision {self.revision} of review {self.request_id}"
 
     def get_absolute_url(self) -> str:
-        return reverse("task", args=[self.request.task_id]) + self.place
+        return self.url_in(self.request.task_id)
 
-    @property
-    def place(self) -> str:
-        return f"/review?reviewRequestId={self.request_id}&submissionId={self.pk}"
+    def url_in(self, task_id: int) -> str:
+        page = reverse("task-review", args=[task_id])
+        return f"{page}?reviewRequestId={self.request_id}&submissionId={self.pk}"
 
 
 class ReceiptKind(models.TextChoices):

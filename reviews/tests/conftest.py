@@ -1,14 +1,6 @@
 import pytest
 
-from tests.support.reviews import Review, submit
-
-
-@pytest.fixture
-def review_of(browser_client):
-    def post(path, body):
-        return browser_client.post(path, body, content_type="application/json")
-
-    return lambda task: Review(task, post)
+from tests.support.reviews import submit
 
 
 @pytest.fixture

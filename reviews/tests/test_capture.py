@@ -245,3 +245,12 @@ def test_since_an_earlier_revision_leaves_the_bases_movement_out(project, repo, 
     review.resubmit()
     first, second = (each.artifact for each in Submission.objects.all())
     assert [file.path for file in previews.listed(repo.path, second, first).files] == ["fix.txt"]
+
+
+def test_the_persons_form_revises_the_same_document_and_replays(project, review_of, browser_client):
+    task = project.run("@write plan.md x")
+    for key in "aab":
+        browser_client.post(
+            f"/tasks/{task.id}/reviews", {"path": "./plan.md", "idempotency_key": key}
+        )
+    assert [each["revision"] for each in review_of(task).history] == [2, 1]

@@ -48,7 +48,7 @@ def test_line_comments_travel_with_it(review, browser_client):
         f"/tasks/{review.task.id}/comment", {**comment, "scope": "", "text": "Live"}
     )
     reaches(review.do("request_changes"), "delivered")
-    assert "Because\n\na.txt:1\n```\none\n```\nTwo\n\nWhen" in review.task.texts("user")[-1]
+    assert "\n\na.txt:1\n```\none\n```\nTwo\n\nWhen" in review.task.texts("user")[-1]
     assert [each.text for each in Task.objects.get().comments.all()] == ["Live"]
 
 
@@ -63,9 +63,7 @@ def test_it_never_goes_to_a_later_session(busy):
 
 def test_a_deleted_task_fails_it(project, review_of):
     task = project.start(f"@write a.txt one\n{submit(required=False)}\n{HOLD}").wrote("started")
-    review = review_of(task)
-    review.do("request_changes")
-    Task.objects.update(trashed_at="2030-01-01T00:00:00Z")
+    review_of(task).do("request_changes").task.delete()
     wait_for(lambda: feedback.Action.objects.get().error_code == "task_deleted")
 
 
@@ -99,3 +97,9 @@ def test_a_turn_with_no_output_leaves_it_in_doubt_and_it_is_not_sent_again(
         "indeterminate",
         True,
     )
+
+
+def test_feedback_that_a_waiver_has_overtaken_starts_no_turn_and_is_kept(busy):
+    busy.do("waive").task.release()
+    wait_for(lambda: busy.actions[0]["errorCode"] == "launch_blocked")
+    assert (busy.task.outcomes, "@say Fixed" in busy.task.texts("notice")[-1]) == (["ok"], True)

@@ -155,3 +155,31 @@ def test_after_a_timeout_a_retry_finds_the_landing_and_does_not_repeat_it(
     pushed.do("merge")
     assert [call for call in github.state["calls"] if "merge" in call] == merges
     assert [each["state"] for each in pushed.actions] == ["succeeded"] * 3
+
+
+def test_someone_elses_push_calls_an_armed_merge_off(pushed, github, origin):
+    github.check("")
+    pushed.do("accept").do("merge", auto=True)
+    origin.gains({"extra.txt": "x"}, pushed.task["branch"])
+    pull_request_poll.poll()
+    github.check("SUCCESS")
+    assert github.state["pulls"][0]["state"] == "OPEN"
+    wait_for(lambda: pushed.actions[-1]["errorCode"] == "merge_head_moved")
+
+
+def test_a_landing_leaves_a_retired_review_satisfied(review, project):
+    review.do("accept").task.edit(status="done").post("reclaim")
+    other = project.run("@write b.txt b")
+    dependent = project.create(dependsOn=[review.task.id, other.id], autoStart=True)
+    other.post("merge")
+    dependent.began()
+
+
+def test_a_base_that_was_replaced_needs_a_new_revision(review, project, repo):
+    review.do("accept")
+    repo.git("branch", "-m", "trunk")
+    project.edit(baseBranch="trunk")
+    assert (review["applicability"], review.task.refusal("merge")["code"]) == (
+        "changed",
+        "review_required",
+    )

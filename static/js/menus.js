@@ -15,7 +15,7 @@ function close(menu) {
 }
 
 document.addEventListener("toggle", ({ target }) => {
-  if (target.matches(".menu[open]")) find(".menu-list button", target).focus();
+  if (target.matches(".menu[open]")) find(".menu-list :is(button, a)", target).focus();
 }, { capture: true });
 
 on("keydown", ".menu[open]", (menu, event) => {

@@ -65,7 +65,7 @@ function focusKeeper() {
 function rescueTypedText(node) {
   const draft = node.closest?.("[data-rescues-to]")?.dataset.rescuesTo;
   if (!draft) return;
-  for (const field of findAll("form:not(.htmx-request) textarea", node)) {
+  for (const field of findAll("form:not(.htmx-request, [data-draft-stays]) textarea", node)) {
     if (field.value.trim() && field.value !== field.defaultValue) {
       returnToDraft(draft, field.value);
       toast("That no longer needs an answer. What you typed is in the task’s message box.");

@@ -33,7 +33,10 @@ async function send(form, decision) {
     signal: AbortSignal.timeout(TIMEOUT_MS[decision.action] ?? 30000),
   }).catch((failure) => failure);
   form.classList.remove("htmx-request");
-  if (!(answer instanceof Error)) return forgetDrafts(form);
+  if (!(answer instanceof Error)) {
+    if (form.elements.reason?.value.trim() === decision.reason) form.reset();
+    return forgetDrafts(form);
+  }
   // The form went, with a newer revision, while the feedback in it was being refused.
   const composer = find(".composer textarea");
   if (!form.isConnected && answer.status && composer && find("textarea", form)) returnToDraft(composer.dataset.draft, decision.reason);
@@ -49,6 +52,11 @@ function showFailure(outcome, { status, code, message }) {
   Object.assign(find("[data-retry]", outcome), { hidden: hasMovedOn, disabled: !status });
   outcome.hidden = false;
 }
+
+// Retry would send the old text.
+on("input", "[data-decide] textarea", (field) => (find("[data-outcome]", controlsOf(field)).hidden = true));
+// Looking at another revision is no reason to take a draft out of its form.
+on("click", "[data-drops]", () => findAll("[data-decide]").forEach((form) => form.toggleAttribute("data-draft-stays", true)));
 
 on("change", "[data-enables]", (box) => (find("button", box.closest(".acknowledged")).disabled = !box.checked));
 on("click", "[data-retry]", (button) => attempts.get(button.closest("[data-outcome]"))());

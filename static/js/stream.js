@@ -17,7 +17,7 @@ export let isLeader = false;
 function connect() {
   close();
   if (document.hidden && !isLeader) return (wasAway = true);
-  const task = find("#task")?.dataset.task ?? "";
+  const task = find("#task")?.dataset.task ?? find("[data-follows]")?.dataset.follows ?? "";
   const query = new URLSearchParams({ project: document.body.dataset.project, task, after: cursor });
   source = new EventSource(`/stream?${query}`);
   source.onerror = lost;

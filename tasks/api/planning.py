@@ -23,7 +23,8 @@ def snooze(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def move(request: HttpRequest, task_id: int) -> HttpResponse:
     task, values = find(Task, task_id), api.read(request, MoveForm)
-    if values["give_up_checkout"] and guards.objection(task, Step.MOVE):
+    objection = guards.objection(task, Step.MOVE)
+    if values["give_up_checkout"] and objection and objection.code == "review_required":
         values["waived_by"] = gate.person(request)
     moving.move_task(task, find(Project, values.pop("project_id")), **values)
     return task_response(task_id)

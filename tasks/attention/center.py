@@ -56,9 +56,7 @@ class Entry:
 
     @property
     def url(self) -> str:
-        return (
-            reverse("work") if self.tasks[1:] else self.task.get_absolute_url() + self.first.place
-        )
+        return reverse("work") if self.tasks[1:] else self.first.url or self.task.get_absolute_url()
 
 
 @dataclass(frozen=True)

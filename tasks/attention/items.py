@@ -1,6 +1,5 @@
 """What tasks need of the person. It is read from their rows each time, so it cannot go stale."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,7 +24,8 @@ class Item:
     template: str  # its controls in the Work Center
     subject: Any  # the row that it is about
     outage: str = ""  # items that share one are settled together, and count as one
-    place: str = ""  # what to add to the task's URL, to open it there
+    covers: str = ""  # a kind of item that it makes needless
+    url: str = ""  # where it opens, if not at its task
 
     @property
     def key(self) -> str:
@@ -45,12 +45,14 @@ def collect(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
     """The items of each task that has any. A snooze hides only those from before it."""
     asleep = tasks.filter(snoozed_until__gt=timezone.now())
     snoozed_at = dict(asleep.values_list("pk", "snoozed_at"))
-    found = defaultdict(list)
+    found: dict[int, list[Item]] = {}
     for source in hooks.ATTENTION:
         for item in source(tasks):
-            if not (snoozed := snoozed_at.get(item.task_id)) or item.since > snoozed:
-                found[item.task_id].append(item)
-    return dict(found)
+            is_snoozed = (snoozed := snoozed_at.get(item.task_id)) and item.since <= snoozed
+            is_covered = any(each.covers == item.kind for each in found.get(item.task_id, ()))
+            if not is_snoozed and not is_covered:
+                found.setdefault(item.task_id, []).append(item)
+    return found
 
 
 def load(tasks: "Iterable[Task]") -> "list[Task]":

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cache
 
 from django.db.models import F, Max, Min, OuterRef, QuerySet, Subquery
+from django.urls import reverse
 from django.utils import timezone
 
 from agents.events import FailureKind
@@ -104,7 +105,7 @@ def failing_checks(tasks: QuerySet[Task]) -> Iterator[Item]:
             f"Pull request {each}: {names}",
             f"{_CONTROLS}checks",
             each,
-            place="/diff",
+            url=reverse("task-diff", args=[each.task_id]),
         )
 
 

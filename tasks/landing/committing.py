@@ -27,3 +27,9 @@ def commit_exactly(task: Task, tree: str, message: str) -> str:
             "Read the diff again first.",
         )
     return head
+
+
+def commit_all(task: Task, message: str) -> None:
+    """A second commit takes what a hook reformatted and did not stage."""
+    for _ in range(2):
+        commit_pending(task, message)

@@ -76,9 +76,9 @@ def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins) -> 
     checks.require_allowed(task, work.head if is_committed else "", None)
     head = committing.commit_exactly(task, work.tree, message or task.title)
     base = bases.of(task)  # a hook may have taken minutes
-    if pins and base.local != pins[1]:
+    if pins and base.pin != pins[1]:
         raise Refusal("base_moved", f"{task.base_branch} has moved, so nothing was merged.")
-    checks.require_allowed(task, head, base.local)
+    checks.require_allowed(task, head, base.pin)
     commit = _build(task, base, head, message)
     snapshots.keep(task, f"landed/{head}", head)
     landing.base_branch, landing.base_before = task.base_branch, base.local

@@ -51,6 +51,12 @@ def _update(pull_request: PullRequest, seen: github.Seen) -> bool:
         transcript.add(
             pull_request.task, Role.NOTICE, f"Pull request {pull_request} was closed unmerged."
         )
+    if note and pull_request.auto_merge and seen.state == PullRequestState.OPEN:
+        # It was agreed to for another commit or base, and GitHub would keep it for this one.
+        github.run(
+            pull_request.task.project.folder, "pr", "merge", pull_request.url, "--disable-auto"
+        )
+        _store(pull_request, auto_merge=False, seen_head=seen.head)
     is_failing = any(check["state"] == "failed" for check in seen.checks)
     since = (pull_request.failing_since or timezone.now()) if is_failing else None
     _store(pull_request, state=seen.state, checks=seen.checks, note=note, failing_since=since)

@@ -33,6 +33,7 @@ def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") ->
     with access.between_turns(task):
         if not task.branch:
             raise checks.nothing_to_land()
+        guards.check(task, Step.PUBLISH)
         repair.ensure(task)
         if not (upstream := remote.upstream_of(folder, task.base_branch)):
             raise Refusal("no_remote", "This repository has no remote to open a pull request on.")
@@ -189,7 +190,7 @@ def merge(
             failure = refusal
         else:
             with db.write(durable=True):  # so it is, too, where a merge queue has taken it
-                PullRequest.objects.filter(pk=pull_request.pk).update(auto_merge=True)
+                PullRequest.objects.filter(pk=pull_request.pk).update(auto_merge=True, seen_head="")
     # The merge may have gone through though the answer was lost.
     with suppress(Refusal) if failure else nullcontext():
         pull_request_poll.refresh(pull_request)

@@ -27,7 +27,7 @@ class Standing:
 def of(task: Task) -> Standing | None:
     if not task.branch or not (work := changes.current(task, base := bases.of(task))):
         return None
-    folder, tip = base.folder, base.target if base.by_pull_request else base.freshest()[0]
+    folder, tip = base.folder, base.to_catch_up_with
     own_landings = task.landings.filter(state=LandingState.LANDED).values_list("commit", flat=True)
     missing = set(git.run(folder, "rev-list", tip, f"^{work.head}", "--").text.split()) - set(
         own_landings

@@ -35,7 +35,7 @@ def sync(task: Task) -> list[str]:
 def merge_base_in(task: Task, base: Base) -> list[str]:
     """Call it between turns."""
     folder, hooks = task.folder, inspection.hooks(task.project)
-    tip = base.target if base.by_pull_request else base.freshest()[0]
+    tip = base.to_catch_up_with
     if repository.is_ancestor(folder, tip, "HEAD"):
         return []
     access.advance_epoch(task)

@@ -18,6 +18,7 @@ class PullRequest(models.Model):
     state = models.CharField(max_length=10, choices=PullRequestState, default=PullRequestState.OPEN)
     base_branch = models.CharField(max_length=255)
     head = models.CharField(max_length=64, help_text="The commit that was last pushed from here.")
+    seen_head = models.CharField(max_length=64, blank=True, help_text="What ended its auto-merge.")
     tree = models.CharField(max_length=64)
     additions = models.PositiveIntegerField(default=0)
     deletions = models.PositiveIntegerField(default=0)

@@ -169,6 +169,17 @@ class Task(models.Model):
     base_branch = models.CharField(max_length=255, blank=True)
     has_own_base = models.BooleanField(default=False, help_text="One other than the project's.")
     branch = models.CharField(max_length=255, blank=True)
+    stack_base = models.CharField(
+        max_length=64, blank=True, editable=False, help_text="Another task's commit that it is on."
+    )
+    inherited_landing = models.ForeignKey(
+        "tasks.Landing",
+        null=True,
+        editable=False,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        help_text="How work that it is stacked on has landed.",
+    )
     worktree = models.TextField(blank=True)
     worktree_ready = models.BooleanField(
         default=False, help_text="Set once its files are checked out. No agent runs there before."

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
+
 from orchestrator.core import events, repository
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.text import listing
@@ -41,6 +43,16 @@ def _path_to(goal: int, starts: set[int]) -> list[int]:
         paths |= found
         frontier = set(found)
     return paths.get(goal, [])
+
+
+def in_order(tasks: QuerySet[Task]) -> list[Task]:
+    """The oldest first, but each after those among them that it waits for."""
+    left = {task.pk: task for task in tasks.prefetch_related("dependencies").order_by("pk")}
+    ordered = []
+    while left:
+        free = next(pk for pk, task in left.items() if left.keys().isdisjoint(blocker_ids(task)))
+        ordered.append(left.pop(free))
+    return ordered
 
 
 def revalidate(task: Task) -> None:

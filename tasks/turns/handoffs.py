@@ -55,7 +55,8 @@ def end_session(task: Task, reason: str) -> None:
 
 
 def write_summary(handoff_id: int) -> None:
-    handoff = Handoff.objects.get(pk=handoff_id)
+    if (handoff := Handoff.objects.filter(pk=handoff_id, is_pending=True).first()) is None:
+        return
     said = _transcript(handoff)
     job = one_shots.Job(
         "handoff summary", _REQUEST.format(transcript=clip(said, TRANSCRIPT_CHARACTERS))

@@ -5,8 +5,9 @@ from django.utils import timezone
 from agents.contract import Mode
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
-from tasks import transcript
+from tasks import guards, transcript
 from tasks.events import TaskChanged, TurnStarted
+from tasks.guards import Step
 from tasks.insights import tallies
 from tasks.models import Role, Status, Task, Turn, TurnState
 from tasks.turns import cards, handoffs
@@ -23,6 +24,8 @@ def require_idle(task: Task) -> None:
 def begin(task: Task, *, after_interruption: bool = False) -> Turn:
     """Make the next turn, which takes the messages that no turn has yet. None may be live."""
     with db.write():
+        if not task.turns.exists():
+            guards.take(task, Step.START)
         # A plan waits through more talk about it, until another replaces it.
         cards.withdraw_open(task, keep_plans=task.permission_mode == Mode.PLAN)
         turn = task.turns.create(

@@ -149,7 +149,7 @@ class TurnRunner(threading.Thread):
             reasoning=task.reasoning,
             session=Session(**task.session) if task.session else None,
             instructions=prompts.instructions(task),
-            tools=tools.specs(),
+            tools=tools.specs(self._turn.pk),
             trusted=task.project.trusted,
             also_readable=(attachments.readable_folder(task),),
             also_writable=checkout.git_paths_for_commits(task),

@@ -4,7 +4,6 @@ Delivery: the rows are the queue. Whatever is asked for in one (a turn, a Stop, 
 seen within a poll of its commit, and again after any restart.
 """
 
-import threading
 import time
 from typing import Any
 
@@ -32,7 +31,6 @@ class TurnSupervisor(Watcher):
     def __init__(self) -> None:
         super().__init__("turn-supervisor", [self._reconcile], poll=db.POLL_SECONDS, recheck=1)
         self._runners: dict[int, TurnRunner] = {}
-        self._summaries: dict[int, threading.Thread] = {}
 
     def shut_down(self) -> None:
         """Interrupt the running turns. Waiting ones stay for the next start."""
@@ -79,10 +77,9 @@ class TurnSupervisor(Watcher):
 
     def _write_summaries(self) -> set[int]:
         """Returns the tasks that wait for one."""
-        self._summaries = {pk: each for pk, each in self._summaries.items() if each.is_alive()}
         pending = dict(Handoff.objects.filter(is_pending=True).values_list("pk", "task"))
-        for pk in pending.keys() - self._summaries.keys():
-            self._summaries[pk] = jobs.in_own_thread(handoffs.write_summary, pk)
+        for pk in pending:
+            jobs.in_own_thread(handoffs.write_summary, pk)
         return set(pending.values())
 
 

@@ -13,7 +13,7 @@ from tasks import actions, guards
 from tasks.forms import EditTaskForm
 from tasks.guards import Step
 from tasks.models import Task
-from tasks.planning import board, bulk, forms, moving, suggestions
+from tasks.planning import board, bulk, forms, moving, scheduling, suggestions
 from tasks.storage import inventory, trash
 from tasks.turns import failures
 
@@ -43,6 +43,11 @@ def act_on_tasks(request: HttpRequest) -> HttpResponse:
     values = cleaned(forms.BulkForm(request.POST))
     bulk.for_each(values["ids"], bulk.ACTIONS[values["do"]])
     return done()
+
+
+def start_one_after_another(request: HttpRequest) -> HttpResponse:
+    scheduling.start_one_after_another(cleaned(forms.ChosenForm(request.POST))["ids"])
+    return done("Each starts when the one before it is done.")
 
 
 def resume_in_stages(request: HttpRequest) -> HttpResponse:

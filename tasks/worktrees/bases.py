@@ -7,7 +7,7 @@ from orchestrator.core import commits, git, repository
 from orchestrator.core.errors import Refusal
 from projects import inspection
 from tasks import transcript
-from tasks.models import Landing, LandingState, Role, Task
+from tasks.models import LandingState, Role, Task
 from tasks.worktrees import access, remote
 
 
@@ -20,16 +20,26 @@ class Base:
     # A squash puts the task's work on the base without its commits. This is the last such commit.
     squashed: str | None = None
     squashed_as: str | None = None
+    stacked_on: str | None = None
 
     @property
     def target(self) -> str:
         return self.upstream if self.by_pull_request and self.upstream else self.local
 
     @property
+    def pin(self) -> str:
+        """What the task's work is judged against."""
+        return self.stacked_on or self.target
+
+    @property
     def tips(self) -> list[str]:
         """Whatever these hold is not the task's to land."""
-        tips = (self.target, self.upstream, self.squashed)
+        tips = (self.target, self.upstream, self.squashed, self.stacked_on)
         return list(dict.fromkeys(filter(None, tips)))
+
+    @property
+    def to_catch_up_with(self) -> str:
+        return self.target if self.by_pull_request else self.freshest()[0]
 
     def freshest(self) -> tuple[str, bool]:
         """Whichever of local and upstream contains the other. And whether neither does."""
@@ -48,7 +58,13 @@ class Base:
             raise Refusal(
                 "unrelated_history", "This task's branch shares no history with its base any more."
             )
-        return repository.merged_tree(self.folder, *found[:2])[0] if found[1:] else found[0]
+        start, *others = found
+        if not others:
+            return start
+        for other in others:
+            tree = repository.merged_tree(self.folder, start, other)[0]
+            start = commits.bookkeeping(self.folder, tree, [start, other], "Both")
+        return tree
 
     def lacks_squash(self, head: str) -> bool:
         """Whether git, merging the base and `head`, would take squashed work for new."""
@@ -69,23 +85,28 @@ def of(task: Task) -> Base:
     followed = remote.upstream_of(folder, task.base_branch or task.project.base_branch)
     upstream = repository.resolve(folder, followed.ref_here) if followed else None
     plain = Base(folder, local, upstream, task.project.lands_by_pull_request)
+    base = replace(plain, stacked_on=task.stack_base or None)
     last = task.landings.filter(state=LandingState.LANDED).last()
+    if not last and task.inherited_landing:
+        # It is this task's to land along, until the very target has it.
+        last, plain = task.inherited_landing, replace(plain, local=plain.target, upstream=None)
     if not last or _holds(plain, last.head):
-        return plain
+        return base
     head = repository.resolve(folder, f"{last.head}^{{commit}}")
-    landed_as = last.commit if _holds(plain, last.commit) else _rewritten(plain, last)
-    return replace(plain, squashed=head, squashed_as=landed_as) if landed_as else plain
+    landed_as = (
+        last.commit
+        if _holds(plain, last.commit)
+        else same_patch(folder, last.commit, plain.target)
+        or same_patch(folder, last.head, plain.target)
+    )
+    return replace(base, squashed=head, squashed_as=landed_as) if landed_as else base
 
 
-def _rewritten(base: Base, landing: Landing) -> str | None:
-    """The base's commit with the same patch, as after an amend or `git pull --rebase`."""
-    for commit in (landing.commit, landing.head):
-        span = (f"{commit}...{base.target}", f"^{commit}^", "--")
-        options = ("--cherry-mark", "--right-only", "--no-merges")
-        marked = git.run(base.folder, "rev-list", *options, *span, accept=git.ANY_STATUS).text
-        if same := [line[1:] for line in marked.split() if line.startswith("=")]:
-            return same[0]
-    return None
+def same_patch(folder: Path, commit: str, tip: str) -> str | None:
+    """The commit under `tip` with that one's patch, as after an amend or `git pull --rebase`."""
+    asked = ("--cherry-mark", "--right-only", "--no-merges", f"{commit}...{tip}", f"^{commit}^")
+    marked = git.run(folder, "rev-list", *asked, "--", accept=git.ANY_STATUS).text.split()
+    return next((line[1:] for line in marked if line.startswith("=")), None)
 
 
 def _holds(base: Base, commit: str) -> bool:
@@ -105,5 +126,6 @@ def _local_tip(task: Task) -> str:
         tip = inspection.base_tip(project, project.base_branch)
     news = f"{task.base_branch} no longer exists, so this task now lands on {project.base_branch}."
     transcript.add(task, Role.NOTICE, news)
+    access.advance_epoch(task)
     access.save(task, base_branch=project.base_branch)
     return tip

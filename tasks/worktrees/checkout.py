@@ -85,7 +85,7 @@ def ensure_branch(task: Task) -> None:
             task, Role.NOTICE, f"{task.branch} had been deleted. It is back where it last stood."
         )
     else:
-        start = _freshest_base(task)
+        start = task.stack_base or _freshest_base(task)
     git.run(folder, "branch", "--no-track", task.branch, start)
 
 

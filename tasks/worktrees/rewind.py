@@ -58,6 +58,10 @@ def _rewind(checkpoint: Checkpoint, when: str) -> None:
 def _destination(checkpoint: Checkpoint) -> tuple[str, str]:
     """The files to have, and where the branch is to stand."""
     task = checkpoint.task
+    if task.stack_base and not repository.is_ancestor(
+        task.folder, task.stack_base, checkpoint.head
+    ):
+        raise Refusal("restacked", "This step has been moved onto other commits since that turn.")
     if _base_commits_lacking(task, checkpoint.head) == _base_commits_lacking(task, "HEAD"):
         return checkpoint.tree, "HEAD"
     # Old files on a branch that has been synced since would read as undoing the base's work.

@@ -103,5 +103,7 @@ class Client:
 def _is_ours(call: Json) -> bool:
     """Each agent titles an MCP call its own way, from the names of the server and the tool."""
     title = call["firstTitle"]
-    named = tools.SERVER_NAME in title and any(spec.name in title for spec in tools.specs())
+    named = tools.SERVER_NAME in title and any(
+        spec.name in title for spec in tuple(tool.spec for tool in tools.REGISTRY)
+    )
     return named and call.get("kind") in (None, "other")

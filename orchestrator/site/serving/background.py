@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from orchestrator.core import jobs
 from orchestrator.core.watcher import Watcher
 from tasks import hooks
 from tasks.attention.notifications import Notifier
@@ -14,6 +15,7 @@ def watching() -> Iterator[TurnSupervisor]:
     planner = Watcher("planner", hooks.DUTIES, poll=0.1, recheck=2)
     notifier = Watcher("notifier", [Notifier().send_due], poll=1, recheck=5)
     with ExitStack() as stack:
+        stack.callback(jobs.wait_for_own_threads, 2)
         for watcher in (turns, planner, notifier):
             watcher.start()
             stack.callback(watcher.shut_down)

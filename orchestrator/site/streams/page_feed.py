@@ -77,6 +77,8 @@ class PageFeed(Feed):
             tasks = tasks.filter(project=self._project_id)
         if has_project_changed or tasks.exists():
             yield "tasks"
+        if tasks.filter(step__isnull=False).exists():
+            yield "chains"
         in_the_tray = ~Q(suggested_under="") | Q(status=Status.SUGGESTED)
         if (
             has_project_changed

@@ -3,19 +3,24 @@ from tasks import hooks
 
 EXPECTED = {
     "ATTENTION": (
-        "open_cards pending_reviews failed_turns failing_checks new_agent_edits unseen_work"
+        "open_cards pending_reviews failed_turns failing_checks new_agent_edits unseen_work "
+        "chain_items"
     ),
-    "WAITS": "turns_in_line clocks blockers pull_requests unsatisfied_reviews",
-    "PROMPT_SECTIONS": "paragraph paragraph",
-    "AFTER_TURN": "count_turn sum_up settle_turn",
-    "GUARDS": "require_reviews",
-    "INTENTS": "note_intent",
+    "WAITS": "turns_in_line clocks blockers pull_requests unsatisfied_reviews steps_in_line",
+    "PROMPT_SECTIONS": "paragraph paragraph briefing",
+    "AFTER_TURN": "count_turn sum_up settle_turn judge_turn",
+    "GUARDS": "require_reviews keep_in_order",
+    "INTENTS": "note_intent hold_chain",
     "HOLDS": "held_tasks",
     "BEFORE_LANDING": "require_accepted_head",
-    "AFTER_LANDING": "note_landing",
+    "AFTER_LANDING": "note_landing record_steps",
     "PANES": "pane",
     "MENU_ENTRIES": "reviews/open.html#entry",
-    "DUTIES": "start_due wake_due start_waiting deliver_due settle_armed finish_pending",
+    "BANNERS": "chains/parts.html#banner",
+    "WAYS_TO_START": "chains/parts.html#from-tasks",
+    "DUTIES": (
+        "start_due wake_due start_waiting deliver_due settle_armed finish_pending advance_due"
+    ),
 }
 
 
@@ -36,4 +41,5 @@ def test_agents_are_offered_these_tools():
         "submit_review",
         "get_review",
         "withdraw_review",
+        "complete_step",
     ]

@@ -61,7 +61,11 @@ def test_a_project_whose_folder_has_gone_says_so(project, repo, browser_client):
 
 
 def test_an_edit_does_not_undo_what_happened_while_its_form_was_open(project, browser_client):
-    task = project.run("@write a.txt a").post("merge")
+    task = project.run("@write a.txt a")
+    shown = re.findall(
+        'name="shown" value="(.*?)"', browser_client.get(f"/tasks/{task.id}/edit").text
+    )
+    task.post("merge")
     form = {"title": "New", "agent": "demo", "permission_mode": "auto", "status": "in_progress"}
-    browser_client.post(f"/tasks/{task.id}/edit", form | {"shown_status": "in_progress"})
+    browser_client.post(f"/tasks/{task.id}/edit", form | {"shown": shown})
     assert (task["title"], task["status"]) == ("New", "done")

@@ -22,7 +22,12 @@ _PLACES = {
     "Settings: automation and notifications": "automation",
     "Settings: storage and trash": "storage",
 }
-_PROJECT_PLACES = {"new task": "new-task", "board": "board", "settings": "project-settings"}
+_PROJECT_PLACES = {
+    "new task": "new-task",
+    "new chain": "new-chain",
+    "board": "board",
+    "settings": "project-settings",
+}
 
 
 class InsightsForm(forms.Form):

@@ -1,0 +1,210 @@
+"""Decides at a turn's end whether its step is complete, and then carries the chain on.
+
+Delivery: the verdict is stored with the turn's end. What follows is read from the rows by the
+worker, in moves that can each be made again, so a crash at any point advances exactly once.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import groupby
+
+from django.utils import timezone
+
+from chains import access, restacking
+from chains.models import Chain, Pause, Step, StepState
+from orchestrator.core import db, jobs, repository
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import first_line
+from reviews.models import Request
+from tasks import guards
+from tasks.landing import checks, committing
+from tasks.models import CardState, Status, Task, Turn, TurnState
+from tasks.planning import dependencies
+from tasks.turns import actions as turns
+from tasks.turns import lifecycle
+from tasks.worktrees import access as worktree
+from tasks.worktrees import bases, changes, repair
+
+
+def judge_turn(turn: Turn) -> None:
+    if step := Step.objects.unlanded().filter(task=turn.task_id).first():
+        step.by_hand = False
+        # The chain speaks for its steps, and only the person or the rule puts one in review.
+        Task.objects.filter(pk=step.pk).update(status=Status.IN_PROGRESS, seen_at=timezone.now())
+        _store_verdict(step, blocker(step, turn))
+
+
+def blocker(step: Step, turn: Turn) -> Pause | None:
+    """The one rule. `turn` is the one that has just ended."""
+    task = Task.objects.get(pk=step.pk)
+    if task.turns.filter(pk__gt=turn.pk).exists():
+        return Pause.NEWER_TURN
+    if not step.by_hand and (reason := _left_undone(step, task, turn)):
+        return reason
+    return Pause.REVIEW if Request.objects.filter(task=task).unsatisfied().exists() else None
+
+
+def _left_undone(step: Step, task: Task, turn: Turn) -> Pause | None:
+    unanswered = task.cards.filter(message__turn=turn).exclude(state=CardState.ANSWERED)
+    if turn.state != TurnState.OK:
+        return Pause(turn.state)
+    if unanswered.exists() or task.cards.filter(state=CardState.OPEN).exists():
+        return Pause.QUESTION
+    if (
+        task.generation != turn.generation
+        or task.queue.filter(text=lifecycle.CLEAR_COMMAND).exists()
+    ):
+        return Pause.CLEARED
+    if task.queue.exists() or task.messages.calling_for_a_turn().exists():
+        return Pause.QUEUED
+    return None if step.completed_in_id == turn.pk else Pause.NOT_COMPLETED
+
+
+def _store_verdict(step: Step, pause: Pause | None, detail: str = "") -> None:
+    state = StepState.WORKING if pause else StepState.FINISHING
+    with db.write(durable=True):
+        access.save_step(
+            step, state=state, pause=pause or "", pause_detail=detail, by_hand=step.by_hand
+        )
+        if pause:
+            Task.objects.filter(pk=step.pk, status=Status.IN_REVIEW).update(
+                status=Status.IN_PROGRESS
+            )
+
+
+def take_as_complete(step: Step) -> None:
+    """The person's word, in the place of the agent's."""
+    with db.write(durable=True):
+        lifecycle.require_idle(step.task)
+        if (turn := step.task.turns.last()) is None or not step.task.branch:
+            raise Refusal("not_started", f"Step {step.position} has no work yet. Retry its turn.")
+        access.save_step(step, completed_in=turn, by_hand=True)
+        worktree.save(step.task, resume_at=None, seen_at=timezone.now())
+        _store_verdict(step, blocker(step, turn))
+
+
+def carry_on(chain: Chain) -> None:
+    """Let a held chain go, and take a paused step as it stands."""
+    with db.write(durable=True):
+        stack = chain.stack()
+        paused = next((step for step in stack if step.is_paused), None)
+        if not paused and not chain.is_held:
+            raise Refusal("not_paused", "This chain is not paused.")
+        access.save_chain(chain, is_held=False)
+        if paused:
+            take_as_complete(paused)
+    if paused and paused.pause == Pause.REVIEW:
+        raise Refusal("review_required", f"{Pause.REVIEW.label} Accept or waive it first.")
+
+
+def advance_due() -> None:
+    for _, steps in groupby(Step.objects.unlanded().with_tasks(), lambda step: step.chain_id):
+        stack = list(steps)
+        if _next_move(stack[0].chain, stack):
+            jobs.in_own_thread(_advance, stack[0].chain_id)
+
+
+def _advance(chain_id: int) -> None:
+    with suppress(Refusal):  # something else has the worktree, and the next look tries again
+        chain = Chain.objects.get(pk=chain_id)
+        if move := _next_move(chain, chain.stack()):
+            move()
+
+
+def _next_move(chain: Chain, stack: list[Step]) -> Callable[[], None] | None:
+    if chain.moves:
+        return partial(restacking.finish_moves, chain)
+    for step in stack:
+        if step.state == StepState.FINISHING and not step.is_running:
+            return partial(_finish, step)
+        if step.state == StepState.WORKING and step.is_put_aside and _is_news(step):
+            return partial(take_as_complete, step)
+        if step.is_paused and step.pause == Pause.REVIEW and not _is_held_by_review(step):
+            return partial(_judge_again, step)
+    if chain.needs_restack:
+        is_idle = not any(step.is_running for step in stack)
+        return partial(restacking.after_a_fix, chain) if is_idle else None
+    due = _due_to_start(chain, stack)
+    return partial(_start, chain, due) if due else None
+
+
+def _due_to_start(chain: Chain, stack: list[Step]) -> Step | None:
+    waiting = next((step for step in stack if not step.is_finished), None)
+    if not waiting or waiting.has_started or chain.is_held or chain.trouble or chain.needs_restack:
+        return None
+    return None if waiting.task.dependencies.unmet().exists() else waiting
+
+
+def _is_news(step: Step) -> bool:
+    """Whether it was moved there since its last verdict."""
+    return bool(step.task.branch) and step.task.active_at > step.changed_at
+
+
+def _is_held_by_review(step: Step) -> bool:
+    return Request.objects.filter(task=step.pk).unsatisfied().exists()
+
+
+def _judge_again(step: Step) -> None:
+    with db.write(durable=True):
+        step.refresh_from_db()
+        if step.pause == Pause.REVIEW and step.completed_in:
+            _store_verdict(step, blocker(step, step.completed_in))
+
+
+def _finish(step: Step) -> None:
+    task = step.task
+    with worktree.between_turns(task):
+        step.refresh_from_db(fields=["state", "completed_in", "by_hand"])
+        if step.state != StepState.FINISHING or not step.completed_in:
+            return
+        try:
+            counts = _commit(step)
+        except Refusal as refusal:
+            _store_verdict(step, Pause.NOT_COMMITTED, refusal.message)
+            return
+        guards.objection(task, guards.Step.CLOSE)  # so that the reviews' rows are up to date
+        with db.write(durable=True):
+            if pause := blocker(step, step.completed_in):
+                _store_verdict(step, pause)
+                return
+            access.save_step(step, state=StepState.FINISHED, **counts)
+            step.fix_ups.update(is_open=False)
+            Task.objects.filter(pk=task.pk).open().update(status=Status.IN_REVIEW)
+            if (
+                step.chain.steps.unlanded()
+                .filter(position__gt=step.position)
+                .exclude(task__branch="")
+            ):
+                access.save_chain(step.chain, needs_restack=True)
+
+
+def _commit(step: Step) -> dict[str, int]:
+    task = step.task
+    repair.ensure(task)
+    base = bases.of(task)
+    if work := changes.current(task, base):
+        checks.require_fit(task, base, work)
+    fix = step.fix_ups.filter(is_open=True).last()
+    subject = f"Fix-up: {first_line(fix.feedback, 64)}" if fix else task.title
+    committing.commit_all(task, f"{subject}\n\n{(fix or step).summary}")
+    work = changes.current(task)
+    return {"additions": work.additions, "deletions": work.deletions} if work else {}
+
+
+def _start(chain: Chain, step: Step) -> None:
+    dependencies.revalidate(step.task)
+    below = [each for each in chain.stack() if each.position < step.position]
+    tip = repository.branch_tip(chain.project.folder, below[-1].task.branch) if below else ""
+    if tip is None:
+        return _store_verdict(below[-1], Pause.NOT_COMMITTED, "Its branch is gone.")
+    with db.write(durable=True):
+        chain.refresh_from_db()
+        if _due_to_start(chain, chain.stack()) != step:
+            return None  # the person has changed the chain meanwhile
+        access.save_step(step, state=StepState.WORKING)
+        inherited = below[-1].task.inherited_landing if below else None
+        worktree.save(step.task, stack_base=tip, inherited_landing=inherited)
+        turns.add_opening(step.task)
+        lifecycle.begin(step.task)
+    return None

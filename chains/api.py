@@ -1,0 +1,149 @@
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from chains import advancing, landing, planning, progress, restacking, revising
+from chains.forms import (
+    ChainForm,
+    MergeForm,
+    SendBackForm,
+    ShiftForm,
+    StepForm,
+    StepIdForm,
+    ThroughForm,
+)
+from chains.models import Chain
+from orchestrator.core import api
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from projects.models import Project
+from tasks.models import Task
+from tasks.serializers import tasks_json
+from tasks.waivers import person_who_waives
+
+
+def _response(chain: Chain, status: int = 200) -> HttpResponse:
+    chain.refresh_from_db()
+    now = progress.of(chain)
+    tasks = tasks_json(
+        Task.objects.with_activity().filter(step__in=[step.pk for step in now.steps])
+    )
+    by_id = {task["id"]: task for task in tasks}
+    steps = [
+        {
+            **by_id[step.pk],
+            "stepState": step.state,
+            "summary": step.summary or None,
+            "pause": step.pause if step.is_paused else None,
+            "pauseDetail": (step.is_paused and step.pause_detail) or None,
+            "additions": step.additions,
+            "deletions": step.deletions,
+        }
+        for step in now.steps
+        if step.pk in by_id
+    ]
+    about = {
+        "id": chain.pk,
+        "title": chain.title,
+        "state": now.phase,
+        "trouble": chain.trouble or None,
+    }
+    return JsonResponse({**about, "steps": steps}, status=status)
+
+
+def _read(request: HttpRequest, form: type[forms.Form]) -> dict[str, Any]:
+    """The chain's own page posts its forms to these same routes."""
+    return (
+        cleaned(form(request.POST)) if "HX-Request" in request.headers else api.read(request, form)
+    )
+
+
+def find_chain(chain_id: int) -> Chain:
+    return find(Chain.objects.filter(project__trashed_at=None), chain_id)
+
+
+def create(request: HttpRequest, project_id: int) -> HttpResponse:
+    project, values = find(Project, project_id), api.read(request, ChainForm)
+    if ids := values.pop("task_ids"):
+        find(project.tasks.all(), ids[0])
+        return _response(planning.create_from(ids, title=values["title"]), 201)
+    return _response(planning.create(project, **values), 201)
+
+
+def list_chains(request: HttpRequest, project_id: int) -> HttpResponse:
+    return JsonResponse({"chains": list(find(Project, project_id).chains.values("id", "title"))})
+
+
+def _route(status: int = 200) -> Callable[[Callable[[HttpRequest, Chain], object]], api.View]:
+    def decorate(act: Callable[[HttpRequest, Chain], object]) -> api.View:
+        def view(request: HttpRequest, chain_id: int) -> HttpResponse:
+            act(request, chain := find_chain(chain_id))
+            return _response(chain, status)
+
+        return view
+
+    return decorate
+
+
+def get_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
+    return _response(find_chain(chain_id))
+
+
+@_route()
+def merge(request: HttpRequest, chain: Chain) -> None:
+    values = _read(request, MergeForm)
+    landing.merge_chain(chain, through_task=values.pop("through"), **values)
+
+
+@_route()
+def merge_pull_request(request: HttpRequest, chain: Chain) -> None:
+    values = _read(request, MergeForm)
+    landing.merge_pull_request(chain, through_task=values["through"], tree=values["tree"])
+
+
+@_route()
+def sync(request: HttpRequest, chain: Chain) -> None:
+    landing.prepare_resolution(chain, _read(request, ThroughForm)["through"])
+
+
+@_route(202)
+def send_back(request: HttpRequest, chain: Chain) -> None:
+    revising.send_back(chain, **_read(request, SendBackForm))
+
+
+@_route()
+def discard(request: HttpRequest, chain: Chain) -> None:
+    revising.discard(chain, _read(request, StepIdForm)["task_id"], person_who_waives(request))
+
+
+@_route(202)
+def carry_on(request: HttpRequest, chain: Chain) -> None:
+    advancing.carry_on(chain)
+
+
+@_route()
+def rebase(request: HttpRequest, chain: Chain) -> None:
+    restacking.restack(chain, onto_base=True)
+
+
+@_route()
+def restack(request: HttpRequest, chain: Chain) -> None:
+    restacking.restack(chain, onto_base=False)
+
+
+@_route(202)
+def resolve(request: HttpRequest, chain: Chain) -> None:
+    restacking.restack(chain, onto_base=chain.was_rebasing, with_help=True)
+
+
+@_route(201)
+def add_step(request: HttpRequest, chain: Chain) -> None:
+    planning.add_step(chain, **api.read(request, StepForm))
+
+
+@_route()
+def shift(request: HttpRequest, chain: Chain) -> None:
+    values = _read(request, ShiftForm)
+    planning.shift(find(chain.steps.all(), values["task_id"]), earlier=values["earlier"])

@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from chains import progress
+from chains.models import Pause, Step
+from chains.progress import Phase, Progress
+from tasks.attention.items import Item, Wait
+from tasks.models import Task
+
+# For each other reason the step has an item of its own, or the person has just stopped it.
+_UNSAID = (Pause.NOT_COMPLETED, Pause.NOT_COMMITTED, Pause.CLEARED, Pause.QUEUED, Pause.QUESTION)
+
+
+def _chains(tasks: QuerySet[Task]) -> tuple[list[Progress], set[int]]:
+    steps = Step.objects.filter(task__in=tasks)
+    return list(progress.of_open_chains(steps)), set(steps.unlanded().values_list("pk", flat=True))
+
+
+def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
+    """At most one for a chain, on the step that it is at."""
+    chains, asked_of = _chains(tasks)
+    for each in chains:
+        step, phase, chain = each.front or each.stack[-1], each.phase, each.chain
+        if phase is Phase.FINISHED:
+            kind, summary = (
+                "chain_review",
+                f"All {len(each.steps)} steps of “{chain}” are complete.",
+            )
+        elif phase is Phase.STUCK:
+            kind, summary = "chain_paused", chain.trouble
+        elif phase is Phase.PAUSED and step.pause in _UNSAID:
+            kind, summary = "chain_paused", f"{step.get_pause_display()} {step.pause_detail}"
+        else:
+            continue
+        if step.pk in asked_of:
+            yield Item(
+                step.pk,
+                kind,
+                "Chain ready" if phase is Phase.FINISHED else "Chain paused",
+                chain.trouble_at or max(one.changed_at for one in each.stack),
+                summary.strip(),
+                "chains/parts.html#item",
+                each,
+                url=chain.get_absolute_url(),
+            )
+
+
+def steps_in_line(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    for each in _chains(tasks)[0]:
+        if (front := each.front) and each.phase in (Phase.HELD, Phase.PAUSED):
+            yield Wait(front.pk, f"“{each.chain}”: {front.get_pause_display() or each.phase.label}")
+        for step in each.stack:
+            if not step.has_started:
+                yield Wait(step.pk, f"Step {step.position} of “{each.chain}”")

@@ -1,0 +1,37 @@
+"""Keeps a step from being treated as a task that stands alone."""
+
+from chains import access, landing, stack
+from chains.models import Step, StepState
+from orchestrator.core.errors import Refusal
+from tasks import guards
+from tasks.guards import Passage
+
+
+def _step_of(passage: Passage) -> Step | None:
+    return Step.objects.filter(task=passage.task).exclude(state=StepState.LANDED).first()
+
+
+def keep_in_order(passage: Passage) -> None:
+    if (step := _step_of(passage)) is None:
+        return
+    if passage.step is guards.Step.START and not step.has_started:
+        raise Refusal("chain_step", f"This is {step} of a chain, which starts it in its turn.")
+    if passage.step is guards.Step.MOVE:
+        raise Refusal("chain_step", "A step of a chain cannot move to another project.")
+    if passage.step in (guards.Step.LAND, guards.Step.PUBLISH) and not landing.is_verified.get():
+        if step.chain.steps.unlanded().filter(position__lt=step.position).exists():
+            message = "The earlier steps would land with this one. Merge it from its chain's page."
+            raise Refusal("chain_step", message)
+        stack.require_fixes([step])
+        if not passage.rows_only:
+            stack.require_sound([step])
+
+
+def hold_chain(passage: Passage) -> None:
+    """Deleting, cancelling or restoring a step must not start an agent on the next one."""
+    if (step := _step_of(passage)) is None:
+        return
+    is_the_front = step.state in (StepState.WORKING, StepState.FINISHING)
+    leaves = passage.step in (guards.Step.DELETE, guards.Step.CANCEL)
+    if (leaves and is_the_front) or passage.step is guards.Step.RESTORE:
+        access.save_chain(step.chain, is_held=True)

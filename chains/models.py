@@ -1,0 +1,157 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
+from django.utils import timezone
+
+from orchestrator.core.models import one_of
+from projects.models import Project
+from tasks.models import Status, Task, Turn
+from tasks.models.task import TITLE_LENGTH
+
+
+class Chain(models.Model):
+    """Tasks that run one after another, each on the branch of the one before."""
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="chains")
+    title = models.CharField(max_length=TITLE_LENGTH)
+    is_held = models.BooleanField(default=False, help_text="No step starts until it is let go.")
+    needs_restack = models.BooleanField(default=False)
+    moves = models.JSONField(default=list, blank=True, help_text="A restack that is under way.")
+    trouble = models.TextField(blank=True, help_text="Why the last restack moved nothing.")
+    trouble_at = models.DateTimeField(null=True, blank=True)
+    was_rebasing = models.BooleanField(default=False, help_text="Whether that was onto the base.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("chain", args=[self.pk])
+
+    def stack(self) -> list["Step"]:
+        """The steps that have yet to land, in order."""
+        return list(self.steps.unlanded().with_tasks())
+
+
+class StepState(models.TextChoices):
+    PLANNED = "planned"
+    WORKING = "working"
+    FINISHING = "finishing"
+    FINISHED = "finished"
+    LANDED = "landed"
+
+
+class Pause(models.TextChoices):
+    NOT_COMPLETED = "not_completed", "The agent ended its turn without calling the step complete."
+    STOPPED = "stopped", "The turn was stopped."
+    FAILED = "failed", "The turn failed."
+    INTERRUPTED = "interrupted", "A restart interrupted the turn."
+    QUESTION = "question", "The agent has a question or a plan that is not answered."
+    QUEUED = "queued", "A message was waiting for the agent."
+    CLEARED = "cleared", "Its context was cleared."
+    NEWER_TURN = "newer_turn", "Another turn began."
+    REVIEW = "review", "A required review is not satisfied."
+    NOT_COMMITTED = "not_committed", "Its work could not be committed."
+
+
+class StepQuerySet(models.QuerySet["Step"]):
+    def live(self) -> Self:
+        """Not deleted, cancelled, or marked done without ever having started."""
+        skipped = Q(task__status=Status.CANCELLED) | Q(task__status=Status.DONE, state="planned")
+        return self.filter(task__trashed_at=None).exclude(skipped)
+
+    def unlanded(self) -> Self:
+        return self.live().exclude(state=StepState.LANDED)
+
+    def with_tasks(self) -> Self:
+        running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
+        return self.select_related("chain", "task__project").annotate(is_running=running)
+
+
+class Step(models.Model):
+    task = models.OneToOneField(
+        Task, primary_key=True, on_delete=models.CASCADE, related_name="step"
+    )
+    chain = models.ForeignKey(Chain, on_delete=models.CASCADE, related_name="steps")
+    position = models.PositiveIntegerField()
+    state = models.CharField(max_length=10, choices=StepState, default=StepState.PLANNED)
+    summary = models.TextField(blank=True)
+    completed_in = models.ForeignKey(
+        Turn,
+        null=True,
+        blank=True,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        help_text="The turn that called it complete, or that the person took as enough.",
+    )
+    by_hand = models.BooleanField(default=False)
+    pause = models.CharField(max_length=20, choices=Pause, blank=True)
+    pause_detail = models.TextField(blank=True)
+    additions = models.PositiveIntegerField(default=0)
+    deletions = models.PositiveIntegerField(default=0)
+    changed_at = models.DateTimeField(default=timezone.now)
+
+    objects = StepQuerySet.as_manager()
+
+    is_running: bool  # set by `with_tasks`
+
+    class Meta:
+        ordering = ["chain", "position"]
+        indexes = [models.Index(fields=["state"])]
+        constraints = [
+            one_of("state", StepState, table="step"),
+            one_of("pause", ["", *Pause], table="step"),
+        ]
+
+    def __str__(self) -> str:
+        return f"step {self.position}"
+
+    @property
+    def has_started(self) -> bool:
+        return self.state != StepState.PLANNED
+
+    @property
+    def is_put_aside(self) -> bool:
+        """Whether its task stands in In review or Done. A new turn takes it out again."""
+        return self.task.status in (Status.IN_REVIEW, Status.DONE) and not self.is_running
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state == StepState.FINISHED and self.is_put_aside
+
+    @property
+    def is_paused(self) -> bool:
+        return self.state == StepState.WORKING and bool(self.pause) and not self.is_running
+
+
+class FixUp(models.Model):
+    """Feedback on one step, which that step or the last one is to act on."""
+
+    about = models.ForeignKey(Step, on_delete=models.CASCADE, related_name="+")
+    made_in = models.ForeignKey(Step, on_delete=models.CASCADE, related_name="fix_ups")
+    feedback = models.TextField()
+    start = models.CharField(max_length=64, help_text="Where that step's branch stood.")
+    summary = models.TextField(blank=True)
+    is_open = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Fix-up {self.pk}"
+
+
+class StackLanding(models.Model):
+    """The steps that land when one task's commit does. It is stored before that can happen."""
+
+    task = models.ForeignKey(Task, on_delete=models.CASCADE, related_name="+")
+    head = models.CharField(max_length=64)
+    riders = models.JSONField(help_text="Each other step's task, commit, tree and line counts.")
+
+    def __str__(self) -> str:
+        return f"Stack at {self.head[:8]}"

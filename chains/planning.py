@@ -1,0 +1,116 @@
+"""Makes a chain, and changes the steps that have not started."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Max
+
+from agents import connections
+from chains import access
+from chains.models import Chain, Step
+from orchestrator.core import db
+from orchestrator.core.errors import BadInput, Refusal
+from projects import inspection
+from projects.models import Project
+from tasks import actions
+from tasks.models import Status, Task
+from tasks.planning import dependencies
+
+MOST_STEPS = 30
+
+
+def create(
+    project: Project, steps: Sequence[dict[str, Any]], *, title: str = "", base_branch: str = ""
+) -> Chain:
+    """From what each step's task is to be. It starts at once."""
+    _require_count(len(steps))
+    inspection.base_tip(project, base_branch or project.base_branch)
+    settled = [_settled(project, values) for values in steps]
+    with db.write(durable=True):
+        chain = project.chains.create(title=title or steps[0]["title"])
+        for values in settled:
+            _append(chain, actions.create_task(project, **values), base_branch)
+    return chain
+
+
+def _settled(project: Project, values: dict[str, Any]) -> dict[str, Any]:
+    """Checking a model may ask its agent, which must not happen in a transaction."""
+    defaults = (project.default_agent, project.default_model, project.default_reasoning)
+    chosen = {
+        "agent": project.default_agent,
+        **{name: value for name, value in values.items() if value},
+    }
+    return values | connections.settle_choices(defaults, chosen)
+
+
+def create_from(ids: Sequence[int], *, title: str = "", is_held: bool = False) -> Chain:
+    """From tasks that have not started, in the order given."""
+    _require_count(len(ids))
+    with db.write(durable=True):
+        found = Task.objects.in_bulk(ids)
+        if unknown := set(ids) - found.keys():
+            raise BadInput("unknown_task", f"There is no task {min(unknown)}.")
+        tasks = [found[pk] for pk in dict.fromkeys(ids)]
+        first = tasks[0]
+        for task in tasks:
+            _require_free(task, first.project_id)
+        proposer = first.suggested_by if first.is_suggested else None
+        chain = first.project.chains.create(
+            title=title or (proposer or first).title, is_held=is_held
+        )
+        for task in tasks:
+            # The chain's own order replaces those among them.
+            outside = set(dependencies.blocker_ids(task)) - set(ids)
+            plan: dict[str, Any] = {
+                "depends_on": sorted(outside),
+                "auto_start": False,
+                "start_at": None,
+            }
+            actions.update_task(task, status=Status.NOT_STARTED, **plan)
+            _append(chain, task, first.base_branch)
+    return chain
+
+
+def _require_count(count: int) -> None:
+    if not 0 < count <= MOST_STEPS:
+        raise BadInput("invalid", f"A chain has from 1 to {MOST_STEPS} steps.")
+
+
+def _require_free(task: Task, project_id: int) -> None:
+    if task.project_id != project_id:
+        raise Refusal("other_project", "A chain's steps must all be in one project.")
+    if task.turns.exists() or task.is_closed:
+        raise Refusal("already_started", f"“{task}” has already started or ended.")
+    if Step.objects.filter(task=task).exists():
+        raise Refusal("already_a_step", f"“{task}” is a step of another chain.")
+
+
+def _append(chain: Chain, task: Task, base_branch: str) -> None:
+    base = base_branch or chain.project.base_branch
+    row = Task.objects.filter(pk=task.pk)
+    row.update(base_branch=base, has_own_base=base != chain.project.base_branch)
+    last = chain.steps.aggregate(last=Max("position", default=0))["last"]
+    chain.steps.create(task=task, position=last + 1)
+    access.announce(chain)
+
+
+def add_step(chain: Chain, **values: Any) -> None:
+    values = _settled(chain.project, values)
+    with db.write(durable=True):
+        steps = list(chain.steps.live().select_related("task"))
+        _require_count(len(steps) + 1)
+        base = steps[-1].task.base_branch if steps else ""
+        _append(chain, actions.create_task(chain.project, **values), base)
+
+
+def shift(step: Step, *, earlier: bool) -> None:
+    """Swap it with its neighbour. Neither may have started."""
+    with db.write(durable=True):
+        steps = list(step.chain.steps.live())
+        index = steps.index(step) if step in steps else -2
+        pair = steps[index - earlier : index - earlier + 2] if index >= earlier else []
+        if len(pair) != 2 or any(each.has_started for each in pair):
+            raise Refusal("already_started", "Only steps that have not started can change places.")
+        first, second = (each.position for each in pair)
+        access.save_step(pair[0], position=second)
+        access.save_step(pair[1], position=first)

@@ -1,0 +1,63 @@
+"""Where each chain stands, from rows alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.db import models
+
+from chains.models import Chain, Step, StepQuerySet, StepState
+
+
+class Phase(models.TextChoices):
+    HELD = "held", "Waiting for you to start it"
+    RUNNING = "running"
+    PAUSED = "paused"
+    STUCK = "stuck", "Could not be restacked"
+    FINISHED = "finished", "Ready to review"
+    OVER = "over", "Nothing left to land"
+
+
+@dataclass(frozen=True)
+class Progress:
+    chain: Chain
+    steps: list[Step]  # the live ones, landed or not
+
+    @property
+    def stack(self) -> list[Step]:
+        return [step for step in self.steps if step.state != StepState.LANDED]
+
+    @property
+    def front(self) -> Step | None:
+        return next((step for step in self.stack if not step.is_finished), None)
+
+    @property
+    def done_count(self) -> int:
+        return len(self.steps) - sum(not step.is_finished for step in self.stack)
+
+    @property
+    def phase(self) -> Phase:
+        front, chain = self.front, self.chain
+        if not self.stack:
+            return Phase.OVER
+        if chain.needs_restack or chain.moves or any(step.is_running for step in self.stack):
+            return Phase.RUNNING
+        if front and front.is_paused:
+            return Phase.PAUSED
+        if chain.trouble:
+            return Phase.STUCK
+        if front is None:
+            return Phase.FINISHED
+        return Phase.HELD if chain.is_held and not front.has_started else Phase.RUNNING
+
+
+def of(chain: Chain) -> Progress:
+    return Progress(chain, list(chain.steps.live().with_tasks()))
+
+
+def of_open_chains(among: StepQuerySet) -> Iterator[Progress]:
+    """Each chain that one of those steps has yet to land in. One query."""
+    steps = Step.objects.live().with_tasks().filter(chain__in=among.unlanded().values("chain"))
+    for _, group in groupby(steps, lambda step: step.chain_id):
+        found = list(group)
+        yield Progress(found[0].chain, found)

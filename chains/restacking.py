@@ -1,0 +1,179 @@
+"""Moves steps onto a new commit below them: all of them, or none.
+
+The new commits are made off to the side. Only then are the moves stored and carried out, each in
+a way that can be done again, so the worker finishes any that a crash cuts short.
+"""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from django.utils import timezone
+
+from chains import access, stack
+from chains.models import Chain, Step
+from orchestrator.core import commits, db, git, repository
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import listing
+from tasks import transcript
+from tasks.landing import checks, committing, pull_requests
+from tasks.models import Role, Task
+from tasks.turns.actions import send_message
+from tasks.worktrees import access as worktree
+from tasks.worktrees import bases, changes, checkpoints, remote, repair
+
+_CONFLICT_CODES = ("restack_conflict", "merge_commit")
+
+
+@dataclass(frozen=True)
+class Move:
+    task: int
+    old: str
+    new: str
+    stack_base: str
+    is_rebased: bool  # whether the stack under it is on the base's own tip
+    tree: str = ""  # its work as uncommitted files, if that has conflicts to be resolved
+    conflicts: list[str] = field(default_factory=list)
+
+
+def restack(chain: Chain, *, onto_base: bool, with_help: bool = False) -> None:
+    """`with_help` moves what it can, and gives the first step that conflicts to its agent."""
+    with access.every_step(chain) as steps:
+        _carry_out(chain)
+        try:
+            moves = _plan(chain, [step for step in steps if step.task.branch], onto_base, with_help)
+        except Refusal as refusal:
+            if refusal.code in _CONFLICT_CODES:
+                _note_trouble(chain, refusal.message, onto_base)
+            raise
+        settled = {"needs_restack": False, "trouble": "", "trouble_at": None}
+        access.save_chain(chain, moves=[asdict(move) for move in moves], **settled)
+        _carry_out(chain)
+
+
+def after_a_fix(chain: Chain) -> None:
+    try:
+        restack(chain, onto_base=False)
+    except Refusal as refusal:
+        if not refusal.retryable:
+            _note_trouble(chain, refusal.message, onto_base=False)
+
+
+def _note_trouble(chain: Chain, message: str, onto_base: bool) -> None:
+    trouble = {"trouble": message, "trouble_at": timezone.now(), "was_rebasing": onto_base}
+    access.save_chain(chain, needs_restack=False, **trouble)
+
+
+def finish_moves(chain: Chain) -> None:
+    with access.every_step(chain):
+        _carry_out(chain)
+
+
+def _plan(chain: Chain, steps: list[Step], onto_base: bool, with_help: bool) -> list[Move]:
+    onto = ""
+    if steps and onto_base:
+        remote.fetch(chain.project.folder, steps[0].task.base_branch)
+        onto = bases.of(steps[0].task).to_catch_up_with
+        if stack.recognise_landed(steps, onto):
+            steps = [step for step in chain.stack() if step.task.branch]
+    moves = []
+    for step in steps:
+        try:
+            repair.ensure(step.task)
+            if onto and (move := _move(step, onto, steps[0], onto_base, with_help)):
+                moves.append(move)
+                if move.tree:
+                    break
+        except Refusal as refusal:
+            raise access.about(step, refusal) from refusal
+        onto = moves[-1].new if moves and moves[-1].task == step.pk else stack.tip_of(step)
+    return moves
+
+
+def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool) -> Move | None:
+    task, folder = step.task, step.task.folder
+    stack_base = "" if step == bottom else onto
+    base, head = bases.of(task), stack.tip_of(step)
+    holds_only_that = not task.stack_base or repository.is_ancestor(folder, task.stack_base, onto)
+    if holds_only_that and repository.is_ancestor(folder, onto, head):
+        is_known = task.stack_base == stack_base
+        return None if is_known else Move(task.pk, head, head, stack_base, onto_base)
+    checks.require_own_branch(task)
+    checks.require_no_operation(task)
+    if pull_requests.open_one(task):
+        raise Refusal("pushed", "It has an open pull request, and Orchestrator never force-pushes.")
+    committing.commit_all(task, task.title)
+    head = stack.tip_of(step)
+    own = git.run(
+        folder, "rev-list", "--reverse", "--parents", head, "--not", *base.tips, "--"
+    ).text
+    tree, conflicts = "", list[str]()
+    try:
+        new = _copies(folder, [line.split() for line in own.splitlines()], onto)
+    except Refusal as refusal:
+        if not with_help or refusal.code not in _CONFLICT_CODES:
+            raise
+        new, (tree, conflicts) = onto, commits.replayed(folder, base.fork_point(head), head, onto)
+    changes.require_room(folder, head, tree or new)
+    return Move(task.pk, head, new, stack_base, onto_base, tree, conflicts)
+
+
+def _copies(folder: Path, own: list[list[str]], onto: str) -> str:
+    """`own` is each commit with its parents. One whose change is already there is dropped."""
+    if any(len(commit) != 2 for commit in own):
+        message = "It has a merge commit, whose resolutions a rebase would drop. Nothing was moved."
+        raise Refusal("merge_commit", message)
+    for commit, parent in own:
+        tree, conflicts = commits.replayed(folder, parent, commit, onto)
+        if conflicts:
+            message = f"It conflicts in {listing(conflicts)}. Nothing was moved."
+            raise Refusal("restack_conflict", message)
+        if tree != repository.tree_of(folder, onto):
+            onto = commits.copy(folder, commit, tree, onto)
+    return onto
+
+
+def _carry_out(chain: Chain) -> None:
+    while chain.moves:
+        move = Move(**chain.moves[0])
+        try:
+            if task := Task.objects.filter(pk=move.task).first():
+                _move_files(task, move)
+        except Refusal as refusal:
+            access.save_chain(chain, moves=[])
+            _note_trouble(chain, f"“{task}” could not be moved. {refusal.message}", move.is_rebased)
+            raise
+        with db.write(durable=True):
+            access.save_chain(chain, moves=chain.moves[1:])
+            if task:
+                _record(task, move)
+
+
+def _move_files(task: Task, move: Move) -> None:
+    head = repository.resolve(task.folder, "HEAD")
+    if head == move.new:
+        return
+    if head != move.old:
+        raise Refusal("stack_broken", "Its branch moved during the restack.")
+    worktree.advance_epoch(task)
+    checkpoints.take(task, "Before a restack")
+    git.run(task.folder, "update-index", "-q", "--refresh", accept=git.ANY_STATUS)
+    # With the index at the new files already, as after a crash, this changes nothing.
+    files = ("-m", "-u", move.old, move.tree or move.new)
+    git.run(task.folder, "read-tree", *files, timeout=git.SLOW_SECONDS)
+    git.run(task.folder, "update-ref", "-m", "orchestrator: restack", "HEAD", move.new, move.old)
+
+
+def _record(task: Task, move: Move) -> None:
+    inherited = {"inherited_landing": None} if move.is_rebased else {}
+    worktree.save(task, stack_base=move.stack_base, **inherited)
+    if move.tree:
+        files = listing(move.conflicts, 100) or "no file"
+        send_message(
+            task,
+            "The work below this step has changed, and your step's changes have been put on top of "
+            f"it, uncommitted. They conflict in: {files}. Resolve them so that both sides' intent "
+            "is kept, remove every conflict marker, run the tests, and call complete_step.",
+        )
+    elif move.new != move.old:
+        news = "This step was moved onto newer work, so its files and commits have changed."
+        transcript.add(task, Role.NOTICE, news, for_agent=True)

@@ -1,0 +1,59 @@
+"""What the person does about steps that are not right."""
+
+from chains import access, stack
+from chains.models import Chain, Step
+from orchestrator.core import db
+from orchestrator.core.errors import NotFound, Refusal
+from orchestrator.core.text import quoted
+from tasks import guards
+from tasks.diffs import marks
+from tasks.models import Task
+from tasks.storage import trash
+from tasks.turns.actions import send_message
+
+
+def comment_place(chain: Chain) -> tuple[Task | None, str]:
+    """The task and scope that hold the comments on a chain's own page."""
+    first = chain.steps.filter(task__trashed_at=None).first()
+    return first.task if first else None, f"chain-{chain.pk}"
+
+
+def _find(steps: list[Step], task_id: int) -> Step:
+    if step := next((each for each in steps if each.pk == task_id), None):
+        return step
+    raise NotFound("not_found", f"Task {task_id} is not a step that has yet to land.")
+
+
+def send_back(chain: Chain, task_id: int, feedback: str, *, in_place: bool = True) -> None:
+    """In place, the step's own session fixes it, and the later steps then move onto the fix."""
+    with access.every_step(chain) as steps:
+        about = _find(steps, task_id)
+        if not about.task.branch:
+            raise Refusal("step_not_started", f"Step {about.position} has not started. Edit it.")
+        fixer = about if in_place else [step for step in steps if step.task.branch][-1]
+        start, (holder, scope) = stack.tip_of(fixer), comment_place(chain)
+        with db.write(durable=True):
+            comments = marks.take_comments(holder, scope) if holder else ""
+            parts = [f"The person has sent {about} of this chain back."]
+            if fixer != about:
+                parts.append(
+                    quoted("that_step", f"{about.task.title}\n{about.summary}", "fix it here")
+                )
+            parts += [feedback, comments, "When it is fixed, call complete_step again."]
+            fixer.fix_ups.create(about=about, feedback=feedback, start=start)
+            send_message(fixer.task, "\n\n".join(filter(None, parts)))
+            access.announce(chain)
+
+
+def from_step(chain: Chain, task_id: int) -> list[Task]:
+    steps = chain.stack()
+    return [step.task for step in steps[steps.index(_find(steps, task_id)) :]]
+
+
+def discard(chain: Chain, task_id: int, waived_by: str = "") -> None:
+    """That step and all after it go to the trash, the last first."""
+    tasks = from_step(chain, task_id)
+    for task in tasks:
+        guards.check(task, guards.Step.DELETE, waived_by)
+    for task in reversed(tasks):
+        trash.delete_task(task, waived_by=waived_by)

@@ -1,0 +1,105 @@
+"""Whether a chain's branches still stand one on another, and which have landed unseen."""
+
+from chains.models import FixUp, Step, StepState
+from orchestrator.core import commits, repository
+from orchestrator.core.errors import Refusal
+from tasks.landing import records
+from tasks.models import Landing
+from tasks.worktrees import bases, changes
+
+
+def tip_of(step: Step) -> str:
+    if tip := repository.branch_tip(step.task.project.folder, step.task.branch):
+        return tip
+    raise Refusal("stack_broken", f"The branch of {step} is gone. Send it a message to repair it.")
+
+
+def require_sound(steps: list[Step]) -> None:
+    """`steps` are the bottom of a stack, and have all started."""
+    if len({step.task.base_branch for step in steps}) > 1:
+        raise Refusal("stack_broken", "These steps do not all have the same base branch.")
+    folder = steps[0].task.project.folder
+    for below, step in zip([None, *steps], steps, strict=False):
+        if _is_orphaned(step, below):
+            raise Refusal(
+                "orphaned_stack",
+                f"Step {step.position} holds the work of a step that is no longer in the chain. "
+                "Restore that step, or rebase the stack to leave its work out.",
+            )
+        if below and not repository.is_ancestor(folder, tip_of(below), tip_of(step)):
+            message = f"Step {step.position} does not have all of {below}. Restack the chain."
+            raise Refusal("stack_broken", message)
+        if below and step.task.stack_base != tip_of(below):
+            raise Refusal(
+                "stack_broken", f"Step {below.position} has been rewound. Restack the chain."
+            )
+
+
+def _is_orphaned(step: Step, below: Step | None) -> bool:
+    task = step.task
+    if not task.stack_base:
+        return False
+    if below:
+        has_gap = step.position - below.position > 1
+        folder = task.project.folder
+        return has_gap and not repository.is_ancestor(folder, task.stack_base, tip_of(below))
+    base = bases.of(task)
+    landed = filter(None, (base.target, base.upstream, base.squashed))
+    return repository.count_commits(base.folder, task.stack_base, "--not", *landed) > 0
+
+
+def require_fixes(steps: list[Step]) -> None:
+    """Landing these must leave no fix of theirs behind."""
+    live = steps[0].chain.steps.unlanded()
+    for fix in FixUp.objects.filter(about__in=steps, made_in__in=live):
+        if fix.made_in not in steps:
+            message = f"The fix for {fix.about} is in {fix.made_in}. Merge through that step."
+            raise Refusal("fix_left_behind", message)
+        if fix.is_open:
+            message = f"The fix for {fix.about} is not complete. Continue the chain first."
+            raise Refusal("fix_open", message)
+
+
+def recognise_landed(steps: list[Step], tip: str) -> bool:
+    """Record the bottom steps whose work `tip` has by other means. Returns whether any does."""
+    folder = steps[0].task.project.folder
+    if _is_orphaned(steps[0], None) or not (first := changes.current(steps[0].task)):
+        return False
+    start = steps[0].task.stack_base or repository.merge_base(folder, first.head, tip)
+    if start is None:
+        return False
+    for count in range(len(steps), 0, -1):
+        if commit := _landed_as(steps[count - 1], start, tip):
+            for step in steps[:count]:
+                _record(step, commit)
+            return True
+    return False
+
+
+def _landed_as(step: Step, start: str, tip: str) -> str | None:
+    folder, head = step.task.project.folder, tip_of(step)
+    work = changes.current(step.task)
+    is_whole = (
+        step.state == StepState.FINISHED and work and work.tree == repository.tree_of(folder, head)
+    )
+    if not is_whole or head == step.task.stack_base:
+        return None
+    if repository.is_ancestor(folder, head, tip):
+        return tip if step.additions or step.deletions else None
+    squashed = commits.bookkeeping(folder, f"{head}^{{tree}}", [start], "Squashed")
+    if same := bases.same_patch(folder, squashed, tip):
+        return same
+    adds_nothing = commits.replayed(folder, start, head, tip) == (
+        repository.tree_of(folder, tip),
+        [],
+    )
+    is_a_change = repository.tree_of(folder, start) != repository.tree_of(folder, head)
+    return tip if adds_nothing and is_a_change else None
+
+
+def _record(step: Step, commit: str) -> None:
+    task, head = step.task, tip_of(step)
+    landing = Landing(task=task, base_branch=task.base_branch, head=head, commit=commit)
+    landing.tree = repository.tree_of(task.project.folder, head) or ""
+    landing.additions, landing.deletions = step.additions, step.deletions
+    records.record(landing)

@@ -1,0 +1,33 @@
+from django import template
+
+from chains import progress
+from chains.models import Step
+from chains.progress import Progress
+from projects.models import Project
+from tasks.models import Task
+
+register = template.Library()
+
+
+@register.filter
+def open_chains(project: Project) -> list[Progress]:
+    return list(progress.of_open_chains(Step.objects.filter(chain__project=project)))[::-1]
+
+
+@register.filter
+def as_step(task: Task) -> Step | None:
+    return Step.objects.with_tasks().filter(task=task).first()
+
+
+@register.filter
+def step_look(step: Step) -> tuple[str, str]:
+    """Its state in a word, and that word's icon."""
+    if step.state == "landed":
+        return "Merged", "git-merge"
+    if step.is_running:
+        return "Working", "loader-circle"
+    if step.state == "finishing":
+        return "Committing", "loader-circle"
+    if step.is_finished:
+        return "Complete", "circle-check"
+    return ("Paused", "circle-pause") if step.has_started else ("Planned", "circle-dashed")

@@ -1,0 +1,60 @@
+"""What a step's agent is told, and the one tool that only it has."""
+
+from agents import tools
+from agents.tools import Call, Tool
+from chains import access
+from chains.models import Step
+from orchestrator.core import db
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import clip, quoted, storable
+from tasks.models import Task
+
+SUMMARY_LENGTH = 4000
+
+
+def briefing(task: Task) -> str:
+    if (own := Step.objects.unlanded().filter(task=task).first()) is None:
+        return ""
+    parts = [
+        f"This task is one step of the chain “{own.chain}”. Do this step only. When it is "
+        "complete, "
+        "call complete_step with a summary for the next steps, and end your turn. Do not call it "
+        "while you still have a question or something is failing: the chain then waits for the "
+        "person."
+    ]
+    for step in own.chain.steps.live().select_related("task").exclude(pk=own.pk):
+        if step.position < own.position:
+            fixes = [fix.summary for fix in step.fix_ups.all()]
+            done = "\n".join(filter(None, [step.task.title, step.summary, *fixes]))
+            parts.append(quoted("earlier_step", done, "its work is in your worktree"))
+        else:
+            parts.append(quoted("later_step", step.task.title, "another session will do it"))
+    return "\n\n".join(parts)
+
+
+def _step_of(turn_id: int) -> Step | None:
+    return Step.objects.unlanded().filter(task__turns=turn_id).first()
+
+
+def _complete(call: Call) -> str:
+    if (step := _step_of(call.caller)) is None:
+        raise Refusal("not_a_step", "This task is no longer a step of a chain.")
+    summary = storable(clip(call.arguments["summary"].strip(), SUMMARY_LENGTH))
+    with db.write(durable=True):
+        is_a_fix = step.fix_ups.filter(is_open=True).update(summary=summary)
+        own = step.summary if is_a_fix and step.summary else summary
+        access.save_step(step, completed_in_id=call.caller, summary=own)
+    return "Recorded. End your turn now, and the chain goes on."
+
+
+COMPLETE_STEP = Tool(
+    tools.spec(
+        "complete_step",
+        "Say that this step of the chain is complete. Your changes are committed when the turn "
+        "ends.",
+        ["summary"],
+        summary={"type": "string", "description": "What you did, and what later steps must know."},
+    ),
+    tools.blocking(_complete),
+    is_for=lambda turn_id: _step_of(turn_id) is not None,
+)
