@@ -120,6 +120,8 @@ def _next_move(chain: Chain, stack: list[Step]) -> Callable[[], None] | None:
             return partial(_finish, step)
         if step.state == StepState.WORKING and step.is_put_aside and _is_news(step):
             return partial(take_as_complete, step)
+        if _is_reopened(step):
+            return partial(_reopen, step)
         if step.is_paused and step.pause == Pause.REVIEW and not _is_held_by_review(step):
             return partial(_judge_again, step)
     if chain.needs_restack:
@@ -133,12 +135,22 @@ def _due_to_start(chain: Chain, stack: list[Step]) -> Step | None:
     waiting = next((step for step in stack if not step.is_finished), None)
     if not waiting or waiting.has_started or chain.is_held or chain.trouble or chain.needs_restack:
         return None
-    return None if waiting.task.dependencies.unmet().exists() else waiting
+    return None if waiting.is_blocked else waiting
 
 
 def _is_news(step: Step) -> bool:
     """Whether it was moved there since its last verdict."""
     return bool(step.task.branch) and step.task.active_at > step.changed_at
+
+
+def _is_reopened(step: Step) -> bool:
+    return step.state == StepState.FINISHED and not step.is_running and not step.is_put_aside
+
+
+def _reopen(step: Step) -> None:
+    with db.write(durable=True):
+        if _is_reopened(Step.objects.with_tasks().get(pk=step.pk)):
+            _store_verdict(step, Pause.REOPENED)
 
 
 def _is_held_by_review(step: Step) -> bool:

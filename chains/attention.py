@@ -9,7 +9,14 @@ from tasks.attention.items import Item, Wait
 from tasks.models import Task
 
 # For each other reason the step has an item of its own, or the person has just stopped it.
-_UNSAID = (Pause.NOT_COMPLETED, Pause.NOT_COMMITTED, Pause.CLEARED, Pause.QUEUED, Pause.QUESTION)
+_UNSAID = (
+    Pause.REOPENED,
+    Pause.NOT_COMPLETED,
+    Pause.NOT_COMMITTED,
+    Pause.CLEARED,
+    Pause.QUEUED,
+    Pause.QUESTION,
+)
 
 
 def _chains(tasks: QuerySet[Task]) -> tuple[list[Progress], set[int]]:
@@ -29,6 +36,9 @@ def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
             )
         elif phase is Phase.STUCK:
             kind, summary = "chain_paused", chain.trouble
+        elif phase is Phase.BLOCKED and step != each.stack[0]:
+            kind = "chain_paused"
+            summary = f"Step {step.position} waits for another task. The steps before it can land."
         elif phase is Phase.PAUSED and step.pause in _UNSAID:
             kind, summary = "chain_paused", f"{step.get_pause_display()} {step.pause_detail}"
         else:

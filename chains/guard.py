@@ -33,5 +33,7 @@ def hold_chain(passage: Passage) -> None:
         return
     is_the_front = step.state in (StepState.WORKING, StepState.FINISHING)
     leaves = passage.step in (guards.Step.DELETE, guards.Step.CANCEL)
+    if leaves and step.has_started:
+        access.save_chain(step.chain, trouble="", trouble_at=None)
     if (leaves and is_the_front) or passage.step is guards.Step.RESTORE:
         access.save_chain(step.chain, is_held=True)

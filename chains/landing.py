@@ -52,6 +52,7 @@ def merge_chain(
         titles = [f"- {step.task.title}" for step in load.works]
         message = message or "\n".join([chain.title, "", *titles])
         if chain.project.lands_by_pull_request:
+            stack.require_no_pull_request([each for each in chain.stack() if each != load.carrier])
             pull_requests.publish(task, tree=work.tree, message=message)
         else:
             merge.merge_task(task, tree=work.tree, message=message)
@@ -65,7 +66,7 @@ def merge_pull_request(chain: Chain, *, through_task: int | None = None, tree: s
 
 @contextmanager
 def loaded(chain: Chain, task_id: int | None, tree: str) -> Iterator[Load | None]:
-    """Under every step's lock. None if those steps turn out to be on the base already."""
+    """Under every step's lock. None if the base turns out to have all of their work already."""
     with access.every_step(chain) as steps:
         chosen = through(steps, task_id)
         if stack.recognise_landed(chosen, bases.of(chosen[0].task).target):
@@ -77,24 +78,28 @@ def loaded(chain: Chain, task_id: int | None, tree: str) -> Iterator[Load | None
             is_verified.reset(token)
 
 
-def _load(steps: list[Step], tree: str) -> Load:
+def _load(steps: list[Step], tree: str) -> Load | None:
     stack.require_fixes(steps)
-    works = {}
+    works, top = {}, steps[-1]
     for step in steps:
         try:
-            works[step] = _work_of(step, is_top=step == steps[-1])
+            works[step] = _work_of(step, is_top=step == top)
         except Refusal as refusal:
             raise access.about(step, refusal) from refusal
     stack.require_sound(steps)
-    if tree and tree != works[steps[-1]].tree:
+    if tree and tree != works[top].tree:
         raise Refusal("tree_changed", "The changes are no longer the ones that were shown.")
-    if not (carrier := next((step for step in reversed(steps) if works[step].files), None)):
-        raise checks.nothing_to_land()
-    head = committing.commit_exactly(carrier.task, works[carrier].tree, carrier.task.title)
-    riders = [_rider(step, work) for step, work in works.items() if step != carrier]
+    if not checks.has_work(top.task, bases.of(top.task), works[top]):
+        if not all(step.is_finished for step in steps):
+            raise checks.nothing_to_land()
+        for step in steps:
+            stack.record_as_landed(step, bases.of(step.task).target)
+        return None
+    head = committing.commit_exactly(top.task, works[top].tree, top.task.title)
+    riders = [_rider(step, work) for step, work in works.items()]
     with db.write(durable=True):
-        StackLanding.objects.create(task=carrier.task, head=head, riders=riders)
-    return Load(carrier, works)
+        StackLanding.objects.create(task=top.task, head=head, riders=riders)
+    return Load(top, works)
 
 
 def _work_of(step: Step, *, is_top: bool) -> Changes:
@@ -115,8 +120,21 @@ def _work_of(step: Step, *, is_top: bool) -> Changes:
 
 
 def _rider(step: Step, work: Changes) -> dict[str, Any]:
-    names = ("head", "tree", "additions", "deletions")
-    return {"task_id": step.pk, **{name: getattr(work, name) for name in names}}
+    step.task.refresh_from_db(fields=["content_epoch"])
+    own = _before_syncing(step.task) or work
+    counts = {"additions": own.additions, "deletions": own.deletions}
+    pins = {"head": work.head, "tree": work.tree, "epoch": step.task.content_epoch}
+    return {"task_id": step.pk, **pins, **counts}
+
+
+def _before_syncing(task: Task) -> Changes | None:
+    """A step's own change, if merges of the base lie on top. Their resolutions are no step's."""
+    folder, tip = task.project.folder, repository.branch_ref(task.branch)
+    if not task.stack_base or not repository.resolve(folder, f"{tip}^2"):
+        return None
+    while repository.resolve(folder, f"{tip}^2"):
+        tip += "^"
+    return Changes(task.stack_base, tip, tip, changes.between(folder, task.stack_base, tip))
 
 
 def prepare_resolution(chain: Chain, task_id: int | None) -> Task:
@@ -130,15 +148,22 @@ def prepare_resolution(chain: Chain, task_id: int | None) -> Task:
 def record_steps(landing: Landing) -> None:
     if (step := Step.objects.filter(task=landing.task_id).exclude(state="landed").first()) is None:
         return
+    carried = StackLanding.objects.filter(task=landing.task_id, head=landing.head).last()
+    *riders, own = carried.riders if carried else [vars(landing)]
+    landing.additions, landing.deletions = own["additions"], own["deletions"]
+    landing.save()
     counts = {"additions": landing.additions, "deletions": landing.deletions}
     access.save_step(step, state=StepState.LANDED, pause="", **counts)
+    access.save_chain(step.chain, trouble="", trouble_at=None)
     step.fix_ups.update(is_open=False)
     worktree.save(landing.task, stack_base="", inherited_landing=None)
-    carried = StackLanding.objects.filter(task=landing.task_id, head=landing.head).last()
     shared = ("base_branch", "base_before", "commit", "pull_request", "has_other_commits")
-    for rider in carried.riders if carried else ():
+    for rider in riders:
+        epoch = rider.pop("epoch")
         if Step.objects.filter(task=rider["task_id"]).exclude(state=StepState.LANDED).exists():
-            records.record(Landing(**rider, **{name: getattr(landing, name) for name in shared}))
+            own_landing = Landing(**rider, **{name: getattr(landing, name) for name in shared})
+            # It may have gone on working while the pull request was open.
+            records.record(own_landing, has_unlanded_work=own_landing.task.content_epoch != epoch)
     # After the riders, so that it is this landing, the highest, that the steps above inherit.
     above = step.chain.steps.filter(position__gt=step.position).exclude(state=StepState.LANDED)
     Task.with_trash.filter(step__in=above).exclude(branch="").update(inherited_landing=landing)

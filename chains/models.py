@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from orchestrator.core.models import one_of
 from projects.models import Project
-from tasks.models import Status, Task, Turn
+from tasks.models import Dependency, Status, Task, Turn
 from tasks.models.task import TITLE_LENGTH
 
 
@@ -56,6 +56,7 @@ class Pause(models.TextChoices):
     CLEARED = "cleared", "Its context was cleared."
     NEWER_TURN = "newer_turn", "Another turn began."
     REVIEW = "review", "A required review is not satisfied."
+    REOPENED = "reopened", "It was moved back to In progress."
     NOT_COMMITTED = "not_committed", "Its work could not be committed."
 
 
@@ -70,7 +71,9 @@ class StepQuerySet(models.QuerySet["Step"]):
 
     def with_tasks(self) -> Self:
         running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
-        return self.select_related("chain", "task__project").annotate(is_running=running)
+        blocked = Exists(Dependency.objects.unmet().filter(task=OuterRef("task")))
+        found = self.select_related("chain", "task__project")
+        return found.annotate(is_running=running, is_blocked=blocked)
 
 
 class Step(models.Model):
@@ -98,7 +101,9 @@ class Step(models.Model):
 
     objects = StepQuerySet.as_manager()
 
-    is_running: bool  # set by `with_tasks`
+    # Set by `with_tasks`.
+    is_running: bool
+    is_blocked: bool
 
     class Meta:
         ordering = ["chain", "position"]
@@ -145,13 +150,18 @@ class FixUp(models.Model):
     def __str__(self) -> str:
         return f"Fix-up {self.pk}"
 
+    @property
+    def is_discarded(self) -> bool:
+        task = self.made_in.task
+        return bool(task.trashed_at) or task.status == Status.CANCELLED
+
 
 class StackLanding(models.Model):
     """The steps that land when one task's commit does. It is stored before that can happen."""
 
     task = models.ForeignKey(Task, on_delete=models.CASCADE, related_name="+")
     head = models.CharField(max_length=64)
-    riders = models.JSONField(help_text="Each other step's task, commit, tree and line counts.")
+    riders = models.JSONField(help_text="Each step's task, commit, tree and line counts.")
 
     def __str__(self) -> str:
         return f"Stack at {self.head[:8]}"

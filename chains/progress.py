@@ -13,6 +13,7 @@ class Phase(models.TextChoices):
     HELD = "held", "Waiting for you to start it"
     RUNNING = "running"
     PAUSED = "paused"
+    BLOCKED = "blocked", "Waiting for another task"
     STUCK = "stuck", "Could not be restacked"
     FINISHED = "finished", "Ready to review"
     OVER = "over", "Nothing left to land"
@@ -48,7 +49,9 @@ class Progress:
             return Phase.STUCK
         if front is None:
             return Phase.FINISHED
-        return Phase.HELD if chain.is_held and not front.has_started else Phase.RUNNING
+        if not front.has_started and (chain.is_held or front.is_blocked):
+            return Phase.HELD if chain.is_held else Phase.BLOCKED
+        return Phase.RUNNING
 
 
 def of(chain: Chain) -> Progress:

@@ -101,6 +101,8 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
     checks.require_no_operation(task)
     if pull_requests.open_one(task):
         raise Refusal("pushed", "It has an open pull request, and Orchestrator never force-pushes.")
+    if work := changes.current(task, base):
+        checks.require_fit(task, base, work)
     committing.commit_all(task, task.title)
     head = stack.tip_of(step)
     own = git.run(

@@ -31,6 +31,8 @@ def send_back(chain: Chain, task_id: int, feedback: str, *, in_place: bool = Tru
         if not about.task.branch:
             raise Refusal("step_not_started", f"Step {about.position} has not started. Edit it.")
         fixer = about if in_place else [step for step in steps if step.task.branch][-1]
+        later = [step for step in steps if step.position > fixer.position]
+        stack.require_no_pull_request(later, "That cannot be restacked, so send this as a fix-up.")
         start, (holder, scope) = stack.tip_of(fixer), comment_place(chain)
         with db.write(durable=True):
             comments = marks.take_comments(holder, scope) if holder else ""

@@ -3,7 +3,7 @@
 from chains.models import FixUp, Step, StepState
 from orchestrator.core import commits, repository
 from orchestrator.core.errors import Refusal
-from tasks.landing import records
+from tasks.landing import pull_requests, records
 from tasks.models import Landing
 from tasks.worktrees import bases, changes
 
@@ -60,6 +60,11 @@ def require_fixes(steps: list[Step]) -> None:
             raise Refusal("fix_open", message)
 
 
+def require_no_pull_request(steps: list[Step], advice: str = "Merge or close it first.") -> None:
+    if step := next((each for each in steps if pull_requests.open_one(each.task)), None):
+        raise Refusal("pushed", f"Step {step.position} has an open pull request. {advice}")
+
+
 def recognise_landed(steps: list[Step], tip: str) -> bool:
     """Record the bottom steps whose work `tip` has by other means. Returns whether any does."""
     folder = steps[0].task.project.folder
@@ -71,7 +76,7 @@ def recognise_landed(steps: list[Step], tip: str) -> bool:
     for count in range(len(steps), 0, -1):
         if commit := _landed_as(steps[count - 1], start, tip):
             for step in steps[:count]:
-                _record(step, commit)
+                record_as_landed(step, commit)
             return True
     return False
 
@@ -97,7 +102,7 @@ def _landed_as(step: Step, start: str, tip: str) -> str | None:
     return tip if adds_nothing and is_a_change else None
 
 
-def _record(step: Step, commit: str) -> None:
+def record_as_landed(step: Step, commit: str) -> None:
     task, head = step.task, tip_of(step)
     landing = Landing(task=task, base_branch=task.base_branch, head=head, commit=commit)
     landing.tree = repository.tree_of(task.project.folder, head) or ""

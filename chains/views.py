@@ -89,7 +89,7 @@ def show_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
         "progress": now,
         "started": started,
         "deleted": chain.steps.exclude(task__trashed_at=None).select_related("task"),
-        "fixes": FixUp.objects.filter(about__chain=chain).select_related("made_in"),
+        "fixes": FixUp.objects.filter(about__chain=chain).select_related("made_in__task"),
         "agents": connections.agents(),
         "view": view,
         "task": holder,
@@ -110,9 +110,7 @@ def _diff(started: list[Step], holder: Task, view: dict[str, Any]) -> dict[str, 
         started[: ids.index(view["through"]) + 1] if view["through"] in ids else started
     )
     found: dict[str, Any] = {"only": only, "top": shown[-1], "bottom": shown[0]}
-    found["pull_request"] = next(
-        filter(None, (pull_requests.open_one(each.task) for each in shown)), None
-    )
+    found["pull_request"] = pull_requests.open_one(shown[-1].task)
     try:
         found |= listing.for_panel(holder, _combined(shown), view)
         stack.require_sound(started if only else shown)

@@ -151,3 +151,17 @@ def test_looking_again_starts_no_step_twice(project):
     chain = ChainHandle(project, complete(), complete()).settled()
     advancing._advance(chain.id)
     assert [task.outcomes for task in chain.tasks] == [["ok"], ["ok"]]
+
+
+def test_a_step_that_is_moved_back_pauses_the_chain(pair):
+    pair[2].edit(status="in_progress")
+    assert pair.settled("paused").of_steps("pause")[1] == "reopened"
+    pair.post("continue").settled()
+
+
+def test_a_chain_that_waits_for_another_task_says_so_and_its_bottom_can_land(project):
+    chain = ChainHandle(project, f"{HOLD}\n{writes('a')}", writes("b"))
+    chain[2].edit(dependsOn=[project.create().id])
+    chain[1].release()
+    chain.settled("blocked").post("merge", through=chain[1].id)
+    assert chain.of_steps("status") == ["done", "not_started"]

@@ -72,7 +72,7 @@ def test_a_conflict_is_resolved_in_the_top_step_and_inflates_no_count(pair, repo
     assert pair.post("sync").refusal("merge")["code"] == "conflict_markers"
     pair[2].worktree.write({"a": "both\n"})
     pair.post("merge")
-    assert (repo.read("a"), counts(pair[1]), counts(pair[2])[0][0]) == ("both\n", [(1, 0)], 2)
+    assert (repo.read("a"), counts(pair[1]), counts(pair[2])) == ("both\n", [(1, 0)], [(1, 0)])
 
 
 @pytest.mark.parametrize("rebases", [True, False])
@@ -106,3 +106,33 @@ def test_one_pull_request_lands_every_step(github, project, origin):
     pull_request_poll.poll()
     assert (chain.of_steps("status"), len(github.state["pulls"])) == (["done"] * 2, 1)
     assert origin.bare.git("ls-tree", "--name-only", "main").split() == ["README.md", "a", "b"]
+
+
+def test_a_top_step_that_changes_nothing_holds_the_resolution(project, repo):
+    chain = ChainHandle(project, writes("README.md", "kept"), complete()).settled()
+    repo.git("rm", "README.md")
+    repo.git("commit", "-m", "Remove it")
+    assert chain.refusal("merge")["code"] == "merge_conflict"
+    chain.post("sync").post("merge")
+    assert (repo.read("README.md"), chain["state"]) == ("kept\n", "over")
+
+
+def test_a_last_step_that_changes_nothing_ends_without_a_commit(project, repo):
+    chain = ChainHandle(project, writes("a"), complete()).settled()
+    landed = chain.post("merge", through=chain[1].id) and repo.tip()
+    assert (chain.post("merge")["state"], repo.tip()) == ("over", landed)
+
+
+def test_work_that_an_open_pull_request_lacks_is_not_taken_as_landed(github, project):
+    chain = ChainHandle(project.edit(landsBy="pull_request"), *map(writes, "ab")).settled()
+    chain.post("merge")
+    assert chain.refusal("merge", through=chain[1].id)["code"] == "pushed"
+    assert chain.refusal("send-back", taskId=chain[1].id, feedback="Fix")["code"] == "pushed"
+    chain[1].send(writes("a", "fixed"))
+    chain.settled("stuck")
+    github.merge_on_the_site("merge")
+    pull_request_poll.poll()
+    assert (chain.of_steps("status"), chain[1].changed) == (
+        ["in_review", "done"],
+        {"a": "modified"},
+    )

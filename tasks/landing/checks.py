@@ -1,6 +1,7 @@
 """Reasons not to land a task's work as it stands."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.core import git, repository
@@ -18,7 +19,7 @@ _MARKER = "^(<<<<<<<|>>>>>>>)( |\r?$)"
 def work_to_land(task: Task, base: Base, tree: str, start: str) -> Changes:
     """The task's changes, if they are the ones that were shown and are fit to land by any route."""
     work = changes.current(task, base)
-    if work is None or not work.files:
+    if work is None or not has_work(task, base, work):
         _require_clean_submodules(task)
         raise nothing_to_land()
     if (tree and tree != work.tree) or (start and start != work.base):
@@ -28,6 +29,14 @@ def work_to_land(task: Task, base: Base, tree: str, start: str) -> Changes:
         )
     require_fit(task, base, work)
     return work
+
+
+def has_work(task: Task, base: Base, work: Changes) -> bool:
+    """Its own, or that of the tasks which it is stacked on."""
+    if work.files or not base.stacked_on:
+        return bool(work.files)
+    whole = changes.current(task, replace(base, stacked_on=None))
+    return bool(whole and whole.files)
 
 
 def require_fit(task: Task, base: Base, work: Changes) -> None:
