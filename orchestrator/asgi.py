@@ -12,21 +12,39 @@ django_application = get_asgi_application()
 from orchestrator.core import gate  # noqa: E402
 from orchestrator.site.streams import routing  # noqa: E402
 from orchestrator.site.streams.consumer import StreamConsumer  # noqa: E402
+from services import hostnames  # noqa: E402
+from services.log_consumer import LogConsumer  # noqa: E402
+from terminal.consumer import TerminalConsumer  # noqa: E402
 
 stream_application = gate.guard(StreamConsumer.as_asgi())
+SOCKETS = {
+    "/terminal": gate.guard(TerminalConsumer.as_asgi()),
+    "/service-log": gate.guard(LogConsumer.as_asgi()),
+}
 
 
-async def dispatch(scope: gate.Scope, receive: Any, send: Any) -> None:
-    if scope["type"] != "http":
-        await send({"type": "websocket.close"})
-    elif routing.is_stream(scope):
-        await stream_application(scope, receive, send)
+async def _our_own(scope: gate.Scope, receive: Any, send: Any) -> None:
+    if scope["type"] == "http":
+        chosen = stream_application if routing.is_stream(scope) else django_application
+        await chosen(scope, receive, send)
+    elif socket := SOCKETS.get(scope["path"]):
+        await socket(scope, receive, send)
     else:
-        await django_application(scope, receive, send)
+        await send({"type": "websocket.close"})
 
 
 # The URL's prefix changes with the files, so browsers may keep them for good.
-application = ServeStaticASGI(dispatch, max_age=365 * 24 * 3600, allow_all_origins=False)
+_with_static_files = ServeStaticASGI(_our_own, max_age=365 * 24 * 3600, allow_all_origins=False)
 for finder in finders.get_finders():
     for storage in finder.storages.values():  # type: ignore[attr-defined]
-        application.add_files(storage.location, settings.STATIC_URL)
+        _with_static_files.add_files(storage.location, settings.STATIC_URL)
+
+
+async def application(scope: gate.Scope, receive: Any, send: Any) -> None:
+    scope = gate.with_outside_scheme(scope)
+    if slug := hostnames.slug_in(dict(scope["headers"]).get(b"host", b"").decode("latin-1")):
+        from services import proxy  # its clients are large, and most instances never need them
+
+        await proxy.serve(slug, scope, receive, send)
+    else:
+        await _with_static_files(scope, receive, send)

@@ -12,6 +12,12 @@ DEMO_AGENT = variables.switch("ORCH_DEMO_AGENT")
 DEMO_WORKSPACE = variables.switch("ORCH_DEMO_WORKSPACE")
 EXTRA_HOSTS = variables.names("ORCH_ALLOWED_HOSTS")
 MAX_TURNS = variables.count("ORCH_MAX_TURNS")
+PUBLIC_URL = variables.origin("ORCH_PUBLIC_URL")
+SERVICE_HOSTS = variables.switch("ORCH_SERVICE_HOSTS")
+# Two instances on one machine seldom pick the same ports.
+SERVICE_PORT_BASE = (
+    variables.count("ORCH_SERVICE_PORT_BASE") or 11000 + int(HOME.instance_id, 16) % 90 * 100
+)
 REVIEW_REQUESTS = variables.switch("ORCH_REVIEW_REQUESTS", default=True)
 
 DEBUG = False
@@ -29,6 +35,8 @@ INSTALLED_APPS = [
     "tasks",
     "reviews",
     "chains",
+    "services",
+    "terminal",
     "orchestrator.site",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -81,6 +89,7 @@ SESSION_COOKIE_NAME = f"orch_{HOME.instance_id}_sessionid"
 CSRF_COOKIE_NAME = f"orch_{HOME.instance_id}_csrftoken"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 CSRF_FAILURE_VIEW = "orchestrator.core.responses.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
 

@@ -4,6 +4,8 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("orchestrator.site.urls")),
     path("", include("chains.urls")),
+    path("", include("services.urls")),
+    path("", include("terminal.urls")),
     path("", include("reviews.urls")),
     path("", include("tasks.urls")),
     path("", include("projects.urls")),

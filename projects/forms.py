@@ -17,6 +17,8 @@ class NewProjectForm(forms.Form):
     trusted = forms.BooleanField(required=False)
     copy_patterns = TextField(label="Files to copy", max_length=10_000, required=False)
     setup_command = TextField(max_length=10_000, required=False)
+    dev_command = TextField(max_length=10_000, required=False)
+    test_command = TextField(max_length=10_000, required=False)
     lands_by = forms.ChoiceField(choices=LandsBy.choices, required=False)
     merge_style = forms.ChoiceField(choices=MergeStyle.choices, required=False)
 
@@ -63,6 +65,8 @@ class SettingsForm(forms.Form):
     trusted = forms.BooleanField(required=False)
     copy_patterns = TextField(label="Files to copy", max_length=10_000, required=False)
     setup_command = TextField(max_length=10_000, required=False)
+    dev_command = TextField(max_length=10_000, required=False)
+    test_command = TextField(max_length=10_000, required=False)
     lands_by = forms.ChoiceField(choices=LandsBy.choices)
     merge_style = forms.ChoiceField(choices=MergeStyle.choices)
     skip_git_hooks = forms.BooleanField(required=False)

@@ -57,6 +57,9 @@ class Project(models.Model):
         blank=True, default=DEFAULT_PATTERNS, help_text="Ignored files to copy into each worktree."
     )
     setup_command = models.TextField(blank=True)
+    dev_command = models.TextField(blank=True)
+    test_command = models.TextField(blank=True)
+    port = models.PositiveIntegerField(null=True, editable=False, unique=True)
     lands_by = models.CharField(max_length=20, choices=LandsBy, default=LandsBy.MERGE)
     merge_style = models.CharField(max_length=10, choices=MergeStyle, default=MergeStyle.MERGE)
     skip_git_hooks = models.BooleanField(default=False)

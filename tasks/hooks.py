@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tasks.guards import Passage
     from tasks.models import Landing, Task, Turn
     from tasks.panes import Pane
+    from tasks.places import Place
 
 # What the tasks of a queryset need of the person, and what they wait for. Each source makes a
 # fixed number of queries.
@@ -39,6 +40,9 @@ BEFORE_LANDING: "list[Callable[[Task, str, str | None], None]]" = []
 
 # In the transaction that records a landing, before its task is closed.
 AFTER_LANDING: "list[Callable[[Landing], None]]" = []
+
+# Each ends what it runs in a place that is about to go. Outside any transaction.
+BEFORE_REMOVAL: "list[Callable[[Place], None]]" = []
 
 # More tabs beside the diff.
 PANES: "list[Callable[[Task], Pane]]" = []

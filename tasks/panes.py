@@ -11,3 +11,4 @@ class Pane:
     url: str  # of the panel's content
     is_offered: bool
     needs_you: bool = False
+    before_context: bool = False

@@ -38,7 +38,7 @@ def task_json(task: Task) -> Json:
         "baseBranch": task.base_branch or None,
         "branch": task.branch or None,
         "worktree": task.worktree if task.worktree_ready else None,
-        "port": None,
+        "port": task.port,
         "attention": list(dict.fromkeys(item.kind for item in task.needs)),
         "priority": Priority(task.priority).name.lower(),
         "dependsOn": dependencies.blocker_ids(task),

@@ -19,3 +19,5 @@ DEMO_WORKSPACE = False
 EXTRA_HOSTS = ["testserver"]
 MAX_TURNS = None
 REVIEW_REQUESTS = True
+PUBLIC_URL = ""
+SERVICE_HOSTS = False

@@ -1,9 +1,11 @@
 """The one check of Host, Origin and login, for pages, the API, the admin and consumers alike."""
 
+import asyncio
 import io
 import ipaddress
 from collections.abc import Awaitable, Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
@@ -20,6 +22,7 @@ from orchestrator.core.models import Credential
 # Static files are served ahead of the gate. Nothing else is public.
 PUBLIC_PATHS = ("/login", "/health")
 MCP_PATH = "/api/mcp"
+RECHECK_SECONDS = 3
 
 Scope = dict[str, Any]
 Application = Callable[[Scope, Any, Any], Awaitable[None]]
@@ -59,9 +62,12 @@ def uses_token(request: HttpRequest) -> bool:
 def _check_host(request: HttpRequest) -> None:
     """Another site can point a name of its own at this machine, but not an address."""
     name, _ = split_domain_port(request.get_host())
-    if not _is_address(name) and not validate_host(name, ["localhost", *settings.EXTRA_HOSTS]):
+    known = ["localhost", urlsplit(settings.PUBLIC_URL).hostname or "", *settings.EXTRA_HOSTS]
+    if not _is_address(name) and not validate_host(name, known):
         raise BadInput(
-            "unknown_host", f"To reach Orchestrator as {name}, add it to ORCH_ALLOWED_HOSTS."
+            "unknown_host",
+            f"To reach Orchestrator as {name}, set ORCH_PUBLIC_URL to that address, "
+            "or add the name to ORCH_ALLOWED_HOSTS.",
         )
 
 
@@ -75,27 +81,68 @@ def _is_address(name: str) -> bool:
 
 def _check_origin(request: HttpRequest) -> None:
     origin = request.headers.get("Origin")
-    if origin is not None and origin != f"{request.scheme}://{request.get_host()}":
-        raise Forbidden("foreign_origin", f"A page at {origin} may not use Orchestrator.")
+    if origin not in (
+        None,
+        f"{request.scheme}://{request.get_host()}",
+        settings.PUBLIC_URL or None,
+    ):
+        raise Forbidden(
+            "foreign_origin",
+            f"A page at {origin} may not use Orchestrator. If that is your own proxy or tunnel, "
+            "set ORCH_PUBLIC_URL to it.",
+        )
+
+
+def with_outside_scheme(scope: Scope) -> Scope:
+    """TLS ends at the proxy, so only the public URL can say that a request came over it."""
+    public, headers = urlsplit(settings.PUBLIC_URL), dict(scope["headers"])
+    is_proxied = headers.get(b"host", b"").endswith(public.netloc.encode()) or any(
+        name.startswith(b"x-forwarded-") for name in headers
+    )
+    return {**scope, "scheme": "https" if public.scheme == "https" and is_proxied else "http"}
+
+
+def as_request(scope: Scope) -> HttpRequest:
+    """Of a stream or a WebSocket, which Django's middleware never sees."""
+    request = ASGIRequest({"method": "GET", **scope}, io.BytesIO())
+    request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    return request
 
 
 def guard(consumer: Application) -> Application:
-    """Put the gate before a consumer, which Django's middleware never sees."""
+    """Put the gate before a consumer, and cut it off when its login ends."""
 
     async def guarded(scope: Scope, receive: Any, send: Any) -> None:
         if refusal := await sync_to_async(_refusal_for)(scope):
-            await responses.send_over_asgi(refusal, send)
-        else:
-            await consumer(scope, receive, send)
+            await refuse(scope, refusal, send)
+            return
+        serving = asyncio.ensure_future(consumer(scope, receive, send))
+        try:
+            while not (await asyncio.wait([serving], timeout=RECHECK_SECONDS))[0]:
+                if await sync_to_async(_refusal_for)(scope):
+                    is_http = scope["type"] == "http"
+                    await send({"type": "http.response.body" if is_http else "websocket.close"})
+                    return
+            serving.result()
+        finally:
+            serving.cancel()
 
     return guarded
 
 
+async def refuse(scope: Scope, response: HttpResponse, send: Any) -> None:
+    if scope["type"] == "http":
+        await responses.send_over_asgi(response, send)
+    else:
+        await send({"type": "websocket.close"})
+
+
 def _refusal_for(scope: Scope) -> HttpResponse | None:
-    request = ASGIRequest(scope, io.BytesIO())
-    request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    request = as_request(scope)
     request.user = get_user(request)
     try:
+        if scope["type"] == "websocket" and "Origin" not in request.headers:
+            raise Forbidden("foreign_origin", "Only Orchestrator's own pages may open a socket.")
         check(request)
     except Refusal as refusal:
         return responses.refuse(request, refusal)

@@ -11,7 +11,9 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 _CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'"
+    # The terminal writes its own style sheets, and a preview is a frame from another host.
+    "form-action 'self'; frame-ancestors 'none'; style-src 'self' 'unsafe-inline'; "
+    "frame-src http: https:"
 )
 
 
@@ -21,6 +23,8 @@ def browser_policy(get_response: Handler) -> Handler:
         response.setdefault("Content-Security-Policy", _CONTENT_POLICY)
         response.setdefault("Cross-Origin-Resource-Policy", "same-origin")
         response.setdefault("Cache-Control", "no-store")
+        for cookie in response.cookies.values():
+            cookie["secure"] = request.is_secure()
         return response
 
     return middleware

@@ -51,6 +51,7 @@ def file(content: bytes, name: str, image_type: str = "") -> HttpResponse:
 
 async def send_over_asgi(response: HttpResponse, send: Any) -> None:
     headers = [(name.encode(), value.encode()) for name, value in response.items()]
+    headers += [(b"Set-Cookie", each.OutputString().encode()) for each in response.cookies.values()]
     await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
     await send({"type": "http.response.body", "body": response.content})
 

@@ -1,5 +1,7 @@
 """Reads the ORCH_ variables, and names the one at fault."""
 
+import re
+
 import environ
 
 from orchestrator.core.errors import BadInput
@@ -21,3 +23,20 @@ def count(name: str) -> int | None:
     if not value.isdecimal() or int(value) < 1:
         raise BadInput("bad_variable", f"{name} must be a whole number above 0, not “{value}”.")
     return int(value)
+
+
+def origin(name: str) -> str:
+    """As a browser would send it: in lower case, with no path and no default port."""
+    if not (value := _env.str(name, default="").strip()):
+        return ""
+    if not (
+        match := re.fullmatch(
+            r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?", value.lower()
+        )
+    ):
+        message = f"{name} must be like https://orchestrator.example.org, not “{value}”."
+        raise BadInput("bad_variable", message)
+    scheme, host, port = match.groups("")
+    return (
+        f"{scheme}://{host}{'' if (scheme, port) in (('http', ':80'), ('https', ':443')) else port}"
+    )

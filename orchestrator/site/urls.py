@@ -1,7 +1,7 @@
 from django.urls import path
 
 from orchestrator.core.api import route
-from orchestrator.site.views import access, overview, settings, workspace
+from orchestrator.site.views import access, idleness, overview, settings, workspace
 
 project, task = route(GET=workspace.show_project), route(GET=workspace.show_task)
 
@@ -32,4 +32,7 @@ urlpatterns = [
     path("tasks/<int:task_id>/diff", task, {"pane": "diff"}, name="task-diff"),
     path("tasks/<int:task_id>/context", task, {"pane": "context"}, name="task-context"),
     path("tasks/<int:task_id>/review", task, {"pane": "review"}, name="task-review"),
+    path("tasks/<int:task_id>/preview", task, {"pane": "preview"}, name="task-preview"),
+    path("api/instance/idle", route(GET=idleness.report)),
+    path("drawer", route(GET=workspace.show_drawer), name="drawer"),
 ]

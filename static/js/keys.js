@@ -37,7 +37,7 @@ function isStrayTyping({ target, timeStamp }) {
 document.addEventListener("keydown", (event) => {
   if (isStrayTyping(event)) return;
   const row = event.target.closest("[data-row]");
-  if (event.key === "Escape" && event.target.matches(FIELDS) && !find("dialog[open]")) {
+  if (event.key === "Escape" && event.target.matches(FIELDS) && !event.defaultPrevented && !find("dialog[open]")) {
     event.target.blur();
     row?.focus();
   }

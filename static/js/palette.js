@@ -61,7 +61,7 @@ field.addEventListener("keydown", async (event) => {
 on("click", "[data-palette]", open);
 on("mousedown", "#palette", (_, event) => event.target === dialog && dialog.close());
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
+  if (event.key !== "k" || !(event.ctrlKey || event.metaKey) || event.defaultPrevented) return;
   event.preventDefault();
   open();
 });

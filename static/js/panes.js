@@ -37,3 +37,16 @@ when("view", () => {
 on("click", "[data-toggle-list]", () => {
   remember("list-hidden", document.body.classList.toggle("list-hidden"));
 });
+
+// The terminal is large, so it loads on first use.
+const drawer = () => import("./drawer.js");
+on("click", "[data-drawer]", async (button) => (await drawer()).toggle(button.dataset.drawer));
+document.addEventListener("keydown", async (event) => {
+  if (event.ctrlKey && event.key === "`" && find("#drawer")) (await drawer()).toggle();
+}, { capture: true });
+if (sessionStorage.getItem("drawer") && find("#drawer")) drawer().then(({ reopen }) => reopen());
+
+on("click", "[data-reload-preview]", (button) => {
+  const frame = find("iframe", button.closest(".panel, section"));
+  frame.src = frame.getAttribute("src");
+});

@@ -36,6 +36,10 @@ def _last_presence() -> datetime:
     return datetime.fromtimestamp(0, UTC)
 
 
+def is_someone_present() -> bool:
+    return timezone.now() - _last_presence() < AWAY_AFTER
+
+
 def check_urls(urls: str) -> None:
     import apprise  # large, and most instances never need it
 
@@ -68,7 +72,7 @@ class Notifier:
 
     def send_due(self) -> None:
         present_at = _last_presence()
-        if timezone.now() - present_at < AWAY_AFTER or time.monotonic() < self._retry_at:
+        if is_someone_present() or time.monotonic() < self._retry_at:
             return
         if not (urls := Automation.current().notify_urls):
             return
@@ -91,9 +95,9 @@ class Notifier:
 
 
 def _message(due: list[Entry]) -> tuple[str, str]:
-    address = ""
+    address = settings.PUBLIC_URL
     with suppress(FileNotFoundError):
-        address = settings.HOME.address_file.read_text()
+        address = address or settings.HOME.address_file.read_text()
     if len(due) == 1:
         [entry] = due
         summary = first_line(entry.newest.summary, 200)

@@ -181,6 +181,7 @@ class Task(models.Model):
         help_text="How work that it is stacked on has landed.",
     )
     worktree = models.TextField(blank=True)
+    port = models.PositiveIntegerField(null=True, editable=False, unique=True)
     worktree_ready = models.BooleanField(
         default=False, help_text="Set once its files are checked out. No agent runs there before."
     )

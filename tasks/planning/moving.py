@@ -14,6 +14,7 @@ from tasks.guards import Step
 from tasks.landing import pull_requests
 from tasks.models import Role, Status, Task
 from tasks.models.task import TITLE_LENGTH
+from tasks.places import Place, vacate
 from tasks.storage import trash
 from tasks.turns import handoffs, lifecycle
 from tasks.worktrees import access
@@ -49,6 +50,7 @@ def move_task(
                 news += f" Its earlier files are not here; they are in the trash, as “{left}”."
             transcript.add(task, Role.NOTICE, news, for_agent=bool(left))
         if left:
+            vacate(Place(origin, task))
             trash.try_to_move(left)
 
 

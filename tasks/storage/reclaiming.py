@@ -11,6 +11,7 @@ from orchestrator.core.errors import Refusal
 from tasks import guards, transcript
 from tasks.guards import Step
 from tasks.models import Role, Task, WorktreePreferences
+from tasks.places import Place, vacate
 from tasks.storage import inventory
 from tasks.worktrees import access, checkout, checkpoints
 
@@ -35,6 +36,7 @@ def reclaim(task: Task) -> None:
             if was_in_use:
                 guards.take(task, Step.RECLAIM)
             access.save(task, worktree_ready=False)
+        vacate(Place.of(task))
         try:
             checkout.discard_unready(task)
         except OSError as error:

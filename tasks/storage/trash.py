@@ -18,6 +18,7 @@ from tasks.guards import Step
 from tasks.landing import pull_requests
 from tasks.models import Task
 from tasks.models.attachment import uploads_folder
+from tasks.places import Place, vacate
 from tasks.planning import dependencies
 from tasks.storage import trashed_files
 from tasks.turns import actions as turns
@@ -57,6 +58,7 @@ def delete_project(project: Project, waived_by: str = "") -> None:
     for task in project.tasks.all():
         delete_task(task, with_project=True, waived_by=waived_by)
     _mark_project(project, trashed=True)
+    vacate(Place(project))
 
 
 def restore_task(task: Task) -> None:
@@ -143,6 +145,7 @@ def _mark_project(project: Project, *, trashed: bool) -> None:
 def try_to_move(task: Task) -> None:
     if not task.trashed_at:
         return
+    vacate(Place.of(task))
     try:
         trashed_files.move_in(task)
     except (OSError, Refusal) as error:

@@ -12,12 +12,14 @@ from orchestrator.core.text import listing
 from projects import included_files
 from tasks import transcript
 from tasks.models import Role, Task, Turn
+from tasks.places import Place
 from tasks.planning import dependencies
 from tasks.worktrees import access, setup_command
 
 
 def prepare(turn: Turn, owner: Owner) -> None:
     task = turn.task
+    Place.of(task).port()
     if task.is_prepared:
         return
     dependencies.note_missing_work(task)

@@ -15,6 +15,7 @@ from orchestrator.core.text import first_line, storable, without_terminal_codes
 from tasks import transcript
 from tasks.events import publish_message
 from tasks.models import Message, Role, ToolCall, ToolState, Turn
+from tasks.places import Place
 
 SETUP_SECONDS = 30 * 60
 LOG_BYTES = 30_000
@@ -33,7 +34,7 @@ def run(turn: Turn, owner: Owner) -> None:
         process = subprocess.Popen(
             ["bash", "-e", "-c", command],
             cwd=task.folder,
-            env={**os.environ, **owner.environment, "ORCHESTRATOR_PROJECT_DIR": task.project.path},
+            env=Place.of(task).environment() | owner.environment,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=subprocess.STDOUT,

@@ -37,6 +37,7 @@ def test_a_step_is_read_alone_sent_back_and_merged_through_on_a_phone(
         page.get_by_label(f"Actions for step {number}").click()
         page.get_by_role("button", name=action).click()
 
+    expect(page.locator(".task-list")).to_be_hidden()
     choose(2, "Show its own changes")
     expect(page.locator(".file .path")).to_have_text(["b"])
     choose(1, "Review through this step")

@@ -125,6 +125,18 @@ class TaskHandle:
         wait_for(lambda: self.outcomes, "the task to start")
         return self
 
+    def service(self, name="dev", **wanted):
+        """Waits until it is as `wanted`."""
+
+        def found():
+            services = (each for each in self.get("services")["services"] if each["name"] == name)
+            return next((each for each in services if wanted.items() <= each.items()), None)
+
+        return wait_for(found, f"{name} to be {wanted}")
+
+    def serving(self):
+        return self.post("services/dev/start").service(listening=True)
+
     def asking(self):
         """Waits for an open card, and returns its message."""
 

@@ -8,12 +8,13 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
 import httpx
 import psutil
+from websockets.sync.client import connect
 
 from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner
@@ -50,6 +51,7 @@ class Instance(Api):
         self.errors = folder / "stderr.log"
         self.port = 0
         self.process = self._token = None
+        self._sockets = ExitStack()
 
     def skip_first_migration(self, template):
         """Start from another instance's empty database and token, to save seconds."""
@@ -87,6 +89,7 @@ class Instance(Api):
             self.process.communicate(timeout=30)
 
     def clean_up(self):
+        self._sockets.close()
         self.stop()
         Owner(Home(self.home.resolve())).end_processes()
 
@@ -94,6 +97,9 @@ class Instance(Api):
         """Leaves only the logins and what is known of the agents, for the next test."""
         while live := self.query("SELECT task_id FROM tasks_turn WHERE ended_at IS NULL"):
             self.call("POST", f"/api/tasks/{live[0][0]}/stop")
+        for shell in self.child("web").children():
+            with suppress(psutil.NoSuchProcess):
+                shell.kill()
         shutil.rmtree(Home(self.home).worktrees, ignore_errors=True)
         with closing(sqlite3.connect(Home(self.home).database, timeout=30)) as database, database:
             for _, table, kind, *_ in database.execute("PRAGMA main.table_list").fetchall():
@@ -130,10 +136,27 @@ class Instance(Api):
         headers = {"Authorization": f"Bearer {self.token}"}
         return httpx.request(method, self.url + path, json=body, headers=headers, timeout=60)
 
+    def logged_in(self):
+        client = httpx.Client(base_url=self.url, timeout=60)
+        client.get(self.login_url, follow_redirects=True)
+        return client
+
+    def socket(self, path, client=None, origin=""):
+        """With the cookies of `client`, if there is one."""
+        cookies = (
+            "; ".join(f"{name}={value}" for name, value in client.cookies.items()) if client else ""
+        )
+        connecting = connect(
+            self.url.replace("http", "ws") + path,
+            origin=self.url if origin == "" else origin,
+            additional_headers={"Cookie": cookies},
+            max_queue=None,
+        )
+        return self._sockets.enter_context(connecting)
+
     def as_a_browser(self):
         """A function that posts a body to a path with a session's cookies."""
-        client = httpx.Client(base_url=self.url, follow_redirects=True, timeout=60)
-        client.get(self.login_url)
+        client = self.logged_in()
         [csrf] = (value for name, value in client.cookies.items() if name.endswith("csrftoken"))
         return lambda path, body: client.post(path, content=body, headers={"X-CSRFToken": csrf})
 

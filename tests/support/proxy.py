@@ -16,6 +16,8 @@ class Proxy(socketserver.ThreadingTCPServer):
         self.target_port = target_port
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.silent = False
+        self.idle_limit = None  # seconds
+        self.idled_out = []
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -31,11 +33,15 @@ class Relay(socketserver.BaseRequestHandler):
         target = ("127.0.0.1", self.server.target_port)
         with suppress(OSError), socket.create_connection(target) as upstream:
             other_end = {self.request: upstream, upstream: self.request}
-            lost_data = False
+            lost_data, first_line = False, b""
             while True:
-                for end in select.select(list(other_end), [], [])[0]:
+                if not (ready := select.select(list(other_end), [], [], self.server.idle_limit)[0]):
+                    self.server.idled_out.append(first_line)
+                    return
+                for end in ready:
                     if not (data := end.recv(65536)):
                         return
+                    first_line = data[:40] if data.startswith(b"GET ") else first_line
                     lost_data |= self.server.silent
                     if not lost_data:
                         other_end[end].sendall(data)

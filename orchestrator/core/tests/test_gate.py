@@ -128,8 +128,8 @@ def test_cookies_are_host_only_and_named_for_the_instance(browser_client, home):
 
 def test_pages_allow_only_our_own_scripts(browser_client):
     policy = browser_client.get("/settings").headers["Content-Security-Policy"]
-    assert "default-src 'self'" in policy
-    assert "unsafe" not in policy
+    directives = dict(each.split(maxsplit=1) for each in policy.split("; "))
+    assert directives.get("script-src", directives["default-src"]) == "'self'"
 
 
 def test_logging_out_closes_the_gate(browser_client):

@@ -3,6 +3,7 @@ from contextlib import ExitStack, contextmanager
 
 from orchestrator.core import jobs
 from orchestrator.core.watcher import Watcher
+from services.supervisor import ServiceSupervisor
 from tasks import hooks
 from tasks.attention.notifications import Notifier
 from tasks.turns.supervisor import TurnSupervisor
@@ -16,7 +17,7 @@ def watching() -> Iterator[TurnSupervisor]:
     notifier = Watcher("notifier", [Notifier().send_due], poll=1, recheck=5)
     with ExitStack() as stack:
         stack.callback(jobs.wait_for_own_threads, 2)
-        for watcher in (turns, planner, notifier):
+        for watcher in (turns, planner, notifier, ServiceSupervisor()):
             watcher.start()
             stack.callback(watcher.shut_down)
         yield turns

@@ -96,6 +96,8 @@ def _supervise(
         address = _address(listener)
         home.address_file.write_text(address)
         print(f"Ready: {address}/login?token={links['printed']}", flush=True)
+        if links["public"]:
+            print(f"From outside: {links['public']}/login?token={links['printed']}", flush=True)
         if not chosen.no_browser:
             _open_browser(f"{address}/login?token={links['opened']}")
         while not stopping.wait(0.2):

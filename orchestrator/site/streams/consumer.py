@@ -38,6 +38,12 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
     _feed: Feed
     _cursor: int
 
+    async def __call__(self, *arguments: Any) -> None:
+        try:
+            await super().__call__(*arguments)
+        finally:
+            await self.disconnect()  # also when the gate cuts it off
+
     async def http_request(self, message: dict[str, Any]) -> None:
         if message.get("more_body"):
             return

@@ -12,6 +12,7 @@ from orchestrator.core.events import EVERYONE, Batch
 from orchestrator.site import workspace
 from orchestrator.site.streams.feed import Feed, Frame
 from projects.models import Clone, CloneChanged, ProjectChanged
+from services.models import ServiceChanged
 from tasks.attention import items
 from tasks.events import (
     MessageChanged,
@@ -71,6 +72,8 @@ class PageFeed(Feed):
             yield "agents"
         if self._project_id in batch.subjects(WriteupChanged):
             yield "writeups"
+        if self._project_id in batch.subjects(ServiceChanged):
+            yield "services"
         has_project_changed = self._project_id in batch.subjects(ProjectChanged)
         tasks = Task.with_trash.filter(pk__in=changed)
         if self._project_id:

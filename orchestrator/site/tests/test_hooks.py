@@ -7,14 +7,15 @@ EXPECTED = {
         "chain_items"
     ),
     "WAITS": "turns_in_line clocks blockers pull_requests unsatisfied_reviews steps_in_line",
-    "PROMPT_SECTIONS": "paragraph paragraph briefing",
+    "PROMPT_SECTIONS": "paragraph paragraph briefing port_paragraph",
     "AFTER_TURN": "count_turn sum_up settle_turn judge_turn",
     "GUARDS": "require_reviews keep_in_order",
     "INTENTS": "note_intent hold_chain",
     "HOLDS": "held_tasks",
     "BEFORE_LANDING": "require_accepted_head",
     "AFTER_LANDING": "note_landing record_steps",
-    "PANES": "pane",
+    "BEFORE_REMOVAL": "remove_all_in end_all_in",
+    "PANES": "pane preview_pane",
     "MENU_ENTRIES": "reviews/open.html#entry",
     "BANNERS": "chains/parts.html#banner",
     "WAYS_TO_START": "chains/parts.html#from-tasks",
@@ -42,4 +43,5 @@ def test_agents_are_offered_these_tools():
         "get_review",
         "withdraw_review",
         "complete_step",
+        "expose_service",
     ]

@@ -26,6 +26,7 @@ _PROJECT_PLACES = {
     "new task": "new-task",
     "new chain": "new-chain",
     "board": "board",
+    "previews": "previews",
     "settings": "project-settings",
 }
 

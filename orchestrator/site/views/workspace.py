@@ -7,10 +7,14 @@ from orchestrator.core.lookup import find
 from orchestrator.site import workspace
 from projects import inspection
 from projects.models import Project
+from services import actions as services
+from services import hostnames
 from tasks import transcript
 from tasks.forms import PageForm, TranscriptForm
 from tasks.memory import recaps, writeups
 from tasks.models import Task, WriteupKind
+from tasks.places import Place, PlaceForm, find_place
+from terminal import shells
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -25,7 +29,7 @@ def show_project(request: HttpRequest, project_id: int, view: str) -> HttpRespon
     recaps.on_open(project)
     context = {
         "project": project,
-        "view": view,
+        "phone_shows": view,
         "recap": writeups.latest(project, WriteupKind.RECAP),
         "branches": inspection.base_choices(project),
         "problem": inspection.problem(project),
@@ -50,3 +54,16 @@ def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
     context = {"task": task, "project": task.project, "pane": pane, "page": page, "wanted": wanted}
     only_the_task = "HX-Request" in request.headers
     return render(request, "tasks/task.html" if only_the_task else "site/task.html", context)
+
+
+def show_drawer(request: HttpRequest) -> HttpResponse:
+    place = find_place(**cleaned(PlaceForm(request.GET)))
+    if place.task and not place.task.worktree_ready:
+        place = Place(place.project)
+    context = {
+        "place": place,
+        "shells": [shell for shell in shells.all_open() if shell.place_key == place.key],
+        "services": services.offered(place),
+        "preview_host": hostnames.local_name(place),
+    }
+    return render(request, "site/drawer_tabs.html", context)

@@ -24,6 +24,7 @@ class Command(BaseCommand):
             workspace.create()
         auth.revoke_links()
         links = {
+            "public": settings.PUBLIC_URL,
             "printed": auth.issue(Credential.Kind.LOGIN_LINK),
             # A browser's command line shows in the process list, so its link works only once.
             "opened": auth.issue(Credential.Kind.ONE_TIME_LINK),

@@ -1,0 +1,41 @@
+"""For a host that puts idle instances to sleep."""
+
+from django.db.models import Min
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from chains.models import Step, StepState
+from projects.models import Clone, CloneState
+from services.models import Service, ServiceState
+from tasks.attention import notifications
+from tasks.models import Card, Handoff, Landing, LandingState, Task, Turn, Writeup, WriteupState
+from terminal import shells
+
+
+def report(request: HttpRequest) -> HttpResponse:
+    """A question outlives a restart and a dev server comes back, so neither keeps it awake."""
+    running = Service.objects.filter(state=ServiceState.RUNNING)
+    jobs = [
+        Handoff.objects.filter(is_pending=True),
+        Writeup.objects.filter(state__in=(WriteupState.WAITING, WriteupState.RUNNING)),
+        Clone.objects.filter(state__in=(CloneState.WAITING, CloneState.RUNNING)),
+        Landing.objects.filter(state=LandingState.PENDING),
+        Step.objects.live().filter(state=StepState.FINISHING),
+        running.filter(serves=False),
+    ]
+    parked = Card.objects.holding_up_a_turn().values("task")
+    busy = {
+        "runningTurns": Turn.objects.live().exclude(task__in=parked).count(),
+        "runningJobs": sum(rows.count() for rows in jobs),
+        "busyTerminals": sum(shell.is_busy for shell in shells.all_open()),
+    }
+    plans = Task.objects.open().aggregate(Min("start_at"), Min("resume_at")).values()
+    is_watched = notifications.is_someone_present()
+    return JsonResponse(
+        {
+            "idle": not any(busy.values()) and not is_watched,
+            **busy,
+            "watched": is_watched,
+            "runningServices": running.filter(serves=True).count(),
+            "wakeAt": min(filter(None, plans), default=None),
+        }
+    )

@@ -1,0 +1,44 @@
+"""What passes between a visitor and a service, and what never does."""
+
+import re
+from collections.abc import Iterable
+
+Headers = list[tuple[bytes, bytes]]
+
+_ONE_HOP = {
+    *(b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade"),
+    *(b"proxy-authenticate", b"proxy-authorization", b"expect"),
+}
+# Ours, and the one that Cloudflare Access sets for the whole domain.
+_OUR_COOKIE = re.compile(rb"\s*(orch_|CF_Authorization\s*=)")
+
+
+def for_service(headers: Iterable[tuple[bytes, bytes]], origin: bytes, port: int) -> Headers:
+    """It is addressed as localhost, since dev servers refuse names that they do not know."""
+    local = f"localhost:{port}".encode()
+    passed: Headers = [(b"host", local)]
+    for name, value in headers:
+        if name == b"cookie":
+            value = b";".join(each for each in value.split(b";") if not _OUR_COOKIE.match(each))
+        elif name in (b"origin", b"referer") and (value + b"/").startswith(origin + b"/"):
+            value = b"http://" + local + value.removeprefix(origin)
+        is_ours = name.startswith((b"cf-access-", b"x-forwarded-host", b"sec-websocket-")) or (
+            name == b"authorization" and b" orch_" in value
+        )
+        if value.strip() and not is_ours and name != b"host" and name not in _ONE_HOP:
+            passed.append((name, value.strip()))
+    return passed
+
+
+def for_visitor(headers: Iterable[tuple[bytes, bytes]], origin: bytes, port: int) -> Headers:
+    passed: Headers = []
+    for name, value in ((name.lower(), value) for name, value in headers):
+        if name == b"location":
+            value = re.sub(rb"^https?://(localhost|127\.0\.0\.1):%d\b" % port, origin, value)
+        elif name == b"set-cookie":
+            # With a domain, its cookie would reach Orchestrator and every other preview.
+            value = re.sub(rb"(?i);\s*domain\s*=[^;]*", b"", value)
+        is_ours = name == b"set-cookie" and _OUR_COOKIE.match(value)
+        if name not in _ONE_HOP and not is_ours and name != b"clear-site-data":
+            passed.append((name, value))
+    return passed

@@ -1,0 +1,125 @@
+"""One start of one service, on a terminal of its own so that it writes in colour and at once."""
+
+import logging
+import os
+import select
+import socket
+import subprocess
+import termios
+import threading
+import time
+from contextlib import suppress
+
+import psutil
+from django.db import connection
+
+from orchestrator.core.errors import Refusal
+from services import actions
+from services.log import LogWriter
+from services.models import Service, ServiceState
+from tasks import places
+
+_TICK_SECONDS = 0.05
+_MOST_PER_TICK = 128 * 1024  # a flood waits for us, instead of taking the worker over
+_SIZE = (40, 120)
+
+logger = logging.getLogger(__name__)
+
+
+class ServiceRunner(threading.Thread):
+    def __init__(self, service: Service) -> None:
+        super().__init__(name=f"service-{service.pk}", daemon=True)
+        self.run_number, self.ending = service.run, threading.Event()
+        self._service = service
+
+    def run(self) -> None:
+        try:
+            self._service.owner.end_processes()  # what a crash left of an earlier start
+            status = self._run()
+            outcome = {"state": ServiceState.EXITED, "exit_status": status}
+        except Exception as error:
+            if not isinstance(error, Refusal | OSError):
+                logger.exception("Service %s hit a fault", self._service.pk)
+            outcome = {"state": ServiceState.FAILED, "error": str(error)}
+        try:
+            if not self.ending.is_set():
+                self._update(listening_on=None, **outcome)
+        finally:
+            connection.close()
+
+    def _update(self, **values: object) -> None:
+        actions.update(self._service, only_in_run=self.run_number, **values)
+
+    def _run(self) -> int:
+        service = self._service
+        if service.serves and service.port and places.is_taken(service.port):
+            message = (
+                f"Something else is using port {service.port}. Stop that, then start this again."
+            )
+            raise Refusal("port_taken", message)
+        folder, log = service.place.folder(), LogWriter(service.log_file)
+        env = service.place.environment() | {"PORT": str(service.port), "BROWSER": "none"}
+        ours, theirs = os.openpty()
+        with os.fdopen(ours, "rb", buffering=0):
+            with os.fdopen(theirs, "rb", buffering=0):
+                termios.tcsetwinsize(theirs, _SIZE)
+                process = subprocess.Popen(
+                    ["bash", "-e", "-c", service.command],
+                    cwd=folder,
+                    env=env | {"PAGER": "cat"} | service.owner.environment,
+                    stdin=theirs,
+                    stdout=theirs,
+                    stderr=theirs,
+                    start_new_session=True,
+                )
+            try:
+                self._update(state=ServiceState.RUNNING, listening_on=None)
+                self._follow(process, ours, log)
+            finally:
+                service.owner.end_processes(grace=2)
+                process.wait()
+        return process.returncode if process.returncode >= 0 else 128 - process.returncode
+
+    def _follow(self, process: subprocess.Popen[bytes], terminal: int, log: LogWriter) -> None:
+        started = look_at = time.monotonic()
+        while not self.ending.wait(_TICK_SECONDS):
+            has_exited = process.poll() is not None
+            log.write(_read(terminal))
+            if has_exited:
+                return
+            service, now = self._service, time.monotonic()
+            if service.serves and service.listening_on != service.port and now > look_at:
+                look_at = now + min(0.2 + (now - started) / 20, 5)
+                if (port := self._port_in_use()) != service.listening_on:
+                    self._update(listening_on=port)
+
+    def _port_in_use(self) -> int | None:
+        """The one that it was given, or else the one that it chose: many ignore PORT."""
+        if self._service.port and _answers(self._service.port):
+            return self._service.port
+        ports = set()
+        for each in self._service.owner.processes():
+            with suppress(psutil.Error):
+                sockets = each.net_connections("tcp")
+                ports |= {
+                    found.laddr.port for found in sockets if found.status == psutil.CONN_LISTEN
+                }
+        return min(ports, default=None)
+
+
+def _answers(port: int) -> bool:
+    """Not by binding it, which could take it from the server just as that starts."""
+    for host in ("127.0.0.1", "::1"):
+        with suppress(OSError), socket.create_connection((host, port), timeout=1):
+            return True
+    return False
+
+
+def _read(terminal: int) -> bytes:
+    data = b""
+    with suppress(OSError):  # nothing has it open any more
+        while len(data) < _MOST_PER_TICK and select.select([terminal], [], [], 0.002)[0]:
+            if not (piece := os.read(terminal, _MOST_PER_TICK)):
+                break
+            data += piece
+    return data

@@ -1,0 +1,38 @@
+"""Makes the worker's processes agree with the service rows."""
+
+from orchestrator.core.watcher import Watcher
+from services import actions
+from services.models import Service, ServiceState
+from services.runner import ServiceRunner
+
+
+class ServiceSupervisor(Watcher):
+    def __init__(self) -> None:
+        super().__init__("service-supervisor", [self._reconcile], poll=0.05, recheck=1)
+        self._runners: dict[int, ServiceRunner] = {}
+
+    def shut_down(self) -> None:
+        """Their rows stay as they are, so the next start brings the servers back."""
+        super().shut_down()
+        for runner in self._runners.values():
+            runner.ending.set()
+        for runner in self._runners.values():
+            runner.join(3)
+
+    def _reconcile(self) -> None:
+        # Threads before rows: a runner settles its row before it ends.
+        self._runners = {pk: each for pk, each in self._runners.items() if each.is_alive()}
+        live = Service.objects.filter(state__in=(ServiceState.STARTING, ServiceState.RUNNING))
+        wanted = live.exclude(command="").in_bulk()
+        for pk, runner in self._runners.items():
+            if pk not in wanted or wanted[pk].run != runner.run_number:
+                runner.ending.set()
+        for service in (each for pk, each in wanted.items() if pk not in self._runners):
+            if service.state == ServiceState.RUNNING and not service.serves:
+                service.owner.end_processes()
+                actions.update(
+                    service, state=ServiceState.FAILED, error="A restart interrupted it."
+                )
+            else:
+                self._runners[service.pk] = ServiceRunner(service)
+                self._runners[service.pk].start()

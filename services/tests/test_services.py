@@ -1,0 +1,135 @@
+import socket
+
+import httpx
+import pytest
+
+from services import log
+from services.models import Service
+from tests.support import dev_server
+from tests.support.api import TaskHandle, tool
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture
+def task(project):
+    return project.edit(devCommand=dev_server.COMMAND).run("@write README.md Mine")
+
+
+def page_at(port):
+    return httpx.get(f"http://127.0.0.1:{port}/").text
+
+
+def test_each_place_serves_its_own_files_on_its_own_stable_port(task, project, api):
+    checkout = TaskHandle(api, 0)
+    checkout.path = project.path
+    ours, theirs = task.serving(), checkout.serving()
+    assert (page_at(ours["port"]), page_at(theirs["port"])) == (
+        "<h1>Mine\n</h1>",
+        "<h1># Sample\n</h1>",
+    )
+    assert (ours["port"], ours["url"]) == (
+        task["port"],
+        f"http://task-{task.id}.localhost:{task['port']}/",
+    )
+    task.send("@say A turn comes and goes").settled()
+    first = Service.objects.get(task=task.id).owner.processes()
+    assert task.post("services/dev/restart").service(listening=True)["port"] == ours["port"]
+    assert first
+    assert not first & Service.objects.get(task=task.id).owner.processes()
+    task.post("services/dev/stop")
+    wait_for(lambda: not Service.objects.get(task=task.id).owner.processes())
+
+
+def test_a_log_is_live_coloured_and_bounded_and_the_exit_status_is_kept(task, project):
+    project.edit(
+        testCommand=(
+            "[ -t 1 ] && printf '\\e[31mred\\n'; until [ -e go ]; do sleep 0.02; done; seq "
+            "400000; exit 3"
+        )
+    )
+    task.post("services/test/start")
+    wait_for(lambda: task.get("services/test/log")["log"] == "\x1b[31mred\r\n")
+    task.worktree.write({"go": ""})
+    assert task.service("test", state="exited")["exitStatus"] == 3
+    text = task.get("services/test/log")["log"]
+    assert (len(text) <= log.MOST_BYTES, text[-8:]) == (True, "400000\r\n")
+
+
+def test_a_taken_port_is_a_readable_error_and_is_not_tried_again(task):
+    with socket.create_server(("127.0.0.1", task["port"])):
+        failed = task.post("services/dev/start").service(state="failed")
+    assert failed["error"].startswith(f"Something else is using port {task['port']}.")
+    assert Service.objects.get().run == 1
+
+
+def test_a_server_that_ignores_the_port_is_found_where_it_listens(task, project):
+    project.edit(devCommand=f"{dev_server.COMMAND} 0")
+    port = task.serving()["port"]
+    assert (port == task["port"], page_at(port)) == (False, "<h1>Mine\n</h1>")
+
+
+def test_what_cannot_start_says_why(project):
+    assert project.run().refusal("services/dev/start")["code"] == "no_command"
+    assert (
+        project.edit(devCommand="true").create().refusal("services/dev/start")["code"]
+        == "no_worktree"
+    )
+
+
+@pytest.mark.parametrize("removal", ["delete", "reclaim"])
+def test_a_service_and_its_daemons_go_with_the_worktree(project, removal):
+    task = project.edit(devCommand=f"setsid sleep 300 & {dev_server.COMMAND}").run()
+    task.serving()
+    owner = Service.objects.get().owner
+    task.delete() if removal == "delete" else task.post("reclaim")
+    assert (owner.processes(), Service.objects.count()) == (set(), 0)
+
+
+@pytest.mark.parametrize(("agent", "asks"), [("claude", False), ("codex", True)])
+def test_an_agent_exposes_a_server_that_outlives_its_turn(project, model, agent, asks):
+    task = project.start(
+        tool("expose_service", name="web", command=dev_server.COMMAND), agent=agent
+    )
+    if asks:  # it would leave its sandbox
+        assert task.asking()["card"]["use"]["detail"] == dev_server.COMMAND
+        assert not Service.objects.exists()
+        task.post("answer", text="allow")
+    service = task.settled().service("web", listening=True)
+    assert (page_at(service["port"]), service["visibility"]) == ("<h1># Sample\n</h1>", "private")
+
+
+def test_exposing_runs_nothing_in_plan_mode_or_when_denied(project):
+    call = tool("expose_service", name="web", command="touch ran")
+    project.run(call, permissionMode="plan")
+    denied = project.start(call, permissionMode="ask")
+    denied.asking()
+    denied.post("answer", text="deny").settled()
+    assert not Service.objects.exists()
+
+
+def test_an_agent_that_changes_a_shared_service_makes_it_private_again(project):
+    task = project.run(tool("expose_service", name="web", port=task_port(project)))
+    task.post("services/web/share", visibility="public")
+    task.send(tool("expose_service", name="web", port=task["port"])).settled()
+    assert task.service("web", port=task["port"])["visibility"] == "private"
+
+
+def task_port(project):
+    return project.run()["port"]
+
+
+def test_idleness_counts_work_but_not_a_dev_server_or_a_question(task, project, api, home):
+    def idle():
+        return api.call("GET", "/api/instance/idle")
+
+    home.presence_file.unlink(missing_ok=True)
+    task.serving()
+    project.start("@ask Well?").asking()
+    project.create(startAt="2099-01-01T00:00:00Z")
+    assert [idle()[key] for key in ("idle", "runningServices", "wakeAt")] == [
+        True,
+        1,
+        "2099-01-01T00:00:00Z",
+    ]
+    task.send("@sleep 300")
+    assert [idle()[key] for key in ("idle", "runningTurns")] == [False, 1]

@@ -1,0 +1,87 @@
+"""Lets an agent put a server in its task's Preview tab."""
+
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from agents import registry, tool_use, tools
+from agents.contract import Mode
+from agents.events import Permission
+from agents.tools import Call, Tool
+from orchestrator.core.errors import BadInput, Refusal
+from services import actions
+from services.models import PROJECT_COMMANDS
+from tasks.models import Task
+from tasks.places import Place
+from tasks.planning.tools import turn_of
+
+_WHY_IT_ASKS = "Orchestrator would run this as you, outside any sandbox, and keep it running."
+
+
+def port_paragraph(task: Task) -> str:
+    return (
+        f"Port {task.port} is this task's own. Whatever you start ends with your turn, so to leave "
+        "a server running for the person to try, call expose_service."
+    )
+
+
+def _command_to_approve(call: Call) -> str:
+    """What would run, unless the task's mode already lets the agent run anything."""
+    task, name = turn_of(call).task, call.arguments["name"]
+    if name in PROJECT_COMMANDS.keys() - {"dev"}:
+        raise BadInput("invalid", f"The name {name} is taken. Choose another.")
+    if not (command := _command(task, call)):
+        return ""
+    if task.permission_mode == Mode.PLAN:
+        raise Refusal("read_only", "Plan mode runs no server.")
+    modes = registry.get(task.agent).capabilities.modes
+    is_sandboxed = any(each.sandboxed for each in modes if each.mode == task.permission_mode)
+    return command if is_sandboxed or task.permission_mode == Mode.ASK else ""
+
+
+def _command(task: Task, call: Call) -> str:
+    given = str(call.arguments.get("command", "")).strip()
+    if given or "port" in call.arguments:
+        return given
+    if not task.project.dev_command:
+        raise BadInput("invalid", "This project has no dev command. Give a command, or a port.")
+    return task.project.dev_command
+
+
+def _register(call: Call) -> str:
+    task, port = turn_of(call).task, call.arguments.get("port")
+    with suppress(FileNotFoundError):
+        if port == urlsplit(settings.HOME.address_file.read_text()).port:
+            raise Refusal("own_port", "That is Orchestrator's own port.")
+    command = _command(task, call)
+    service = actions.expose(Place.of(task), call.arguments["name"], command, port)
+    lasts = (
+        "It keeps running after your turn."
+        if command
+        else "If you started it, it ends with your turn."
+    )
+    return f"It is in the person's Preview tab, and at http://localhost:{service.port}. {lasts}"
+
+
+async def _expose(call: Call) -> str:
+    if command := await call.in_callers_thread(lambda: _command_to_approve(call)):
+        verdict = await call.host.request(Permission(tool_use.command(command), _WHY_IT_ASKS))
+        if not verdict.allowed:
+            raise Refusal("denied", f"The person denied this. {verdict.note}".strip())
+    return await call.in_callers_thread(lambda: _register(call))
+
+
+EXPOSE_SERVICE = Tool(
+    tools.spec(
+        "expose_service",
+        "Show the person a running server. Give a command, which Orchestrator runs in the worktree "
+        "with $PORT set and keeps running; or only a name, for the project's dev command; or the "
+        "port of a server that is already listening on localhost.",
+        ["name"],
+        name={"type": "string", "pattern": "^[a-z0-9]([a-z0-9-]{0,22}[a-z0-9])?$"},
+        command={"type": "string", "maxLength": 10_000},
+        port={"type": "integer", "minimum": 1024, "maximum": 65535},
+    ),
+    _expose,
+)

@@ -1,0 +1,15 @@
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from orchestrator.core.api import route
+from orchestrator.core.responses import done
+from terminal import shells
+
+
+def close_shell(request: HttpRequest, shell_id: str) -> HttpResponse:
+    if shell := shells.get(shell_id):
+        shell.end()
+    return done()
+
+
+urlpatterns = [path("shells/<slug:shell_id>", route(DELETE=close_shell), name="shell")]
