@@ -13,6 +13,7 @@ from orchestrator.site.serving import background
 from tests.support.api import ClientApi
 from tests.support.gh import StandInGitHub
 from tests.support.instance import Instance, scratch_environment
+from tests.support.landing_queue import Gate
 from tests.support.repos import Origin, Repo
 from tests.support.reviews import Review
 from tests.support.scripted_model import ScriptedModel, client_env
@@ -76,6 +77,7 @@ def home(transactional_db, settings, scratch_env):
     yield settings.HOME
     for folder in (
         settings.HOME.worktrees,
+        settings.HOME.checks,
         settings.HOME.clones,
         settings.HOME.uploads,
         settings.HOME.keys,
@@ -135,3 +137,8 @@ def instance(new_instance, template_instance):
     """The same, with an empty database in place."""
     new_instance.skip_first_migration(template_instance)
     return new_instance
+
+
+@pytest.fixture
+def gate(tmp_path):
+    return Gate(tmp_path)

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from chains import access, restacking
 from chains.models import Chain, Pause, Step, StepState
+from chains.stack import tip_of
 from orchestrator.core import db, jobs, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import first_line
@@ -25,6 +26,8 @@ from tasks.turns import actions as turns
 from tasks.turns import lifecycle
 from tasks.worktrees import access as worktree
 from tasks.worktrees import bases, changes, repair
+from verification import actions as verification
+from verification.models import RunState
 
 
 def judge_turn(turn: Turn) -> None:
@@ -118,6 +121,8 @@ def _next_move(chain: Chain, stack: list[Step]) -> Callable[[], None] | None:
     for step in stack:
         if step.state == StepState.FINISHING and not step.is_running:
             return partial(_finish, step)
+        if step.state == StepState.CHECKING and not step.is_running and _has_its_result(step):
+            return partial(_judge_check, step)
         if step.state == StepState.WORKING and step.is_put_aside and _is_news(step):
             return partial(take_as_complete, step)
         if _is_reopened(step):
@@ -172,6 +177,8 @@ def _finish(step: Step) -> None:
             return
         try:
             counts = _commit(step)
+            is_gated = task.project.check_command
+            run = verification.request(task, tip_of(step)) if is_gated else None
         except Refusal as refusal:
             _store_verdict(step, Pause.NOT_COMMITTED, refusal.message)
             return
@@ -180,7 +187,12 @@ def _finish(step: Step) -> None:
             if pause := blocker(step, step.completed_in):
                 _store_verdict(step, pause)
                 return
-            access.save_step(step, state=StepState.FINISHED, **counts)
+            if run and not run.has_passed:
+                access.save_step(step, state=StepState.CHECKING, check_run=run, **counts)
+                return
+            access.save_step(
+                step, state=StepState.FINISHED, check_run=run, check_failures=0, **counts
+            )
             step.fix_ups.update(is_open=False)
             Task.objects.filter(pk=task.pk).open().update(status=Status.IN_REVIEW)
             if (
@@ -189,6 +201,25 @@ def _finish(step: Step) -> None:
                 .exclude(task__branch="")
             ):
                 access.save_chain(step.chain, needs_restack=True)
+
+
+def _has_its_result(step: Step) -> bool:
+    return not step.check_run or not step.check_run.is_live
+
+
+def _judge_check(step: Step) -> None:
+    with db.write(durable=True):
+        step = Step.objects.with_tasks().get(pk=step.pk)
+        if step.state != StepState.CHECKING or step.is_running or not _has_its_result(step):
+            return
+        if (run := step.check_run) is None or run.has_passed:
+            _store_verdict(step, None)  # files that have changed meanwhile get a check of their own
+            return
+        _store_verdict(step, Pause.CHECK, run.ending)
+        if run.state == RunState.FAILED and step.check_failures < step.task.project.check_retries:
+            access.save_step(step, check_failures=step.check_failures + 1)
+            asked = "Fix the cause, and call complete_step again."
+            turns.send_message(step.task, f"{verification.report(run)}\n\n{asked}")
 
 
 def _commit(step: Step) -> dict[str, int]:

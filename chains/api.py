@@ -1,7 +1,5 @@
 from collections.abc import Callable
-from typing import Any
 
-from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from chains import advancing, landing, planning, progress, restacking, revising
@@ -16,7 +14,6 @@ from chains.forms import (
 )
 from chains.models import Chain
 from orchestrator.core import api
-from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
 from tasks.models import Task
@@ -53,13 +50,6 @@ def _response(chain: Chain, status: int = 200) -> HttpResponse:
     return JsonResponse({**about, "steps": steps}, status=status)
 
 
-def _read(request: HttpRequest, form: type[forms.Form]) -> dict[str, Any]:
-    """The chain's own page posts its forms to these same routes."""
-    return (
-        cleaned(form(request.POST)) if "HX-Request" in request.headers else api.read(request, form)
-    )
-
-
 def find_chain(chain_id: int) -> Chain:
     return find(Chain.objects.filter(project__trashed_at=None), chain_id)
 
@@ -93,29 +83,31 @@ def get_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
 
 @_route()
 def merge(request: HttpRequest, chain: Chain) -> None:
-    values = _read(request, MergeForm)
+    values = api.read_either(request, MergeForm)
     landing.merge_chain(chain, through_task=values.pop("through"), **values)
 
 
 @_route()
 def merge_pull_request(request: HttpRequest, chain: Chain) -> None:
-    values = _read(request, MergeForm)
+    values = api.read_either(request, MergeForm)
     landing.merge_pull_request(chain, through_task=values["through"], tree=values["tree"])
 
 
 @_route()
 def sync(request: HttpRequest, chain: Chain) -> None:
-    landing.prepare_resolution(chain, _read(request, ThroughForm)["through"])
+    landing.prepare_resolution(chain, api.read_either(request, ThroughForm)["through"])
 
 
 @_route(202)
 def send_back(request: HttpRequest, chain: Chain) -> None:
-    revising.send_back(chain, **_read(request, SendBackForm))
+    revising.send_back(chain, **api.read_either(request, SendBackForm))
 
 
 @_route()
 def discard(request: HttpRequest, chain: Chain) -> None:
-    revising.discard(chain, _read(request, StepIdForm)["task_id"], person_who_waives(request))
+    revising.discard(
+        chain, api.read_either(request, StepIdForm)["task_id"], person_who_waives(request)
+    )
 
 
 @_route(202)
@@ -145,5 +137,5 @@ def add_step(request: HttpRequest, chain: Chain) -> None:
 
 @_route()
 def shift(request: HttpRequest, chain: Chain) -> None:
-    values = _read(request, ShiftForm)
+    values = api.read_either(request, ShiftForm)
     planning.shift(find(chain.steps.all(), values["task_id"]), earlier=values["earlier"])

@@ -3,13 +3,14 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from chains import progress
-from chains.models import Pause, Step
+from chains.models import Pause, Step, StepState
 from chains.progress import Phase, Progress
 from tasks.attention.items import Item, Wait
 from tasks.models import Task
 
 # For each other reason the step has an item of its own, or the person has just stopped it.
 _UNSAID = (
+    Pause.CHECK,
     Pause.REOPENED,
     Pause.NOT_COMPLETED,
     Pause.NOT_COMMITTED,
@@ -61,5 +62,7 @@ def steps_in_line(tasks: QuerySet[Task]) -> Iterator[Wait]:
         if (front := each.front) and each.phase in (Phase.HELD, Phase.PAUSED):
             yield Wait(front.pk, f"“{each.chain}”: {front.get_pause_display() or each.phase.label}")
         for step in each.stack:
+            if step.state == StepState.CHECKING:
+                yield Wait(step.pk, "Being checked")
             if not step.has_started:
                 yield Wait(step.pk, f"Step {step.position} of “{each.chain}”")

@@ -31,7 +31,7 @@ def hold_chain(passage: Passage) -> None:
     """Deleting, cancelling or restoring a step must not start an agent on the next one."""
     if (step := _step_of(passage)) is None:
         return
-    is_the_front = step.state in (StepState.WORKING, StepState.FINISHING)
+    is_the_front = step.state in (StepState.WORKING, StepState.FINISHING, StepState.CHECKING)
     leaves = passage.step in (guards.Step.DELETE, guards.Step.CANCEL)
     if leaves and step.has_started:
         access.save_chain(step.chain, trouble="", trouble_at=None)

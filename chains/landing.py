@@ -42,7 +42,12 @@ def through(steps: list[Step], task_id: int | None) -> list[Step]:
 
 
 def merge_chain(
-    chain: Chain, *, through_task: int | None = None, tree: str = "", message: str = ""
+    chain: Chain,
+    *,
+    through_task: int | None = None,
+    tree: str = "",
+    message: str = "",
+    result: str = "",
 ) -> None:
     """In a project that lands by pull request, this opens or updates the one for those steps."""
     with loaded(chain, through_task, tree) as load:
@@ -55,7 +60,7 @@ def merge_chain(
             stack.require_no_pull_request([each for each in chain.stack() if each != load.carrier])
             pull_requests.publish(task, tree=work.tree, message=message)
         else:
-            merge.merge_task(task, tree=work.tree, message=message)
+            merge.merge_task(task, tree=work.tree, message=message, result=result)
 
 
 def merge_pull_request(chain: Chain, *, through_task: int | None = None, tree: str = "") -> None:

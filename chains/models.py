@@ -9,6 +9,7 @@ from orchestrator.core.models import one_of
 from projects.models import Project
 from tasks.models import Dependency, Status, Task, Turn
 from tasks.models.task import TITLE_LENGTH
+from verification.models import CheckRun
 
 
 class Chain(models.Model):
@@ -42,6 +43,7 @@ class StepState(models.TextChoices):
     PLANNED = "planned"
     WORKING = "working"
     FINISHING = "finishing"
+    CHECKING = "checking"
     FINISHED = "finished"
     LANDED = "landed"
 
@@ -57,6 +59,7 @@ class Pause(models.TextChoices):
     NEWER_TURN = "newer_turn", "Another turn began."
     REVIEW = "review", "A required review is not satisfied."
     REOPENED = "reopened", "It was moved back to In progress."
+    CHECK = "check", "Its work did not pass the check."
     NOT_COMMITTED = "not_committed", "Its work could not be committed."
 
 
@@ -95,6 +98,10 @@ class Step(models.Model):
     by_hand = models.BooleanField(default=False)
     pause = models.CharField(max_length=20, choices=Pause, blank=True)
     pause_detail = models.TextField(blank=True)
+    check_run = models.ForeignKey(
+        CheckRun, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    check_failures = models.PositiveIntegerField(default=0, help_text="Since it last passed.")
     additions = models.PositiveIntegerField(default=0)
     deletions = models.PositiveIntegerField(default=0)
     changed_at = models.DateTimeField(default=timezone.now)

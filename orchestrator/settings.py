@@ -11,6 +11,7 @@ ALLOW_API_KEY_ENV = variables.switch("ORCH_ALLOW_API_KEY_ENV")
 DEMO_AGENT = variables.switch("ORCH_DEMO_AGENT")
 DEMO_WORKSPACE = variables.switch("ORCH_DEMO_WORKSPACE")
 EXTRA_HOSTS = variables.names("ORCH_ALLOWED_HOSTS")
+MAX_CHECKS = variables.count("ORCH_MAX_CHECKS") or 2
 MAX_TURNS = variables.count("ORCH_MAX_TURNS")
 PUBLIC_URL = variables.origin("ORCH_PUBLIC_URL")
 SERVICE_HOSTS = variables.switch("ORCH_SERVICE_HOSTS")
@@ -33,8 +34,10 @@ INSTALLED_APPS = [
     "agents",
     "projects",
     "tasks",
+    "verification",
     "reviews",
     "chains",
+    "landing_queue",
     "services",
     "terminal",
     "orchestrator.site",

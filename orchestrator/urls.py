@@ -3,6 +3,8 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("orchestrator.site.urls")),
+    path("", include("landing_queue.urls")),
+    path("", include("verification.urls")),
     path("", include("chains.urls")),
     path("", include("services.urls")),
     path("", include("terminal.urls")),

@@ -19,6 +19,7 @@ class NewProjectForm(forms.Form):
     setup_command = TextField(max_length=10_000, required=False)
     dev_command = TextField(max_length=10_000, required=False)
     test_command = TextField(max_length=10_000, required=False)
+    check_command = TextField(max_length=10_000, required=False)
     lands_by = forms.ChoiceField(choices=LandsBy.choices, required=False)
     merge_style = forms.ChoiceField(choices=MergeStyle.choices, required=False)
 
@@ -67,9 +68,17 @@ class SettingsForm(forms.Form):
     setup_command = TextField(max_length=10_000, required=False)
     dev_command = TextField(max_length=10_000, required=False)
     test_command = TextField(max_length=10_000, required=False)
+    check_command = TextField(max_length=10_000, required=False)
     lands_by = forms.ChoiceField(choices=LandsBy.choices)
     merge_style = forms.ChoiceField(choices=MergeStyle.choices)
     skip_git_hooks = forms.BooleanField(required=False)
+    check_minutes = forms.IntegerField(label="Time limit", min_value=1, max_value=1440)
+    check_retries = forms.IntegerField(label="Second tries", min_value=0, max_value=10)
+    carries_acceptance = forms.BooleanField(required=False)
+    most_unreviewed = forms.IntegerField(min_value=0, max_value=1000, required=False)
+
+    def clean_most_unreviewed(self) -> Any:
+        return self.cleaned_data["most_unreviewed"] or 0
 
 
 class BrowseForm(forms.Form):

@@ -59,6 +59,15 @@ class Project(models.Model):
     setup_command = models.TextField(blank=True)
     dev_command = models.TextField(blank=True)
     test_command = models.TextField(blank=True)
+    check_command = models.TextField(blank=True, help_text="Must pass before work lands by queue.")
+    check_minutes = models.PositiveIntegerField(default=30)
+    check_retries = models.PositiveIntegerField(
+        default=2, help_text="How often a chain's step is sent back for a failed check."
+    )
+    carries_acceptance = models.BooleanField(default=True)
+    most_unreviewed = models.PositiveIntegerField(
+        default=0, help_text="Automatic starts wait while so many tasks await the person. 0: never."
+    )
     port = models.PositiveIntegerField(null=True, editable=False, unique=True)
     lands_by = models.CharField(max_length=20, choices=LandsBy, default=LandsBy.MERGE)
     merge_style = models.CharField(max_length=10, choices=MergeStyle, default=MergeStyle.MERGE)
@@ -90,6 +99,10 @@ class Project(models.Model):
     @property
     def lands_by_pull_request(self) -> bool:
         return self.lands_by == LandsBy.PULL_REQUEST
+
+    @property
+    def checks_before_landing(self) -> bool:
+        return bool(self.check_command) and not self.lands_by_pull_request
 
     @property
     def squashes(self) -> bool:

@@ -11,7 +11,7 @@ from agents import connections
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from projects import actions, cloning, folders, included_files, inspection
+from projects import actions, check_suggestion, cloning, folders, included_files, inspection
 from projects.forms import BrowseForm, CloneForm, FolderForm, SettingsForm
 from projects.models import Clone, LandsBy, MergeStyle, Project
 
@@ -70,6 +70,7 @@ def show_settings(request: HttpRequest, project_id: int) -> HttpResponse:
         "branches": inspection.base_choices(project),
         "ways_to_land": LandsBy.choices,
         "merge_styles": MergeStyle.choices,
+        "suggested_check": check_suggestion.suggest(project.folder),
         "agent_settings": inspection.agent_settings(project),
     }
     return render(request, "projects/settings.html", context)

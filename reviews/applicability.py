@@ -77,7 +77,7 @@ def of(submission: Submission) -> Finding:
         if ReceiptKind.RETIRED in receipts:
             return Finding(Applicability.RETIRED)
         return Finding(Applicability.UNAVAILABLE, Cause.NO_CHECKOUT)
-    cause = (_code_differs if artifact.is_code else _document_differs)(task, artifact)
+    cause = (_code_differs if artifact.is_code else document_differs)(task, artifact)
     return Finding(Applicability.CHANGED if cause else Applicability.CURRENT, cause)
 
 
@@ -96,7 +96,7 @@ def _code_differs(task: Task, artifact: Artifact) -> Cause | None:
         return Cause.BASE
 
 
-def _document_differs(task: Task, artifact: Artifact) -> Cause | None:
+def document_differs(task: Task, artifact: Artifact) -> Cause | None:
     try:
         now = document.read(task, artifact.path)
     except Refusal:

@@ -33,8 +33,12 @@ def require_reviews(passage: Passage) -> None:
     if passage.step is Step.MOVE:
         message = f"Moving would waive its required review: {listing(list(map(str, holding)))}."
         raise Refusal("review_required", message)
+    raise refusal_for(holding)
+
+
+def refusal_for(holding: list[Request]) -> Refusal:
     reasons = (f"The required review “{each}” {_WHY[each.state]}." for each in holding)
-    raise Refusal("review_required", " ".join(reasons))
+    return Refusal("review_required", " ".join(reasons))
 
 
 def _require_nothing_under_way(requests: QuerySet[Request]) -> None:

@@ -63,7 +63,7 @@ def submit(task: Task, offer: Offer, by: str) -> Submission:
     try:
         with db.write(durable=True):
             # The person may have decided on the last revision while this one was being captured.
-            return _store(_request_for(task, offer), offer, artifact, epoch, by)
+            return store(_request_for(task, offer), offer, artifact, epoch, by)
     except Refusal:
         code.unpin(task.folder, list(artifact.pins))
         raise
@@ -106,7 +106,7 @@ def require_position(request: Request, submission_id: int | None, version: int |
         raise Refusal("version_conflict", message, current=request.position)
 
 
-def _store(request: Request, offer: Offer, artifact: Artifact, epoch: int, by: str) -> Submission:
+def store(request: Request, offer: Offer, artifact: Artifact, epoch: int, by: str) -> Submission:
     task = request.task
     # A revision can add the requirement, but only a person's waiver lifts it.
     request.required |= offer.required

@@ -10,7 +10,7 @@ from orchestrator.core import gate
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from reviews import applicability, decisions, feedback, previews, submitting
+from reviews import applicability, carrying, decisions, feedback, previews, submitting
 from reviews.capture import document, marker
 from reviews.forms import OfferForm, PanelForm
 from reviews.models import Kind, Request, State, Submission, Verb
@@ -51,11 +51,14 @@ def _review(review: Request, view: dict[str, Any]) -> dict[str, Any]:
         "is_superseded": is_superseded,
         "is_outdated": is_superseded or not finding.is_current,
         "allowed": allowed,
+        "to_carry": None if finding.holds else carrying.case_for(review),
+        "carried": shown.actions.filter(operation__has_key="carriedFrom").first(),
         "feedback": feedback.latest(review),
         "merge": review.submission.actions.filter(verb=Verb.MERGE).last(),
         "decision": review.submission.actions.filter(verb__in=(Verb.WAIVE, Verb.WITHDRAW)).last(),
         "scope": review.comment_scope,
         "comments": review.task.comments.filter(scope=review.comment_scope),
+        "opinion": review.task.second_opinions.filter(scope=review.comment_scope).last(),
         "comments_wait": "to go with “Request changes”" if Verb.REQUEST_CHANGES in allowed else "",
         "project_id": shown.artifact.project_id,
         "preferences": WorktreePreferences.current(),

@@ -5,7 +5,6 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from orchestrator.core import api
-from orchestrator.core.forms import cleaned
 from services import actions, hostnames, visitors
 from services.models import Service, Visibility
 from tasks.places import find_place
@@ -49,9 +48,7 @@ def share(
     request: HttpRequest, name: str, project: int = 0, task: int | None = None
 ) -> HttpResponse:
     service = actions.named(find_place(project, task), name)
-    is_a_form = "HX-Request" in request.headers
-    values = cleaned(ShareForm(request.POST)) if is_a_form else api.read(request, ShareForm)
-    actions.share(service, **values)
+    actions.share(service, **api.read_either(request, ShareForm))
     return JsonResponse(_json(service, request))
 
 

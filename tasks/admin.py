@@ -14,6 +14,7 @@ from tasks.models import (
     Automation,
     Card,
     Checkpoint,
+    Clash,
     Dependency,
     Handoff,
     Landing,
@@ -21,6 +22,8 @@ from tasks.models import (
     Message,
     PullRequest,
     QueuedMessage,
+    RadarRequest,
+    SecondOpinion,
     SendReceipt,
     SentNotification,
     Tally,
@@ -184,3 +187,18 @@ class AutomationAdmin(MadeElsewhereAdmin[Automation]):
 @admin.register(SentNotification)
 class SentNotificationAdmin(HistoryAdmin[SentNotification]):
     list_display = ["key", "created_at"]
+
+
+@admin.register(Clash)
+class ClashAdmin(HistoryAdmin[Clash]):
+    list_display = ["id", "task", "other", "files"]
+
+
+@admin.register(RadarRequest)
+class RadarRequestAdmin(HistoryAdmin[RadarRequest]):
+    list_display = ["project"]
+
+
+@admin.register(SecondOpinion)
+class SecondOpinionAdmin(HistoryAdmin[SecondOpinion]):
+    list_display = ["id", "task", "agent", "state", "outcome"]

@@ -41,6 +41,11 @@ class WriteupChanged(Change):
     pass
 
 
+@dataclass(frozen=True)
+class RadarChanged(Change):
+    """Its subject is the project."""
+
+
 def channel(task_id: int) -> str:
     """What only the viewers of one task follow."""
     return f"task:{task_id}"

@@ -47,10 +47,12 @@ BEFORE_REMOVAL: "list[Callable[[Place], None]]" = []
 # More tabs beside the diff.
 PANES: "list[Callable[[Task], Pane]]" = []
 
-# Templates: for a task's menu, above its composer, and for the menu of several chosen tasks.
+# Templates: for a task's menu, above its composer, for the menu of several chosen tasks, and
+# under its merge bar.
 MENU_ENTRIES: list[str] = []
 BANNERS: list[str] = []
 WAYS_TO_START: list[str] = []
+ABOVE_THE_DIFF: list[str] = []
 
 # In the worker, soon after any commit. Long work goes to a thread of its own.
 DUTIES: list[Callable[[], None]] = []

@@ -1,5 +1,5 @@
 from orchestrator.core import jobs
-from tasks.landing import pull_request_poll
+from tasks.landing import pull_request_poll, radar
 from tasks.memory import recaps
 from tasks.storage import reclaiming, trash
 
@@ -12,6 +12,11 @@ def poll_pull_requests() -> None:
 @jobs.periodic(minute="*/5")
 def sweep_recaps() -> None:
     recaps.sweep()
+
+
+@jobs.periodic(minute="*/5")
+def sweep_radar() -> None:
+    radar.sweep()
 
 
 @jobs.periodic(minute="43")

@@ -16,6 +16,7 @@ from tasks.views import (
 )
 
 _task = [
+    path("second-opinion", route(POST=diff.ask_second_opinion), name="second-opinion"),
     path("edit", route(GET=editing.edit_task, POST=editing.save_task), name="edit-task"),
     path(
         "controls",
@@ -98,6 +99,9 @@ urlpatterns = [
         "comments/<int:comment_id>",
         route(GET=diff.show_comment, POST=diff.edit_comment, DELETE=diff.remove_comment),
         name="comment",
+    ),
+    path(
+        "comments/<int:comment_id>/choose", route(POST=diff.choose_comment), name="choose-comment"
     ),
     path(
         "settings/storage",

@@ -28,6 +28,8 @@ def step_look(step: Step) -> tuple[str, str]:
         return "Working", "loader-circle"
     if step.state == "finishing":
         return "Committing", "loader-circle"
+    if step.state == "checking":
+        return "Checking", "loader-circle"
     if step.is_finished:
         return "Complete", "circle-check"
     return ("Paused", "circle-pause") if step.has_started else ("Planned", "circle-dashed")

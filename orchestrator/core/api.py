@@ -36,6 +36,12 @@ def read(
     return validate(json_body(request), form_class, partial=partial, **options)
 
 
+def read_either(request: HttpRequest, form_class: type[forms.Form]) -> dict[str, Any]:
+    """For a route that our own pages post their forms to as well."""
+    is_a_form = "HX-Request" in request.headers
+    return cleaned(form_class(request.POST)) if is_a_form else read(request, form_class)
+
+
 def validate(
     body: Mapping[str, Any], form_class: type[forms.Form], *, partial: bool = False, **options: Any
 ) -> dict[str, Any]:

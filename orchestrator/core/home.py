@@ -53,6 +53,10 @@ class Home:
         return self.path / "backups"
 
     @property
+    def checks(self) -> Path:
+        return self.path / "checks"
+
+    @property
     def clones(self) -> Path:
         return self.path / "repositories"
 

@@ -6,8 +6,10 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
+from tests.support.landing_queue import entry
 from tests.support.repos import Repo
 from tests.support.reviews import offer, submit
+from tests.support.waiting import wait_for
 
 
 class Reviewed(RuleBasedStateMachine):
@@ -15,7 +17,8 @@ class Reviewed(RuleBasedStateMachine):
         super().__init__()
         self.api, self.seen, self.numbers = api, seen, itertools.count()
         self.repo = Repo.create(folder)
-        self.task = api.add_project(self.repo).run(f"@write work.txt first\n{submit()}")
+        project, self.accepted_work = api.add_project(self.repo, checkCommand="true"), None
+        self.task = project.run(f"@write work.txt first\n{submit()}")
         self.review = review_of(self.task)
         self.base, self.accepted, self.is_waived = self.repo.tip(), None, False
 
@@ -51,6 +54,7 @@ class Reviewed(RuleBasedStateMachine):
         head, was_closed = self.task.worktree.tip(), self.task["status"] == "done"
         if self.review.send(self.review.body(action)).status_code == 200:
             self.accepted = head if action == "accept" else self.accepted
+            self.accepted_work = self.work() if action == "accept" else self.accepted_work
             self.is_waived |= action == "waive"
             self.check_closing(was_closed)
 
@@ -59,6 +63,23 @@ class Reviewed(RuleBasedStateMachine):
         was_closed = self.task["status"] == "done"
         self.seen.add(f"{route[0]} {self.attempt(*route)}")
         self.check_closing(was_closed)
+
+    @rule()
+    def land(self):
+        was_closed, path = self.task["status"] == "done", f"{self.task.path}/land"
+        if (reply := self.api.request("POST", path)).status_code == 202:
+            queued = entry(self.api, reply.json())
+            wait_for(lambda: queued["state"] != "queued")
+            if queued["state"] == "landed" and not self.is_waived:
+                # A carried acceptance may be of another commit, but never of other work.
+                assert self.work() == self.accepted_work
+                self.accepted = self.task.worktree.tip()
+                self.seen.add("landed by the queue")
+            self.check_closing(was_closed)
+
+    def work(self):
+        files = (self.task.worktree.path / name for name in ("work.txt", "more.txt"))
+        return [file.exists() and file.read_text() for file in files]
 
     def check_closing(self, was_closed):
         if self.task["status"] == "done" and not was_closed and not self.is_waived:
@@ -82,4 +103,4 @@ def test_only_what_was_accepted_lands_or_completes(api, worker, review_of, tmp_p
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(lambda: Reviewed(api, review_of, next(folders), seen), settings=quick)
-    assert seen >= {"landed as accepted", "POST False", "PATCH False"}
+    assert seen >= {"landed as accepted", "landed by the queue", "POST False", "PATCH False"}

@@ -26,7 +26,7 @@ export async function refresh(element, url = urlOf) {
   fetching.delete(element);
 }
 
-for (const name of ["tasks", "suggestions", "writeups", "chains", "services", "worktree", "pane"]) {
+for (const name of ["tasks", "suggestions", "writeups", "chains", "services", "checks", "queue", "worktree", "pane"]) {
   when(name, () => findAll(`[data-live~="${name}"]`).forEach((element) => refresh(element)));
 }
 

@@ -45,6 +45,7 @@ _conversation = [
 _work = [
     path("diff", route(GET=work.get_diff)),
     path("merge", route(POST=work.merge)),
+    path("conflicts", route(GET=work.list_clashes)),
     path("landings", route(GET=work.list_landings)),
     path("sync", route(POST=work.sync_task), name="api-sync"),
     path("sync/resolve", route(POST=plain(sync.ask_agent, 202)), name="api-resolve"),

@@ -9,7 +9,7 @@ from tasks import serializers
 from tasks.api.shared import task_response
 from tasks.diffs.forms import DiffViewForm
 from tasks.forms import MergeForm, PullRequestMergeForm, RewindForm
-from tasks.landing import pull_requests, standing, sync
+from tasks.landing import pull_requests, radar, standing, sync
 from tasks.landing.merge import merge_task
 from tasks.models import LandingState, Task
 from tasks.worktrees import changes, rewind
@@ -22,6 +22,14 @@ def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:
             serializers.changes_json(changes.of_turn(find(task.turns.all(), turn_id)))
         )
     return JsonResponse(serializers.standing_json(standing.of(task)))
+
+
+def list_clashes(request: HttpRequest, task_id: int) -> HttpResponse:
+    found = [
+        {"taskId": each.task_id if each.other_id == task_id else each.other_id, "paths": each.paths}
+        for each in radar.clashes_of(find(Task, task_id))
+    ]
+    return JsonResponse({"conflicts": found})
 
 
 def merge(request: HttpRequest, task_id: int) -> HttpResponse:

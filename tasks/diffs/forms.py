@@ -50,6 +50,11 @@ class PlaceForm(FileForm, ScopeForm):
     code = TextField(max_length=1000, required=False)
 
 
+class SecondOpinionForm(ScopeForm):
+    base = ObjectIdField(required=True)
+    tree = ObjectIdField(required=True)
+
+
 class CommentTextForm(forms.Form):
     text = TextField(label="Comment", max_length=10_000)
 

@@ -24,8 +24,12 @@ def add_comment(task: Task, **values: Any) -> None:
 
 def edit_comment(comment: LineComment, text: str) -> None:
     with db.write(durable=True):
-        LineComment.objects.filter(pk=comment.pk).update(text=text)
+        LineComment.objects.filter(pk=comment.pk).update(text=text, is_chosen=True)
         publish_worktree(comment.task_id)
+
+
+def choose_comment(comment: LineComment) -> None:
+    edit_comment(comment, comment.text)
 
 
 def remove_comment(comment: LineComment) -> None:
@@ -45,7 +49,7 @@ def send_comments(task: Task, scope: str = "") -> None:
 
 def take_comments(task: Task, scope: str) -> str:
     """Removes them, and gives them as text. Call it in the transaction that stores that text."""
-    comments = task.comments.filter(scope=scope)
+    comments = task.comments.filter(scope=scope, is_chosen=True)
     text = "\n\n".join(map(_with_place, comments))
     comments.delete()
     publish_worktree(task.pk)
@@ -53,9 +57,9 @@ def take_comments(task: Task, scope: str) -> str:
 
 
 def _with_place(comment: LineComment) -> str:
-    return "\n".join(
-        filter(None, [comment.place, comment.code.strip() and fenced(comment.code), comment.text])
-    )
+    source = f" (from a model, {comment.by_model})" if comment.by_model else ""
+    code = comment.code.strip() and fenced(comment.code)
+    return "\n".join(filter(None, [comment.place + source, code, comment.text]))
 
 
 def mark_viewed(task: Task, path: str, blob: str, viewed: bool) -> None:

@@ -4,7 +4,7 @@ The result is built off to the side, and its commit is stored before the base mo
 landing happened can always be read back from git, after a crash too.
 """
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from orchestrator.core import commits, db, git, locks, repository
@@ -23,16 +23,20 @@ Pins = tuple[str, str] | None
 
 
 def merge_task(
-    task: Task, *, tree: str = "", base: str = "", message: str = "", pins: Pins = None
+    task: Task,
+    *,
+    tree: str = "",
+    base: str = "",
+    message: str = "",
+    pins: Pins = None,
+    result: str = "",
 ) -> Landing:
     """`tree` and `base` name the diff that the person read; any other is refused.
 
-    With `pins`, just that commit lands on just that tip, and nothing is committed on the way.
+    With `pins`, just that commit lands on just that tip, and nothing is committed on the way. With
+    `result`, the base moves only to a commit with that tree.
     """
-    if task.project.lands_by_pull_request:
-        raise Refusal(
-            "lands_by_pull_request", "This project lands by pull request. Open one instead."
-        )
+    require_local_landing(task)
     with access.between_turns(task):
         if not task.branch:
             raise checks.nothing_to_land()
@@ -41,9 +45,8 @@ def merge_task(
             landing = task.landings.create(base_branch=task.base_branch)
         access.announce(task)
         try:
-            busy = "Another task of this project is still being merged. Try again."
-            with locks.hold(f"landing:{task.project.path}", wait=git.SLOW_SECONDS, busy=busy):
-                _land(landing, tree, base, message, pins)
+            with project_lock(task):
+                _land(landing, tree, base, message, pins, result)
         except Exception as error:
             # A hook can fail or hang after the base has moved. Git knows which it was.
             if not _settle(landing, str(error)):
@@ -55,15 +58,40 @@ def merge_task(
     return landing
 
 
+def require_local_landing(task: Task) -> None:
+    if task.project.lands_by_pull_request:
+        raise Refusal(
+            "lands_by_pull_request", "This project lands by pull request. Open one instead."
+        )
+
+
+def project_lock(task: Task) -> AbstractContextManager[None]:
+    busy = "Another task of this project is still being merged. Try again."
+    return locks.hold(f"landing:{task.project.path}", wait=git.SLOW_SECONDS, busy=busy)
+
+
 def settle_interrupted() -> None:
-    """Call at the start of the web process, which is where merges run."""
-    for landing in Landing.objects.filter(state=LandingState.PENDING):
+    """Call at the start of each process that merges. A merge that is alive has its task's lock."""
+    for task in Task.with_trash.filter(landings__state=LandingState.PENDING):
+        with suppress(Refusal), access.lock(task, wait=1):
+            settle_left_pending(task)
+
+
+def settle_left_pending(task: Task) -> None:
+    """Call it under the task's lock."""
+    for landing in task.landings.filter(state=LandingState.PENDING):
         if not _settle(landing, "Orchestrator stopped before the merge had finished."):
-            transcript.add(landing.task, Role.NOTICE, f"{landing.error} Nothing was merged.")
-            access.announce(landing.task)
+            transcript.add(task, Role.NOTICE, f"{landing.error} Nothing was merged.")
+            access.announce(task)
 
 
-def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins) -> None:
+def rehearse(task: Task, base: Base, head: str) -> str:
+    """A throwaway commit with the files that landing `head` now would give the base."""
+    onto, tree = _result(task, base, head)
+    return commits.bookkeeping(base.folder, tree, [onto, head], f"Merge {task.branch}")
+
+
+def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins, result: str) -> None:
     task = landing.task
     folder = task.project.folder
     repair.ensure(task)
@@ -80,6 +108,8 @@ def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins) -> 
         raise Refusal("base_moved", f"{task.base_branch} has moved, so nothing was merged.")
     checks.require_allowed(task, head, base.pin)
     commit = _build(task, base, head, message)
+    if result and result != repository.tree_of(folder, commit):
+        raise Refusal("base_moved", f"{task.base_branch} has moved, so nothing was merged.")
     snapshots.keep(task, f"landed/{head}", head)
     landing.base_branch, landing.base_before = task.base_branch, base.local
     landing.tree, landing.head, landing.commit = work.tree, head, commit
@@ -92,9 +122,14 @@ def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins) -> 
     base_branch.advance(folder, task.base_branch, checkout, base.local, commit)
 
 
-def _build(task: Task, base: Base, head: str, message: str) -> str:
+def _result(task: Task, base: Base, head: str) -> tuple[str, str]:
+    """The commit to land on, and the merged tree."""
     onto = _with_upstream(task, base, head)
-    tree = _merged(task, base.for_merging(onto, head), head)
+    return onto, _merged(task, base.for_merging(onto, head), head)
+
+
+def _build(task: Task, base: Base, head: str, message: str) -> str:
+    onto, tree = _result(task, base, head)
     if task.project.squashes:
         if tree == repository.resolve(base.folder, f"{onto}^{{tree}}"):
             raise Refusal("nothing_to_merge", f"{task.base_branch} already has all these changes.")

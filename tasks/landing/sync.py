@@ -5,7 +5,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from projects import inspection
 from tasks import transcript
-from tasks.landing import checks, committing
+from tasks.landing import checks, committing, radar
 from tasks.models import Role, Task
 from tasks.turns.actions import send_message
 from tasks.worktrees import access, bases, changes, checkout, checkpoints, remote, repair
@@ -64,6 +64,7 @@ def merge_base_in(task: Task, base: Base) -> list[str]:
     if conflicting := conflicts(task):
         news = f"Syncing with {task.base_branch} gave conflicts in {listing(conflicting)}."
     transcript.add(task, Role.NOTICE, news, for_agent=True)
+    radar.request(task.project_id)
     return conflicting
 
 
@@ -102,6 +103,7 @@ def _complete(task: Task) -> None:
         checks.require_no_markers(task.folder, work)
     committing.commit_pending(task, _message(task))
     transcript.add(task, Role.NOTICE, f"Synced with {task.base_branch}.", for_agent=True)
+    radar.request(task.project_id)
 
 
 def _require_under_way(task: Task) -> None:

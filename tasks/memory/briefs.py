@@ -1,12 +1,10 @@
 """What the utility agent is given for each kind of writeup."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from agents.one_shots import Job
-from orchestrator.core import git
+from orchestrator.core import git, tree_copy
 from orchestrator.core.text import clip, first_line, quoted
 from projects import inspection
 from projects.models import Project
@@ -47,19 +45,7 @@ def _about(task: Task) -> str:
 def context_draft(project: Project) -> Iterator[Job]:
     """It reads a copy of the base's files, so it never runs in the checkout or sees a `.env`."""
     tip = inspection.base_tip(project, project.base_branch)
-    with tempfile.TemporaryDirectory(prefix="orchestrator-") as scratch:
-        copy = Path(scratch, "files")
-        copy.mkdir()
-        elsewhere = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_LFS_SKIP_SMUDGE": "1"}
-        git.run(project.folder, "read-tree", "--no-sparse-checkout", tip, env=elsewhere)
-        git.run(
-            project.folder,
-            "checkout-index",
-            *("--all", f"--prefix={copy}/"),
-            config={"core.symlinks": "false"},
-            env=elsewhere,
-            timeout=git.SLOW_SECONDS,
-        )
+    with tree_copy.of(project.folder, tip) as copy:
         prompt = [_CONTEXT, quoted("saved_notes", project.context), _commits(project)]
         yield Job("context draft", "\n\n".join(prompt), copy, most_tool_calls=80, seconds=900)
 

@@ -17,7 +17,9 @@ from tasks.models.message import (
 )
 from tasks.models.preferences import Editor, WorktreePreferences
 from tasks.models.pull_request import PullRequest, PullRequestState
+from tasks.models.radar import Clash, RadarRequest
 from tasks.models.reading import LineComment, ViewedFile
+from tasks.models.second_opinion import SecondOpinion
 from tasks.models.tally import Tally, TallyKind
 from tasks.models.task import Activity, Dependency, Priority, Status, Task
 from tasks.models.turn import Turn, TurnState
@@ -32,6 +34,7 @@ __all__ = [
     "CardKind",
     "CardState",
     "Checkpoint",
+    "Clash",
     "Dependency",
     "EditState",
     "Editor",
@@ -44,8 +47,10 @@ __all__ = [
     "PullRequest",
     "PullRequestState",
     "QueuedMessage",
+    "RadarRequest",
     "RecapMode",
     "Role",
+    "SecondOpinion",
     "SendReceipt",
     "SentNotification",
     "Status",

@@ -13,6 +13,8 @@ class LineComment(models.Model):
     on_removed_line = models.BooleanField(default=False)
     code = models.TextField(blank=True, help_text="The line as it read then.")
     text = models.TextField()
+    by_model = models.CharField(max_length=100, blank=True, help_text="The agent that wrote it.")
+    is_chosen = models.BooleanField(default=True, help_text="A model's is sent only once chosen.")
 
     class Meta:
         ordering = ["path", "line", "pk"]

@@ -1,15 +1,17 @@
 """Starts the tasks whose time has come and whose blockers have ended."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from orchestrator.core import db
+from projects.models import Project
 from tasks import guards
 from tasks.actions import update_task
+from tasks.attention.items import Wait
 from tasks.guards import Step
-from tasks.models import AgentEdit, Dependency, EditState, Status, Task
+from tasks.models import AgentEdit, Dependency, EditState, Status, Task, Turn
 from tasks.models.task import UNSTARTED_STATUSES
 from tasks.planning import dependencies
 from tasks.turns import actions as turns
@@ -28,8 +30,25 @@ def _due() -> QuerySet[Task]:
     )
 
 
+def _full_projects() -> QuerySet[Project]:
+    """Those whose cap on unreviewed work is reached. A stack counts once, by its bottom."""
+    awaiting = Task.objects.filter(
+        ~Exists(Turn.objects.live().filter(task=OuterRef("pk"))),
+        project=OuterRef("pk"),
+        status__in=(Status.IN_PROGRESS, Status.IN_REVIEW),
+        stack_base="",
+    )
+    count = awaiting.order_by().values("project").annotate(count=Count("pk")).values("count")
+    return Project.objects.filter(most_unreviewed__gt=0, most_unreviewed__lte=Subquery(count))
+
+
+def held_starts(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    held = _due().filter(pk__in=tasks, project__in=_full_projects()).values_list("pk", flat=True)
+    return (Wait(pk, "Starts once fewer tasks await you") for pk in held)
+
+
 def start_due() -> None:
-    for task in _due().order_by("-priority", "pk"):
+    for task in _due().exclude(project__in=_full_projects()).order_by("-priority", "pk"):
         dependencies.revalidate(task)
         with db.write(durable=True):
             # The person may have started or changed it since the list was read.

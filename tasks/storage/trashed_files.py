@@ -42,7 +42,7 @@ def move_in(task: Task) -> None:
     if not has_repository(task):
         return
     project = task.project.folder
-    with checkout.registration_lock(task):
+    with checkout.registration_lock(task.project):
         if registration := _registration(task):
             (kept / "git").mkdir(parents=True, exist_ok=True)
             _carry(registration, kept / "git" / registration.name)
@@ -84,7 +84,7 @@ def move_back(task: Task) -> None:
                 "repository_missing",
                 f"There is no repository at {task.project.folder}. Put it back first.",
             )
-        with checkout.registration_lock(task):
+        with checkout.registration_lock(task.project):
             for registration in kept.glob("git/[!.]*"):
                 worktrees = repository.common_dir(task.project.folder) / "worktrees"
                 worktrees.mkdir(exist_ok=True)

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from tasks.attention import center
 from tasks.planning import scheduling
 from tests.support.repos import Repo
 
@@ -98,3 +99,16 @@ def test_deleting_a_project_starts_nothing_in_another(project, api, tmp_path):
     api.call("DELETE", project.path)
     scheduling.start_due()
     assert task.outcomes == []
+
+
+def test_automatic_starts_wait_while_too_many_tasks_await_the_person(project):
+    done = project.edit(mostUnreviewed=2).run("@write a a")
+    project.run("@write b b")
+    held = project.create(autoStart=True)
+    scheduling.start_due()
+    assert held.outcomes == []
+    assert [row.wait.reason for row in center.read().waiting] == [
+        "Starts once fewer tasks await you"
+    ]
+    done.post("merge")
+    held.began()

@@ -10,7 +10,7 @@ from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
 from tasks import guards
-from tasks.diffs import file_diff, listing, marks
+from tasks.diffs import file_diff, listing, marks, second_opinions
 from tasks.diffs.forms import (
     BlobForm,
     CommentForm,
@@ -19,10 +19,11 @@ from tasks.diffs.forms import (
     FileDiffForm,
     PlaceForm,
     ScopeForm,
+    SecondOpinionForm,
     ViewedForm,
 )
 from tasks.guards import Step
-from tasks.landing import standing
+from tasks.landing import radar, standing
 from tasks.models import LandingState, LineComment, Task, WorktreePreferences
 from tasks.worktrees import changes
 from tasks.worktrees.changes import Changes
@@ -40,6 +41,8 @@ def panel(request: HttpRequest, task_id: int) -> HttpResponse:
         "landings": task.landings.filter(state=LandingState.LANDED).order_by("-pk"),
         "pull_request": task.pull_requests.last(),
         "comments": task.comments.filter(scope=""),
+        "clashes": radar.clashes_of(task),
+        "opinion": task.second_opinions.filter(scope="").last(),
         "objection": guards.objection(task, Step.LAND, rows_only=True),
         "preferences": WorktreePreferences.current(),
     }
@@ -132,3 +135,13 @@ def remove_comment(request: HttpRequest, comment_id: int) -> HttpResponse:
 def send_comments(request: HttpRequest, task_id: int) -> HttpResponse:
     marks.send_comments(find(Task, task_id), **cleaned(ScopeForm(request.GET)))
     return responses.done("The comments are sent.")
+
+
+def choose_comment(request: HttpRequest, comment_id: int) -> HttpResponse:
+    marks.choose_comment(find(LineComment, comment_id))
+    return responses.done()
+
+
+def ask_second_opinion(request: HttpRequest, task_id: int) -> HttpResponse:
+    second_opinions.request(find(Task, task_id), **cleaned(SecondOpinionForm(request.POST)))
+    return responses.done()

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from orchestrator.core import folders, git, locks, repository
 from orchestrator.core.errors import Refusal
 from projects import inspection
+from projects.models import Project
 from tasks import transcript
 from tasks.models import Role, Task
 from tasks.worktrees import access, bases, remote
@@ -67,7 +68,7 @@ def _create(task: Task) -> None:
     discard_unready(task)
     task.folder.parent.mkdir(parents=True, exist_ok=True)
     ensure_branch(task)
-    with registration_lock(task):
+    with registration_lock(task.project):
         git.run(project.folder, "worktree", "add", "--no-checkout", task.worktree, task.branch)
     git.run(task.folder, "reset", "--hard", "--no-recurse-submodules", timeout=git.SLOW_SECONDS)
     _run_checkout_hook(task)
@@ -124,7 +125,7 @@ def discard_unready(task: Task) -> None:
         return
     folders.remove(task.folder)
     # Not `worktree prune`, which would also forget the person's worktrees on unplugged drives.
-    with registration_lock(task):
+    with registration_lock(task.project):
         arguments = ("remove", "--force", "--force", task.worktree)
         git.run(task.project.folder, "worktree", *arguments, accept=git.ANY_STATUS)
 
@@ -145,7 +146,7 @@ def _run_checkout_hook(task: Task) -> None:
         transcript.add(task, Role.NOTICE, text.strip())
 
 
-def registration_lock(task: Task) -> AbstractContextManager[None]:
+def registration_lock(project: Project) -> AbstractContextManager[None]:
     # Adding a worktree reads all the others, and fails on one that is half registered.
     busy = "Another task's worktree is still being registered. Try again."
-    return locks.hold(f"worktrees:{task.project.path}", wait=git.QUICK_SECONDS, busy=busy)
+    return locks.hold(f"worktrees:{project.path}", wait=git.QUICK_SECONDS, busy=busy)

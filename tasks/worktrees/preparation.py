@@ -10,6 +10,7 @@ from orchestrator.core import folders, git, repository
 from orchestrator.core.processes import Owner
 from orchestrator.core.text import listing
 from projects import included_files
+from projects.models import Project
 from tasks import transcript
 from tasks.models import Role, Task, Turn
 from tasks.places import Place
@@ -24,7 +25,8 @@ def prepare(turn: Turn, owner: Owner) -> None:
         return
     dependencies.note_missing_work(task)
     _copy_included_files(task)
-    _fill_submodules(task)
+    for trouble in fill_submodules(task.project, task.folder):
+        transcript.add(task, Role.NOTICE, trouble)
     if task.project.setup_command:
         setup_command.run(turn, owner)
     access.save(task, is_prepared=True)
@@ -35,65 +37,58 @@ def digest(file: Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def _copy_included_files(task: Task) -> None:
-    source = task.project.folder
+def files_to_copy(project: Project, folder: Path) -> tuple[list[str], list[str]]:
+    """Those that `folder` ignores too, and the rest, which would go into a `git add -A`."""
     wanted = [
         path
-        for path in included_files.find(source, task.project.copy_patterns)
-        if not os.path.lexists(task.folder / path) and is_inside(task.folder, path)
+        for path in included_files.find(project.folder, project.copy_patterns)
+        if not os.path.lexists(folder / path) and is_inside(folder, path)
     ]
     if not wanted:
-        return
-    # One that is not ignored here too would go into the agent's next `git add -A`.
+        return [], []
     asked = "".join(f"{path}\0" for path in wanted)
-    ignored = git.run(
-        task.folder, "check-ignore", "-z", "--stdin", stdin=asked, accept=(0, 1)
-    ).fields
-    access.save(
-        task, copied_files=task.copied_files | {path: digest(source / path) for path in ignored}
-    )
-    for path in ignored:
-        (task.folder / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source / path, task.folder / path)
-    if exposed := sorted(set(wanted) - set(ignored)):
-        news = (
-            "Not copied, because the committed .gitignore does not ignore them: "
-            f"{listing(exposed)}."
-        )
-        transcript.add(task, Role.NOTICE, news)
+    ignored = git.run(folder, "check-ignore", "-z", "--stdin", stdin=asked, accept=(0, 1)).fields
+    return ignored, sorted(set(wanted) - set(ignored))
 
 
-def _fill_submodules(task: Task) -> None:
+def copy_files(project: Project, folder: Path, paths: list[str]) -> None:
+    for path in paths:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(project.folder / path, folder / path)
+
+
+def _copy_included_files(task: Task) -> None:
+    paths, exposed = files_to_copy(task.project, task.folder)
+    if digests := {path: digest(task.project.folder / path) for path in paths}:
+        access.save(task, copied_files=task.copied_files | digests)
+    copy_files(task.project, task.folder, paths)
+    if exposed:
+        news = "Not copied, because the committed .gitignore does not ignore them:"
+        transcript.add(task, Role.NOTICE, f"{news} {listing(exposed)}.")
+
+
+def fill_submodules(project: Project, folder: Path) -> list[str]:
+    """Returns a sentence for each that could not be filled."""
+    troubles = []
     query = ("-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    for entry in git.run(task.folder, "config", *query, accept=git.ANY_STATUS).fields:
+    for entry in git.run(folder, "config", *query, accept=git.ANY_STATUS).fields:
         path = entry.partition("\n")[2]
         # Git refuses a submodule at a local path, but the person has cloned this one themselves.
-        is_known = (task.project.folder / path / ".git").exists()
-        update = ("update", "--init", "--checkout")
+        is_known = (project.folder / path / ".git").exists()
+        update = ("submodule", "update", "--init", "--checkout")
         try:
             for options, config in (
                 (update, {"protocol.file.allow": "always"} if is_known else {}),
                 ((*update, "--recursive"), {}),
             ):
-                git.run(
-                    task.folder,
-                    "submodule",
-                    *options,
-                    "--",
-                    path,
-                    config=config,
-                    timeout=git.SLOW_SECONDS,
-                )
+                git.run(folder, *options, "--", path, config=config, timeout=git.SLOW_SECONDS)
         except git.GitError as error:
             # Half filled, it would stand at another commit, and show as a change of the task's.
-            if (task.folder / path / ".git").is_file() and _is_elsewhere(task.folder, path):
-                folders.remove(task.folder / path)
-                (task.folder / path).mkdir()
-            transcript.add(
-                task,
-                Role.NOTICE,
-                f"The submodule {path} could not be filled.\n{error.detail[-600:]}",
-            )
+            if (folder / path / ".git").is_file() and _is_elsewhere(folder, path):
+                folders.remove(folder / path)
+                (folder / path).mkdir()
+            troubles.append(f"The submodule {path} could not be filled.\n{error.detail[-600:]}")
+    return troubles
 
 
 def _is_elsewhere(folder: Path, path: str) -> bool:

@@ -50,7 +50,7 @@ def _register_again(task: Task) -> None:
     folder, link = task.project.folder, task.folder / ".git"
     if link.is_dir() or task.folder.is_symlink():
         return  # it has been made a repository of its own, which is not ours to replace
-    with checkout.registration_lock(task):
+    with checkout.registration_lock(task.project):
         git.run(folder, "worktree", "repair", task.worktree, accept=git.ANY_STATUS)
         if not checkout.is_sound(task):
             checkout.ensure_branch(task)

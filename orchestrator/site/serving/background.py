@@ -7,6 +7,7 @@ from services.supervisor import ServiceSupervisor
 from tasks import hooks
 from tasks.attention.notifications import Notifier
 from tasks.turns.supervisor import TurnSupervisor
+from verification.supervisor import CheckSupervisor
 
 
 @contextmanager
@@ -17,7 +18,7 @@ def watching() -> Iterator[TurnSupervisor]:
     notifier = Watcher("notifier", [Notifier().send_due], poll=1, recheck=5)
     with ExitStack() as stack:
         stack.callback(jobs.wait_for_own_threads, 2)
-        for watcher in (turns, planner, notifier, ServiceSupervisor()):
+        for watcher in (turns, planner, notifier, ServiceSupervisor(), CheckSupervisor()):
             watcher.start()
             stack.callback(watcher.shut_down)
         yield turns

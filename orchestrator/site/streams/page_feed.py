@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 
 from agents import connections
 from agents.models import AgentChanged
+from landing_queue.models import QueueChanged
 from orchestrator.core.events import EVERYONE, Batch
 from orchestrator.site import workspace
 from orchestrator.site.streams.feed import Feed, Frame
@@ -16,6 +17,7 @@ from services.models import ServiceChanged
 from tasks.attention import items
 from tasks.events import (
     MessageChanged,
+    RadarChanged,
     TaskChanged,
     UsageChanged,
     WorktreeChanged,
@@ -24,6 +26,7 @@ from tasks.events import (
 )
 from tasks.models import Message, Role, Status, Task
 from tasks.templatetags.task_display import panes
+from verification.models import ChecksChanged
 
 _USAGE_PARTS = ("status.html#choices",)
 _TASK_PARTS = (
@@ -74,6 +77,12 @@ class PageFeed(Feed):
             yield "writeups"
         if self._project_id in batch.subjects(ServiceChanged):
             yield "services"
+        if self._project_id in batch.subjects(ChecksChanged):
+            yield "checks"
+        if self._project_id in batch.subjects(QueueChanged):
+            yield "queue"
+        if self._project_id in batch.subjects(RadarChanged):
+            yield "worktree"
         has_project_changed = self._project_id in batch.subjects(ProjectChanged)
         tasks = Task.with_trash.filter(pk__in=changed)
         if self._project_id:

@@ -4,7 +4,18 @@ from django.urls import reverse
 from agents import connections, registry
 from projects.models import Clone
 
-OUR_APPS = ("core", "agents", "projects", "tasks", "reviews", "chains", "services", "site")
+OUR_APPS = (
+    "core",
+    "agents",
+    "projects",
+    "tasks",
+    "reviews",
+    "chains",
+    "verification",
+    "landing_queue",
+    "services",
+    "site",
+)
 
 
 def test_every_model_has_a_list_and_a_page_for_its_rows(project, browser_client):

@@ -4,11 +4,23 @@ from django.db.models import Min
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from chains.models import Step, StepState
+from landing_queue.models import Entry
 from projects.models import Clone, CloneState
 from services.models import Service, ServiceState
 from tasks.attention import notifications
-from tasks.models import Card, Handoff, Landing, LandingState, Task, Turn, Writeup, WriteupState
+from tasks.models import (
+    Card,
+    Handoff,
+    Landing,
+    LandingState,
+    SecondOpinion,
+    Task,
+    Turn,
+    Writeup,
+    WriteupState,
+)
 from terminal import shells
+from verification.models import LIVE_STATES, CheckRun
 
 
 def report(request: HttpRequest) -> HttpResponse:
@@ -21,6 +33,9 @@ def report(request: HttpRequest) -> HttpResponse:
         Landing.objects.filter(state=LandingState.PENDING),
         Step.objects.live().filter(state=StepState.FINISHING),
         running.filter(serves=False),
+        CheckRun.objects.filter(state__in=LIVE_STATES),
+        Entry.objects.queued(),
+        SecondOpinion.objects.live(),
     ]
     parked = Card.objects.holding_up_a_turn().values("task")
     busy = {

@@ -30,6 +30,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.keys = set()  # the API keys that were presented
+        self.answer = None  # for a prompt that can hold no script: every request gets this
         self.outage = None  # such as "401": every request fails so, whatever its script
 
     def __enter__(self):
@@ -70,6 +71,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def play(self, api, body):
         step, call = api.next_step(body), None
+        if self.server.answer:
+            step = Step(0, [Directive("say", self.server.answer)])
         if self.server.outage:
             step = Step(0, [Directive("fail", self.server.outage)])
         try:

@@ -7,7 +7,9 @@ from agents import logins
 from orchestrator.core import jobs, locks
 from orchestrator.site.serving import background, lifeline
 from projects import cloning
+from tasks.diffs import second_opinions
 from tasks.jobs import sweep_at_start
+from tasks.landing import merge
 from tasks.memory import writeups
 
 
@@ -23,6 +25,8 @@ class Command(BaseCommand):
             logins.drop_unfinished()
             sweep_at_start()
             writeups.recover()
+            second_opinions.recover()
+            merge.settle_interrupted()
             with background.watching():
                 lifeline.report_ready()
                 jobs.consume()

@@ -1,0 +1,23 @@
+from tests.support.chains import ChainHandle, complete, writes
+from tests.support.waiting import wait_for
+
+
+def test_a_step_advances_only_once_its_check_passes(project, gate):
+    chain = ChainHandle(project.edit(checkCommand=gate.command), *map(writes, "ab"))
+    gate.reached()
+    assert chain.of_steps("stepState") == ["checking", "planned"]
+    gate.open()
+    assert (chain.settled()["state"], gate.starts) == ("finished", 2)
+
+
+def test_a_failure_goes_back_to_the_agent_twice_and_then_pauses(project, repo):
+    repo.commit({".demo/default.txt": f"{complete()}\n"})
+    project.edit(checkCommand="ls mended")
+    chain = ChainHandle(project, *map(writes, "ab")).settled("paused")
+    assert (chain.of_steps("pause"), chain[1].outcomes) == (["check", None], ["ok"] * 3)
+    assert "No such file" in chain[1].texts("user")[-1]
+    assert chain[1]["attention"] == ["chain_paused"]
+    assert chain.post("continue").settled("paused")[1].outcomes == ["ok"] * 3
+    chain[1].worktree.write({"mended": ""})
+    chain.post("continue")
+    wait_for(lambda: chain[2].outcomes)

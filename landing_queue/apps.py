@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+
+
+class LandingQueueConfig(AppConfig):
+    name = "landing_queue"
+
+    def ready(self) -> None:
+        from landing_queue import actions, advancing, attention
+        from tasks import hooks
+
+        # Before the chains' own items, and before the wait for a review that is to be carried.
+        hooks.ATTENTION.insert(2, attention.failed_landings)
+        hooks.WAITS.insert(1, attention.queued_landings)
+        hooks.AFTER_LANDING += [actions.note_landing]
+        hooks.ABOVE_THE_DIFF.insert(0, "landing_queue/parts.html#of-the-task")
+        hooks.DUTIES += [advancing.advance_due]

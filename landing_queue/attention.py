@@ -1,0 +1,26 @@
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from landing_queue.models import Entry
+from tasks.attention.items import Item, Wait
+from tasks.models import Task
+
+
+def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
+    for entry in Entry.objects.troubled().filter(task__in=tasks):
+        yield Item(
+            entry.task_id,
+            "landing_failure",
+            "Confirm to land" if entry.error_code == "confirm_carry" else "Did not land",
+            entry.changed_at,
+            entry.error,
+            "landing_queue/parts.html#item",
+            entry,
+            covers="chain_review",
+        )
+
+
+def queued_landings(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    for entry in Entry.objects.queued().filter(task__in=tasks):
+        yield Wait(entry.task_id, f"In the queue for {entry.base_branch}")

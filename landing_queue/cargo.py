@@ -1,0 +1,49 @@
+"""What an entry would land, held still and found fit."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from chains import access as chain_access
+from chains import landing as chain_landing
+from chains import stack
+from chains.models import Chain
+from reviews import carrying
+from tasks.landing import checks, committing, merge
+from tasks.models import Task
+from tasks.worktrees import access, bases, repair
+
+
+@dataclass(frozen=True)
+class Cargo:
+    top: Task
+    head: str
+    tree: str
+    to_carry: list[carrying.Case]
+
+
+@contextmanager
+def locked(task: Task, chain: Chain | None) -> Iterator[None]:
+    with chain_access.every_step(chain) if chain else access.between_turns(task):
+        task.refresh_from_db()
+        yield
+
+
+def load(task: Task, chain: Chain | None, tree: str, start: str = "", message: str = "") -> Cargo:
+    """Call it under `locked`. It commits what is pending."""
+    merge.require_local_landing(task)
+    if not task.branch:
+        raise checks.nothing_to_land()
+    repair.ensure(task)
+    tasks = _steps_through(chain, task) if chain else [task]
+    work = checks.work_to_land(task, bases.of(task), tree, start)
+    to_carry = [case for each in tasks for case in carrying.cases(each)]
+    head = committing.commit_exactly(task, work.tree, message or task.title)
+    return Cargo(task, head, work.tree, to_carry)
+
+
+def _steps_through(chain: Chain, task: Task) -> list[Task]:
+    steps = chain_landing.through(chain.stack(), task.pk)
+    stack.require_fixes(steps)
+    stack.require_sound(steps)
+    return [step.task for step in steps]

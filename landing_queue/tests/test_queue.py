@@ -1,0 +1,122 @@
+import pytest
+
+from tests.support.api import HOLD
+from tests.support.chains import ChainHandle, writes
+from tests.support.landing_queue import entry, land
+
+APP = {"lib.sh": "old() { true; }\n", "uses/1.sh": "old\n"}
+CHECK = ". ./lib.sh; for each in uses/*; do . $each; done"
+
+
+def landed_files(repo):
+    commits = repo.git("rev-list", "--first-parent", "--reverse", "main").split()
+    return [repo.git("diff", "--name-only", f"{each}^", each) for each in commits[1:]]
+
+
+@pytest.mark.parametrize("style", ["merge", "squash"])
+def test_work_that_fails_only_when_merged_comes_back_and_the_queue_goes_on(project, repo, style):
+    repo.commit(APP)
+    project.edit(checkCommand=CHECK, mergeStyle=style)
+    renames = project.run("@write lib.sh new() { true; }\n@write uses/1.sh new")
+    calls, third = project.run("@write uses/2.sh old"), project.run("@write c c")
+    first, second, last = land(renames), land(calls), land(third)
+    first.ended("landed"), second.ended("failed"), last.ended("landed")
+    assert landed_files(repo)[1:] == ["lib.sh\nuses/1.sh", "c"]
+    assert (second["failure"]["code"], calls["attention"]) == ("check_failed", ["landing_failure"])
+
+    second.post("send-to-agent")
+    assert "old: command not found" in calls.settled().texts("user")[-1]
+    assert (calls.worktree.read("uses/1.sh"), calls["attention"]) == ("new\n", ["finished"])
+    land(calls.send("@write uses/2.sh new").settled()).ended("landed")
+    assert (repo.read("uses/2.sh"), calls["status"], repo.status()) == ("new\n", "done", "")
+
+
+def test_a_base_that_moves_during_the_check_is_checked_again(project, repo, gate):
+    project.edit(checkCommand=f"{gate.command}; test ! -e theirs")
+    queued = land(project.run("@write a a"))
+    gate.reached()
+    moved = repo.commit({"theirs": "x"})
+    gate.open()
+    assert (queued.ended("failed") and repo.tip(), gate.starts) == (moved, 2)
+
+
+def test_a_base_that_moves_after_the_check_is_checked_again(project, repo):
+    task = project.edit(checkCommand="test ! -e theirs").run("@write a a\n@run git add a")
+    task.worktree.git("commit", "-m", "A")
+    theirs = repo.commit({"theirs": "x"})
+    repo.git("reset", "--hard", "HEAD^")
+    move = f"env -i PATH=$PATH git -C {repo.path} merge -q --ff-only {theirs}"
+    repo.hook("commit-msg", move)
+    assert land(task).ended("failed")["failure"]["code"] == "check_failed"
+    assert repo.tip() == theirs
+
+
+def test_entries_can_be_reordered_and_removed(project, repo, gate):
+    project.edit(checkCommand=gate.command)
+    a, b, c, d = [land(project.run(f"@write {name} x")) for name in "abcd"]
+    d.post("shift", earlier=True)
+    project.api.call("DELETE", a.path)
+    gate.open()
+    c.ended("landed")
+    assert landed_files(repo) == ["b", "d", "c"]
+    assert project.api.refusal("DELETE", b.path)["code"] == "entry_ended"
+
+
+def test_only_the_tree_that_was_shown_lands(project, repo, gate):
+    task, before = project.edit(checkCommand=gate.command).run("@write a a"), repo.tip()
+    assert task.refusal("land", tree="0" * 40)["code"] == "tree_changed"
+    queued = land(task)
+    assert land(task)["id"] == queued["id"]
+    task.worktree.write({"a": "later"})
+    gate.open()
+    assert (queued.ended("failed")["failure"]["code"], repo.tip()) == ("tree_changed", before)
+
+
+def test_a_working_task_holds_nothing_up_and_a_deleted_one_leaves(project, repo, gate):
+    project.edit(checkCommand=gate.command)
+    tasks = [project.run(f"@write {name} x") for name in "abc"]
+    working, deleted, last = map(land, tasks)
+    tasks[0].send(HOLD).wrote("started")
+    tasks[1].delete()
+    gate.open()
+    last.ended("landed"), deleted.ended("removed")
+    assert (working["state"], landed_files(repo)) == ("queued", ["c"])
+
+
+def test_a_conflict_goes_to_the_agent_and_its_markers_never_land(project, repo):
+    task = project.run("@write README.md mine")
+    before = repo.commit({"README.md": "theirs\n"})
+    queued = land(task).ended("failed")
+    assert queued["failure"]["code"] == "merge_conflict"
+    queued.post("send-to-agent")
+    assert "- README.md" in task.settled().texts("user")[-1]
+    refusal = task.send("@run git commit -am Markers").settled().refusal("land")
+    assert (refusal["code"], "README.md" in refusal["message"]) == ("conflict_markers", True)
+    assert repo.tip() == before
+
+
+def test_the_persons_own_files_in_the_way_fail_it_until_it_is_tried_again(project, repo):
+    task = project.run("@write a mine")
+    repo.write({"a": "theirs"})
+    queued = land(task).ended("failed")
+    assert repo.read("a") == "theirs"
+    (repo.path / "a").unlink()
+    entry(project.api, queued.post("retry")).ended("landed")
+    assert task["attention"] == []
+
+
+def test_a_chain_lands_as_one_on_a_check_of_its_merged_result(project, repo):
+    chain = ChainHandle(project, *map(writes, "ab")).settled()
+    assert chain[2].refusal("land")["code"] == "chain_step"
+    project.edit(checkCommand="cat a b theirs")
+    land(chain).ended("failed")
+    assert chain[2]["attention"] == ["landing_failure"]
+    repo.commit({"theirs": "x"})
+    land(chain).ended("landed")
+    assert (landed_files(repo), chain.of_steps("status")) == (["theirs", "a\nb"], ["done"] * 2)
+
+
+def test_a_project_that_lands_by_pull_request_has_no_queue(project):
+    task = project.run("@write a a")
+    project.edit(landsBy="pull_request")
+    assert task.refusal("land")["code"] == "lands_by_pull_request"

@@ -1,0 +1,108 @@
+"""Carries an acceptance to a new revision, when what the person accepted has not changed."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+
+from orchestrator.core import commits, db, git
+from orchestrator.core.errors import Refusal
+from reviews import applicability, guard, records, submitting
+from reviews.applicability import Applicability
+from reviews.capture import code, document
+from reviews.models import Artifact, Request, State, Verb
+from tasks import transcript
+from tasks.models import Role, Task
+from tasks.worktrees import bases, changes
+
+ACTOR = "orchestrator"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A review that is stale, though not for any change of its own."""
+
+    request: Request
+    why: str
+    tree: str = ""
+
+
+def case_for(request: Request) -> Case | None:
+    task, artifact = request.task, request.submission.artifact
+    if request.state != State.ACCEPTED or not task.project.carries_acceptance:
+        return None
+    if applicability.of(request.submission).state is not Applicability.CHANGED:
+        return None
+    with suppress(Refusal):
+        if not artifact.is_code:
+            is_same = not applicability.document_differs(task, artifact)
+            return Case(request, "the document is byte for byte the same") if is_same else None
+        work = changes.current(task)
+        if work and work.files and _is_same(task, artifact, work.base, work.head, work.tree):
+            if work.head != artifact.head:
+                return Case(request, "the same change now stands on newer work", work.tree)
+            if bases.of(task).pin != artifact.target:
+                return Case(request, f"only {task.base_branch} has moved", work.tree)
+            return Case(request, "none of its files has changed since", work.tree)
+    return None
+
+
+def _is_same(task: Task, accepted: Artifact, start: str, head: str, tree: str) -> bool:
+    """Whether the accepted change, made on `start`, gives exactly that tree."""
+    folder = task.project.folder
+    if task.base_branch != accepted.base_branch:
+        return False
+    if commits.replayed(folder, accepted.base, accepted.head, start) != (tree, []):
+        return False
+    if not task.project.keeps_task_commits:
+        return True
+    # Commits that cancel each other out would still reach the base's history.
+    unseen = ("--cherry-pick", "--right-only", "--no-merges", f"{accepted.head}...{head}")
+    return not git.run(folder, "rev-list", *unseen, "--not", *bases.of(task).tips, "--").text
+
+
+def cases(task: Task) -> list[Case]:
+    """Refuses if a required review would still hold the task once these were carried."""
+    accepted = task.reviews.whole().filter(state=State.ACCEPTED)
+    stale = [each for each in accepted if not applicability.refresh(each).holds]
+    found = list(filter(None, map(case_for, stale)))
+    carried = [case.request.pk for case in found]
+    if holding := list(task.reviews.unsatisfied().exclude(pk__in=carried)):
+        raise guard.refusal_for(holding)
+    return found
+
+
+def carry(case: Case, grounds: str, actor: str = ACTOR) -> None:
+    """Call it under the task's lock. The revision and its acceptance are stored as one."""
+    task, earlier = Task.objects.get(pk=case.request.task_id), case.request.submission
+    artifact = _capture(task, earlier.artifact)
+    said = ("summary", "requested_decision", "evidence", "validation")
+    offer = submitting.Offer(
+        case.request.output_key,
+        case.request.kind,
+        secrets.token_hex(16),
+        **{name: getattr(earlier, name) for name in said},
+    )
+    reason = f"Carried from revision {earlier.revision}: {case.why}, and {grounds}."
+    try:
+        if artifact.is_code:
+            is_same = _is_same(task, earlier.artifact, artifact.base, artifact.head, artifact.tree)
+        else:
+            is_same = artifact.sha256 == earlier.artifact.sha256
+        if not is_same:
+            raise Refusal("source_changed", "The work changed as its acceptance was carried.")
+        with db.write(durable=True):
+            request = Request.objects.whole().get(pk=case.request.pk)
+            submitting.require_position(request, earlier.pk, case.request.version)
+            submitting.store(request, offer, artifact, task.content_epoch, ACTOR)
+            about = {"reason": reason, "operation": {"carriedFrom": earlier.pk}}
+            records.decide(request, State.ACCEPTED, Verb.ACCEPT, actor, **about)
+            transcript.add(task, Role.NOTICE, f"It needs no new decision. {reason}")
+    except Refusal:
+        code.unpin(task.folder, list(artifact.pins))
+        raise
+
+
+def _capture(task: Task, like: Artifact) -> Artifact:
+    if like.is_code:
+        return code.capture(task, may_be_empty=False)
+    return document.capture(task, like.path)

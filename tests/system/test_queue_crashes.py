@@ -1,0 +1,28 @@
+from tests.support.landing_queue import land
+from tests.support.waiting import wait_for
+
+
+def test_kills_at_each_stage_land_everything_exactly_once(instance, repo, gate, tmp_path):
+    project = instance.start().add_project(repo, checkCommand=gate.command)
+    tasks = [project.run(f"@write {name} x") for name in "ab"]
+    entries = list(map(land, tasks))
+    for hook in ("commit-msg", "post-merge"):
+        repo.hook(hook, f"rm $0; touch {tmp_path / hook}; sleep 300")
+
+    gate.reached()
+    instance.child("worker").kill()
+    gate.reached(2)
+    gate.open()
+    wait_for((tmp_path / "commit-msg").exists)
+    instance.child("web").kill()
+    assert entries[0]["state"] == "queued"
+    assert instance.query("SELECT state FROM tasks_landing") == [("pending",)]
+    instance.kill_everything()
+    instance.start()
+    wait_for((tmp_path / "post-merge").exists)
+    instance.child("worker").kill()
+
+    assert [each.ended("landed")["failure"] for each in entries] == [None, None]
+    assert [len(task.get("landings")["landings"]) for task in tasks] == [1, 1]
+    assert (repo.git("rev-list", "--merges", "--count", "main"), repo.status()) == ("2", "")
+    assert len(repo.git("worktree", "list").splitlines()) == 3
