@@ -1,3 +1,4 @@
+from orchestrator.core.errors import BadInput
 import hashlib
 from pathlib import Path
 
@@ -8,6 +9,10 @@ HOME = Home.from_environment()
 HOME.create()
 
 ALLOW_API_KEY_ENV = variables.switch("ORCH_ALLOW_API_KEY_ENV")
+ACCESS_AUDIENCE = variables.text("ORCH_ACCESS_AUDIENCE")
+ACCESS_TEAM_URL = variables.origin("ORCH_ACCESS_TEAM_URL")
+if bool(ACCESS_AUDIENCE) != bool(ACCESS_TEAM_URL):
+    raise BadInput("bad_variable", "Set both ORCH_ACCESS_TEAM_URL and ORCH_ACCESS_AUDIENCE.")
 DEMO_AGENT = variables.switch("ORCH_DEMO_AGENT")
 DEMO_WORKSPACE = variables.switch("ORCH_DEMO_WORKSPACE")
 EXTRA_HOSTS = variables.names("ORCH_ALLOWED_HOSTS")
@@ -127,7 +132,7 @@ STATICFILES_DIRS = [_assets / "static"]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "orchestrator.core.logs.WithoutSecrets"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # A refusal is an answer, not a fault.

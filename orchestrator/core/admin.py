@@ -1,3 +1,4 @@
+from orchestrator.core.models import PasswordAttempt
 from typing import Any, Generic, TypeVar
 
 from django.contrib import admin
@@ -40,5 +41,10 @@ class EventAdmin(HistoryAdmin[Event]):
 
 @admin.register(Credential)
 class CredentialAdmin(HistoryAdmin[Credential]):
-    list_display = ["id", "kind", "created_at"]
+    list_display = ["id", "kind", "name", "created_at"]
     list_filter = ["kind"]
+
+
+@admin.register(PasswordAttempt)
+class PasswordAttemptAdmin(HistoryAdmin[PasswordAttempt]):
+    list_display = ["id", "created_at"]

@@ -1,4 +1,4 @@
-"""Who may come in: the one owner, by a login link or an API token."""
+"""Who may come in: the one owner, by a login link, a password or an API token."""
 
 import hashlib
 import secrets
@@ -20,11 +20,16 @@ HOW_TO_LOG_IN = (
 )
 
 
-def issue(kind: Credential.Kind) -> str:
+def issue(kind: Credential.Kind, name: str = "") -> str:
     secret = f"orch_{secrets.token_urlsafe(32)}"
     with db.write(durable=True):
-        Credential.objects.create(kind=kind, digest=_digest(secret))
+        Credential.objects.create(kind=kind, name=name, digest=_digest(secret))
     return secret
+
+
+def revoke(credential: Credential) -> None:
+    with db.write(durable=True):
+        credential.delete()
 
 
 def revoke_links() -> None:
@@ -44,10 +49,21 @@ def log_in(request: HttpRequest, secret: str) -> None:
         spent, _ = fresh.filter(kind=Credential.Kind.ONE_TIME_LINK).delete()
         if not spent and not matching.filter(kind=Credential.Kind.LOGIN_LINK).exists():
             raise NotLoggedIn("bad_link", f"This login link is no longer valid. {HOW_TO_LOG_IN}")
-        owner, _ = User.objects.get_or_create(
-            username="owner", defaults={"is_staff": True, "is_superuser": True, "password": "!"}
-        )
-        auth.login(request, owner)
+        start_session(request)
+
+
+def owner() -> User:
+    if found := User.objects.filter(username="owner").first():
+        return found
+    with db.write():
+        rights = {"is_staff": True, "is_superuser": True, "password": "!"}
+        return User.objects.get_or_create(username="owner", defaults=rights)[0]
+
+
+def start_session(request: HttpRequest) -> None:
+    auth.login(request, owner())
+    request.session["browser"] = request.headers.get("User-Agent", "")[:300]
+    request.session["since"] = timezone.now().timestamp()
 
 
 def _digest(secret: str) -> str:

@@ -1,5 +1,7 @@
 """Write transactions, and a cheap way to learn that anyone has committed one."""
 
+from pathlib import Path
+from contextlib import closing
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -34,6 +36,13 @@ def write(*, durable: bool = False) -> Iterator[None]:
 def _set_synchronous(level: str) -> None:
     with connection.cursor() as cursor:
         cursor.execute(f"PRAGMA synchronous={level}")
+
+
+def copy_to(file: Path) -> None:
+    """As it was at one moment, whoever writes meanwhile."""
+    connection.ensure_connection()
+    with closing(sqlite3.connect(file)) as copy:
+        connection.connection.backup(copy)
 
 
 class CommitWatch:

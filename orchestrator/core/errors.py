@@ -46,3 +46,11 @@ class Unusable(Refusal):
 
 class Fault(Refusal):
     status = 500
+
+
+class TooOften(Refusal):
+    status = 429
+
+
+class DiskFull(Refusal):
+    status = 507

@@ -23,6 +23,7 @@ from orchestrator.core.models import Credential
 PUBLIC_PATHS = ("/login", "/health")
 MCP_PATH = "/api/mcp"
 RECHECK_SECONDS = 3
+_SUBJECT = "orchestrator.access_subject"
 
 Scope = dict[str, Any]
 Application = Callable[[Scope, Any, Any], Awaitable[None]]
@@ -35,8 +36,18 @@ def check(request: HttpRequest) -> None:
         return
     if uses_token(request):
         _check_token(request)
+    elif _access_subject(request):
+        request.user = auth.owner()
     elif not request.user.is_authenticated:
         raise NotLoggedIn("login_required", f"You are not logged in. {auth.HOW_TO_LOG_IN}")
+
+
+def _access_subject(request: HttpRequest) -> str:
+    if settings.ACCESS_TEAM_URL and (token := request.headers.get("Cf-Access-Jwt-Assertion")):
+        from orchestrator.core import cloudflare_access  # most instances never load its libraries
+
+        request.META[_SUBJECT] = cloudflare_access.subject_of(token)
+    return str(request.META.get(_SUBJECT, ""))
 
 
 def _check_token(request: HttpRequest) -> None:
@@ -49,9 +60,10 @@ def _check_token(request: HttpRequest) -> None:
 
 def person(request: HttpRequest) -> str:
     """Who is deciding. An agent may get hold of a token, so no token can."""
-    if "bearer" in request.headers.get("Authorization", "").lower().split()[:1]:
+    who = str(request.META.get(_SUBJECT, "instance-owner"))
+    if not who or "bearer" in request.headers.get("Authorization", "").lower().split()[:1]:
         raise Forbidden("human_required", "Only a person in a logged-in browser can decide this.")
-    return "instance-owner"
+    return who
 
 
 def uses_token(request: HttpRequest) -> bool:

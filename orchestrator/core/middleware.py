@@ -1,3 +1,6 @@
+import errno
+import sqlite3
+from orchestrator.core.errors import DiskFull
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
@@ -46,4 +49,12 @@ def gate(get_response: Handler) -> Handler:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if _is_for_want_of_room(exception):
+            message = "The disk is full, so this was not done. Free some space, and try again."
+            exception = DiskFull("disk_full", message, retryable=True)
         return responses.refuse(request, exception) if isinstance(exception, Refusal) else None
+
+
+def _is_for_want_of_room(exception: Exception) -> bool:
+    is_sqlites = getattr(exception.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+    return is_sqlites or getattr(exception, "errno", None) in (errno.ENOSPC, errno.EDQUOT)

@@ -38,6 +38,7 @@ class Credential(models.Model):
         MCP_TOKEN = "mcp_token", "MCP token"
 
     kind = models.CharField(max_length=20, choices=Kind)
+    name = models.CharField(max_length=100, blank=True)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -52,3 +53,12 @@ class Credential(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
+
+
+class PasswordAttempt(models.Model):
+    """One that is under way, or that failed."""
+
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Attempt {self.pk}"

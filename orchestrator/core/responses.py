@@ -1,5 +1,6 @@
 """Turns a refusal into JSON, a page, or a sentence for the page that asked."""
 
+from orchestrator.core import passwords
 from typing import Any
 
 from django.conf import settings
@@ -21,7 +22,8 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     # The pages' own scripts read the same JSON as any other caller.
     if is_for_api(request) or "HX-Request" in request.headers:
         return JsonResponse(refusal.json, status=refusal.status)
-    page = render_to_string("core/refusal.html", {"refusal": refusal})
+    asks_password = refusal.status in (401, 429) and passwords.is_set()
+    page = render_to_string("core/refusal.html", {"refusal": refusal, "asks": asks_password})
     return HttpResponse(page, status=refusal.status)
 
 

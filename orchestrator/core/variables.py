@@ -13,6 +13,10 @@ def switch(name: str, *, default: bool = False) -> bool:
     return bool(_env.bool(name)) if _env.str(name, default="").strip() else default
 
 
+def text(name: str) -> str:
+    return str(_env.str(name, default="")).strip()
+
+
 def names(name: str) -> list[str]:
     return [item.strip().lower() for item in _env.list(name, default=[])]
 

@@ -40,13 +40,13 @@ def serve(arguments: list[str]) -> None:
                 tempfile.TemporaryDirectory(prefix="orchestrator-demo-")
             )
             os.environ.update(ORCH_HOME=throwaway, ORCH_DEMO_WORKSPACE="1")
-        home = stack.enter_context(_claim_data_folder())
+        home = stack.enter_context(claim_data_folder())
         listener = stack.enter_context(_listen(chosen.host, chosen.port))
         _supervise(home, listener, chosen, stopping)
 
 
 @contextmanager
-def _claim_data_folder() -> Iterator[Home]:
+def claim_data_folder() -> Iterator[Home]:
     home = Home.from_environment()
     home.create()
     os.environ["ORCH_HOME"] = str(home.path)

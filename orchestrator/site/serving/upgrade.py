@@ -1,5 +1,9 @@
 """Brings the database up to this build."""
 
+from collections.abc import Iterable
+from django.db.migrations.loader import MigrationLoader
+from orchestrator.core.errors import Refusal
+from orchestrator.core import db
 import sqlite3
 from contextlib import closing
 
@@ -17,8 +21,15 @@ def migrate_if_needed() -> None:
         _migrate()
 
 
+def require_known(applied: Iterable[tuple[str, str]], what: str) -> None:
+    if set(applied) - MigrationLoader(None).disk_migrations.keys():
+        message = f"{what} was written by a newer Orchestrator. Upgrade this one to open it."
+        raise Refusal("newer_database", message)
+
+
 def _migrate() -> None:
     executor = MigrationExecutor(connection)
+    require_known(executor.loader.applied_migrations, "This data folder")
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return
     if executor.loader.applied_migrations:
@@ -29,5 +40,4 @@ def _migrate() -> None:
 def _back_up() -> None:
     settings.HOME.backups.mkdir(exist_ok=True)
     file = settings.HOME.backups / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
-    with closing(sqlite3.connect(file)) as copy:
-        connection.connection.backup(copy)
+    db.copy_to(file)

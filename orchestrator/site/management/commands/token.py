@@ -9,7 +9,7 @@ from orchestrator.site.serving import upgrade
 
 
 class Command(BaseCommand):
-    help = "Prints a new API token. Delete it under Credentials in the admin to revoke it."
+    help = "Prints a new API token. Revoke it in Settings → Access."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:

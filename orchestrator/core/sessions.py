@@ -1,0 +1,37 @@
+"""The browsers that are logged in."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+
+from orchestrator.core import db
+
+
+@dataclass(frozen=True)
+class Browser:
+    id: str
+    user_agent: str
+    since: datetime
+
+
+def id_of(session_key: str) -> str:
+    """The key itself is as good as a login, so no page may hold it."""
+    return hashlib.sha256(session_key.encode()).hexdigest()[:16]
+
+
+def browsers() -> list[Browser]:
+    live = Session.objects.filter(expire_date__gt=timezone.now()).order_by("-expire_date")
+    return [
+        Browser(id_of(key), data["browser"], datetime.fromtimestamp(data["since"], UTC))
+        for key, data in ((each.pk, each.get_decoded()) for each in live)
+        if "since" in data
+    ]
+
+
+def revoke(browser_id: str) -> None:
+    with db.write(durable=True):
+        keys = Session.objects.values_list("pk", flat=True)
+        Session.objects.filter(pk__in=[key for key in keys if id_of(key) == browser_id]).delete()

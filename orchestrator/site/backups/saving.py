@@ -1,0 +1,92 @@
+"""Writes a backup while all else goes on. The database comes first, so git has all that it names."""
+
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from django.conf import settings
+
+from orchestrator.core import commits, db, git, repository
+from orchestrator.core.errors import Refusal
+from orchestrator.site.backups import archive
+from orchestrator.site.backups.archive import Manifest, SavedRepository
+from projects.models import Project
+from reviews.capture import marker
+from tasks.models import Task
+from tasks.worktrees import checkout, snapshots
+
+BUNDLE_SECONDS = 3600
+_SNAPSHOT_TRIES = 3
+
+Warn = Callable[[str], None]
+
+
+def save(file: Path, warn: Warn) -> None:
+    if file.exists():
+        raise Refusal("file_exists", f"{file} is there already. Choose another name.")
+    try:
+        with tempfile.TemporaryDirectory(prefix=".orchestrator-", dir=file.parent) as scratch:
+            folder, packed = Path(scratch, "content"), Path(scratch, "archive")
+            (folder / "bundles").mkdir(parents=True)
+            _save_database(folder / archive.DATABASE)
+            for name in archive.FOLDERS:
+                if (source := settings.HOME.path / name).exists():
+                    shutil.copytree(source, folder / name, symlinks=True)
+            saved = [_save_repository(each, folder, warn) for each in Project.with_trash.all()]
+            packed.touch(mode=0o600)
+            archive.pack(folder, Manifest(str(settings.HOME.path), list(filter(None, saved))), packed)
+            packed.replace(file)
+    except (OSError, sqlite3.Error) as error:
+        raise Refusal("backup_failed", f"No backup was written: {error}") from error
+
+
+def _save_database(file: Path) -> None:
+    db.copy_to(file)
+    with closing(sqlite3.connect(file, isolation_level=None)) as copy:
+        # A session's key is as good as a login.
+        copy.executescript("PRAGMA journal_mode=DELETE; DELETE FROM django_session; VACUUM")
+
+
+def _save_repository(project: Project, folder: Path, warn: Warn) -> SavedRepository | None:
+    source = project.folder
+    if not (source / ".git").exists():
+        warn(f"{project} is left out: there is no repository at {source}.")
+        return None
+    mark = repository.common_dir(source) / marker.FILE
+    saved = SavedRepository(
+        project.pk,
+        project.path,
+        project.base_branch,
+        mark.read_text() if mark.exists() else "",
+        git.run(source, "rev-parse", "--show-object-format").text,
+    )
+    tasks = Task.with_trash.filter(project=project).exclude(branch="")
+    for task in tasks.filter(worktree_ready=True, trashed_at=None):
+        if commit := _snapshot(task, warn):
+            saved.snapshots[str(task.pk)] = commit
+    names = {project.base_branch}.union(*tasks.values_list("branch", "base_branch"))
+    ours = git.run(source, "for-each-ref", "--format=%(refname)", "refs/orchestrator/").text.split()
+    branches = map(repository.branch_ref, names.intersection(repository.branches(source)))
+    if not (refs := "".join(f"{ref}\n" for ref in [*ours, *branches])):
+        return None
+    options = ("--quiet", str(folder / saved.bundle), "--ignore-missing", "--stdin")
+    git.run(source, "bundle", "create", *options, stdin=refs, timeout=BUNDLE_SECONDS)
+    return saved
+
+
+def _snapshot(task: Task, warn: Warn) -> str | None:
+    """It is tried again, since a live turn may remove a file just as git reads it."""
+    for _ in range(_SNAPSHOT_TRIES):
+        try:
+            checkout.verify(task)
+            head = repository.resolve(task.folder, "HEAD") or ""
+            commit = commits.bookkeeping(task.folder, snapshots.tree(task), [head], "Backup")
+            snapshots.keep(task, "backup", commit)
+            return commit
+        except Refusal as refusal:
+            trouble = refusal.message
+    warn(f"The uncommitted work of “{task}” is left out. {trouble}")
+    return None

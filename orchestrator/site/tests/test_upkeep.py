@@ -1,0 +1,51 @@
+import logging
+import shutil
+
+import pytest
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+
+from orchestrator.core.errors import Refusal
+from orchestrator.site import doctor
+from orchestrator.site.serving import upgrade
+
+
+def test_a_database_from_a_newer_build_is_refused(home):
+    recorder = MigrationRecorder(connection)
+    recorder.record_applied("tasks", "9999_later")
+    try:
+        with pytest.raises(Refusal, match="written by a newer Orchestrator"):
+            upgrade.migrate_if_needed()
+    finally:
+        recorder.record_unapplied("tasks", "9999_later")
+
+
+def test_the_doctor_finds_where_rows_and_git_disagree(project, repo):
+    lost, drifted = project.run(), project.run()
+    assert [doctor.troubles(name) for name in ("Git", "Database", "Repositories")] == [[]] * 3
+    shutil.rmtree(lost.worktree.path)
+    drifted.worktree.git("switch", "-c", "elsewhere")
+    found = "\n".join(doctor.troubles("Repositories"))
+    assert f"Task {lost.id}, “A task”: its worktree is missing" in found
+    assert f"Task {drifted.id}, “A task”: its worktree is on" in found
+    shutil.rmtree(repo.path)
+    assert str(repo.path) in doctor.troubles("Repositories")[0]
+
+
+def test_a_full_disk_fails_the_action_clearly_and_damages_nothing(api, repo):
+    project, body = api.add_project(repo), {"title": "Large", "description": "word " * 9000}
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA max_page_count=1")
+        try:
+            refusal = api.refusal("POST", f"{project.path}/tasks", body, 507)
+        finally:
+            cursor.execute("PRAGMA max_page_count=1000000000")
+    assert (refusal["code"], project.tasks(), doctor.troubles("Database")) == ("disk_full", [], [])
+    assert project.create(**body)["title"] == "Large"
+
+
+def test_logs_hold_no_secrets():
+    text = f"orch_{'a' * 43} sk-ant-{'b' * 30} https://me:hunter2@host/app.git task-list"
+    logged = logging.root.handlers[0].format(logging.makeLogRecord({"msg": text}))
+    assert logged.endswith("[secret] [secret] https://[secret]@host/app.git task-list")
