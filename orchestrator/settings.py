@@ -1,8 +1,8 @@
-from orchestrator.core.errors import BadInput
 import hashlib
 from pathlib import Path
 
 from orchestrator.core import environment, variables
+from orchestrator.core.errors import BadInput
 from orchestrator.core.home import Home
 
 HOME = Home.from_environment()

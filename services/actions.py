@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 from orchestrator.core import db, events
 from orchestrator.core.errors import NotFound, Refusal
 from services.models import PROJECT_COMMANDS, Service, ServiceChanged, ServiceState, new_token
+from tasks import places
 from tasks.events import TaskChanged
 from tasks.places import Place
 
@@ -60,6 +61,8 @@ def _ask_for(service: Service, port: int) -> None:
 
 def expose(place: Place, name: str, command: str, port: int | None) -> Service:
     """An agent's own: a command for us to run, or only the port of a server that it has started."""
+    if not command and not (port and places.is_taken(port)):
+        raise Refusal("not_listening", f"Nothing is listening on port {port}. Start it first.")
     with db.write(durable=True):
         service = _of(place).filter(name=name).first()
         if service is None and _of(place).count() >= MOST_PER_PLACE:
@@ -69,10 +72,17 @@ def expose(place: Place, name: str, command: str, port: int | None) -> Service:
             # The person shared what it was, not what an agent makes of it.
             service.visibility, service.share_token = Service().visibility, new_token()
         service.command, service.port = command, port or service.port
-        _ask_for(service, port or place.port())
+        _ask_for(service, port or _port_for(service, place))
         if not command:
             update(service, state=ServiceState.RUNNING, port=port, listening_on=port)
     return service
+
+
+def _port_for(service: Service, place: Place) -> int:
+    """The place's own, unless that is for its dev command or another of its servers."""
+    others = _of(place).filter(serves=True, port=place.port()).exclude(name=service.name)
+    is_spoken_for = place.project.dev_command or others.exists()
+    return places.spare_port() if is_spoken_for and service.name != "dev" else place.port()
 
 
 def stop(service: Service) -> None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from django.conf import settings
+
 Headers = list[tuple[bytes, bytes]]
 
 _ONE_HOP = {
@@ -38,7 +40,16 @@ def for_visitor(headers: Iterable[tuple[bytes, bytes]], origin: bytes, port: int
         elif name == b"set-cookie":
             # With a domain, its cookie would reach Orchestrator and every other preview.
             value = re.sub(rb"(?i);\s*domain\s*=[^;]*", b"", value)
+        elif name == b"content-security-policy":
+            value = re.sub(rb"frame-ancestors[^;,]*", _framed_by_us(), value)
+        elif name == b"x-frame-options":
+            name, value = b"content-security-policy", _framed_by_us()
         is_ours = name == b"set-cookie" and _OUR_COOKIE.match(value)
         if name not in _ONE_HOP and not is_ours and name != b"clear-site-data":
             passed.append((name, value))
     return passed
+
+
+def _framed_by_us() -> bytes:
+    ours = settings.PUBLIC_URL or "http://127.0.0.1:* http://localhost:*"
+    return f"frame-ancestors 'self' {ours}".encode()

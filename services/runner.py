@@ -12,7 +12,9 @@ from contextlib import suppress
 
 import psutil
 from django.db import connection
+from django.db.models import Q
 
+from orchestrator.core import shell_command
 from orchestrator.core.errors import Refusal
 from services import actions
 from services.log import LogWriter
@@ -22,6 +24,8 @@ from tasks import places
 _TICK_SECONDS = 0.05
 _MOST_PER_TICK = 128 * 1024  # a flood waits for us, instead of taking the worker over
 _SIZE = (40, 120)
+
+_DEBUGGER_PORTS = {5678, 9229}
 
 logger = logging.getLogger(__name__)
 
@@ -64,10 +68,11 @@ class ServiceRunner(threading.Thread):
             with os.fdopen(theirs, "rb", buffering=0):
                 termios.tcsetwinsize(theirs, _SIZE)
                 process = subprocess.Popen(
-                    ["bash", "-e", "-c", service.command],
+                    shell_command.arguments(service.command),
                     cwd=folder,
                     env=env | {"PAGER": "cat"} | service.owner.environment,
-                    stdin=theirs,
+                    # Nobody can answer a prompt, but many servers exit at the end of their input.
+                    stdin=theirs if service.serves else subprocess.DEVNULL,
                     stdout=theirs,
                     stderr=theirs,
                     start_new_session=True,
@@ -95,16 +100,19 @@ class ServiceRunner(threading.Thread):
 
     def _port_in_use(self) -> int | None:
         """The one that it was given, or else the one that it chose: many ignore PORT."""
-        if self._service.port and _answers(self._service.port):
-            return self._service.port
-        ports = set()
+        given, ports = self._service.port, set[int]()
         for each in self._service.owner.processes():
             with suppress(psutil.Error):
                 sockets = each.net_connections("tcp")
                 ports |= {
                     found.laddr.port for found in sockets if found.status == psutil.CONN_LISTEN
                 }
-        return min(ports, default=None)
+        if ports := ports - _DEBUGGER_PORTS:
+            return given if given in ports else min(ports)
+        # A container's port is held by a process that is not ours.
+        others = Service.objects.exclude(pk=self._service.pk).filter(state=ServiceState.RUNNING)
+        is_anothers = others.filter(Q(port=given, serves=True) | Q(listening_on=given)).exists()
+        return given if given and not is_anothers and _answers(given) else None
 
 
 def _answers(port: int) -> bool:

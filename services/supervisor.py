@@ -4,6 +4,7 @@ from orchestrator.core.watcher import Watcher
 from services import actions
 from services.models import Service, ServiceState
 from services.runner import ServiceRunner
+from tasks import places
 
 
 class ServiceSupervisor(Watcher):
@@ -23,6 +24,9 @@ class ServiceSupervisor(Watcher):
         # Threads before rows: a runner settles its row before it ends.
         self._runners = {pk: each for pk, each in self._runners.items() if each.is_alive()}
         live = Service.objects.filter(state__in=(ServiceState.STARTING, ServiceState.RUNNING))
+        for named in live.filter(command=""):
+            if not places.is_taken(named.port or 0):
+                actions.stop(named)
         wanted = live.exclude(command="").in_bulk()
         for pk, runner in self._runners.items():
             if pk not in wanted or wanted[pk].run != runner.run_number:

@@ -61,7 +61,10 @@ def _register(call: Call) -> str:
         if command
         else "If you started it, it ends with your turn."
     )
-    return f"It is in the person's Preview tab, and at http://localhost:{service.port}. {lasts}"
+    return (
+        f"It is in the person's Preview tab, so give them no link. Its port is {service.port}. "
+        f"{lasts}"
+    )
 
 
 async def _expose(call: Call) -> str:

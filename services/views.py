@@ -49,7 +49,8 @@ def side_by_side(request: HttpRequest, project_id: int) -> HttpResponse:
 
 def open_service(request: HttpRequest, service_id: int) -> HttpResponse:
     service = find(Service, service_id)
-    if settings.SERVICE_HOSTS:
+    # From this machine, a frame at the public name would be another site's, and get no cookie.
+    if settings.SERVICE_HOSTS and not (settings.PUBLIC_URL and hostnames.is_local(request)):
         return HttpResponseRedirect(
             visitors.owners_url(service, request, request.GET.get("next", "/"))
         )

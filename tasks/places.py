@@ -83,6 +83,12 @@ def _free_port() -> int:
     return oldest.port
 
 
+def spare_port() -> int:
+    """One that is free now, and is never a place's own."""
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return int(unused.getsockname()[1])
+
+
 def is_taken(port: int) -> bool:
     """By binding it, which asks nothing of whoever may have it."""
     for host, family in (("127.0.0.1", socket.AF_INET), ("::1", socket.AF_INET6)):

@@ -47,6 +47,9 @@ def _owner(place_key: str, shell_id: str = "") -> Owner:
 
 def end_all_in(place: Place) -> None:
     """From any process: its own finds them by their owner."""
+    for shell in all_open():
+        if shell.place_key == place.key:
+            shell.end()
     _owner(place.key).end_processes(grace=0.2)
 
 
@@ -86,6 +89,7 @@ class Shell:
         self.has_ended = False
         self.written = 0  # how many bytes it has ever put out
         self._process, self._owner = process, _owner(place_key, shell_id)
+        self._root = psutil.Process(process.pid)
         self._scrollback, self._input = bytearray(), bytearray()
         self._room, self._readable = asyncio.Event(), asyncio.Event()
 
@@ -121,7 +125,8 @@ class Shell:
 
     def end(self) -> None:
         """It blocks."""
-        self._owner.end_processes(grace=0.2)
+        # After `exec env -i`, the shell itself no longer says whose it is.
+        self._owner.end_processes(grace=0.2, also=self._root)
 
     def _write(self) -> None:
         loop, descriptor = asyncio.get_running_loop(), self._process.fd

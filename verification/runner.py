@@ -2,7 +2,6 @@
 
 import logging
 import os
-import socket
 import threading
 import time
 
@@ -12,6 +11,7 @@ from django.db import connection
 from orchestrator.core import folders, git, shell_command
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
+from tasks import places
 from tasks.worktrees import checkout, preparation
 from verification import actions
 from verification.models import CheckRun, RunState
@@ -66,8 +66,7 @@ class CheckRunner(threading.Thread):
 
     def _run_commands(self) -> Verdict:
         project, run = self._project, self._run
-        with socket.create_server(("127.0.0.1", 0)) as unused:
-            port = unused.getsockname()[1]
+        port = places.spare_port()
         env = os.environ | {"CI": "1", "PORT": str(port), "ORCHESTRATOR_PROJECT_DIR": project.path}
         deadline = time.monotonic() + project.check_minutes * 60
         for name, command in (("setup command", project.setup_command), ("check", run.command)):

@@ -1,11 +1,10 @@
-from orchestrator.core.models import PasswordAttempt
 from typing import Any, Generic, TypeVar
 
 from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest
 
-from orchestrator.core.models import Credential, Event
+from orchestrator.core.models import Credential, Event, PasswordAttempt
 
 M = TypeVar("M", bound=Model)
 

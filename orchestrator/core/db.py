@@ -1,11 +1,10 @@
 """Write transactions, and a cheap way to learn that anyone has committed one."""
 
-from pathlib import Path
-from contextlib import closing
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 from django.db import connection, transaction
 

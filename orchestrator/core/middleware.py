@@ -1,13 +1,12 @@
 import errno
 import sqlite3
-from orchestrator.core.errors import DiskFull
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from orchestrator.core import responses
-from orchestrator.core.errors import Refusal
+from orchestrator.core.errors import DiskFull, Refusal
 from orchestrator.core.gate import check, uses_token
 
 Handler = Callable[[HttpRequest], HttpResponse]

@@ -1,4 +1,4 @@
-"""The optional password. Behind a proxy no address can be trusted, so all attempts share a limit."""
+"""The optional password. No address can be trusted behind a proxy, so attempts share a limit."""
 
 import unicodedata
 from datetime import timedelta

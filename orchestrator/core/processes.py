@@ -63,9 +63,11 @@ class Owner:
                     found.update([process, *process.children(recursive=True)])
         return found
 
-    def end_processes(self, grace: float = 0.5) -> None:
+    def end_processes(self, grace: float = 0.5, also: psutil.Process | None = None) -> None:
         """Ask them to end, and after `grace` seconds kill them and whatever they forked."""
         remaining = self.processes()
+        with suppress(psutil.Error):
+            remaining |= {also, *also.children(recursive=True)} if also else set()
         for process in remaining:
             with suppress(psutil.Error):
                 process.terminate()

@@ -1,6 +1,5 @@
 """Turns a refusal into JSON, a page, or a sentence for the page that asked."""
 
-from orchestrator.core import passwords
 from typing import Any
 
 from django.conf import settings
@@ -11,6 +10,7 @@ from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header
 from django_htmx.http import trigger_client_event
 
+from orchestrator.core import passwords
 from orchestrator.core.errors import BadInput, Fault, Forbidden, NotFound, Refusal
 
 

@@ -16,6 +16,11 @@ TAIL_BYTES = 30_000
 _MOST_FILE_BYTES = 64 * 2**20
 
 
+def arguments(command: str) -> list[str]:
+    """The outer shell stays, so a program that rewrites its environment is still found by it."""
+    return ["bash", "-c", 'bash -e -c "$0"; exit', command]
+
+
 def run(
     command: str,
     folder: Path,
@@ -29,7 +34,7 @@ def run(
     with tempfile.TemporaryFile() as log:
         fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
         process = subprocess.Popen(
-            ["bash", "-e", "-c", command],
+            arguments(command),
             cwd=folder,
             env={**env, **owner.environment},
             stdin=subprocess.DEVNULL,

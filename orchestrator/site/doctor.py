@@ -1,4 +1,4 @@
-"""Looks for what would keep Orchestrator from working, and says how to mend it. It mends nothing."""
+"""Looks for what would keep Orchestrator from working, and says how to mend it."""
 
 import shutil
 from collections.abc import Callable, Iterator

@@ -1,5 +1,5 @@
-from django.views.decorators.csrf import csrf_exempt
 from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
 
 from orchestrator.core.api import route
 from orchestrator.site.views import access, idleness, overview, settings, workspace
@@ -9,12 +9,20 @@ project, task = route(GET=workspace.show_project), route(GET=workspace.show_task
 urlpatterns = [
     path("", route(GET=workspace.home), name="home"),
     # A login form has no session to tie a token to. The gate has checked its Origin.
-    path("login", csrf_exempt(route(GET=access.log_in, POST=access.log_in_by_password))),
+    path(
+        "login", csrf_exempt(route(GET=access.log_in, POST=access.log_in_by_password)), name="login"
+    ),
     path("settings/access", route(GET=access.show_access), name="access"),
-    path("settings/password", route(POST=access.set_password, DELETE=access.remove_password), name="password"),
+    path(
+        "settings/password",
+        route(POST=access.set_password, DELETE=access.remove_password),
+        name="password",
+    ),
     path("settings/tokens", route(POST=access.make_token), name="tokens"),
     path("settings/tokens/<int:token_id>", route(DELETE=access.revoke_token), name="token"),
-    path("settings/browsers/<slug:browser_id>", route(DELETE=access.revoke_browser), name="browser"),
+    path(
+        "settings/browsers/<slug:browser_id>", route(DELETE=access.revoke_browser), name="browser"
+    ),
     path("logout", route(POST=access.log_out), name="logout"),
     path("health", route(GET=access.health)),
     path("settings", route(GET=settings.show_agents), name="settings"),

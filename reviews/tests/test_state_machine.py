@@ -64,8 +64,11 @@ class Reviewed(RuleBasedStateMachine):
         self.seen.add(f"{route[0]} {self.attempt(*route)}")
         self.check_closing(was_closed)
 
-    @rule()
-    def land(self):
+    @rule(accepts=st.booleans(), meanwhile=st.sampled_from(["base", "sync", "edit"]))
+    def land(self, accepts, meanwhile):
+        if accepts:
+            self.resubmit(accepts)
+        self.change(meanwhile)
         was_closed, path = self.task["status"] == "done", f"{self.task.path}/land"
         if (reply := self.api.request("POST", path)).status_code == 202:
             queued = entry(self.api, reply.json())

@@ -1,13 +1,14 @@
 import socket
 
 import httpx
+import psutil
 import pytest
 
 from services import log
 from services.models import Service
 from tests.support import dev_server
 from tests.support.api import TaskHandle, tool
-from tests.support.waiting import wait_for
+from tests.support.waiting import is_gone, wait_for
 
 
 @pytest.fixture
@@ -108,14 +109,10 @@ def test_exposing_runs_nothing_in_plan_mode_or_when_denied(project):
 
 
 def test_an_agent_that_changes_a_shared_service_makes_it_private_again(project):
-    task = project.run(tool("expose_service", name="web", port=task_port(project)))
+    task = project.run(tool("expose_service", name="web", command="sleep 300"))
     task.post("services/web/share", visibility="public")
-    task.send(tool("expose_service", name="web", port=task["port"])).settled()
-    assert task.service("web", port=task["port"])["visibility"] == "private"
-
-
-def task_port(project):
-    return project.run()["port"]
+    task.send(tool("expose_service", name="web", command="sleep 301")).settled()
+    assert task.service("web")["visibility"] == "private"
 
 
 def test_idleness_counts_work_but_not_a_dev_server_or_a_question(task, project, api, home):
@@ -133,3 +130,32 @@ def test_idleness_counts_work_but_not_a_dev_server_or_a_question(task, project, 
     ]
     task.send("@sleep 300")
     assert [idle()[key] for key in ("idle", "runningTurns")] == [False, 1]
+
+
+def test_stop_ends_a_server_that_clears_its_environment(project):
+    task = project.edit(devCommand="echo $$ > pid; exec env -i sleep 300").run()
+    task.post("services/dev/start").wrote("pid")
+    process = psutil.Process(int(wait_for(lambda: task.worktree.read("pid"))))
+    task.post("services/dev/stop")
+    wait_for(lambda: is_gone(process))
+
+
+def test_a_test_command_that_prompts_fails(project):
+    task = project.edit(testCommand="read -p 'Go on? ' answer").run()
+    assert task.post("services/test/start").service("test", state="exited")["exitStatus"] == 1
+
+
+def test_a_second_server_gets_a_port_of_its_own(project):
+    task = project.edit(devCommand=dev_server.COMMAND).run()
+    own = task.serving()["port"]
+    task.send(tool("expose_service", name="second", command=dev_server.COMMAND))
+    assert task.service("second", listening=True)["port"] != own
+
+
+def test_a_named_port_is_shown_only_while_something_listens_there(project):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        script = tool("expose_service", name="mine", port=server.getsockname()[1])
+        task = project.run(script)
+        task.service("mine", listening=True)
+    task.service("mine", state="stopped")
+    assert "Nothing is listening" in str(task.send(script).settled().messages("tool")[-1])

@@ -8,6 +8,7 @@ import "./forms.js";
 import "./keys.js";
 import "./lazy.js";
 import "./live.js";
+import "./loopback.js";
 import "./menus.js";
 import "./navigation.js";
 import "./palette.js";

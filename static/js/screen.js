@@ -5,11 +5,11 @@ import { FitAddon } from "../vendor/xterm/addon-fit.mjs";
 import { WebLinksAddon } from "../vendor/xterm/addon-web-links.mjs";
 import { Terminal } from "../vendor/xterm/xterm.mjs";
 import { make } from "./dom.js";
+import { awayFromOurHost } from "./loopback.js";
 
 const SILENCE_MS = 20000; // the server speaks at least every eight seconds
 const RETRY_MS = 1000;
 const INPUT_PIECE = 64 * 1024;
-const LOOPBACK = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "[::]"];
 
 const styles = Object.assign(make("link", ""), { rel: "stylesheet", href: new URL("../vendor/xterm/xterm.css", import.meta.url) });
 await new Promise((resolve) => document.head.append(Object.assign(styles, { onload: resolve, onerror: resolve })));
@@ -97,9 +97,7 @@ export class Screen {
   }
 
   #openLink(link) {
-    const url = new URL(link);
-    // At our own hostname, that server would be sent our cookies, whatever its port.
-    if (LOOPBACK.includes(url.hostname) && url.port !== location.port) url.hostname = this.hooks.previewHost;
+    const url = awayFromOurHost(link, this.hooks.previewHost);
     if (["http:", "https:"].includes(url.protocol)) open(url, "_blank", "noreferrer");
   }
 

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django import template
 from django.utils.html import escape
 
@@ -7,7 +9,15 @@ from orchestrator.core import patches
 from tasks import hooks
 from tasks.diffs import listing
 from tasks.diffs.file_diff import Row
-from tasks.models import Activity, LandingState, Task, Turn, TurnState, WorktreePreferences
+from tasks.models import (
+    Activity,
+    LandingState,
+    LineComment,
+    Task,
+    Turn,
+    TurnState,
+    WorktreePreferences,
+)
 from tasks.panes import Pane
 from tasks.worktrees.changes import SUBMODULE_MODE, FileChange
 
@@ -103,3 +113,8 @@ register.filter("dom_key", listing.key_of)
 @register.filter
 def panes(task: Task) -> list[Pane]:
     return [pane(task) for pane in hooks.PANES]
+
+
+@register.filter
+def chosen_count(comments: Iterable[LineComment]) -> int:
+    return sum(comment.is_chosen for comment in comments)

@@ -1,8 +1,9 @@
 from types import SimpleNamespace
-from tests.support import chromium
+
 from playwright.sync_api import expect
 
 from tests.browser.conftest import QUIET
+from tests.support import chromium
 from tests.support.reviews import submit
 
 
@@ -22,7 +23,10 @@ def test_a_phone_on_plain_http_logs_in_by_password_works_and_is_cut_off(
     mapped = [*QUIET, "--host-resolver-rules=MAP homebox.test 127.0.0.1", "--no-proxy-server"]
     path = chromium.find(SimpleNamespace(chromium=browser.browser_type), machine_env)
     with browser.browser_type.launch(executable_path=path, args=mapped) as other:
-        phone, url = other.new_page(user_agent="A phone"), f"http://homebox.test:{new_instance.port}"
+        phone, url = (
+            other.new_page(user_agent="A phone"),
+            f"http://homebox.test:{new_instance.port}",
+        )
         phone.goto(url)
         phone.get_by_label("Password").fill("a long enough phrase")
         phone.keyboard.press("Enter")
@@ -31,12 +35,14 @@ def test_a_phone_on_plain_http_logs_in_by_password_works_and_is_cut_off(
         phone.get_by_label("Title").fill("Add a")
         phone.get_by_label("What should the agent do?").fill(f"@write a a\n{submit()}")
         phone.get_by_role("button", name="Start task").click()
-        phone.get_by_role("link", name="Review").click()
+        phone.get_by_role("link", name="Review needs you").click()
         phone.get_by_role("button", name="Accept rev 1").click()
         expect(phone.get_by_text("Accepted.", exact=True)).to_be_visible()
         phone.get_by_title("Copy the worktree’s path").click()
         phone.get_by_label("Message", exact=True).press("Control+v")
-        expect(phone.get_by_label("Message", exact=True)).to_have_value(project.tasks()[0]["worktree"])
+        expect(phone.get_by_label("Message", exact=True)).to_have_value(
+            project.tasks()[0]["worktree"]
+        )
 
         phone.get_by_role("button", name="Terminal", exact=True).click()
         expect(phone.locator("[data-shell]")).to_be_visible()

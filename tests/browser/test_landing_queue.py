@@ -30,7 +30,7 @@ def test_accepted_tasks_are_landed_together_and_reordered(page, project, repo, s
     project.edit(checkCommand=gate.command)
     for name in "abc":
         show(project.run(f"@write {name} x\n{submit()}", title=f"Add {name}"))
-        page.get_by_role("link", name="Review").click()
+        page.get_by_role("link", name="Review needs you").click()
         page.get_by_role("button", name="Accept rev 1").click()
         expect(page.get_by_role("button", name="Land", exact=True)).to_be_visible()
     page.get_by_role("link", name="Landing queue 3 accepted").click()

@@ -128,3 +128,12 @@ def test_a_private_preview_opens_through_our_own_port(
         page.frames[1].url == f"http://t{task.id}-dev--orchestrator.localhost:{new_instance.port}/"
     )
     assert "cookie" not in page.frames[1].evaluate("fetch('/echo').then(reply => reply.json())")
+
+
+def test_an_agents_link_to_a_local_server_carries_no_cookie_of_ours(page, project, show):
+    task = project.edit(devCommand=dev_server.COMMAND).run()
+    link = f"[the app](http://127.0.0.1:{task.serving()['port']}/echo)"
+    show(task.send(f"@say {link}").settled())
+    with page.context.expect_event("response", lambda each: each.url.endswith("/echo")) as reply:
+        page.locator(".assistant").get_by_role("link", name="the app").click()
+    assert "cookie" not in reply.value.json()

@@ -42,7 +42,9 @@ def test_a_backup_under_load_comes_back_whole_in_a_fresh_clone(
     clone, move = Repo(tmp_path / "clone"), f"--map={repo.path}={tmp_path / 'clone'}"
     before = clone.state(), clone.git("for-each-ref")
     damaged = tmp_path / "damaged.tar.gz"
-    damaged.write_bytes(gzip.compress(gzip.decompress(file.read_bytes()).replace(b"A note", b"A mote")))
+    damaged.write_bytes(
+        gzip.compress(gzip.decompress(file.read_bytes()).replace(b"A note", b"A mote"))
+    )
     assert "do not match" in elsewhere.run("restore", damaged, move).stderr
     assert "no repository at" in elsewhere.run("restore", file).stderr
     assert (clone.state(), clone.git("for-each-ref")) == before

@@ -22,16 +22,16 @@ def test_it_runs_on_the_exact_files_in_a_prepared_worktree_that_then_goes(projec
 
 
 @pytest.mark.parametrize(
-    ("settings", "ending"),
+    ("values", "ending"),
     [
         ({"check_command": "echo no; exit 3"}, "The check exited with status 3."),
         ({"setup_command": "false"}, "The setup command exited with status 1."),
         ({"check_minutes": 0}, "did not finish within the time limit"),
     ],
 )
-def test_a_failure_says_why(project, settings, ending):
+def test_a_failure_says_why(project, values, ending):
     task = project.run("@write a.txt one")
-    Project.objects.update(**{"check_command": "true", **settings})
+    Project.objects.update(**{"check_command": "true", **values})
     assert ending in check(task).ended("failed")["ending"]
 
 

@@ -9,7 +9,6 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.db.models import F
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from orchestrator.core import cloudflare_access, passwords, sessions
 from orchestrator.core.models import Credential, PasswordAttempt
@@ -115,5 +114,3 @@ def test_the_access_subject_is_who_decides(team, project):
     client, task = team.client(), project.run(f"@write a a\n{submit()}")
     review = Review(task, lambda path, body: client.post(path, body, "application/json"))
     assert review.do("accept").actions[0]["actor"] == "u-7"
-
-

@@ -71,7 +71,9 @@ def _places(manifest: Manifest, moves: dict[Path, Path]) -> dict[int, Path]:
         elif ((place := moves.get(old, old)) / ".git").exists():
             _require_fit(saved, place)
         elif old not in moves or place.exists():
-            message = f"There is no repository at {place}. Clone it there, or give --map {old}=PATH."
+            message = (
+                f"There is no repository at {place}. Clone it there, or give --map {old}=PATH."
+            )
             raise Refusal("repository_missing", message)
         places[saved.project] = place
     if len(set(places.values())) < len(places):

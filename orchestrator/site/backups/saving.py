@@ -1,4 +1,4 @@
-"""Writes a backup while all else goes on. The database comes first, so git has all that it names."""
+"""Writes a backup while all else goes on. The database goes first, so git has what it names."""
 
 import shutil
 import sqlite3
@@ -37,7 +37,9 @@ def save(file: Path, warn: Warn) -> None:
                     shutil.copytree(source, folder / name, symlinks=True)
             saved = [_save_repository(each, folder, warn) for each in Project.with_trash.all()]
             packed.touch(mode=0o600)
-            archive.pack(folder, Manifest(str(settings.HOME.path), list(filter(None, saved))), packed)
+            archive.pack(
+                folder, Manifest(str(settings.HOME.path), list(filter(None, saved))), packed
+            )
             packed.replace(file)
     except (OSError, sqlite3.Error) as error:
         raise Refusal("backup_failed", f"No backup was written: {error}") from error

@@ -1,19 +1,16 @@
 """Brings the database up to this build."""
 
 from collections.abc import Iterable
-from django.db.migrations.loader import MigrationLoader
-from orchestrator.core.errors import Refusal
-from orchestrator.core import db
-import sqlite3
-from contextlib import closing
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from orchestrator.core import locks
+from orchestrator.core import db, locks
+from orchestrator.core.errors import Refusal
 
 
 def migrate_if_needed() -> None:

@@ -1,17 +1,16 @@
 from django import forms
-from django.db.models import QuerySet
-from orchestrator.core import passwords, sessions
-from orchestrator.core.forms import LineField, cleaned
-from orchestrator.core.lookup import find
-from orchestrator.core.models import Credential
-from orchestrator.core.responses import page_or_part
 from django.contrib.auth import logout
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django_htmx.http import HttpResponseClientRedirect
 
-from orchestrator.core import auth
+from orchestrator.core import auth, passwords, sessions
 from orchestrator.core.errors import NotLoggedIn
+from orchestrator.core.forms import LineField, cleaned
+from orchestrator.core.lookup import find
+from orchestrator.core.models import Credential
+from orchestrator.core.responses import page_or_part
 
 
 def log_in(request: HttpRequest) -> HttpResponse:

@@ -31,6 +31,8 @@ class Command(BaseCommand):
             help="where a repository is now; a NEW that does not exist is made from the backup",
         )
 
-    def handle(self, *args: Any, file: Path, moves: list[tuple[Path, Path]], **options: Any) -> None:
+    def handle(
+        self, *args: Any, file: Path, moves: list[tuple[Path, Path]], **options: Any
+    ) -> None:
         restoring.restore(file.expanduser(), dict(moves), self.stdout.write)
         self.stdout.write(f"Restored to {settings.HOME.path}.")
