@@ -45,7 +45,7 @@ def _add(
     if known and tree == known.tree and not confirmed_by:
         return known
     with cargo.locked(task, chain):
-        pinned = cargo.load(task, chain, tree, start, message).tree
+        load = cargo.load(task, chain, tree, start, message)
         with db.write(durable=True):
             earlier = Entry.objects.filter(task=task)
             last = Entry.objects.aggregate(last=Max("position", default=0))["last"]
@@ -54,7 +54,7 @@ def _add(
                 task=task, state=EntryState.QUEUED, defaults={"position": last + 1}
             )
             about = {"chain": chain, "base_branch": task.base_branch, "message": message}
-            update(entry, tree=pinned, confirmed_by=confirmed_by, **about)
+            update(entry, tree=load.tree, head=load.head, confirmed_by=confirmed_by, **about)
             mark_seen(task)
     return entry
 
@@ -84,6 +84,8 @@ def land_accepted(project: Project) -> list[str]:
 
 def try_again(entry: Entry, confirmed_by: str = "") -> Entry:
     _require(entry, EntryState.FAILED)
+    if entry.error_code == "tree_changed":
+        raise Refusal("tree_changed", "The work has changed. Read its diff, and land it there.")
     return _add(entry.task, entry.chain, entry.tree, "", entry.message, confirmed_by)
 
 
@@ -114,7 +116,8 @@ def remove(entry: Entry) -> None:
 
 
 def _may_be_landing(entry: Entry) -> bool:
-    return entry.state == EntryState.QUEUED and not entry.task.turns.live().exists()
+    is_out = entry.state != EntryState.QUEUED or entry.is_abandoned
+    return not is_out and not entry.task.turns.live().exists()
 
 
 def send_to_agent(entry: Entry) -> None:

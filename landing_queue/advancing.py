@@ -5,8 +5,10 @@ look at it starts from the base as it then is, so a crash or a moved base only c
 """
 
 import logging
+from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
 
 from chains import landing as chain_landing
 from landing_queue import actions, cargo
@@ -16,13 +18,16 @@ from orchestrator.core import db, jobs, repository
 from orchestrator.core.errors import Refusal
 from reviews import carrying
 from tasks import transcript
-from tasks.landing import merge
-from tasks.models import Role, Status, Turn
-from tasks.worktrees import bases
+from tasks.landing import base_branch, merge
+from tasks.models import Role, Status, Task, Turn
+from tasks.turns import lifecycle
+from tasks.worktrees import bases, changes
 from verification import actions as verification
 from verification.models import RunState
 
 _PASSING_TROUBLES = ("busy", "turn_running", "base_moved")
+
+_PAUSE = timedelta(seconds=3)
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +39,12 @@ def _due() -> list[Entry]:
     firsts: dict[tuple[int, str], Entry] = {}
     for entry in idle:
         firsts.setdefault((entry.task.project_id, entry.base_branch), entry)
-    return [entry for entry in firsts.values() if not entry.is_being_checked]
+    return [entry for entry in firsts.values() if entry.is_abandoned or not _is_waiting(entry)]
+
+
+def _is_waiting(entry: Entry) -> bool:
+    is_paused = bool(entry.error) and timezone.now() < entry.changed_at + _PAUSE
+    return is_paused or entry.is_being_checked
 
 
 def advance_due() -> None:
@@ -52,7 +62,9 @@ def _advance_project(project_id: int) -> None:
         try:
             _advance(entry)
         except Refusal as refusal:
-            if refusal.code not in _PASSING_TROUBLES:
+            if refusal.code == "base_busy" and refusal.retryable:
+                actions.update(entry, error=refusal.message.partition(". ")[0] + ".")
+            elif refusal.code not in _PASSING_TROUBLES:
                 _fail(entry, refusal)
         except Exception:
             logger.exception("Landing entry %s hit a fault", entry.pk)
@@ -61,16 +73,21 @@ def _advance_project(project_id: int) -> None:
 
 def _advance(entry: Entry) -> None:
     task = entry.task
-    if task.trashed_at or task.status == Status.CANCELLED:
-        return actions.update(entry, state=EntryState.REMOVED)
+    if entry.is_abandoned:
+        return actions.remove(entry)
+    base_branch.require_unlocked(task.project.folder, entry.base_branch)
+    if entry.error:
+        actions.update(entry, error="")
     with cargo.locked(task, entry.chain), merge.project_lock(task):
         merge.settle_left_pending(task)
-        entry.refresh_from_db(fields=["state", "tree", "message", "confirmed_by"])
+        entry.refresh_from_db(fields=["state", "tree", "head", "message", "confirmed_by"])
         if entry.state != EntryState.QUEUED:
             return None
         if task.base_branch != entry.base_branch:
             raise Refusal("base_changed", f"Its base is now {task.base_branch}. Land it again.")
         load, base = cargo.load(task, entry.chain, entry.tree), bases.of(task)
+        if changes.adds_to_history(task, entry.head, load.head):
+            raise Refusal("tree_changed", "The task has made more commits. Read its diff again.")
         merged = merge.rehearse(task, base, load.head)
         result = repository.tree_of(base.folder, merged) or ""
         if task.project.check_command and not _has_passed(entry, merged, result):
@@ -121,4 +138,8 @@ def _fail(entry: Entry, refusal: Refusal) -> None:
             entry.task.refresh_from_db(fields=["content_epoch"])
             about = {"error_code": refusal.code, "error": refusal.message}
             actions.update(entry, state=EntryState.FAILED, epoch=entry.task.content_epoch, **about)
+            Task.objects.filter(pk=entry.task_id, status=Status.DONE).update(
+                status=Status.IN_REVIEW
+            )
+            lifecycle.announce_status(entry.task)
             transcript.add(entry.task, Role.NOTICE, f"It did not land. {refusal.message}")

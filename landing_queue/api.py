@@ -28,9 +28,10 @@ class ShiftForm(forms.Form):
 
 def _json(entry: Entry) -> dict[str, Any]:
     names = ("id", "task_id", "chain_id", "base_branch", "tree", "state")
-    failure = {"code": entry.error_code, "message": entry.error} if entry.error else None
+    failure = {"code": entry.error_code, "message": entry.error} if entry.error_code else None
+    waits_for = entry.error if entry.error and not failure else None
     about = {api.camel_case(name): getattr(entry, name) for name in names}
-    return about | {"checkId": entry.run_id, "failure": failure}
+    return about | {"checkId": entry.run_id, "failure": failure, "waitsFor": waits_for}
 
 
 def _confirmer(request: HttpRequest, confirm: bool) -> str:

@@ -23,4 +23,4 @@ def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 def queued_landings(tasks: QuerySet[Task]) -> Iterator[Wait]:
     for entry in Entry.objects.queued().filter(task__in=tasks):
-        yield Wait(entry.task_id, f"In the queue for {entry.base_branch}")
+        yield Wait(entry.task_id, entry.error or f"In the queue for {entry.base_branch}")

@@ -8,7 +8,7 @@ from django.utils import timezone
 from chains.models import Chain
 from orchestrator.core.events import Change
 from orchestrator.core.models import one_of
-from tasks.models import Task
+from tasks.models import Status, Task
 from tasks.models.task import CLOSED_STATUSES
 from verification.models import CheckRun
 
@@ -46,6 +46,7 @@ class Entry(models.Model):
     base_branch = models.CharField(max_length=255)
     position = models.PositiveIntegerField()
     tree = models.CharField(max_length=64, help_text="The one that was shown.")
+    head = models.CharField(max_length=64, help_text="The task's commit of that tree.")
     message = models.TextField(blank=True)
     confirmed_by = models.CharField(
         max_length=200, blank=True, help_text="Who let its acceptances be carried with no check."
@@ -57,7 +58,7 @@ class Entry(models.Model):
         CheckRun, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )
     error_code = models.CharField(max_length=40, blank=True)
-    error = models.TextField(blank=True)
+    error = models.TextField(blank=True, help_text="Why it failed, or why it waits.")
     epoch = models.PositiveIntegerField(default=0, help_text="Its task's, when it failed.")
     changed_at = models.DateTimeField(default=timezone.now)
 
@@ -79,6 +80,10 @@ class Entry(models.Model):
     @property
     def is_being_checked(self) -> bool:
         return bool(self.run and self.run.is_live)
+
+    @property
+    def is_abandoned(self) -> bool:
+        return bool(self.task.trashed_at) or self.task.status == Status.CANCELLED
 
     @property
     def is_for_its_agent(self) -> bool:

@@ -4,7 +4,7 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 
-from orchestrator.core import commits, db, git
+from orchestrator.core import commits, db
 from orchestrator.core.errors import Refusal
 from reviews import applicability, guard, records, submitting
 from reviews.applicability import Applicability
@@ -53,11 +53,7 @@ def _is_same(task: Task, accepted: Artifact, start: str, head: str, tree: str) -
         return False
     if commits.replayed(folder, accepted.base, accepted.head, start) != (tree, []):
         return False
-    if not task.project.keeps_task_commits:
-        return True
-    # Commits that cancel each other out would still reach the base's history.
-    unseen = ("--cherry-pick", "--right-only", "--no-merges", f"{accepted.head}...{head}")
-    return not git.run(folder, "rev-list", *unseen, "--not", *bases.of(task).tips, "--").text
+    return not changes.adds_to_history(task, accepted.head, head)
 
 
 def cases(task: Task) -> list[Case]:

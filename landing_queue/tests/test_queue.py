@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.api import HOLD
 from tests.support.chains import ChainHandle, writes
-from tests.support.landing_queue import entry, land
+from tests.support.landing_queue import Polled, entry, land
+from tests.support.waiting import wait_for
 
 APP = {"lib.sh": "old() { true; }\n", "uses/1.sh": "old\n"}
 CHECK = ". ./lib.sh; for each in uses/*; do . $each; done"
@@ -120,3 +121,40 @@ def test_a_project_that_lands_by_pull_request_has_no_queue(project):
     task = project.run("@write a a")
     project.edit(landsBy="pull_request")
     assert task.refusal("land")["code"] == "lands_by_pull_request"
+
+
+def test_commits_made_after_land_do_not_land_even_if_they_cancel_out(project, repo, gate):
+    task, before = project.edit(checkCommand=gate.command).run("@write a a"), repo.tip()
+    queued = land(task)
+    gate.reached()
+    task.worktree.commit({"a": "secret"})
+    task.worktree.commit({"a": "a\n"})
+    gate.open()
+    assert (queued.ended("failed")["failure"]["code"], repo.tip()) == ("tree_changed", before)
+
+
+def test_a_failure_reopens_a_task_that_was_marked_done_meanwhile(project, gate):
+    task = project.edit(checkCommand=f"{gate.command}; false").run("@write a a")
+    queued = land(task)
+    task.edit(status="done")
+    gate.open()
+    queued.ended("failed")
+    assert (task["status"], task["attention"]) == ("in_review", ["landing_failure"])
+
+
+def test_it_waits_while_the_person_is_committing(project, repo):
+    task = project.run("@write a a")
+    (lock := repo.path / ".git/index.lock").touch()
+    queued = land(task)
+    assert str(lock) in wait_for(lambda: queued["waitsFor"])
+    lock.unlink()
+    queued.ended("landed")
+
+
+def test_deleting_a_task_stops_its_check_and_lets_the_next_go(project):
+    project.edit(checkCommand="[ ! -e a ] || sleep 300")
+    slow, other = project.run("@write a a"), project.run("@write b b")
+    first, second = land(slow), land(other)
+    run = Polled(project.api, f"/api/checks/{wait_for(lambda: first['checkId'])}")
+    slow.delete()
+    second.ended("landed"), run.ended("stopped")

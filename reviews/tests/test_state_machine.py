@@ -99,11 +99,21 @@ class Reviewed(RuleBasedStateMachine):
 
 def test_only_what_was_accepted_lands_or_completes(api, worker, review_of, tmp_path):
     folders, seen = (tmp_path / str(number) for number in itertools.count()), set()
+    # One fixed history, so that the invariant is sure to be put to work.
+    known = Reviewed(api, review_of, next(folders), seen)
+    for step, *arguments in [
+        (known.finish, ("POST", "/merge")),
+        (known.finish, ("PATCH", "", {"status": "done"})),
+        (known.land, True, "edit"),
+        (known.land, True, "base"),
+    ]:
+        step(*arguments)
+        known.nothing_but_the_accepted_head_reaches_the_base()
+    assert seen == {"landed as accepted", "landed by the queue", "POST False", "PATCH False"}
     quick = settings(
-        max_examples=4,
-        stateful_step_count=24,
+        max_examples=3,
+        stateful_step_count=16,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(lambda: Reviewed(api, review_of, next(folders), seen), settings=quick)
-    assert seen >= {"landed as accepted", "landed by the queue", "POST False", "PATCH False"}

@@ -22,6 +22,14 @@ def require_idle(folder: Path, branch: str) -> None:
         )
 
 
+def require_unlocked(folder: Path, branch: str) -> None:
+    """As `require_idle`, and also while a git command of the person's has the checkout."""
+    require_idle(folder, branch)
+    for path in _checkouts_of(folder, branch):
+        if (lock := repository.git_dir(path) / "index.lock").exists():
+            raise Refusal("base_busy", f"Git holds {lock}. Try again.", retryable=True)
+
+
 def checkout_of(folder: Path, branch: str) -> Path | None:
     checkouts = _checkouts_of(folder, branch)
     if len(checkouts) > 1:

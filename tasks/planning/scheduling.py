@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from orchestrator.core import db
@@ -31,14 +32,19 @@ def _due() -> QuerySet[Task]:
 
 
 def _full_projects() -> QuerySet[Project]:
-    """Those whose cap on unreviewed work is reached. A stack counts once, by its bottom."""
+    """Those whose cap on unreviewed work is reached.
+
+    A stack counts once: by its bottom task, or once that has landed, by that landing.
+    """
     awaiting = Task.objects.filter(
         ~Exists(Turn.objects.live().filter(task=OuterRef("pk"))),
         project=OuterRef("pk"),
         status__in=(Status.IN_PROGRESS, Status.IN_REVIEW),
-        stack_base="",
+    ).filter(Q(stack_base="") | Q(inherited_landing__isnull=False))
+    stacks = Count(
+        Coalesce(-F("inherited_landing"), "pk", output_field=IntegerField()), distinct=True
     )
-    count = awaiting.order_by().values("project").annotate(count=Count("pk")).values("count")
+    count = awaiting.order_by().values("project").annotate(count=stacks).values("count")
     return Project.objects.filter(most_unreviewed__gt=0, most_unreviewed__lte=Subquery(count))
 
 

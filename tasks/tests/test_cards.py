@@ -37,7 +37,7 @@ def test_stop_withdraws_an_open_card(project):
     task = project.start("@ask Well?")
     task.asking()
     assert task.post("stop").settled().messages("card")[0]["card"]["state"] == "withdrawn"
-    assert task["attention"] == ["finished"]
+    assert task["attention"] == []
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])

@@ -107,6 +107,18 @@ def added_by_commits(folder: Path, head: str, base: Base) -> set[str]:
     return set(git.run(folder, "log", *options, head, "--not", *base.tips, "--").fields) - {""}
 
 
+def adds_to_history(task: Task, seen: str, head: str) -> bool:
+    """Whether landing `head` would keep a commit that `seen` has no copy of.
+
+    Commits that cancel each other out show in no diff, yet they reach the base.
+    """
+    if not task.project.keeps_task_commits:
+        return False
+    unseen = ("--cherry-pick", "--right-only", "--no-merges", f"{seen}...{head}")
+    tips = bases.of(task).tips
+    return bool(git.run(task.project.folder, "rev-list", *unseen, "--not", *tips, "--").text)
+
+
 def require_room(folder: Path, old: str, new: str) -> None:
     """Git overwrites ignored files without a word, and no checkpoint holds those."""
     files = between(folder, old, new, "--no-renames")

@@ -136,6 +136,10 @@ class Instance(Api):
         headers = {"Authorization": f"Bearer {self.token}"}
         return httpx.request(method, self.url + path, json=body, headers=headers, timeout=60)
 
+    def upload(self, path, name, content):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return httpx.post(self.url + path, files={"file": (name, content)}, headers=headers)
+
     def logged_in(self):
         client = httpx.Client(base_url=self.url, timeout=60)
         client.get(self.login_url, follow_redirects=True)

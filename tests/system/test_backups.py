@@ -26,6 +26,7 @@ def test_a_backup_under_load_comes_back_whole_in_a_fresh_clone(
     Review(reviewed, instance.as_a_browser()).do("accept")
     attachment = reviewed.attach("note.txt", b"A note")
     live = project.start(f"@write b.txt two\n@run rm README.md\n{HOLD}").wrote("started")
+    project.run(f"@run ln -s {repo.path} link").delete()
     project.start("@stream 3000 20")
     (instance.home / "keys").mkdir()
     (instance.home / "keys/claude").write_text("sk-never-backed-up")

@@ -25,6 +25,7 @@ def test_it_runs_on_the_exact_files_in_a_prepared_worktree_that_then_goes(projec
     ("values", "ending"),
     [
         ({"check_command": "echo no; exit 3"}, "The check exited with status 3."),
+        ({"check_command": "false | cat"}, "The check exited with status 1."),
         ({"setup_command": "false"}, "The setup command exited with status 1."),
         ({"check_minutes": 0}, "did not finish within the time limit"),
     ],

@@ -38,7 +38,9 @@ class Manifest:
 
 
 def _digests(folder: Path) -> dict[str, str]:
-    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    # A link to a folder is listed among the folders only while that folder exists.
+    found = (Path(top, name) for top, inner, names in os.walk(folder) for name in inner + names)
+    files = (each for each in found if each.is_symlink() or each.is_file())
     return {
         str(file.relative_to(folder)): str(file.readlink()) if file.is_symlink() else digest(file)
         for file in files
