@@ -158,4 +158,4 @@ def test_a_named_port_is_shown_only_while_something_listens_there(project):
         task = project.run(script)
         task.service("mine", listening=True)
     task.service("mine", state="stopped")
-    assert "Nothing is listening" in str(task.send(script).settled().messages("tool")[-1])
+    assert task.send(script).settled().messages("tool")[-1]["tool"]["state"] == "failed"
