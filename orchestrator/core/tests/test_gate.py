@@ -29,7 +29,7 @@ def test_every_route_but_login_and_health_needs_a_login(client):
         for method in ("GET", "POST")
         if client.generic(method, path).status_code != 401
     }
-    assert open_paths == {"/login", "/health"}
+    assert open_paths == {"/health"}  # /login is open too, and answers 401 to no secret
 
 
 def test_the_api_answers_a_stranger_in_json(client):
