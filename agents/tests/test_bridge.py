@@ -45,7 +45,7 @@ def test_a_token_opens_only_its_own_turn_and_only_while_that_runs():
             )
             assert (failed, "does not belong to this turn" in text) == (True, True)
         text, failed = await call(bridge)
-        assert (failed, text.startswith("The call did not reach Orchestrator")) == (True, True)
+        assert (failed, text.startswith("The call did not go through")) == (True, True)
         assert (mine.calls, theirs.calls) == (["ask_user"], [])
 
     asyncio.run(scenario())

@@ -154,11 +154,23 @@ class Workspace(RuleBasedStateMachine):
 
 def test_no_history_loses_work_or_touches_the_persons_edits(api, worker, tmp_path):
     folders, succeeded = (tmp_path / str(number) for number in itertools.count()), set()
+    # One fixed history, so that the invariants are sure to be put to work.
+    known = Workspace(api, next(folders), succeeded)
+    for step, *arguments in [
+        (known.begin, "squash"),
+        (known.land, 0),
+        (known.sync, 1, "resolve"),
+        (known.delete, 1),
+        (known.rewind, 1, 0, True),
+    ]:
+        step(*arguments)
+        known.the_persons_own_edits_never_change()
+        known.all_task_work_stays_reachable()
+    assert succeeded >= {"merge", "sync", "rewind", "restore"}
     quick = settings(
-        max_examples=4,
+        max_examples=3,
         stateful_step_count=16,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(lambda: Workspace(api, next(folders), succeeded), settings=quick)
-    assert succeeded >= {"merge", "sync", "rewind", "restore"}

@@ -107,7 +107,9 @@ def test_a_review_that_moved_offers_only_dismiss_and_then_the_ways_on(page, open
     page.get_by_role("button", name="Revision 1").click()
     expect(page.get_by_role("region", name="Summary")).to_contain_text("Superseded")
     page.get_by_role("button", name="Go to the current revision").click()
-    expect(page.get_by_role("region", name="Decision")).to_contain_text("Accepted, then changed.")
+    expect(page.get_by_role("region", name="Decision")).to_contain_text(
+        "Accepted, and still the same"
+    )
 
 
 def test_feedback_in_doubt_is_retried_only_after_the_tick(page, open_review):

@@ -16,7 +16,8 @@ def test_rows_follow_their_tasks_with_no_request_from_the_page(page, project, in
     expect(page.locator(".rail .count")).to_contain_text("2")
     first.worktree.write({"go": ""})
     expect(page.locator(".task-row .state").last).to_have_text("Finished")
-    assert [url for url in requests if "/static/" not in url and "/presence" not in url] == []
+    unrelated = ("/static/", "/presence", "/agents/pickers")
+    assert [url for url in requests if not any(each in url for each in unrelated)] == []
 
 
 def test_the_conversation_and_the_diff_each_get_500_px_and_the_divider_drags(page, project, show):

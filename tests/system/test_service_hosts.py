@@ -42,7 +42,8 @@ def test_a_service_is_private_then_shared_then_public_and_gets_nothing_of_ours(i
     guest, me = visitor(instance, host), visitor(instance, host)
     assert guest.get("/").status_code == 401
     assert visitor(instance, f"t{task.id}-ssh--{PUBLIC}").get("/").status_code == 404
-    enter(me, owner.get("/services/1").headers["Location"])
+    assert owner.get("/services/1").headers["Location"].startswith("http://task-1.localhost:")
+    enter(me, owner.get("/services/1", headers={"Host": PUBLIC}).headers["Location"])
     ours = {
         "Cookie": (
             f"{me.headers['Cookie']}; app=1; {'; '.join(map('='.join, owner.cookies.items()))}"

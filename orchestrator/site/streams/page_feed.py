@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 
 from agents import connections
 from agents.models import AgentChanged
-from landing_queue.models import QueueChanged
+from landing_queue.models import Entry, QueueChanged
 from orchestrator.core.events import EVERYONE, Batch
 from orchestrator.site import workspace
 from orchestrator.site.streams.feed import Feed, Frame
@@ -79,8 +79,6 @@ class PageFeed(Feed):
             yield "services"
         if self._project_id in batch.subjects(ChecksChanged):
             yield "checks"
-        if self._project_id in batch.subjects(QueueChanged):
-            yield "queue"
         if self._project_id in batch.subjects(RadarChanged):
             yield "worktree"
         has_project_changed = self._project_id in batch.subjects(ProjectChanged)
@@ -91,6 +89,9 @@ class PageFeed(Feed):
             yield "tasks"
         if tasks.filter(step__isnull=False).exists():
             yield "chains"
+        bound_to_land = Q(reviews__isnull=False) | Q(pk__in=Entry.objects.values("task"))
+        if self._project_id in batch.subjects(QueueChanged) or tasks.filter(bound_to_land).exists():
+            yield "queue"
         in_the_tray = ~Q(suggested_under="") | Q(status=Status.SUGGESTED)
         if (
             has_project_changed
