@@ -16,7 +16,6 @@ from tasks.worktrees import access, bases, repair
 
 @dataclass(frozen=True)
 class Cargo:
-    top: Task
     head: str
     tree: str
     to_carry: list[carrying.Case]
@@ -39,7 +38,7 @@ def load(task: Task, chain: Chain | None, tree: str, start: str = "", message: s
     work = checks.work_to_land(task, bases.of(task), tree, start)
     to_carry = [case for each in tasks for case in carrying.cases(each)]
     head = committing.commit_exactly(task, work.tree, message or task.title)
-    return Cargo(task, head, work.tree, to_carry)
+    return Cargo(head, work.tree, to_carry)
 
 
 def _steps_through(chain: Chain, task: Task) -> list[Task]:

@@ -10,16 +10,19 @@ from projects.models import NAME_LENGTH, LandsBy, MergeStyle
 CONTEXT_LENGTH = 50_000
 
 
-class NewProjectForm(forms.Form):
-    name = LineField(max_length=NAME_LENGTH, required=False)
-    default_agent = AgentField(required=False)
-    default_mode = ModeField(required=False)
-    trusted = forms.BooleanField(required=False)
+class _WorktreeFields(forms.Form):
     copy_patterns = TextField(label="Files to copy", max_length=10_000, required=False)
     setup_command = TextField(max_length=10_000, required=False)
     dev_command = TextField(max_length=10_000, required=False)
     test_command = TextField(max_length=10_000, required=False)
     check_command = TextField(max_length=10_000, required=False)
+
+
+class NewProjectForm(_WorktreeFields):
+    name = LineField(max_length=NAME_LENGTH, required=False)
+    default_agent = AgentField(required=False)
+    default_mode = ModeField(required=False)
+    trusted = forms.BooleanField(required=False)
     lands_by = forms.ChoiceField(choices=LandsBy.choices, required=False)
     merge_style = forms.ChoiceField(choices=MergeStyle.choices, required=False)
 
@@ -53,7 +56,7 @@ class CloneForm(NewProjectForm):
         return url
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(_WorktreeFields):
     path = PathField(label="Folder", required=False)
     name = LineField(max_length=NAME_LENGTH)
     base_branch = LineField(max_length=255)
@@ -64,11 +67,6 @@ class SettingsForm(forms.Form):
     default_reasoning = ChoiceOfAgentField()
     default_mode = ModeField()
     trusted = forms.BooleanField(required=False)
-    copy_patterns = TextField(label="Files to copy", max_length=10_000, required=False)
-    setup_command = TextField(max_length=10_000, required=False)
-    dev_command = TextField(max_length=10_000, required=False)
-    test_command = TextField(max_length=10_000, required=False)
-    check_command = TextField(max_length=10_000, required=False)
     lands_by = forms.ChoiceField(choices=LandsBy.choices)
     merge_style = forms.ChoiceField(choices=MergeStyle.choices)
     skip_git_hooks = forms.BooleanField(required=False)

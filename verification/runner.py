@@ -8,7 +8,7 @@ import time
 from django.conf import settings
 from django.db import connection
 
-from orchestrator.core import folders, git, shell_command
+from orchestrator.core import git, shell_command
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
 from tasks import places
@@ -92,7 +92,4 @@ class CheckRunner(threading.Thread):
     def _clear(self) -> None:
         self.owner.end_processes()
         if self._run.folder.exists():
-            folders.remove(self._run.folder)
-            with checkout.registration_lock(self._project):
-                options = ("remove", "--force", "--force", str(self._run.folder))
-                git.run(self._project.folder, "worktree", *options, accept=git.ANY_STATUS)
+            checkout.remove(self._project, self._run.folder)

@@ -10,7 +10,7 @@ from tasks.worktrees import snapshots
 def commit_pending(task: Task, message: str) -> None:
     """Whatever is uncommitted. It also concludes a merge that is in progress."""
     is_merging = repository.resolve(task.folder, "MERGE_HEAD")
-    if is_merging or repository.resolve(task.folder, "HEAD^{tree}") != snapshots.tree(task):
+    if is_merging or repository.tree_of(task.folder, "HEAD") != snapshots.tree(task):
         snapshots.stage_everything(task)
         commits.commit_staged(task.folder, message, hooks=inspection.hooks(task.project))
 
@@ -19,7 +19,7 @@ def commit_exactly(task: Task, tree: str, message: str) -> str:
     """The commit on the task's branch that holds just `tree`."""
     commit_pending(task, message)
     head = repository.branch_tip(task.folder, task.branch) or ""
-    committed = repository.resolve(task.folder, f"{head}^{{tree}}")
+    committed = repository.tree_of(task.folder, head)
     if committed != tree or snapshots.tree(task) != tree:
         raise Refusal(
             "tree_changed",

@@ -131,7 +131,7 @@ def _result(task: Task, base: Base, head: str) -> tuple[str, str]:
 def _build(task: Task, base: Base, head: str, message: str) -> str:
     onto, tree = _result(task, base, head)
     if task.project.squashes:
-        if tree == repository.resolve(base.folder, f"{onto}^{{tree}}"):
+        if tree == repository.tree_of(base.folder, onto):
             raise Refusal("nothing_to_merge", f"{task.base_branch} already has all these changes.")
         return _commit(task, tree, [onto], message or task.title)
     return _commit(

@@ -71,7 +71,7 @@ def current(task: Task, base: Base | None = None) -> Changes | None:
             )
         start = _being_merged(task, base) or base.fork_point(head)
     elif head := repository.branch_tip(folder, task.branch):
-        start, tree = base.fork_point(head), repository.resolve(folder, f"{head}^{{tree}}") or ""
+        start, tree = base.fork_point(head), repository.tree_of(folder, head) or ""
     else:
         return None
     return Changes(start, tree, head, between(folder, start, tree))

@@ -123,11 +123,16 @@ def discard_unready(task: Task) -> None:
     """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
     if task.worktree_ready or not task.folder.is_relative_to(settings.HOME.worktrees):
         return
-    folders.remove(task.folder)
+    remove(task.project, task.folder)
+
+
+def remove(project: Project, folder: Path) -> None:
+    """A worktree of ours, with whatever is in it."""
+    folders.remove(folder)
     # Not `worktree prune`, which would also forget the person's worktrees on unplugged drives.
-    with registration_lock(task.project):
-        arguments = ("remove", "--force", "--force", task.worktree)
-        git.run(task.project.folder, "worktree", *arguments, accept=git.ANY_STATUS)
+    with registration_lock(project):
+        arguments = ("remove", "--force", "--force", str(folder))
+        git.run(project.folder, "worktree", *arguments, accept=git.ANY_STATUS)
 
 
 def _run_checkout_hook(task: Task) -> None:

@@ -105,7 +105,7 @@ def _restore_repository(saved: SavedRepository, bundle: Path, place: Path, tell:
             tell(f"{ref} in {place} was left as it is. The backup's is at {aside}.")
             commands += [] if aside in tips else [f"create {aside} {commit}\n"]
             tips[aside] = commit
-    git.run(place, "update-ref", "--stdin", stdin="".join(dict.fromkeys(commands)))
+    git.run(place, "update-ref", "--stdin", stdin="".join(commands))
     if saved.marker:
         (repository.common_dir(place) / marker.FILE).write_text(saved.marker)
     if is_new and repository.branch_tip(place, saved.base_branch):
