@@ -34,8 +34,8 @@ class Ended:
 class Called:
     """A tool's work, for whoever follows the run to do in its own thread."""
 
-    work: Callable[[], str]
-    outcome: Future[str]
+    work: Callable[[], Any]
+    outcome: Future[Any]
 
     def perform(self) -> None:
         if self.outcome.set_running_or_notify_cancel():
@@ -105,7 +105,7 @@ class AgentRun:
         call = tools.Call(self._caller, arguments, self, self._in_callers_thread)
         return await tools.call(self._request.tools, name, call)
 
-    async def _in_callers_thread(self, work: Callable[[], str]) -> str:
+    async def _in_callers_thread(self, work: Callable[[], Any]) -> Any:
         self._deliver(called := Called(work, Future()))
         return await asyncio.wrap_future(called.outcome)
 

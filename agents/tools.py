@@ -24,7 +24,7 @@ class Call:
     caller: int  # the id of the turn; it comes from us, never from the agent
     arguments: Mapping[str, Any]
     host: Host
-    in_callers_thread: Callable[[Callable[[], str]], Awaitable[str]]
+    in_callers_thread: Callable[[Callable[[], Any]], Awaitable[Any]]
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,19 @@
 """The names that previews are reached at. None is our own, since cookies ignore ports."""
 
-import ipaddress
 import re
-from contextlib import suppress
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.http import HttpRequest
 from django.http.request import split_domain_port
 
+from orchestrator.core import own_name
 from services.models import Service
 from tasks.places import Place
-
-# Browsers resolve every name under it to this machine, with no DNS.
-_LOCAL_HOST = "orchestrator.localhost"
 
 
 def local_name(place: Place) -> str:
     return f"{place.key}.localhost"
-
-
-def is_local(request: HttpRequest) -> bool:
-    if any(name.lower().startswith("x-forwarded-") for name in request.headers):
-        return False
-    name, _ = split_domain_port(request.get_host())
-    with suppress(ValueError):
-        return ipaddress.ip_address(name.strip("[]")).is_loopback
-    return name == "localhost"
 
 
 def direct_url(service: Service) -> str:
@@ -37,13 +24,13 @@ def proxied_origin(service: Service, request: HttpRequest) -> str:
     if (public := urlsplit(settings.PUBLIC_URL)).netloc:
         return f"{public.scheme}://{service.slug}--{public.netloc}"
     _, port = split_domain_port(request.get_host())
-    return f"http://{service.slug}--{_LOCAL_HOST}:{port or 80}"
+    return f"http://{service.slug}--{own_name.NAME}:{port or 80}"
 
 
 def slug_in(host: str) -> str | None:
     if not settings.SERVICE_HOSTS:
         return None
-    name, ours = split_domain_port(host)[0], urlsplit(settings.PUBLIC_URL).hostname or _LOCAL_HOST
+    name, ours = split_domain_port(host)[0], urlsplit(settings.PUBLIC_URL).hostname or own_name.NAME
     return name.removesuffix(f"--{ours}") if name.endswith(f"--{ours}") else None
 
 

@@ -3,8 +3,15 @@
 import os
 from pathlib import Path
 
+from orchestrator.core.text import without_terminal_codes
+
 MOST_BYTES = 2**20
 _KEPT_BYTES = 256 * 1024
+
+
+def tail(file: Path) -> str:
+    last = file.read_bytes()[-2000:] if file.exists() else b""
+    return without_terminal_codes(last.decode(errors="replace"))
 
 
 class LogWriter:

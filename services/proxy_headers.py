@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from django.conf import settings
 
+from orchestrator.core import own_name
+
 Headers = list[tuple[bytes, bytes]]
 
 _ONE_HOP = {
@@ -51,5 +53,5 @@ def for_visitor(headers: Iterable[tuple[bytes, bytes]], origin: bytes, port: int
 
 
 def _framed_by_us() -> bytes:
-    ours = settings.PUBLIC_URL or "http://127.0.0.1:* http://localhost:*"
+    ours = settings.PUBLIC_URL or f"http://{own_name.NAME}:* http://127.0.0.1:* http://localhost:*"
     return f"frame-ancestors 'self' {ours}".encode()

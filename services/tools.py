@@ -1,5 +1,7 @@
 """Lets an agent put a server in its task's Preview tab."""
 
+import asyncio
+import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -10,12 +12,13 @@ from agents.contract import Mode
 from agents.events import Permission
 from agents.tools import Call, Tool
 from orchestrator.core.errors import BadInput, Refusal
-from services import actions
-from services.models import PROJECT_COMMANDS
+from services import actions, log
+from services.models import PROJECT_COMMANDS, Service, ServiceState
 from tasks.models import Task
 from tasks.places import Place
 from tasks.planning.tools import turn_of
 
+_START_SECONDS = 3  # most that fail do so at once
 _WHY_IT_ASKS = "Orchestrator would run this as you, outside any sandbox, and keep it running."
 
 
@@ -49,22 +52,21 @@ def _command(task: Task, call: Call) -> str:
     return task.project.dev_command
 
 
-def _register(call: Call) -> str:
+def _register(call: Call) -> Service:
     task, port = turn_of(call).task, call.arguments.get("port")
     with suppress(FileNotFoundError):
         if port == urlsplit(settings.HOME.address_file.read_text()).port:
             raise Refusal("own_port", "That is Orchestrator's own port.")
-    command = _command(task, call)
-    service = actions.expose(Place.of(task), call.arguments["name"], command, port)
-    lasts = (
-        "It keeps running after your turn."
-        if command
-        else "If you started it, it ends with your turn."
-    )
-    return (
-        f"It is in the person's Preview tab, so give them no link. Its port is {service.port}. "
-        f"{lasts}"
-    )
+    return actions.expose(Place.of(task), call.arguments["name"], _command(task, call), port)
+
+
+def _is_starting(service: Service) -> bool:
+    if not (row := Service.objects.filter(pk=service.pk).first()):
+        return False
+    if row.state in (ServiceState.EXITED, ServiceState.FAILED):
+        message = f"It did not keep running. {row.error or row.status}\n{log.tail(row.log_file)}"
+        raise Refusal("service_failed", message.strip())
+    return row.is_live and not row.listening_on
 
 
 async def _expose(call: Call) -> str:
@@ -72,7 +74,21 @@ async def _expose(call: Call) -> str:
         verdict = await call.host.request(Permission(tool_use.command(command), _WHY_IT_ASKS))
         if not verdict.allowed:
             raise Refusal("denied", f"The person denied this. {verdict.note}".strip())
-    return await call.in_callers_thread(lambda: _register(call))
+    service = await call.in_callers_thread(lambda: _register(call))
+    deadline = time.monotonic() + _START_SECONDS
+    while await call.in_callers_thread(lambda: _is_starting(service)):
+        if time.monotonic() > deadline:
+            break
+        await asyncio.sleep(0.1)
+    lasts = (
+        "It keeps running after your turn."
+        if service.command
+        else "If you started it, it ends with your turn."
+    )
+    return (
+        f"It is in the person's Preview tab, so give them no link. Its port is {service.port}. "
+        f"{lasts}"
+    )
 
 
 EXPOSE_SERVICE = Tool(

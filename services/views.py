@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
 
+from orchestrator.core import own_name
 from orchestrator.core.errors import Refusal
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import page_or_part
@@ -23,7 +24,7 @@ def preview_pane(task: Task) -> Pane:
 
 
 def _reach(request: HttpRequest) -> dict[str, Any]:
-    return {"can_reach": settings.SERVICE_HOSTS or hostnames.is_local(request)}
+    return {"can_reach": settings.SERVICE_HOSTS or own_name.is_local(request)}
 
 
 def panel(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -50,7 +51,7 @@ def side_by_side(request: HttpRequest, project_id: int) -> HttpResponse:
 def open_service(request: HttpRequest, service_id: int) -> HttpResponse:
     service = find(Service, service_id)
     # From this machine, a frame at the public name would be another site's, and get no cookie.
-    if settings.SERVICE_HOSTS and not (settings.PUBLIC_URL and hostnames.is_local(request)):
+    if settings.SERVICE_HOSTS and not (settings.PUBLIC_URL and own_name.is_local(request)):
         return HttpResponseRedirect(
             visitors.owners_url(service, request, request.GET.get("next", "/"))
         )

@@ -15,12 +15,14 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from orchestrator.core import sessions
 from services import hostnames
 from services.models import Service, Visibility
 
 ENTRANCE = "/__orchestrator/enter"
 VISIT_LASTS = timedelta(hours=12)
 _TICKET_LASTS = timedelta(minutes=1)
+_NO_SESSION = "-"  # a guest, or someone whom Cloudflare Access admits at each request
 
 
 def _cookie_name() -> str:
@@ -31,14 +33,18 @@ def _signer(service: Service, purpose: str) -> signing.TimestampSigner:
     return signing.TimestampSigner(salt=f"{purpose} {service.pk} {service.share_token}")
 
 
-def _is_signed(service: Service, purpose: str, value: str, lasts: timedelta) -> bool:
+def _visitor(service: Service, purpose: str, value: str, lasts: timedelta) -> str:
+    """Who it was signed for, unless that is a browser that has since been logged out."""
     with suppress(signing.BadSignature):
-        return bool(_signer(service, purpose).unsign(value, max_age=lasts))
-    return False
+        who = _signer(service, purpose).unsign(value, max_age=lasts)
+        return who if who == _NO_SESSION or sessions.is_live(who) else ""
+    return ""
 
 
 def owners_url(service: Service, request: HttpRequest, path: str) -> str:
-    query = urlencode({"ticket": _signer(service, "ticket").sign("owner"), "next": path})
+    key = request.session.session_key
+    ticket = _signer(service, "ticket").sign(sessions.id_of(key) if key else _NO_SESSION)
+    query = urlencode({"ticket": ticket, "next": path})
     return f"{hostnames.proxied_origin(service, request)}{ENTRANCE}?{query}"
 
 
@@ -55,7 +61,7 @@ def turn_away(service: Service, request: HttpRequest) -> HttpResponse | None:
     visit = request.COOKIES.get(_cookie_name(), "")
     if service.visibility == Visibility.PUBLIC:
         return None
-    if _is_signed(service, "visit", visit, VISIT_LASTS):
+    if _visitor(service, "visit", visit, VISIT_LASTS):
         # Another preview is the same site as this one, so its requests do carry the cookie.
         is_own = request.headers.get("Origin") in (None, f"{request.scheme}://{request.get_host()}")
         return None if is_own else notice(403, "Another page may not use this preview.")
@@ -70,9 +76,8 @@ def _enter(service: Service, request: HttpRequest) -> HttpResponse:
     is_guest = service.visibility == Visibility.SHARED and constant_time_compare(
         request.GET.get("share", ""), service.share_token
     )
-    if not is_guest and not _is_signed(
-        service, "ticket", request.GET.get("ticket", ""), _TICKET_LASTS
-    ):
+    ticket = request.GET.get("ticket", "")
+    if not (who := _NO_SESSION if is_guest else _visitor(service, "ticket", ticket, _TICKET_LASTS)):
         return notice(401, "This link is no longer valid.")
     path = request.GET.get("next", "/")
     is_a_path = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
@@ -80,7 +85,7 @@ def _enter(service: Service, request: HttpRequest) -> HttpResponse:
     attributes = "Path=/; HttpOnly; SameSite=Lax" + "; Secure" * request.is_secure()
     if not settings.PUBLIC_URL:  # its frame is then in a page of another site
         attributes = "Path=/; HttpOnly; SameSite=None; Secure; Partitioned"
-    visit = _signer(service, "visit").sign("visitor")
+    visit = _signer(service, "visit").sign(who)
     response["Set-Cookie"] = f"{_cookie_name()}={visit}; {attributes}"
     return response
 

@@ -15,7 +15,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port, validate_host
 
-from orchestrator.core import auth, responses
+from orchestrator.core import auth, own_name, responses
 from orchestrator.core.errors import BadInput, Forbidden, NotLoggedIn, Refusal
 from orchestrator.core.models import Credential
 
@@ -74,7 +74,8 @@ def uses_token(request: HttpRequest) -> bool:
 def _check_host(request: HttpRequest) -> None:
     """Another site can point a name of its own at this machine, but not an address."""
     name, _ = split_domain_port(request.get_host())
-    known = ["localhost", urlsplit(settings.PUBLIC_URL).hostname or "", *settings.EXTRA_HOSTS]
+    public = urlsplit(settings.PUBLIC_URL).hostname or ""
+    known = ["localhost", own_name.NAME, public, *settings.EXTRA_HOSTS]
     if not _is_address(name) and not validate_host(name, known):
         raise BadInput(
             "unknown_host",

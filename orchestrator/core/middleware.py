@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from orchestrator.core import responses
+from orchestrator.core import own_name, responses
 from orchestrator.core.errors import DiskFull, Refusal
 from orchestrator.core.gate import check, uses_token
 
@@ -35,6 +35,8 @@ def browser_policy(get_response: Handler) -> Handler:
 def gate(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         try:
+            if moved := own_name.move(request):
+                return moved
             check(request)
         except Refusal as refusal:
             return responses.refuse(request, refusal)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from django.contrib.sessions.models import Session
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from orchestrator.core import db
@@ -22,8 +23,16 @@ def id_of(session_key: str) -> str:
     return hashlib.sha256(session_key.encode()).hexdigest()[:16]
 
 
+def _live() -> QuerySet[Session]:
+    return Session.objects.filter(expire_date__gt=timezone.now())
+
+
+def is_live(browser_id: str) -> bool:
+    return browser_id in map(id_of, _live().values_list("pk", flat=True))
+
+
 def browsers() -> list[Browser]:
-    live = Session.objects.filter(expire_date__gt=timezone.now()).order_by("-expire_date")
+    live = _live().order_by("-expire_date")
     return [
         Browser(id_of(key), data["browser"], datetime.fromtimestamp(data["since"], UTC))
         for key, data in ((each.pk, each.get_decoded()) for each in live)

@@ -4,8 +4,9 @@ import httpx
 import psutil
 import pytest
 
-from services import log
+from services import log, proxy_headers
 from services.models import Service
+from tasks.models import ToolCall
 from tests.support import dev_server
 from tests.support.api import TaskHandle, tool
 from tests.support.waiting import is_gone, wait_for
@@ -97,6 +98,20 @@ def test_an_agent_exposes_a_server_that_outlives_its_turn(project, model, agent,
         task.post("answer", text="allow")
     service = task.settled().service("web", listening=True)
     assert (page_at(service["port"]), service["visibility"]) == ("<h1># Sample\n</h1>", "private")
+
+
+def test_an_agent_hears_why_its_server_did_not_start(project):
+    project.run(tool("expose_service", name="web", command="echo no such module; exit 3"))
+    call = ToolCall.objects.get()
+    assert call.state == "failed"
+    assert call.output.endswith("It did not keep running. Exited with status 3\nno such module")
+
+
+def test_a_service_gets_frames_from_our_pages_alone(settings):
+    settings.PUBLIC_URL = "https://orch.example.test"
+    sent = [(b"X-Frame-Options", b"DENY"), (b"Content-Security-Policy", b"frame-ancestors 'none'")]
+    ours = (b"content-security-policy", b"frame-ancestors 'self' https://orch.example.test")
+    assert proxy_headers.for_visitor(sent, b"https://t1-dev--orch.example.test", 1) == [ours] * 2
 
 
 def test_exposing_runs_nothing_in_plan_mode_or_when_denied(project):

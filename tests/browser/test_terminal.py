@@ -137,3 +137,14 @@ def test_an_agents_link_to_a_local_server_carries_no_cookie_of_ours(page, projec
     with page.context.expect_event("response", lambda each: each.url.endswith("/echo")) as reply:
         page.locator(".assistant").get_by_role("link", name="the app").click()
     assert "cookie" not in reply.value.json()
+
+
+def test_a_server_at_the_address_that_was_printed_gets_no_cookie_of_ours(context, instance, repo):
+    task = instance.add_project(repo, devCommand=dev_server.COMMAND).run()
+    port, page = task.serving()["port"], context.new_page()
+    page.goto(instance.login_url)
+    page.goto(f"{instance.url}/tasks/{task.id}/preview")  # as from a bookmark
+    assert page.url == f"http://orchestrator.localhost:{instance.port}/tasks/{task.id}/preview"
+    expect(page.frame_locator("iframe").locator("h1")).to_have_text("# Sample")
+    for host in ("127.0.0.1", "localhost"):
+        assert "cookie" not in page.goto(f"http://{host}:{port}/echo").json()

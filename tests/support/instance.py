@@ -158,9 +158,9 @@ class Instance(Api):
         )
         return self._sockets.enter_context(connecting)
 
-    def as_a_browser(self):
+    def as_a_browser(self, client=None):
         """A function that posts a body to a path with a session's cookies."""
-        client = self.logged_in()
+        client = client or self.logged_in()
         [csrf] = (value for name, value in client.cookies.items() if name.endswith("csrftoken"))
         return lambda path, body: client.post(path, content=body, headers={"X-CSRFToken": csrf})
 

@@ -62,6 +62,16 @@ def test_a_taken_port_gets_one_sentence(instance):
         )
 
 
+def test_nobody_else_can_answer_a_browser_at_the_other_loopback_address(instance):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        assert_one_sentence(
+            instance.run("serve", "--host", "::1", "--port", port), "already in use"
+        )
+    with pytest.raises(OSError, match="in use"):
+        socket.create_server(("::1", instance.start().port), family=socket.AF_INET6)
+
+
 def test_a_data_folder_in_use_gets_one_sentence_and_its_server_goes_on(instance):
     web = instance.start().child("web")
     assert_one_sentence(instance.run("serve", "--port", "0"), "Another Orchestrator is using")

@@ -115,6 +115,15 @@ def test_a_websocket_passes_through_until_its_link_ends(instance, task):
     assert [each["name"] for each in task.get("services")["services"]] == ["dev", "hot"]
 
 
+def test_a_private_preview_closes_when_its_browser_is_logged_out(instance, task):
+    task.serving()
+    owner, me = instance.logged_in(), visitor(instance, f"t{task.id}-dev--{PUBLIC}")
+    enter(me, owner.get("/services/1", headers={"Host": PUBLIC}).headers["Location"])
+    assert me.get("/").status_code == 200
+    instance.as_a_browser(owner)("/logout", "")
+    assert me.get("/").status_code == 401
+
+
 def test_the_public_url_gives_hosts_origins_and_secure_cookies(instance, task):
     outside = visitor(instance, PUBLIC)
     cookies = outside.get(httpx.URL(instance.login_url).raw_path.decode()).headers.get_list(

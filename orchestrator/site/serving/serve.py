@@ -42,6 +42,7 @@ def serve(arguments: list[str]) -> None:
             os.environ.update(ORCH_HOME=throwaway, ORCH_DEMO_WORKSPACE="1")
         home = stack.enter_context(claim_data_folder())
         listener = stack.enter_context(_listen(chosen.host, chosen.port))
+        stack.enter_context(_reserve_twin(listener))
         _supervise(home, listener, chosen, stopping)
 
 
@@ -75,10 +76,28 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((address, port), family=family, backlog=256)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            message = f"Port {port} is already in use; choose another with --port."
-        else:
-            message = f"Cannot listen on {host}, port {port}: {error.strerror}."
+            raise _port_in_use(port) from error
+        message = f"Cannot listen on {host}, port {port}: {error.strerror}."
         raise Refusal("cannot_listen", message) from error
+
+
+@contextmanager
+def _reserve_twin(listener: socket.socket) -> Iterator[None]:
+    """A browser tries our name on both loopback addresses, so nobody else may answer on either."""
+    port = listener.getsockname()[1]
+    is_v4 = listener.family == socket.AF_INET
+    family, twin = (socket.AF_INET6, "::1") if is_v4 else (socket.AF_INET, "127.0.0.1")
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(socket.socket(family)).bind((twin, port))
+        except OSError as error:  # or else the machine has no such address
+            if error.errno == errno.EADDRINUSE:
+                raise _port_in_use(port) from error
+        yield
+
+
+def _port_in_use(port: int) -> Refusal:
+    return Refusal("cannot_listen", f"Port {port} is already in use; choose another with --port.")
 
 
 def _supervise(
@@ -95,11 +114,12 @@ def _supervise(
                 return
         address = _address(listener)
         home.address_file.write_text(address)
-        print(f"Ready: {address}/login?token={links['printed']}", flush=True)
+        login = f"{address}/login?{'local&' if links['public'] else ''}token="
+        print(f"Ready: {login}{links['printed']}", flush=True)
         if links["public"]:
             print(f"From outside: {links['public']}/login?token={links['printed']}", flush=True)
         if not chosen.no_browser:
-            _open_browser(f"{address}/login?token={links['opened']}")
+            _open_browser(login + links["opened"])
         while not stopping.wait(0.2):
             for child in children:
                 child.restart_if_dead()

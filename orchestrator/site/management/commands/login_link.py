@@ -16,4 +16,5 @@ class Command(BaseCommand):
         if not settings.HOME.address_file.exists():
             raise Refusal("not_serving", f"Orchestrator is not running on {settings.HOME.path}.")
         address = settings.HOME.address_file.read_text()
-        self.stdout.write(f"{address}/login?token={auth.issue(Credential.Kind.ONE_TIME_LINK)}")
+        login = f"{address}/login?{'local&' if settings.PUBLIC_URL else ''}token="
+        self.stdout.write(login + auth.issue(Credential.Kind.ONE_TIME_LINK))
