@@ -9,7 +9,7 @@ from chains import landing as chain_landing
 from chains.models import Chain, Step
 from landing_queue import cargo
 from landing_queue.models import Entry, EntryState, QueueChanged
-from orchestrator.core import db, events
+from orchestrator.core import db, events, repository
 from orchestrator.core.errors import Refusal
 from projects.models import Project
 from reviews import carrying
@@ -20,7 +20,7 @@ from tasks.landing import sync
 from tasks.models import Landing, Task
 from tasks.models.task import CLOSED_STATUSES
 from tasks.turns.actions import send_message
-from tasks.worktrees import access
+from tasks.worktrees import access, changes
 from verification import actions as verification
 
 
@@ -84,7 +84,8 @@ def land_accepted(project: Project) -> list[str]:
 
 def try_again(entry: Entry, confirmed_by: str = "") -> Entry:
     _require(entry, EntryState.FAILED)
-    if entry.error_code == "tree_changed":
+    head = repository.branch_tip(entry.task.project.folder, entry.task.branch) or entry.head
+    if entry.error_code == "tree_changed" or changes.adds_to_history(entry.task, entry.head, head):
         raise Refusal("tree_changed", "The work has changed. Read its diff, and land it there.")
     return _add(entry.task, entry.chain, entry.tree, "", entry.message, confirmed_by)
 

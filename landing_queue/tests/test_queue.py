@@ -106,6 +106,14 @@ def test_the_persons_own_files_in_the_way_fail_it_until_it_is_tried_again(projec
     assert task["attention"] == []
 
 
+def test_trying_again_lands_no_commit_that_was_made_since(project, repo):
+    task = project.edit(checkCommand="false").run("@write a a")
+    queued = land(task).ended("failed")
+    task.worktree.commit({"secret": "x"})
+    task.worktree.git("revert", "--no-edit", "HEAD")
+    assert project.api.refusal("POST", f"{queued.path}/retry")["code"] == "tree_changed"
+
+
 def test_a_chain_lands_as_one_on_a_check_of_its_merged_result(project, repo):
     chain = ChainHandle(project, *map(writes, "ab")).settled()
     assert chain[2].refusal("land")["code"] == "chain_step"
