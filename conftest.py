@@ -9,14 +9,18 @@ from hypothesis import settings as hypothesis_settings
 
 from orchestrator.core import auth
 from orchestrator.core.models import Credential
+from orchestrator.site.database import pairing
 from orchestrator.site.serving import background
 from tests.support.api import ClientApi
+from tests.support.databases import POSTGRESQL
 from tests.support.gh import StandInGitHub
 from tests.support.instance import Instance, scratch_environment
 from tests.support.landing_queue import Gate
 from tests.support.repos import Origin, Repo
 from tests.support.reviews import Review
 from tests.support.scripted_model import ScriptedModel, client_env
+
+collect_ignore = ["tests/sqlite" if POSTGRESQL else "tests/postgresql"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
@@ -31,6 +35,13 @@ def machine_env():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """Each test process has a data folder of its own, so its database keeps the usual name."""
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    if POSTGRESQL:
+        with django_db_blocker.unblock():
+            pairing.pair()
 
 
 @pytest.fixture(autouse=True)

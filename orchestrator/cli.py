@@ -16,6 +16,10 @@ def main() -> None:
             from orchestrator.site.serving.serve import serve
 
             serve(arguments[1:])
+        elif arguments[0] == "worker" and not arguments[-1].startswith("--role="):
+            from orchestrator.site.serving import extra_worker
+
+            extra_worker.main(arguments[1:])
         elif arguments[0] == "bridge":
             from agents.bridge import stdio
 

@@ -1,4 +1,5 @@
 import hashlib
+import sys
 from pathlib import Path
 
 from orchestrator.core import environment, variables
@@ -16,6 +17,7 @@ if bool(ACCESS_AUDIENCE) != bool(ACCESS_TEAM_URL):
 DEMO_AGENT = variables.switch("ORCH_DEMO_AGENT")
 DEMO_WORKSPACE = variables.switch("ORCH_DEMO_WORKSPACE")
 EXTRA_HOSTS = variables.names("ORCH_ALLOWED_HOSTS")
+LEASE_SECONDS = variables.count("ORCH_LEASE_SECONDS") or 30
 MAX_CHECKS = variables.count("ORCH_MAX_CHECKS") or 2
 MAX_TURNS = variables.count("ORCH_MAX_TURNS")
 PUBLIC_URL = variables.origin("ORCH_PUBLIC_URL")
@@ -69,8 +71,11 @@ MIDDLEWARE = [
     "orchestrator.site.middleware.event_cursor",
 ]
 
-DATABASES = {
-    "default": {
+if _server := variables.postgresql("DATABASE_URL"):
+    _options = {"connect_timeout": 10, **_server.get("OPTIONS", {})}
+    _database = _server | {"ENGINE": "orchestrator.core.postgresql", "OPTIONS": _options}
+else:
+    _database = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME.database,
         "OPTIONS": {
@@ -79,16 +84,23 @@ DATABASES = {
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
         },
     }
-}
+DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+ON_POSTGRESQL = bool(_server)
 
-HUEY = {
-    "name": "orchestrator",
-    "huey_class": "huey.SqliteHuey",
-    "filename": str(HOME.job_queue),
-    "immediate": False,
-    "results": False,
-}
+# Alone, it is more likely to be meant for the person's own app.
+REDIS_URL = variables.text("REDIS_URL") if ON_POSTGRESQL else ""
+if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "unix://")):
+    raise BadInput("bad_variable", "REDIS_URL must be like redis://host:6379/0.")
+HUEY = {"name": "orchestrator", "immediate": False, "results": False} | (
+    {"huey_class": "huey.RedisHuey", "url": REDIS_URL, "name": f"orch{HOME.instance_id}"}
+    if REDIS_URL
+    else {"huey_class": "huey.SqliteHuey", "filename": str(HOME.job_queue)}
+)
+if not ON_POSTGRESQL:
+    # Huey imports each of its backends' clients if it can, at 25 MB for every process.
+    for _unused in ("psycopg", "redis"):
+        sys.modules.setdefault(_unused, None)  # type: ignore[arg-type]
 
 # The gate checks Host itself, to admit any IP address and to explain a refusal.
 ALLOWED_HOSTS = ["*"]

@@ -115,7 +115,9 @@ def settle_interrupted() -> None:
 
 def settle_armed() -> None:
     """A merge that was left to GitHub fails once GitHub is no longer going to make it."""
-    for action in _merges(ActionState.PENDING).filter(operation__armed=True):
+    for action in _merges(ActionState.PENDING):
+        if not action.operation.get("armed"):
+            continue
         pull_request = PullRequest.objects.filter(task=action.request.task_id).last()
         heads = {pull_request.head, pull_request.seen_head} if pull_request else set()
         if heads - {"", action.submission.artifact.head}:

@@ -52,7 +52,9 @@ def _review(review: Request, view: dict[str, Any]) -> dict[str, Any]:
         "is_outdated": is_superseded or not finding.is_current,
         "allowed": allowed,
         "to_carry": None if finding.holds else carrying.case_for(review),
-        "carried": shown.actions.filter(operation__has_key="carriedFrom").first(),
+        "carried": next(
+            (each for each in shown.actions.all() if "carriedFrom" in each.operation), None
+        ),
         "feedback": feedback.latest(review),
         "merge": review.submission.actions.filter(verb=Verb.MERGE).last(),
         "decision": review.submission.actions.filter(verb__in=(Verb.WAIVE, Verb.WITHDRAW)).last(),

@@ -7,7 +7,7 @@ class TasksConfig(AppConfig):
 
     def ready(self) -> None:
         from tasks import registrations
-        from tasks.planning import search
+        from tasks.planning import search_index
 
         registrations.register()
-        post_migrate.connect(search.install_index, sender=self)
+        post_migrate.connect(search_index.install, sender=self)

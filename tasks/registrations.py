@@ -20,6 +20,7 @@ def register() -> None:
     hooks.ATTENTION += [
         sources.open_cards,
         sources.failed_turns,
+        sources.lost_workers,
         sources.failing_checks,
         sources.new_agent_edits,
         sources.unseen_work,

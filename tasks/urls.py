@@ -25,6 +25,9 @@ _task = [
     ),
     path("queue/<int:queued_id>", route(POST=conversation.edit_queued), name="edit-queued"),
     path("clear-and-retry", route(POST=conversation.clear_and_retry), name="clear-and-retry"),
+    path(
+        "worker-is-dead", route(POST=conversation.declare_worker_dead), name="declare-worker-dead"
+    ),
     path("messages", route(GET=conversation.more_messages), name="more-messages"),
     path("title", route(POST=planning.rename_task), name="rename-task"),
     path("context-panel", route(GET=context.context_panel), name="context-panel"),

@@ -5,14 +5,18 @@ import os
 import shutil
 import tempfile
 
+from tests.support.databases import POSTGRESQL, REDIS
+
 _home = os.environ["ORCH_HOME"] = tempfile.mkdtemp(prefix="orchestrator-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ["DATABASE_URL"] = POSTGRESQL and f"{POSTGRESQL}/test_{os.getpid()}"
+os.environ["REDIS_URL"] = REDIS
 
 from orchestrator.settings import *  # noqa: E402, F403
-from orchestrator.settings import DATABASES, HOME  # noqa: E402
+from orchestrator.settings import DATABASES  # noqa: E402
 
-# A file, so that threads, WAL and locking are as they are in use.
-DATABASES["default"]["TEST"] = {"NAME": str(HOME.database)}
+# On SQLite a file, so that threads, WAL and locking are as they are in use.
+DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
 ALLOW_API_KEY_ENV = True
 DEMO_AGENT = True
 DEMO_WORKSPACE = False

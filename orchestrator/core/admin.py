@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest
 
-from orchestrator.core.models import Credential, Event, PasswordAttempt
+from orchestrator.core.models import Credential, Event, PasswordAttempt, Worker
 
 M = TypeVar("M", bound=Model)
 
@@ -47,3 +47,8 @@ class CredentialAdmin(HistoryAdmin[Credential]):
 @admin.register(PasswordAttempt)
 class PasswordAttemptAdmin(HistoryAdmin[PasswordAttempt]):
     list_display = ["id", "created_at"]
+
+
+@admin.register(Worker)
+class WorkerAdmin(PermanentAdmin[Worker]):
+    list_display = ["name", "host", "is_extra", "expires_at", "is_lost"]

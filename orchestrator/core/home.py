@@ -35,6 +35,11 @@ class Home:
         return self.path / "orchestrator.sqlite3"
 
     @property
+    def database_mark(self) -> Path:
+        """Ties the folder to its PostgreSQL database, if it has one."""
+        return self.path / "postgresql-mark"
+
+    @property
     def job_queue(self) -> Path:
         return self.path / "jobs.sqlite3"
 

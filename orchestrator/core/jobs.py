@@ -10,8 +10,11 @@ from collections.abc import Callable
 from typing import ParamSpec
 
 import huey
+from django.conf import settings
 from django.db import connection
 from huey.contrib import djhuey
+
+from orchestrator.core.errors import Refusal
 
 P = ParamSpec("P")
 
@@ -53,6 +56,16 @@ def periodic(**when: str) -> Callable[[Callable[[], None]], Callable[[], None]]:
     decorate: Callable[[Callable[[], None]], Callable[[], None]]
     decorate = djhuey.db_periodic_task(huey.crontab(**when))
     return decorate
+
+
+def require_queue() -> None:
+    if settings.REDIS_URL:
+        from redis import RedisError
+
+        try:
+            djhuey.HUEY.pending_count()
+        except RedisError as error:
+            raise Refusal("no_redis", f"Redis at REDIS_URL cannot be used: {error}") from error
 
 
 def consume() -> None:

@@ -11,6 +11,7 @@ from orchestrator.core.gate import check, uses_token
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+_POSTGRESQL_DISK_FULL = "53100"
 _CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
     # The terminal writes its own style sheets, and a preview is a frame from another host.
@@ -57,5 +58,9 @@ class RefusalMiddleware(MiddlewareMixin):
 
 
 def _is_for_want_of_room(exception: Exception) -> bool:
-    is_sqlites = getattr(exception.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-    return is_sqlites or getattr(exception, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    cause = exception.__cause__
+    return (
+        getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        or getattr(cause, "sqlstate", None) == _POSTGRESQL_DISK_FULL
+        or getattr(exception, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    )

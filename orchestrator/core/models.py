@@ -1,6 +1,8 @@
 from collections.abc import Iterable
+from typing import Self
 
 from django.db import models
+from django.db.models.functions import Now
 from django.utils import timezone
 
 
@@ -62,3 +64,27 @@ class PasswordAttempt(models.Model):
 
     def __str__(self) -> str:
         return f"Attempt {self.pk}"
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def live(self) -> Self:
+        """By the database's clock, which is the only one that all machines share."""
+        return self.filter(is_lost=False, expires_at__gt=Now())
+
+
+class Worker(models.Model):
+    """One life of a worker process, on PostgreSQL. See `orchestrator.core.leases`."""
+
+    name = models.CharField(max_length=80, unique=True, help_text="The owner of its turns.")
+    is_extra = models.BooleanField(help_text="Whether it runs only turns.")
+    host = models.CharField(max_length=255)
+    machine = models.CharField(max_length=64, blank=True)
+    boot = models.CharField(max_length=64, blank=True)
+    process_space = models.CharField(max_length=80, help_text="Whose processes it could see.")
+    expires_at = models.DateTimeField()
+    is_lost = models.BooleanField(default=False)
+
+    objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"The worker on {self.host}"

@@ -1,6 +1,7 @@
 """Reads the ORCH_ variables, and names the one at fault."""
 
 import re
+from typing import Any
 
 import environ
 
@@ -27,6 +28,16 @@ def count(name: str) -> int | None:
     if not value.isdecimal() or int(value) < 1:
         raise BadInput("bad_variable", f"{name} must be a whole number above 0, not “{value}”.")
     return int(value)
+
+
+def postgresql(name: str) -> dict[str, Any]:
+    """Django's settings for the database at that URL, or none."""
+    if not (url := text(name)):
+        return {}
+    if not re.fullmatch(r"postgres(ql)?://[^/]*/[^/?]+(\?.*)?", url):
+        message = f"{name} must be like postgresql://user:password@host/name. Unset it for SQLite."
+        raise BadInput("bad_variable", message)
+    return dict(_env.db_url_config(url))
 
 
 def origin(name: str) -> str:

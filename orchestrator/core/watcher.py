@@ -24,7 +24,7 @@ class Watcher(threading.Thread):
         self._stopping = threading.Event()
 
     def run(self) -> None:
-        watch, recheck_at = db.CommitWatch(), 0.0
+        watch, recheck_at = db.watch_commits(), 0.0
         while not self._stopping.wait(self._poll):
             if watch.changed() or time.monotonic() > recheck_at:
                 recheck_at = time.monotonic() + self._recheck

@@ -7,8 +7,9 @@ from django.conf import settings
 from django.db import connection
 
 from agents import connections
-from orchestrator.core import git, repository
+from orchestrator.core import git, jobs, repository
 from orchestrator.core.errors import Refusal
+from orchestrator.core.models import Worker
 from projects import inspection
 from projects.models import LandsBy, Project
 from reviews.capture import marker
@@ -53,6 +54,11 @@ def _disk() -> Iterator[str]:
 
 
 def _database() -> Iterator[str]:
+    if settings.ON_POSTGRESQL:
+        jobs.require_queue()
+        for worker in Worker.objects.filter(is_lost=True):
+            yield f"{worker} is lost. Start a worker there, or see the Work Center."
+        return
     with connection.cursor() as cursor:
         if (found := cursor.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
             yield f"It is damaged ({found}). Restore a backup to a new data folder."

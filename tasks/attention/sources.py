@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 
+from django.conf import settings
 from django.db.models import F, Max, Min, OuterRef, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
@@ -78,6 +79,24 @@ def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
             turn,
             outage=f"outage-{turn.agent}-{turn.failure}" if outage else "",
         )
+
+
+def lost_workers(tasks: QuerySet[Task]) -> Iterator[Item]:
+    if not settings.ON_POSTGRESQL:
+        return
+    stranded = Turn.objects.live().filter(task__in=tasks, worker__is_lost=True)
+    for turn in stranded.defer("prompt").select_related("worker"):
+        if worker := turn.worker:
+            yield Item(
+                turn.task_id,
+                "worker_lost",
+                "Worker lost",
+                worker.expires_at,
+                f"{worker} has stopped answering.",
+                f"{_CONTROLS}worker",
+                turn,
+                outage=f"worker-{worker.pk}",
+            )
 
 
 def _outage_start(agent: str, failure: str) -> datetime | None:

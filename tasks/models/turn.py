@@ -45,6 +45,14 @@ class Turn(Spending):
     after = models.ForeignKey(
         "tasks.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )
+    worker = models.ForeignKey(
+        "core.Worker",
+        null=True,
+        blank=True,
+        on_delete=models.SET_NULL,
+        related_name="turns",
+        help_text="While it runs, on PostgreSQL.",
+    )
     number = models.PositiveIntegerField(default=1, help_text="Among its task's turns.")
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)

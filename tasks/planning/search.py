@@ -1,20 +1,17 @@
-"""Full-text search of tasks and transcripts, on SQLite's FTS5."""
+"""Full-text search of tasks and transcripts."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from django.db import connection
 from django.db.models import Q, QuerySet
-from django.db.models.expressions import RawSQL
 
 from tasks.models import Message, Task
+from tasks.planning import search_index
 
 Row = TypeVar("Row", Task, Message)
 
-_COLUMNS = {"tasks_task": ("title", "description"), "tasks_message": ("text",)}
-_NEWEST_MATCHES = 2000
 _EXCERPT_LENGTH = 160
 
 
@@ -22,33 +19,6 @@ _EXCERPT_LENGTH = 160
 class Hit:
     message: Message
     excerpt: tuple[str, str, str]  # what comes before the match, the match, and what follows
-
-
-def install_index(**signal: Any) -> None:
-    """After each migration, because altering a table on SQLite drops its triggers."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT name FROM sqlite_master")
-        present = {name for (name,) in cursor.fetchall()}
-        for table, columns in _COLUMNS.items():
-            if table in present and f"{table}_text_update" not in present:
-                for statement in _index_statements(table, columns):
-                    cursor.execute(statement)
-
-
-def _index_statements(table: str, columns: tuple[str, ...]) -> list[str]:
-    index, names = f"{table}_text", ", ".join(columns)
-    old, new = (", ".join(f"{row}.{name}" for name in ("id", *columns)) for row in ("old", "new"))
-    add = f"INSERT INTO {index}(rowid, {names}) VALUES ({new});"
-    remove = f"INSERT INTO {index}({index}, rowid, {names}) VALUES ('delete', {old});"
-    trigger = f"CREATE TRIGGER IF NOT EXISTS {index}"
-    return [
-        f"CREATE VIRTUAL TABLE IF NOT EXISTS {index} USING fts5({names}, content={table}, "
-        "content_rowid=id, tokenize='unicode61 remove_diacritics 2')",
-        f"INSERT INTO {index}({index}) VALUES ('rebuild')",
-        f"{trigger}_insert AFTER INSERT ON {table} BEGIN {add} END",
-        f"{trigger}_delete AFTER DELETE ON {table} BEGIN {remove} END",
-        f"{trigger}_update AFTER UPDATE OF {names} ON {table} BEGIN {remove} {add} END",
-    ]
 
 
 def tasks(query: str, limit: int) -> list[Task]:
@@ -79,11 +49,10 @@ def _matching(rows: QuerySet[Row], query: str) -> QuerySet[Row]:
     # Chinese and Japanese put no space between words, so the index cannot find one.
     unspaced = [w for w in words if any(unicodedata.east_asian_width(c) == "W" for c in w)]
     for word in unspaced:
-        either = [(f"{column}__contains", word) for column in _COLUMNS[table]]
+        either = [(f"{column}__contains", word) for column in search_index.COLUMNS[table]]
         rows = rows.filter(Q(*either, _connector=Q.OR))
-    if phrases := ['"{}"*'.format(w.replace('"', '""')) for w in words if w not in unspaced]:
-        newest = f"SELECT rowid FROM {table}_text(%s) ORDER BY rowid DESC LIMIT {_NEWEST_MATCHES}"
-        rows = rows.filter(pk__in=RawSQL(newest, [" ".join(phrases)]))
+    if spaced := [word for word in words if word not in unspaced]:
+        rows = rows.filter(pk__in=search_index.newest_with(table, spaced))
     return rows.order_by("-pk")
 
 

@@ -64,6 +64,11 @@ def activity_icon(activity: Activity) -> str:
 
 
 @register.filter
+def stranded_turn(task: Task) -> Turn | None:
+    return task.turns.live().filter(worker__is_lost=True).first() if task.running else None
+
+
+@register.filter
 def waits_for(task: Task) -> str:
     """Why a waiting turn has not started."""
     if task.handoffs.filter(is_pending=True).exists():

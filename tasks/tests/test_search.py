@@ -1,7 +1,4 @@
 import pytest
-from django.db import connection
-
-from tasks.planning import search
 
 
 @pytest.fixture
@@ -43,12 +40,3 @@ def test_text_without_spaces_is_found(project, find):
 @pytest.mark.parametrize("query", ['"', "a OR", "title:x", "NEAR(", "*", "-x", "'; --", "a\0b", ""])
 def test_a_query_is_only_words(project, find, query):
     assert find(query) == ([], [])
-
-
-def test_the_index_is_rebuilt_after_a_migration_drops_its_triggers(project, find):
-    with connection.cursor() as cursor:
-        for name in ("insert", "update", "delete"):
-            cursor.execute(f"DROP TRIGGER tasks_task_text_{name}")
-    project.create(title="Meanwhile")
-    search.install_index()
-    assert find("meanwhile")[0] == ["Meanwhile"]

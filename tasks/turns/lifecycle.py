@@ -1,10 +1,12 @@
 """A turn's beginning. It waits as a row until the worker admits it. `settling` has its end."""
 
+from django.db.models import Q
 from django.utils import timezone
 
 from agents.contract import Mode
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
+from orchestrator.core.models import Worker
 from tasks import guards, transcript
 from tasks.events import TaskChanged, TurnStarted
 from tasks.guards import Step
@@ -64,10 +66,19 @@ def begin_from_queue(task: Task) -> None:
                 return
 
 
-def claim(turn: Turn) -> bool:
+def claim(turn: Turn, worker: Worker | None) -> bool:
     with db.write():
         waiting = Turn.objects.filter(pk=turn.pk, state=TurnState.WAITING)
-        if claimed := waiting.update(state=TurnState.RUNNING, started_at=timezone.now()):
+        if claimed := waiting.update(
+            state=TurnState.RUNNING, started_at=timezone.now(), worker=worker
+        ):
             events.publish(TurnStarted(turn.pk))
             events.publish(TaskChanged(turn.task_id))
     return bool(claimed)
+
+
+def adopt(turn: Turn, worker: Worker | None) -> bool:
+    """Take a running turn that has lost its thread, in order to settle it."""
+    with db.write():
+        running = Turn.objects.filter(pk=turn.pk, state=TurnState.RUNNING)
+        return bool(running.filter(Q(worker=None) | Q(worker=worker)).update(worker=worker))

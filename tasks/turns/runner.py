@@ -32,14 +32,10 @@ _TICK_SECONDS = 0.04
 logger = logging.getLogger(__name__)
 
 
-def owner_of(turn: Turn) -> Owner:
-    return Owner(settings.HOME, f"worker/turn-{turn.pk}")
-
-
 class TurnRunner(threading.Thread):
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: Turn, worker_name: str) -> None:
         super().__init__(name=f"turn-{turn.pk}", daemon=True)
-        self._turn, self._owner = turn, owner_of(turn)
+        self._turn, self._owner = turn, Owner(settings.HOME, f"{worker_name}/turn-{turn.pk}")
         self._inbox: queue.SimpleQueue[RunEvent] = queue.SimpleQueue()
         self._has_input = threading.Event()
         self._has_worktree = False

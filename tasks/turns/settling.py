@@ -19,10 +19,10 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         # However the turn was ending, a Stop means that nothing more is to start by itself.
         if live.stop_requested_at:
             outcome, failure = TurnState.STOPPED, None
-        live.state, live.ended_at = outcome, timezone.now()
+        live.state, live.ended_at, live.worker = outcome, timezone.now(), None
         live.failure = failure.kind if failure else ""
         live.last_words = _last_words(live, failure)
-        live.save(update_fields=["state", "ended_at", "failure", "last_words"])
+        live.save(update_fields=["state", "ended_at", "worker", "failure", "last_words"])
         task = Task.objects.filter(pk=live.task_id)
         task.update(active_at=live.ended_at)
         if failure:  # its agent may have called it done too soon

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from agents.models import Preferences
 from orchestrator.core import db, jobs
+from orchestrator.core.models import Worker
 from orchestrator.core.watcher import Watcher
 from tasks.models import (
     Card,
@@ -21,15 +22,17 @@ from tasks.models import (
     Turn,
     TurnState,
 )
-from tasks.turns import failures, handoffs, lifecycle
+from tasks.turns import failures, handoffs, lifecycle, workers
 from tasks.turns.runner import TurnRunner
 
 _SHUTDOWN_SECONDS = 4
 
 
 class TurnSupervisor(Watcher):
-    def __init__(self) -> None:
+    def __init__(self, worker: Worker | None) -> None:
+        """`worker` is this one's lease, where there may be several."""
         super().__init__("turn-supervisor", [self._reconcile], poll=db.POLL_SECONDS, recheck=1)
+        self._worker, self._is_extra = worker, bool(worker and worker.is_extra)
         self._runners: dict[int, TurnRunner] = {}
 
     def shut_down(self) -> None:
@@ -44,7 +47,8 @@ class TurnSupervisor(Watcher):
     def _reconcile(self) -> None:
         # Threads before rows: a runner settles its row before it ends.
         self._runners = {pk: runner for pk, runner in self._runners.items() if runner.is_alive()}
-        failures.resume_due()
+        if not self._is_extra:
+            failures.resume_due()
         turns = list(Turn.objects.live().defer("prompt"))
         summarising = self._write_summaries()  # after the turns: one may have come with its handoff
         if not turns:
@@ -63,14 +67,25 @@ class TurnSupervisor(Watcher):
                 elif turn.task_id in with_input:
                     runner.notify_of_input()
             elif turn.state == TurnState.RUNNING:
-                # Its thread died with an earlier worker, but its agent may still be at work.
-                self._start(turn, cut_short=TurnState.INTERRUPTED)
-            elif free > 0 and turn.task_id not in held and lifecycle.claim(turn):
+                if not turn.worker_id or turn.worker_id == getattr(self._worker, "pk", None):
+                    self._settle_orphan(turn)
+            elif free > 0 and turn.task_id not in held:
+                # The place goes with the turn, whichever worker gets that.
                 free -= 1
-                self._start(turn)
+                if self._should_take(turn) and lifecycle.claim(turn, self._worker):
+                    self._start(turn)
+
+    def _should_take(self, turn: Turn) -> bool:
+        return not self._worker or not workers.is_better_left(turn, len(self._runners))
+
+    def _settle_orphan(self, turn: Turn) -> None:
+        """Its thread has died, but its agent may still be at work."""
+        if lifecycle.adopt(turn, self._worker):
+            self._start(turn, cut_short=TurnState.INTERRUPTED)
 
     def _start(self, turn: Turn, cut_short: TurnState | None = None) -> None:
-        runner = self._runners[turn.pk] = TurnRunner(turn)
+        name = self._worker.name if self._worker else "worker"
+        runner = self._runners[turn.pk] = TurnRunner(turn, name)
         if cut_short:
             runner.cut_short(cut_short)
         runner.start()
@@ -78,7 +93,7 @@ class TurnSupervisor(Watcher):
     def _write_summaries(self) -> set[int]:
         """Returns the tasks that wait for one."""
         pending = dict(Handoff.objects.filter(is_pending=True).values_list("pk", "task"))
-        for pk in pending:
+        for pk in () if self._is_extra else pending:
             jobs.in_own_thread(handoffs.write_summary, pk)
         return set(pending.values())
 

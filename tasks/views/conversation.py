@@ -2,14 +2,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agents.contract import Mode
-from orchestrator.core import db
+from orchestrator.core import db, gate
 from orchestrator.core.forms import TextField, cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
 from tasks import transcript
 from tasks.forms import QueuedForm, TranscriptForm, VerdictForm
 from tasks.models import Card, CardKind, Task, ToolCall
-from tasks.turns import actions, answers, lifecycle
+from tasks.turns import actions, answers, lifecycle, workers
 
 
 def more_messages(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -35,6 +35,11 @@ def clear_and_retry(request: HttpRequest, task_id: int) -> HttpResponse:
         lifecycle.require_idle(task)
         actions.clear(task)
         actions.retry_turn(task)
+    return done()
+
+
+def declare_worker_dead(request: HttpRequest, task_id: int) -> HttpResponse:
+    workers.declare_dead(find(Task, task_id), gate.person(request))
     return done()
 
 

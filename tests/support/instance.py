@@ -2,13 +2,11 @@
 
 import json
 import os
-import re
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -19,10 +17,10 @@ from websockets.sync.client import connect
 from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner
 from tests.support.api import Api
+from tests.support.databases import Database
 from tests.support.waiting import wait_for
 
 MANAGE = (sys.executable, str(Path(__file__).parents[2] / "manage.py"))
-_KEPT_TABLES = "sqlite_|django_|auth_|core_|agents_agentstatus"
 
 
 def scratch_environment(home, machine_env):
@@ -40,10 +38,11 @@ def scratch_environment(home, machine_env):
 class Instance(Api):
     """It inherits the test's own environment, which `scratch_env` builds from nothing."""
 
-    def __init__(self, folder, command=MANAGE):
+    def __init__(self, folder, command=MANAGE, database=Database):
         self.home = folder / "data"
         self.command = command
-        self.env = {
+        self.database = database(Home(self.home))
+        self.env = self.database.env | {
             "ORCH_HOME": str(self.home),
             "ORCH_DEMO_AGENT": "1",
             "ORCH_ALLOW_API_KEY_ENV": "1",
@@ -51,13 +50,13 @@ class Instance(Api):
         self.errors = folder / "stderr.log"
         self.port = 0
         self.process = self._token = None
-        self._sockets = ExitStack()
+        self._resources = ExitStack()
 
     def skip_first_migration(self, template):
         """Start from another instance's empty database and token, to save seconds."""
         self._token = template.token
         self.home.mkdir()
-        shutil.copy(Home(template.home).database, self.home)
+        self.database.copy_from(template.database)
 
     def run(self, *arguments):
         command, env = [*self.command, *arguments], os.environ | self.env
@@ -82,6 +81,21 @@ class Instance(Api):
         self.port = httpx.URL(self.url).port
         return self
 
+    def start_worker(self, **env):
+        """One more, as `manage.py worker`. Returns its supervisor."""
+        with self.errors.open("a") as errors:
+            process = subprocess.Popen(
+                [*self.command, "worker"],
+                env=os.environ | self.env | env,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+            )
+        self._resources.enter_context(process)
+        self._resources.callback(process.terminate)
+        assert process.stdout.readline().startswith("Ready: "), self.errors.read_text()
+        return psutil.Process(process.pid)
+
     def stop(self):
         """As Ctrl-C does: a SIGINT to the whole process group."""
         if self.process and self.process.poll() is None:
@@ -89,9 +103,10 @@ class Instance(Api):
             self.process.communicate(timeout=30)
 
     def clean_up(self):
-        self._sockets.close()
+        self._resources.close()
         self.stop()
         Owner(Home(self.home.resolve())).end_processes()
+        self.database.drop()
 
     def empty(self):
         """Leaves only the logins and what is known of the agents, for the next test."""
@@ -101,14 +116,10 @@ class Instance(Api):
             with suppress(psutil.NoSuchProcess):
                 shell.kill()
         shutil.rmtree(Home(self.home).worktrees, ignore_errors=True)
-        with closing(sqlite3.connect(Home(self.home).database, timeout=30)) as database, database:
-            for _, table, kind, *_ in database.execute("PRAGMA main.table_list").fetchall():
-                if kind == "table" and not re.match(_KEPT_TABLES, table):
-                    database.execute(f"DELETE FROM {table}")
+        self.database.empty()
 
     def query(self, statement):
-        with closing(sqlite3.connect(Home(self.home).database, timeout=30)) as database:
-            return database.execute(statement).fetchall()
+        return self.database.query(statement)
 
     def child(self, name):
         def find():
@@ -156,7 +167,7 @@ class Instance(Api):
             additional_headers={"Cookie": cookies},
             max_queue=None,
         )
-        return self._sockets.enter_context(connecting)
+        return self._resources.enter_context(connecting)
 
     def as_a_browser(self, client=None):
         """A function that posts a body to a path with a session's cookies."""

@@ -1,3 +1,4 @@
+import re
 import socket
 import sqlite3
 import stat
@@ -6,7 +7,10 @@ from contextlib import closing
 import httpx
 import psutil
 import pytest
+from django.urls import get_resolver
+from websockets.exceptions import InvalidStatus
 
+from orchestrator.asgi import SOCKETS
 from tests.support.waiting import is_gone, wait_for
 
 HOLD = "@run touch started; until [ -e go ]; do sleep 0.02; done\n@say Survived"
@@ -20,10 +24,32 @@ def test_it_starts_closed_to_everyone_else(new_instance):
     assert [each.laddr.ip for each in sockets if each.status == "LISTEN"] == ["127.0.0.1"]
     assert stat.S_IMODE(instance.home.stat().st_mode) == 0o700
     assert stat.S_IMODE((instance.home / "secret-key").stat().st_mode) == 0o600
-    for path in ("/", "/api/agents", "/admin/", "/stream", "/api/events", "/api/tasks/1/messages"):
-        response = httpx.get(instance.url + path, headers={"Accept": "text/event-stream"})
-        assert response.status_code == 401, path
     assert instance.errors.read_text() == ""
+
+
+def test_every_route_stream_and_socket_needs_a_login(instance):
+    instance.start()
+    paths = {*every_path(), "/stream", "/api/events"}
+    with httpx.Client(base_url=instance.url, headers={"Accept": "text/event-stream"}) as stranger:
+        open_paths = {
+            path
+            for path in paths
+            for method in ("GET", "POST")
+            if stranger.request(method, path).status_code != 401
+        }
+    assert len(paths) > 200
+    assert open_paths == {"/health"}  # /login is open too, and answers 401 to no secret
+    for path in (*SOCKETS, "/stream"):
+        with pytest.raises(InvalidStatus, match="403"):
+            instance.socket(path)
+
+
+def every_path(patterns=None, prefix="/"):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        path = prefix + re.sub("<[^>]+>", "1", str(pattern.pattern))
+        yield from (
+            every_path(pattern.url_patterns, path) if hasattr(pattern, "url_patterns") else [path]
+        )
 
 
 def test_the_browser_is_opened_on_a_link_that_works_once(instance, tmp_path):

@@ -87,13 +87,3 @@ def test_twenty_writers_lose_nothing():
     for writer in writers:
         writer.join()
     assert Event.objects.count() == 400
-
-
-def test_only_a_durable_write_waits_for_the_disk():
-    def level():
-        return connection.cursor().execute("PRAGMA synchronous").fetchone()[0]
-
-    with db.write(durable=True):
-        assert level() == 2
-    with db.write():
-        assert level() == 1

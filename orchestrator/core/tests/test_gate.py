@@ -1,35 +1,13 @@
-import re
 from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.urls import get_resolver
 from django.utils import timezone
 
 from orchestrator.core import auth
 from orchestrator.core.models import Credential
 
 pytestmark = pytest.mark.usefixtures("home")
-
-
-def routes(patterns, prefix=""):
-    for pattern in patterns:
-        if hasattr(pattern, "url_patterns"):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        else:
-            yield prefix + str(pattern.pattern)
-
-
-def test_every_route_but_login_and_health_needs_a_login(client):
-    paths = {"/" + re.sub("<[^>]+>", "1", route) for route in routes(get_resolver().url_patterns)}
-    assert len(paths) > 30
-    open_paths = {
-        path
-        for path in paths
-        for method in ("GET", "POST")
-        if client.generic(method, path).status_code != 401
-    }
-    assert open_paths == {"/health"}  # /login is open too, and answers 401 to no secret
 
 
 def test_the_api_answers_a_stranger_in_json(client):

@@ -1,9 +1,7 @@
 """Fills an empty data folder from a backup. All is verified first, and no existing ref moves."""
 
-import sqlite3
 import tempfile
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 from django.conf import settings
@@ -13,10 +11,11 @@ from django.db.models.functions import Replace
 
 from orchestrator.core import db, git, repository
 from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.models import Worker
 from orchestrator.site.backups import archive
 from orchestrator.site.backups.archive import Manifest, SavedRepository
 from orchestrator.site.backups.saving import BUNDLE_SECONDS
-from orchestrator.site.serving import upgrade
+from orchestrator.site.database import copies, pairing, upgrade
 from orchestrator.site.serving.serve import claim_data_folder
 from projects import inspection
 from projects.models import Project
@@ -32,16 +31,14 @@ def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
     with claim_data_folder() as home, tempfile.TemporaryDirectory(dir=home.path) as scratch:
         _require_empty()
         manifest = archive.unpack(file, content := Path(scratch))
-        with closing(sqlite3.connect(content / archive.DATABASE)) as saved:
-            applied = saved.execute("SELECT app, name FROM django_migrations").fetchall()
-        upgrade.require_known(applied, "This archive")
+        upgrade.require_known(copies.migrations_in(content / archive.DATABASE), "This archive")
         places = _places(manifest, moves)
         for each in manifest.repositories:
             _restore_repository(each, content / each.bundle, places[each.project], tell)
         for name in archive.FOLDERS:
             if (content / name).exists():
                 (content / name).replace(home.path / name)
-        _install_database(content / archive.DATABASE)
+        install_database(content / archive.DATABASE)
         _point_rows_at(places, manifest)
         for each in manifest.repositories:
             for task in Task.objects.filter(project=each.project, pk__in=list(each.snapshots)):
@@ -50,12 +47,15 @@ def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
 
 def _require_empty() -> None:
     home = settings.HOME
-    has_projects = Project._meta.db_table in connection.introspection.table_names() and (
-        Project.with_trash.exists()
-    )
     kept = (home.worktrees, home.uploads, home.trash, home.clones)
-    if has_projects or any(folder.exists() and any(folder.iterdir()) for folder in kept):
+    if any(folder.exists() and any(folder.iterdir()) for folder in kept):
         message = f"{home.path} is not empty. Set ORCH_HOME to a new folder, or move this one away."
+        raise Refusal("data_folder_not_empty", message)
+    pairing.require_own_database()
+    if Project._meta.db_table in connection.introspection.table_names() and (
+        Project.with_trash.exists()
+    ):
+        message = "The database is not empty. Start from a new one, in a new data folder."
         raise Refusal("data_folder_not_empty", message)
 
 
@@ -113,11 +113,13 @@ def _restore_repository(saved: SavedRepository, bundle: Path, place: Path, tell:
         tell(f"{place} was made from the backup. It has no remote.")
 
 
-def _install_database(file: Path) -> None:
-    connection.ensure_connection()
-    with closing(sqlite3.connect(file)) as saved:
-        saved.backup(connection.connection)
-    connection.close()
+def install_database(file: Path) -> None:
+    copies.load(file)
+    if Worker._meta.db_table in connection.introspection.table_names():
+        # A turn of then is not to wait for a worker of then, nor an upgrade.
+        with db.write(), connection.cursor() as cursor:
+            cursor.execute("UPDATE tasks_turn SET worker_id = NULL")
+            cursor.execute("DELETE FROM core_worker")
     upgrade.migrate_if_needed()
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from django.conf import settings
 
-from orchestrator.core import commits, db, git, repository
+from orchestrator.core import commits, git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.site.backups import archive
 from orchestrator.site.backups.archive import Manifest, SavedRepository
+from orchestrator.site.database import copies
 from projects.models import Project
 from reviews.capture import marker
 from tasks.models import Task
@@ -46,7 +47,7 @@ def save(file: Path, warn: Warn) -> None:
 
 
 def _save_database(file: Path) -> None:
-    db.copy_to(file)
+    copies.save(file)
     with closing(sqlite3.connect(file, isolation_level=None)) as copy:
         # A session's key is as good as a login.
         copy.executescript("PRAGMA journal_mode=DELETE; DELETE FROM django_session; VACUUM")

@@ -1,24 +1,39 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
-from orchestrator.core import jobs
+from django.conf import settings
+
+from orchestrator.core import jobs, leases
 from orchestrator.core.watcher import Watcher
 from services.supervisor import ServiceSupervisor
 from tasks import hooks
 from tasks.attention.notifications import Notifier
+from tasks.turns import workers
 from tasks.turns.supervisor import TurnSupervisor
 from verification.supervisor import CheckSupervisor
 
 
 @contextmanager
-def watching() -> Iterator[TurnSupervisor]:
+def watching(*, is_extra: bool = False) -> Iterator[TurnSupervisor]:
     """The worker's threads that act on rows. Each has its own, so that none holds another up."""
-    turns = TurnSupervisor()
-    planner = Watcher("planner", hooks.DUTIES, poll=0.1, recheck=2)
-    notifier = Watcher("notifier", [Notifier().send_due], poll=1, recheck=5)
     with ExitStack() as stack:
+        lease = None
+        if settings.ON_POSTGRESQL:
+            lease = stack.enter_context(leases.hold(is_extra=is_extra))
+        watchers: list[Watcher] = [turns := TurnSupervisor(lease)]
+        if lease:
+            look = partial(workers.look_after_others, lease)
+            watchers.append(Watcher("leases", [look], poll=0.5, recheck=1))
+        if not is_extra:
+            watchers += [
+                Watcher("planner", hooks.DUTIES, poll=0.1, recheck=2),
+                Watcher("notifier", [Notifier().send_due], poll=1, recheck=5),
+                ServiceSupervisor(),
+                CheckSupervisor(),
+            ]
         stack.callback(jobs.wait_for_own_threads, 2)
-        for watcher in (turns, planner, notifier, ServiceSupervisor(), CheckSupervisor()):
+        for watcher in watchers:
             watcher.start()
             stack.callback(watcher.shut_down)
         yield turns

@@ -2,15 +2,16 @@
 
 import os
 import select
+import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from orchestrator.core.errors import Refusal
-from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner, own_command
 
 _STOP_SECONDS = 8
@@ -20,9 +21,9 @@ _LONGEST_PAUSE_SECONDS = 30
 
 class Child:
     def __init__(
-        self, home: Home, name: str, *arguments: str, keep_open: Sequence[int] = ()
+        self, owner: Owner, name: str, *arguments: str, keep_open: Sequence[int] = ()
     ) -> None:
-        self._name, self._owner = name, Owner(home, name)
+        self._name, self._owner = name, owner
         self._command, self._keep_open = own_command(name, *arguments), keep_open
         self._pause = 0.0
         self._start()
@@ -70,3 +71,29 @@ class Child:
             self._process.wait(_STOP_SECONDS)
         self._process.kill()
         self._process.wait()
+
+
+def stop_on_signals() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
+def supervise(
+    children: Sequence[Child], stopping: threading.Event, when_ready: Callable[[], None]
+) -> None:
+    try:
+        while not all(child.is_ready() for child in children):
+            if stopping.wait(0.02):
+                return
+        when_ready()
+        while not stopping.wait(0.2):
+            for child in children:
+                child.restart_if_dead()
+    finally:
+        for child in children:
+            child.ask_to_stop()
+        for child in children:
+            child.wait()

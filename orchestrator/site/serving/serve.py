@@ -5,7 +5,6 @@ import ipaddress
 import json
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -20,7 +19,7 @@ from filelock import FileLock, Timeout
 from orchestrator.core.errors import Refusal
 from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner, own_command
-from orchestrator.site.serving import options
+from orchestrator.site.serving import children, options
 from orchestrator.site.serving.children import Child
 
 
@@ -30,16 +29,13 @@ def serve(arguments: list[str]) -> None:
     chosen = parser.parse_args(arguments)
     if not shutil.which("git"):
         raise Refusal("no_git", "Orchestrator needs git, and there is none on PATH.")
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, lambda *_: stopping.set())
+    stopping = children.stop_on_signals()
     with ExitStack() as stack:
         if chosen.demo:
             throwaway = stack.enter_context(
                 tempfile.TemporaryDirectory(prefix="orchestrator-demo-")
             )
-            os.environ.update(ORCH_HOME=throwaway, ORCH_DEMO_WORKSPACE="1")
+            os.environ.update(ORCH_HOME=throwaway, ORCH_DEMO_WORKSPACE="1", DATABASE_URL="")
         home = stack.enter_context(claim_data_folder())
         listener = stack.enter_context(_listen(chosen.host, chosen.port))
         stack.enter_context(_reserve_twin(listener))
@@ -61,11 +57,17 @@ def claim_data_folder() -> Iterator[Home]:
         )
         raise Refusal("data_folder_in_use", message) from None
     try:
-        Owner(home).end_processes(grace=5)  # what a killed `serve` left running
+        _end_processes(home, grace=5)  # what a killed `serve` left running
         yield home
     finally:
-        Owner(home).end_processes(grace=2)
+        _end_processes(home, grace=2)
         lock.release()
+
+
+def _end_processes(home: Home, grace: float) -> None:
+    """Not those of an extra worker on this machine."""
+    for name in ("web", "worker"):
+        Owner(home, name).end_processes(grace)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -104,14 +106,11 @@ def _supervise(
     home: Home, listener: socket.socket, chosen: Namespace, stopping: threading.Event
 ) -> None:
     links = _prepare()
-    children = [
-        Child(home, "web", str(listener.fileno()), keep_open=[listener.fileno()]),
-        Child(home, "worker"),
-    ]
-    try:
-        while not all(child.is_ready() for child in children):
-            if stopping.wait(0.02):
-                return
+    descriptor = listener.fileno()
+    web = Child(Owner(home, "web"), "web", str(descriptor), keep_open=[descriptor])
+    worker = Child(Owner(home, "worker"), "worker", "--role=main")
+
+    def announce() -> None:
         address = _address(listener)
         home.address_file.write_text(address)
         login = f"{address}/login?{'local&' if links['public'] else ''}token="
@@ -120,15 +119,11 @@ def _supervise(
             print(f"From outside: {links['public']}/login?token={links['printed']}", flush=True)
         if not chosen.no_browser:
             _open_browser(login + links["opened"])
-        while not stopping.wait(0.2):
-            for child in children:
-                child.restart_if_dead()
+
+    try:
+        children.supervise([web, worker], stopping, announce)
     finally:
         home.address_file.unlink(missing_ok=True)
-        for child in children:
-            child.ask_to_stop()
-        for child in children:
-            child.wait()
 
 
 def _prepare() -> dict[str, str]:

@@ -25,7 +25,7 @@ def commits() -> Iterator[asyncio.Event]:
 
 
 async def _poll() -> None:
-    with closing(db.CommitWatch()) as watch:
+    with closing(db.watch_commits()) as watch:
         while _listeners:
             if watch.changed():
                 for listener in _listeners:

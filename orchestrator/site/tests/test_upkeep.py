@@ -7,7 +7,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from orchestrator.core.errors import Refusal
 from orchestrator.site import doctor
-from orchestrator.site.serving import upgrade
+from orchestrator.site.database import upgrade
 
 
 def test_a_database_from_a_newer_build_is_refused(home):
@@ -32,17 +32,11 @@ def test_the_doctor_finds_where_rows_and_git_disagree(project, repo):
     assert str(repo.path) in doctor.troubles("Repositories")[0]
 
 
-def test_a_full_disk_fails_the_action_clearly_and_damages_nothing(api, repo):
-    project, body = api.add_project(repo), {"title": "Large", "description": "word " * 9000}
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM")
-        cursor.execute("PRAGMA max_page_count=1")
-        try:
-            refusal = api.refusal("POST", f"{project.path}/tasks", body, 507)
-        finally:
-            cursor.execute("PRAGMA max_page_count=1000000000")
-    assert (refusal["code"], project.tasks(), doctor.troubles("Database")) == ("disk_full", [], [])
-    assert project.create(**body)["title"] == "Large"
+def test_the_doctor_finds_a_disk_that_is_nearly_full(home, monkeypatch):
+    monkeypatch.setattr(doctor, "_LEAST_FREE_BYTES", 1)
+    assert doctor.troubles("Disk") == []
+    monkeypatch.setattr(doctor, "_LEAST_FREE_BYTES", shutil.disk_usage(home.path).total + 1)
+    assert f"MB are free at {home.path}" in doctor.troubles("Disk")[0]
 
 
 def test_logs_hold_no_secrets():

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand
 
 from orchestrator.core.errors import Refusal
 from orchestrator.site.backups import saving
-from orchestrator.site.serving import upgrade
+from orchestrator.site.database import upgrade
 
 
 class Command(BaseCommand):
@@ -18,7 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        if not settings.HOME.database.exists():
+        if not (settings.HOME.database.exists() or settings.HOME.database_mark.exists()):
             raise Refusal("nothing_to_back_up", f"{settings.HOME.path} holds no data.")
         upgrade.migrate_if_needed()
         file = file.expanduser().resolve()

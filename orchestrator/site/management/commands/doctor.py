@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand
 
 from agents import connections
 from orchestrator.site import doctor
-from orchestrator.site.serving import upgrade
+from orchestrator.site.database import upgrade
 
 
 class Command(BaseCommand):

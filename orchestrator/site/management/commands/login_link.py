@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand
 from orchestrator.core import auth
 from orchestrator.core.errors import Refusal
 from orchestrator.core.models import Credential
+from orchestrator.site.database import pairing
 
 
 class Command(BaseCommand):
@@ -15,6 +16,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not settings.HOME.address_file.exists():
             raise Refusal("not_serving", f"Orchestrator is not running on {settings.HOME.path}.")
+        pairing.require_own_database()
         address = settings.HOME.address_file.read_text()
         login = f"{address}/login?{'local&' if settings.PUBLIC_URL else ''}token="
         self.stdout.write(login + auth.issue(Credential.Kind.ONE_TIME_LINK))

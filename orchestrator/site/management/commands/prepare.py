@@ -5,10 +5,10 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from agents import connections
-from orchestrator.core import auth, git
+from orchestrator.core import auth, git, jobs
 from orchestrator.core.models import Credential
+from orchestrator.site.database import pairing, upgrade
 from orchestrator.site.sample import workspace
-from orchestrator.site.serving import upgrade
 
 
 class Command(BaseCommand):
@@ -19,6 +19,9 @@ class Command(BaseCommand):
         connections.withhold_from_children()
         git.require_supported_version()
         upgrade.migrate_if_needed()
+        jobs.require_queue()
+        if settings.ON_POSTGRESQL:
+            pairing.note_path()
         connections.mark_unchecked()
         if settings.DEMO_WORKSPACE:
             workspace.create()

@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand
 
 from orchestrator.core import auth
 from orchestrator.core.models import Credential
-from orchestrator.site.serving import upgrade
+from orchestrator.site.database import upgrade
 
 
 class Command(BaseCommand):

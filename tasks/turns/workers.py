@@ -1,0 +1,54 @@
+"""Turns among several workers: who takes one, and what becomes of it when its worker is gone."""
+
+from datetime import timedelta
+
+from django.db.models import Count
+from django.utils import timezone
+
+from orchestrator.core import db, events, leases
+from orchestrator.core.errors import Refusal
+from orchestrator.core.models import Worker
+from tasks import transcript
+from tasks.events import TaskChanged
+from tasks.models import Role, Task, Turn
+
+# An idle worker may be one that has just frozen, so a turn does not wait long for it.
+_FIRST_CHOICE = timedelta(seconds=2)
+
+
+def is_better_left(turn: Turn, own_load: int) -> bool:
+    idler = Worker.objects.live().annotate(load=Count("turns")).filter(load__lt=own_load)
+    return timezone.now() - turn.created_at < _FIRST_CHOICE and idler.exists()
+
+
+def look_after_others(own: Worker) -> None:
+    others = list(Worker.objects.exclude(pk=own.pk))
+    live = set(Worker.objects.live().values_list("pk", flat=True))
+    for other in others:
+        if leases.is_dead(other, has_expired=other.pk not in live):
+            leases.forget(other)
+        elif other.pk not in live and not other.is_lost:
+            _give_up_on(other)
+
+
+def _give_up_on(worker: Worker) -> None:
+    with db.write():
+        # Unless it has renewed its lease meanwhile. From here on it cannot.
+        expired = Worker.objects.filter(pk=worker.pk).exclude(pk__in=Worker.objects.live())
+        if not expired.update(is_lost=True):
+            return
+        for task_id in (tasks := worker.turns.values_list("task", flat=True)):
+            events.publish(TaskChanged(task_id))
+        if not tasks:
+            leases.forget(worker)
+
+
+def declare_dead(task: Task, person: str) -> None:
+    """On a person's word, all the turns of the task's lost worker resume on other workers."""
+    with db.write(durable=True):
+        if not (worker := Worker.objects.filter(turns__task=task, is_lost=True).first()):
+            raise Refusal("worker_not_lost", "This task is not waiting for a lost worker.")
+        for turn in worker.turns.select_related("task"):
+            news = f"{worker} was declared dead by {person}."
+            transcript.add(turn.task, Role.NOTICE, news, turn=turn)
+        leases.forget(worker)
