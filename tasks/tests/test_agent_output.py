@@ -1,3 +1,7 @@
+from django.conf import settings
+
+from orchestrator.core.processes import Owner
+
 """What real agents do in a turn besides talking."""
 
 import asyncio
@@ -9,7 +13,6 @@ from agents import tools
 from agents.contract import ToolSpec
 from agents.drivers.claude import turn as claude_turn
 from tasks.models import ToolCall, Turn
-from tasks.turns.runner import owner_of
 from tests.support import ACP_COMMAND, REAL_CLIS
 from tests.support.waiting import wait_for
 
@@ -49,7 +52,7 @@ def test_a_background_command_that_never_ends_does_not_hold_the_turn_for_ever(
         ["ok"],
         "Ended, after waiting for it: sleep 300",
     )
-    assert not owner_of(Turn.objects.get()).processes()
+    assert not Owner(settings.HOME).processes()
 
 
 def test_ten_turns_call_one_tool_at_once_and_each_call_is_its_own(model, project, api, offer):

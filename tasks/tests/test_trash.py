@@ -1,11 +1,12 @@
 from datetime import timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
+from orchestrator.core.processes import Owner
 from projects.models import Project
 from tasks import jobs
-from tasks.models import Message, Task, Turn
-from tasks.turns.runner import owner_of
+from tasks.models import Message, Task
 from tests.support.api import HOLD
 
 WORK = """@write .gitignore *.db
@@ -69,7 +70,7 @@ def test_deleting_a_running_task_ends_its_processes_and_keeps_its_queue(project)
         .send("Later")
     )
     task.delete()
-    assert not owner_of(Turn.objects.get()).processes()
+    assert not Owner(settings.HOME).processes()
     assert (task.post("restore").outcomes, task["queued"]) == (["stopped"], 1)
 
 

@@ -1,8 +1,9 @@
 import pytest
+from django.conf import settings
 from django.db import IntegrityError
 
+from orchestrator.core.processes import Owner
 from tasks.models import Task, ToolCall, Turn
-from tasks.turns.runner import owner_of
 from tests.support.api import HOLD
 from tests.support.waiting import wait_for
 
@@ -63,7 +64,7 @@ def test_an_empty_message_to_a_started_task_is_refused(project):
 def test_stop_ends_the_command_and_keeps_the_queue(project):
     task = project.start(HOLD).wrote("started").send("@say later").post("stop").settled()
     assert (task.outcomes, task["queued"]) == (["stopped"], 1)
-    assert not owner_of(Turn.objects.get()).processes()
+    assert not Owner(settings.HOME).processes()
     assert task.messages("tool")[0]["tool"]["state"] == "unfinished"
     assert task.post("queue/resume").settled().texts("assistant") == ["later"]
 
@@ -79,7 +80,7 @@ def test_stop_ends_a_hook_that_holds_up_the_worktree(project, repo, tmp_path):
 
 def test_a_daemon_does_not_outlive_its_turn(project):
     project.run("@run setsid sleep 300 >/dev/null 2>&1 &")
-    assert not owner_of(Turn.objects.get()).processes()
+    assert not Owner(settings.HOME).processes()
 
 
 def test_a_failed_turn_says_why_keeps_the_queue_and_needs_the_person(project):

@@ -4,6 +4,7 @@ import json
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tasks.models import Turn
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
 
@@ -29,6 +30,9 @@ class Api:
         assert response.status_code == status, response.text
         return response.json()["error"]
 
+    def is_running(self, task_id):
+        return self.call("GET", f"/api/tasks/{task_id}")["running"]
+
     def add_project(self, repo, **options):
         body = {"path": str(repo.path), "defaultAgent": "demo", **options}
         return ProjectHandle(self, self.call("POST", "/api/projects", body)["id"])
@@ -41,6 +45,10 @@ class ClientApi(Api):
     def request(self, method, path, body=None):
         data = "" if body is None else json.dumps(body)
         return self.client.generic(method, path, data, content_type="application/json")
+
+    def is_running(self, task_id):
+        """From the rows, because a polled view would take the GIL from the worker's threads."""
+        return Turn.objects.live().filter(task=task_id).exists()
 
     def upload(self, path, name, content):
         return self.client.post(path, {"file": SimpleUploadedFile(name, content)})
@@ -118,7 +126,7 @@ class TaskHandle:
         return self
 
     def settled(self):
-        wait_for(lambda: not self["running"], "the turn to settle")
+        wait_for(lambda: not self.api.is_running(self.id), "the turn to settle")
         return self
 
     def began(self):

@@ -6,10 +6,13 @@ import psutil
 def wait_for(condition, what="the condition", timeout=45):
     """Poll until `condition` gives something true, and return that."""
     deadline = time.monotonic() + timeout
-    while not (value := condition()):
+    while True:
+        began = time.monotonic()
+        if value := condition():
+            return value
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."
-        time.sleep(0.02)
-    return value
+        # A costly look must leave the processor to what it waits for.
+        time.sleep(min(0.02 + 3 * (time.monotonic() - began), 0.25))
 
 
 def is_gone(process):
