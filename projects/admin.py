@@ -12,7 +12,7 @@ from projects.models import Clone, Project, ProjectChanged
 @admin.register(Project)
 class ProjectAdmin(MadeElsewhereAdmin[Project]):
     list_display = ["name", "path", "base_branch", "default_agent", "default_mode", "trusted"]
-    search_fields = ["name", "path"]
+    list_filter = ["default_agent", "trusted"]
     readonly_fields = ["trashed_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Project]:

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from orchestrator.core.admin import PermanentAdmin
+from orchestrator.core.admin import HistoryAdmin
 from reviews.models import Action, Artifact, Cleanup, Receipt, Repository, Request, Submission
 
 for model, columns in {
@@ -13,4 +13,4 @@ for model, columns in {
     Repository: ["common_dir"],
 }.items():
     filters = [name for name in columns if name in ("kind", "state", "verb")]
-    admin.site.register(model, PermanentAdmin, list_display=["id", *columns], list_filter=filters)
+    admin.site.register(model, HistoryAdmin, list_display=["id", *columns], list_filter=filters)

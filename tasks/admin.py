@@ -4,8 +4,8 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from orchestrator.core import events
-from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
+from orchestrator.core import db, events
+from orchestrator.core.admin import HistoryAdmin, M, MadeElsewhereAdmin, RemovableAdmin
 from tasks import actions
 from tasks.events import TaskChanged
 from tasks.models import (
@@ -75,8 +75,16 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
             actions.update_task(Task.with_trash.get(pk=obj.pk), status=obj.status)
         events.publish(TaskChanged(obj.pk))
 
-    def has_delete_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
-        return False
+
+class PartOfATaskAdmin(RemovableAdmin[M]):
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        self.delete_queryset(request, self.model._default_manager.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[M]) -> None:
+        with db.write(durable=True):
+            for task_id in set(queryset.values_list("task", flat=True)):
+                events.publish(TaskChanged(task_id))
+            queryset.delete()
 
 
 @admin.register(Turn)
@@ -105,7 +113,7 @@ class CardAdmin(HistoryAdmin[Card]):
 
 
 @admin.register(QueuedMessage)
-class QueuedMessageAdmin(HistoryAdmin[QueuedMessage]):
+class QueuedMessageAdmin(PartOfATaskAdmin[QueuedMessage]):
     list_display = ["id", "task", "__str__", "created_at"]
 
 
@@ -143,12 +151,12 @@ class PullRequestAdmin(HistoryAdmin[PullRequest]):
 
 
 @admin.register(LineComment)
-class LineCommentAdmin(HistoryAdmin[LineComment]):
+class LineCommentAdmin(PartOfATaskAdmin[LineComment]):
     list_display = ["id", "task", "path", "line"]
 
 
 @admin.register(ViewedFile)
-class ViewedFileAdmin(HistoryAdmin[ViewedFile]):
+class ViewedFileAdmin(PartOfATaskAdmin[ViewedFile]):
     list_display = ["id", "task", "path"]
 
 
@@ -158,7 +166,7 @@ class WorktreePreferencesAdmin(MadeElsewhereAdmin[WorktreePreferences]):
 
 
 @admin.register(Dependency)
-class DependencyAdmin(HistoryAdmin[Dependency]):
+class DependencyAdmin(PartOfATaskAdmin[Dependency]):
     list_display = ["id", "task", "blocker"]
 
 

@@ -1,17 +1,15 @@
-from django.conf import settings
-
-from orchestrator.core.processes import Owner
-
 """What real agents do in a turn besides talking."""
 
 import asyncio
 import json
 
 import pytest
+from django.conf import settings
 
 from agents import tools
 from agents.contract import ToolSpec
 from agents.drivers.claude import turn as claude_turn
+from orchestrator.core.processes import Owner
 from tasks.models import ToolCall, Turn
 from tests.support import ACP_COMMAND, REAL_CLIS
 from tests.support.waiting import wait_for
