@@ -85,6 +85,8 @@ def home(transactional_db, settings, scratch_env):
     """The database and data folder of this test process, both empty."""
     # For the commands that it starts.
     os.environ.update(ORCH_ALLOW_API_KEY_ENV="1", ORCH_DEMO_AGENT="1")
+    if POSTGRESQL:
+        os.environ["DATABASE_URL"] = f"{POSTGRESQL}/{settings.DATABASES['default']['NAME']}"
     yield settings.HOME
     for folder in (
         settings.HOME.worktrees,

@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import F
+from django.db.models import BigIntegerField, ExpressionWrapper, F
 
 from agents import registry
 from projects.models import Project
@@ -73,7 +73,8 @@ def list_page(project: Project, section: str, before: int | None = None) -> List
     is_closed = section == "closed"
     listed = project.tasks.closed() if is_closed else project.tasks.open()
     rank = F("priority") * (0 if is_closed else RANK_STEP) + F("pk")
-    tasks = listed.exclude(status=Status.SUGGESTED).annotate(place=rank)
+    place = ExpressionWrapper(rank, BigIntegerField())
+    tasks = listed.exclude(status=Status.SUGGESTED).annotate(place=place)
     if before is not None:
         tasks = tasks.filter(place__lt=before)
     ids = list(tasks.order_by("-place").values_list("pk", flat=True)[: LIST_PAGE_SIZE + 1])

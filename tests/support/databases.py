@@ -14,7 +14,7 @@ _KEPT_TABLES = "sqlite_|django_|auth_|core_|agents_agentstatus"
 
 class SqliteDatabase:
     def __init__(self, home):
-        self._file, self.env = home.database, {}
+        self._file, self.env = home.database, {"DATABASE_URL": ""}
 
     def copy_from(self, other):
         shutil.copy(other._file, self._file)

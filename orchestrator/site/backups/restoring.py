@@ -11,7 +11,6 @@ from django.db.models.functions import Replace
 
 from orchestrator.core import db, git, repository
 from orchestrator.core.errors import BadInput, Refusal
-from orchestrator.core.models import Worker
 from orchestrator.site.backups import archive
 from orchestrator.site.backups.archive import Manifest, SavedRepository
 from orchestrator.site.backups.saving import BUNDLE_SECONDS
@@ -38,7 +37,8 @@ def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
         for name in archive.FOLDERS:
             if (content / name).exists():
                 (content / name).replace(home.path / name)
-        install_database(content / archive.DATABASE)
+        copies.load(content / archive.DATABASE)
+        upgrade.migrate_if_needed()
         _point_rows_at(places, manifest)
         for each in manifest.repositories:
             for task in Task.objects.filter(project=each.project, pk__in=list(each.snapshots)):
@@ -111,16 +111,6 @@ def _restore_repository(saved: SavedRepository, bundle: Path, place: Path, tell:
     if is_new and repository.branch_tip(place, saved.base_branch):
         git.run(place, "reset", "--hard", timeout=git.SLOW_SECONDS)
         tell(f"{place} was made from the backup. It has no remote.")
-
-
-def install_database(file: Path) -> None:
-    copies.load(file)
-    if Worker._meta.db_table in connection.introspection.table_names():
-        # A turn of then is not to wait for a worker of then, nor an upgrade.
-        with db.write(), connection.cursor() as cursor:
-            cursor.execute("UPDATE tasks_turn SET worker_id = NULL")
-            cursor.execute("DELETE FROM core_worker")
-    upgrade.migrate_if_needed()
 
 
 def _point_rows_at(places: dict[int, Path], manifest: Manifest) -> None:

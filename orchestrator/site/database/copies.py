@@ -66,13 +66,24 @@ def load(file: Path) -> None:
         with _opened(file), db.write(), connection.cursor() as cursor:
             for table in pairing.own_tables():
                 cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)} CASCADE")
-            _copy_rows(_copy_schema(_FILE, DEFAULT_DB_ALIAS), _FILE, DEFAULT_DB_ALIAS)
+            models = _copy_schema(_FILE, DEFAULT_DB_ALIAS)
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")  # migrations leave some immediate
+            _copy_rows(models, _FILE, DEFAULT_DB_ALIAS)
     else:
         connection.ensure_connection()
         with closing(sqlite3.connect(file)) as copy:
             copy.backup(connection.connection)
         connection.close()
     search_index.install()
+    _forget_workers()
+
+
+def _forget_workers() -> None:
+    """No turn of the copy is to wait for one. In SQL, because the copy may be an old version's."""
+    if "core_worker" in connection.introspection.table_names():
+        with db.write(), connection.cursor() as cursor:
+            cursor.execute("UPDATE tasks_turn SET worker_id = NULL")
+            cursor.execute("DELETE FROM core_worker")
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from orchestrator.core.errors import Refusal
-from orchestrator.site.backups import restoring
 from orchestrator.site.database import copies, pairing, upgrade
 from orchestrator.site.serving.serve import claim_data_folder
 
@@ -26,6 +25,6 @@ class Command(BaseCommand):
             upgrade.require_known(copies.migrations_in(file), str(file))
             if pairing.own_tables():
                 raise Refusal("database_not_empty", "Give DATABASE_URL an empty database.")
+            copies.load(file)
             pairing.pair()
-            restoring.install_database(file)
         self.stdout.write(f"{home.path} now keeps its rows in PostgreSQL. {file} is unchanged.")
