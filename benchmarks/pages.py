@@ -1,12 +1,11 @@
 """From navigation until the content is painted, with a cold cache."""
 
-import gzip
 import json
 import time
 from collections.abc import Iterator
 from functools import partial
 
-from playwright.sync_api import Page, expect
+from playwright.sync_api import Page, Response, expect
 
 from benchmarks import data
 from benchmarks.stage import Figure, Stage, median
@@ -58,13 +57,15 @@ def transcripts(stage: Stage) -> Iterator[Figure]:
     for count in (2000, 20_000):
         yield Figure(f"  with {count:,}, against that", times[count] / times[200], "x", 1.2)
     with stage.new_browser() as context:
-        page, scripts = context.new_page(), []
-        page.on("response", lambda each: ".js" in each.url and scripts.append(each))
+        page, responses = context.new_page(), list[Response]()
+        page.on("response", lambda each: responses.append(each))
         paint(page, f"{stage.instance.url}/tasks/{task.id}", last)
         page.wait_for_load_state()
         nodes = page.evaluate("document.querySelectorAll('*').length")
         yield Figure("  its DOM elements", nodes, "", 3000)
-        size = sum(len(gzip.compress(each.body())) for each in scripts)
+        size = sum(
+            each.request.sizes()["responseBodySize"] for each in responses if ".js" in each.url
+        )
         yield Figure("JavaScript on first load, compressed", size / 1000, "kB", 60)
 
 

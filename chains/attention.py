@@ -22,7 +22,8 @@ _UNSAID = (
 
 def _chains(tasks: QuerySet[Task]) -> tuple[list[Progress], set[int]]:
     steps = Step.objects.filter(task__in=tasks)
-    return list(progress.of_open_chains(steps)), set(steps.unlanded().values_list("pk", flat=True))
+    chains = list(progress.of_open_chains(steps))
+    return chains, set(steps.unlanded().values_list("pk", flat=True) if chains else ())
 
 
 def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:

@@ -59,7 +59,9 @@ def of(chain: Chain) -> Progress:
 
 
 def of_open_chains(among: StepQuerySet) -> Iterator[Progress]:
-    """Each chain that one of those steps has yet to land in. One query."""
+    """Each chain that one of those steps has yet to land in."""
+    if not among.exclude(state=StepState.LANDED).exists():
+        return  # the next query takes far longer to build than to run
     steps = Step.objects.live().with_tasks().filter(chain__in=among.unlanded().values("chain"))
     for _, group in groupby(steps, lambda step: step.chain_id):
         found = list(group)

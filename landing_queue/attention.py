@@ -2,12 +2,14 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from landing_queue.models import Entry
+from landing_queue.models import Entry, EntryState
 from tasks.attention.items import Item, Wait
 from tasks.models import Task
 
 
 def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
+    if not Entry.objects.filter(state=EntryState.FAILED).exists():
+        return
     for entry in Entry.objects.troubled().filter(task__in=tasks):
         yield Item(
             entry.task_id,

@@ -1,9 +1,13 @@
+import gc
 import sys
 from pathlib import Path
 
 # Children run this file under -P, which leaves a checkout off the path.
 if (root := str(Path(__file__).resolve().parent.parent)) not in sys.path:
     sys.path.insert(0, root)
+
+if sys.argv[1:2] in (["prepare"], ["web"]) or sys.argv[-1].startswith("--role="):
+    gc.disable()  # until it is ready: imports make next to no garbage, yet set off collections
 
 from orchestrator.cli import main
 

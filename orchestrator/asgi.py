@@ -10,6 +10,7 @@ from servestatic import ServeStaticASGI
 django_application = get_asgi_application()
 
 from orchestrator.core import gate  # noqa: E402
+from orchestrator.site import assets  # noqa: E402
 from orchestrator.site.streams import routing  # noqa: E402
 from orchestrator.site.streams.consumer import StreamConsumer  # noqa: E402
 from services import hostnames  # noqa: E402
@@ -38,6 +39,7 @@ _with_static_files = ServeStaticASGI(_our_own, max_age=365 * 24 * 3600, allow_al
 for finder in finders.get_finders():
     for storage in finder.storages.values():  # type: ignore[attr-defined]
         _with_static_files.add_files(storage.location, settings.STATIC_URL)
+_with_static_files.add_files(assets.prepare(), settings.STATIC_URL)
 
 
 async def application(scope: gate.Scope, receive: Any, send: Any) -> None:

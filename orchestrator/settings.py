@@ -48,7 +48,7 @@ INSTALLED_APPS = [
     "services",
     "terminal",
     "orchestrator.site",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # only the web process loads its pages
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

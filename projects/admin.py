@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from orchestrator.core import events
+from orchestrator.core import db, events
 from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
 from projects.models import Clone, Project, ProjectChanged
 
@@ -19,8 +19,9 @@ class ProjectAdmin(MadeElsewhereAdmin[Project]):
         return Project.with_trash.all()
 
     def save_model(self, request: HttpRequest, obj: Project, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        events.publish(ProjectChanged(obj.pk))
+        with db.write():
+            super().save_model(request, obj, form, change)
+            events.publish(ProjectChanged(obj.pk))
 
 
 @admin.register(Clone)

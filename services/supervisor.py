@@ -9,7 +9,7 @@ from tasks import places
 
 class ServiceSupervisor(Watcher):
     def __init__(self) -> None:
-        super().__init__("service-supervisor", [self._reconcile], poll=0.05, recheck=1)
+        super().__init__("service-supervisor", [self._reconcile], pause=0.05, recheck=1)
         self._runners: dict[int, ServiceRunner] = {}
 
     def shut_down(self) -> None:

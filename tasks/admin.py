@@ -70,10 +70,11 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
         return super().change_view(request, object_id, *args, **options)
 
     def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
-        obj.save(update_fields=set(form.changed_data) - {"status"})
-        if "status" in form.changed_data:
-            actions.update_task(Task.with_trash.get(pk=obj.pk), status=obj.status)
-        events.publish(TaskChanged(obj.pk))
+        with db.write():
+            obj.save(update_fields=set(form.changed_data) - {"status"})
+            if "status" in form.changed_data:
+                actions.update_task(Task.with_trash.get(pk=obj.pk), status=obj.status)
+            events.publish(TaskChanged(obj.pk))
 
 
 class PartOfATaskAdmin(RemovableAdmin[M]):

@@ -13,7 +13,7 @@ from verification.runner import CheckRunner
 
 class CheckSupervisor(Watcher):
     def __init__(self) -> None:
-        super().__init__("check-supervisor", [self._reconcile], poll=0.1, recheck=0.5)
+        super().__init__("check-supervisor", [self._reconcile], pause=0.1, recheck=1)
         self._runners: dict[int, CheckRunner] = {}
 
     def shut_down(self) -> None:

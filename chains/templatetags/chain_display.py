@@ -16,7 +16,8 @@ def open_chains(project: Project) -> list[Progress]:
 
 @register.filter
 def as_step(task: Task) -> Step | None:
-    return Step.objects.with_tasks().filter(task=task).first()
+    steps = Step.objects.filter(task=task)
+    return steps.with_tasks().first() if steps.exists() else None
 
 
 @register.filter

@@ -1,18 +1,19 @@
-"""Write transactions, and a cheap way to learn that anyone has committed one."""
+"""Write transactions."""
 
-import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from contextvars import ContextVar
+from functools import partial
 
 from django.conf import settings
 from django.db import connection, transaction
 
-POLL_SECONDS = 0.02
+from orchestrator.core import wakeups
 
 # SQLite's own wait for a writer is a sleep-and-retry loop, in which threads starve each other.
 _writer = threading.Lock()
+_concerned: ContextVar[set[str] | None] = ContextVar("concerned", default=None)
 
 
 @contextmanager
@@ -22,16 +23,46 @@ def write(*, durable: bool = False) -> Iterator[None]:
     `durable` makes it survive a power cut. Only the outermost transaction can ask for that. On
     PostgreSQL all do, or else its crash could hand a claimed turn to a second worker.
     """
-    if connection.in_atomic_block or settings.ON_POSTGRESQL:
+    if (channels := _concerned.get()) is not None:
         with transaction.atomic():
             yield
+        if durable:
+            channels.add(wakeups.EVERYONE)
+        return
+    token = _concerned.set(channels := set())
+    try:
+        with _turn_to_write(durable), transaction.atomic():
+            changes = _changes()
+            yield
+            if durable or not channels:
+                channels.add(wakeups.EVERYONE)
+            if settings.ON_POSTGRESQL:
+                if _has_written():
+                    wakeups.announce(channels)
+            elif _changes() > changes:
+                transaction.on_commit(partial(wakeups.announce, channels))
+    finally:
+        _concerned.reset(token)
+
+
+def concerns(channel: str) -> None:
+    """A write that names only a task's channel, as streamed text does, wakes only its viewers."""
+    if (channels := _concerned.get()) is None:
+        raise RuntimeError("Publish an event inside the transaction that makes the change.")
+    channels.add(channel)
+
+
+@contextmanager
+def _turn_to_write(durable: bool) -> Iterator[None]:
+    # Inside the admin's own transaction, this thread has its turn already.
+    if connection.in_atomic_block or settings.ON_POSTGRESQL:
+        yield
         return
     with _writer:
         if durable:
             _set_synchronous("FULL")
         try:
-            with transaction.atomic():
-                yield
+            yield
         finally:
             if durable:
                 _set_synchronous("NORMAL")
@@ -42,32 +73,11 @@ def _set_synchronous(level: str) -> None:
         cursor.execute(f"PRAGMA synchronous={level}")
 
 
-class CommitWatch(Protocol):
-    """Notices commits by any thread or process, without reading a table."""
-
-    def changed(self) -> bool:
-        """Whether there was a commit since the last call. True at first."""
-
-    def close(self) -> None: ...
+def _changes() -> int:
+    return 0 if settings.ON_POSTGRESQL else int(connection.connection.total_changes)
 
 
-def watch_commits() -> CommitWatch:
-    if settings.ON_POSTGRESQL:
-        from orchestrator.core.postgresql.commits import CommitListener
-
-        return CommitListener()
-    return _DataVersion()
-
-
-class _DataVersion:
-    def __init__(self) -> None:
-        self._connection = sqlite3.connect(connection.settings_dict["NAME"])
-        self._version = None
-
-    def changed(self) -> bool:
-        previous = self._version
-        (self._version,) = self._connection.execute("PRAGMA data_version").fetchone()
-        return self._version != previous
-
-    def close(self) -> None:
-        self._connection.close()
+def _has_written() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_current_xact_id_if_assigned()")
+        return cursor.fetchone()[0] is not None

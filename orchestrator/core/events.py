@@ -13,12 +13,12 @@ from django.db import connection
 from django.db.models import Max
 from django.utils import timezone
 
-from orchestrator.core import db
+from orchestrator.core import db, wakeups
 from orchestrator.core.models import Event
 
 KEEP_FOR = timedelta(days=7)
 BATCH_SIZE = 200
-EVERYONE = ""
+EVERYONE = wakeups.EVERYONE
 _PRUNED = "Pruned"  # the subject of this marker is the newest event id that was dropped
 
 
@@ -40,20 +40,28 @@ class Batch:
 
 
 def publish(change: Change) -> None:
-    if not connection.in_atomic_block:
-        raise RuntimeError("Publish an event inside the transaction that makes the change.")
-    subject = {"kind": type(change).__name__, "subject_id": change.subject_id}
-    Event.objects.filter(**subject).delete()
-    Event.objects.create(**subject, channel=change.channel)
+    db.concerns(change.channel)
+    subject = (type(change).__name__, change.subject_id)
+    # In SQL, here and below: it runs hundreds of times a second, and the ORM is far slower.
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    with connection.cursor() as sql:
+        sql.execute("DELETE FROM core_event WHERE kind = %s AND subject_id = %s", subject)
+        sql.execute(
+            "INSERT INTO core_event(kind, subject_id, channel, created_at) VALUES (%s, %s, %s, %s)",
+            [*subject, change.channel, now],
+        )
 
 
 def cursor() -> int:
     """Where the log stands. Read it before the rows that it is to go with."""
-    return int(Event.objects.aggregate(newest=Max("pk"))["newest"] or 0)
+    with connection.cursor() as sql:
+        sql.execute("SELECT max(id) FROM core_event")
+        return int(sql.fetchone()[0] or 0)
 
 
 def since(position: int, channels: Sequence[str]) -> Batch:
-    newest = cursor()
+    if (newest := cursor()) == position:
+        return Batch(position, [])
     unread = Event.objects.filter(pk__gt=position, pk__lte=newest, channel__in=channels)
     found = list(unread.order_by("pk")[:BATCH_SIZE])
     return Batch(found[-1].pk if len(found) == BATCH_SIZE else newest, found)

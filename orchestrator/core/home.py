@@ -82,6 +82,14 @@ class Home:
         return self.path / "locks"
 
     @property
+    def wakeups(self) -> Path:
+        return self.locks / "wakeups"
+
+    @property
+    def static(self) -> Path:
+        return self.path / "static"
+
+    @property
     def logs(self) -> Path:
         return self.path / "logs"
 
@@ -99,7 +107,7 @@ class Home:
                     f"{self.path} is used for other things; set ORCH_HOME to a folder of its own.",
                 )
             self.path.chmod(0o700)
-            self.locks.mkdir(exist_ok=True)
+            self.wakeups.mkdir(parents=True, exist_ok=True)
             self.logs.mkdir(exist_ok=True)
         except OSError as error:
             raise Refusal(

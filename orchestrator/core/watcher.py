@@ -1,35 +1,34 @@
 import logging
 import threading
-import time
 from collections.abc import Callable, Sequence
 
 from django.db import connection
 
-from orchestrator.core import db
+from orchestrator.core import wakeups
 
 logger = logging.getLogger(__name__)
 
 
 class Watcher(threading.Thread):
-    """Does its duties within `poll` seconds of any commit, and every `recheck` seconds anyway.
+    """Does its duties on each commit, at least `pause` seconds apart, and every `recheck` anyway.
 
     Delivery: a duty reads what is to be done from rows, so it finds it again after any restart.
     """
 
     def __init__(
-        self, name: str, duties: Sequence[Callable[[], None]], *, poll: float, recheck: float
+        self, name: str, duties: Sequence[Callable[[], None]], *, pause: float, recheck: float
     ) -> None:
         super().__init__(name=name, daemon=True)
-        self._duties, self._poll, self._recheck = duties, poll, recheck
-        self._stopping = threading.Event()
+        self._duties, self._pause, self._recheck = duties, pause, recheck
+        self._woken, self._stopping = threading.Event(), threading.Event()
 
     def run(self) -> None:
-        watch, recheck_at = db.watch_commits(), 0.0
-        while not self._stopping.wait(self._poll):
-            if watch.changed() or time.monotonic() > recheck_at:
-                recheck_at = time.monotonic() + self._recheck
+        with wakeups.listening(self._woken.set):
+            while not self._stopping.is_set():
                 self._do_duties()
-        watch.close()
+                self._stopping.wait(self._pause)
+                self._woken.wait(self._recheck)
+                self._woken.clear()
         connection.close()
 
     def _do_duties(self) -> None:
@@ -42,4 +41,5 @@ class Watcher(threading.Thread):
 
     def shut_down(self) -> None:
         self._stopping.set()
+        self._woken.set()
         self.join(timeout=2)

@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 
 from orchestrator.core import events, responses
 from orchestrator.core.middleware import Handler
+from tasks.attention import items
 
 
 def event_cursor(get_response: Handler) -> Handler:
@@ -10,6 +11,8 @@ def event_cursor(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.method == "GET" and not responses.is_for_api(request):
             request.event_cursor = events.cursor()  # type: ignore[attr-defined]
+            with items.read_once():
+                return get_response(request)
         return get_response(request)
 
     return middleware

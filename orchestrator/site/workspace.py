@@ -42,7 +42,7 @@ class Overview:
 
 def overview() -> Overview:
     entries = {project.pk: RailEntry(project) for project in Project.objects.all()}
-    needs = items.collect(Task.objects.all())
+    needs = items.of_all(Task.objects.all())
     by_project = defaultdict(list)
     for pk, project in Task.objects.filter(pk__in=list(needs)).values_list("pk", "project"):
         by_project[project].append(needs[pk])

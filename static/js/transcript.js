@@ -1,11 +1,12 @@
 // Follows the tail while the reader is at the bottom, and loads more pages at either end.
 
-import { activate, find, on, parse, when } from "./dom.js";
+import { activate, find, make, on, parse, when } from "./dom.js";
 import { patchHeld } from "./patch.js";
 import { request } from "./requests.js";
 
 const NEAR_BOTTOM_PX = 40;
 const NEAR_END_PX = 600;
+const MOST_KEPT = 300;
 
 let pane;
 let following = true;
@@ -13,9 +14,25 @@ let lastTop = 0;
 let loading = null;
 
 const resizes = new ResizeObserver(() => {
-  if (following) followLatest();
+  if (following) {
+    dropOldest();
+    followLatest();
+  }
   loadMoreIfNear();
 });
+
+/** A turn that is watched for hours must not fill the tab. They load again on scrolling up. */
+function dropOldest() {
+  const list = find("ol", pane);
+  if (list.childElementCount <= MOST_KEPT || !getSelection().isCollapsed) return;
+  const dropped = [...list.children].slice(0, -MOST_KEPT / 2);
+  if (dropped.some((item) => item.matches(":focus-within, :has(textarea)"))) return;
+  const before = dropped.at(-1).nextElementSibling.dataset.order;
+  const more = make("li", "more", "Loading earlier messages…");
+  Object.assign(more.dataset, { more: before, older: `${list.dataset.pages}?before=${before}` });
+  dropped.forEach((item) => item.remove());
+  list.prepend(more);
+}
 
 export function followLatest() {
   // Opened at an old message, the page does not hold the latest ones.

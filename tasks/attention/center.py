@@ -91,7 +91,7 @@ def entries(needs: dict[int, list[Item]], chosen: slice = slice(None)) -> list[E
 
 def read(limit: int = PAGE_SIZE) -> Center:
     everything = Task.objects.all()
-    needs = items.collect(everything)
+    needs = items.of_all(everything)
     running = everything.filter(turns__state=TurnState.RUNNING).values_list("pk", flat=True)
     working = [pk for pk in running.order_by("pk") if pk not in needs]
     waits: dict[int, Wait] = {}

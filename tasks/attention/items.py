@@ -1,6 +1,8 @@
 """What tasks need of the person. It is read from their rows each time, so it cannot go stale."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -12,6 +14,8 @@ from tasks import hooks
 
 if TYPE_CHECKING:
     from tasks.models import Task
+
+_read: "ContextVar[list[dict[int, list[Item]]] | None]" = ContextVar("read", default=None)
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,30 @@ def collect(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
     return found
 
 
+@contextmanager
+def read_once() -> Iterator[None]:
+    """For a page, or a batch of a stream, which writes nothing and asks many times."""
+    token = _read.set([])
+    try:
+        yield
+    finally:
+        _read.reset(token)
+
+
+def of_all(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
+    """`tasks` are all that there are."""
+    if (read := _read.get()) is None:
+        return collect(tasks)
+    if not read:
+        read.append(collect(tasks))
+    return read[0]
+
+
 def load(tasks: "Iterable[Task]") -> "list[Task]":
     """Fill `needs` for all of them at once."""
     if loaded := list(tasks):
-        needs = collect(type(loaded[0]).objects.filter(pk__in=[task.pk for task in loaded]))
+        read, asked = _read.get(), [task.pk for task in loaded]
+        needs = read[0] if read else collect(type(loaded[0]).objects.filter(pk__in=asked))
         for task in loaded:
             task.needs = needs.get(task.pk, [])
     return loaded

@@ -271,7 +271,7 @@ class Task(models.Model):
     @cached_property
     def needs(self) -> list[items.Item]:
         """For many tasks, `items.load` fills this in a fixed number of queries."""
-        return items.collect(Task.objects.filter(pk=self.pk)).get(self.pk, [])
+        return items.load([self])[0].needs
 
     @property
     def state_label(self) -> str:

@@ -57,7 +57,9 @@ def _numbered(word: str) -> models.Q:
 
 
 def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
-    needs = items.collect(tasks)
+    every_need = items.of_all(Task.objects.all())
+    here = tasks.filter(pk__in=list(every_need)).values_list("pk", flat=True)
+    needs = {pk: every_need[pk] for pk in here}
     calm = tasks.exclude(pk__in=list(needs))
     counts = dict(calm.order_by().values_list("status").annotate(Count("pk")))
     found = []

@@ -54,6 +54,8 @@ def held_starts(tasks: QuerySet[Task]) -> Iterator[Wait]:
 
 
 def start_due() -> None:
+    if not Task.objects.filter(Q(auto_start=True) | Q(start_at__isnull=False)).exists():
+        return
     for task in _due().exclude(project__in=_full_projects()).order_by("-priority", "pk"):
         dependencies.revalidate(task)
         with db.write(durable=True):

@@ -131,7 +131,7 @@ def stop_and_wait(task: Task) -> None:
     turns.stop_turn(task)
     deadline = time.monotonic() + _STOP_SECONDS
     while task.turns.live().exists() and time.monotonic() < deadline:
-        time.sleep(db.POLL_SECONDS)
+        time.sleep(0.02)
 
 
 def _mark_project(project: Project, *, trashed: bool) -> None:

@@ -1,7 +1,7 @@
 """Makes the running threads agree with the turn rows.
 
 Delivery: the rows are the queue. Whatever is asked for in one (a turn, a Stop, an answer) is
-seen within a poll of its commit, and again after any restart.
+seen as it is committed, and again after any restart.
 """
 
 import time
@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from agents.models import Preferences
-from orchestrator.core import db, jobs
+from orchestrator.core import jobs
 from orchestrator.core.models import Worker
 from orchestrator.core.watcher import Watcher
 from tasks.models import (
@@ -31,7 +31,7 @@ _SHUTDOWN_SECONDS = 4
 class TurnSupervisor(Watcher):
     def __init__(self, worker: Worker | None) -> None:
         """`worker` is this one's lease, where there may be several."""
-        super().__init__("turn-supervisor", [self._reconcile], poll=db.POLL_SECONDS, recheck=1)
+        super().__init__("turn-supervisor", [self._reconcile], pause=0.02, recheck=2)
         self._worker, self._is_extra = worker, bool(worker and worker.is_extra)
         self._runners: dict[int, TurnRunner] = {}
 

@@ -8,7 +8,7 @@ from tasks import transcript
 from tasks.events import publish_message
 from tasks.models import Message, Role, Turn
 
-BATCH_SECONDS = 0.08
+BATCH_SECONDS = 0.06
 # Each batch stores and renders the whole block, so a long one is batched more coarsely.
 _CHARACTERS_PER_BATCH_SECOND = 100_000
 

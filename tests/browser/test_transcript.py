@@ -69,3 +69,15 @@ def test_a_reload_and_a_second_tab_change_nothing(page, context, project, show):
     for tab in (page, other):
         expect(tab.locator(".message.assistant")).to_have_text(texts)
         expect(tab.locator("li.message")).to_have_count(4)
+
+
+def test_a_long_watched_turn_keeps_the_page_small_and_loses_nothing(page, project, show):
+    task = show(project.run("@say First"))
+    task.send("".join(f"@think {number}\n" for number in range(400)) + "@say Last")
+    expect(page.locator(".message.assistant").last).to_have_text("Last")
+    page.wait_for_function("() => document.querySelectorAll('.message').length <= 300")
+    page.wait_for_function(
+        "() => (transcript.scrollTop = 0) || !document.querySelector('[data-older]')", polling=200
+    )
+    thoughts = page.locator(".message.thinking summary .clip").all_text_contents()
+    assert thoughts == [str(number) for number in range(400)]

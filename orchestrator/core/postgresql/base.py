@@ -1,7 +1,7 @@
 """Django's PostgreSQL backend, made to promise what our SQLite does.
 
 There is one writer at a time, so a check inside a transaction holds until its commit, and ids are
-in commit order. Every commit can be noticed. Whatever SQLite can store, this can too.
+in commit order. Whatever SQLite can store, this can too.
 """
 
 import json
@@ -12,7 +12,6 @@ from psycopg.types.string import StrDumperUnknown
 
 from orchestrator.core.text import storable
 
-COMMITS = "orchestrator_commits"
 _WRITER_LOCK = 8420
 # A process that froze or lost the network in mid-write must not hold up all the others.
 _LONGEST_PAUSE = "20s"
@@ -59,9 +58,3 @@ class DatabaseWrapper(base.DatabaseWrapper):
         except BaseException:
             self.connection.close()  # or else it would stay in a transaction that nobody ends
             raise
-
-    def commit(self) -> None:
-        with self.wrap_database_errors:
-            has_written = "pg_current_xact_id_if_assigned() IS NOT NULL"
-            self.connection.execute(f"SELECT pg_notify('{COMMITS}', '') WHERE {has_written}")
-        super().commit()

@@ -24,11 +24,11 @@ def watching(*, is_extra: bool = False) -> Iterator[TurnSupervisor]:
         watchers: list[Watcher] = [turns := TurnSupervisor(lease)]
         if lease:
             look = partial(workers.look_after_others, lease)
-            watchers.append(Watcher("leases", [look], poll=0.5, recheck=1))
+            watchers.append(Watcher("leases", [look], pause=0.5, recheck=1))
         if not is_extra:
             watchers += [
-                Watcher("planner", hooks.DUTIES, poll=0.1, recheck=2),
-                Watcher("notifier", [Notifier().send_due], poll=1, recheck=5),
+                Watcher("planner", hooks.DUTIES, pause=0.1, recheck=3),
+                Watcher("notifier", [Notifier().send_due], pause=1, recheck=5),
                 ServiceSupervisor(),
                 CheckSupervisor(),
             ]

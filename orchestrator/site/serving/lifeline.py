@@ -4,6 +4,7 @@ Their standard input is a socket to the supervisor. They write to it once they a
 when it closes, which happens even if the supervisor is killed.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -29,6 +30,8 @@ def begin(name: str) -> None:
 
 
 def report_ready() -> None:
+    gc.freeze()  # later collections then pass over all that start-up made
+    gc.enable()
     with suppress(OSError):
         os.write(0, b"\n")
 

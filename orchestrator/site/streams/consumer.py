@@ -17,13 +17,14 @@ from channels.exceptions import StopConsumer
 from channels.generic.http import AsyncHttpConsumer
 from django.core.handlers.asgi import ASGIRequest
 
-from orchestrator.core import events, responses
+from orchestrator.core import events, responses, wakeups
 from orchestrator.core.errors import Refusal
-from orchestrator.site.streams import poller, routing
+from orchestrator.site.streams import routing
 from orchestrator.site.streams.feed import Feed, Frame
 
 # A page that hears nothing for a few of these knows that its connection is dead.
 PING_SECONDS = 4
+_PAUSE_SECONDS = 0.01  # so that a burst of commits is read as one
 _HEADERS = [
     (b"Content-Type", b"text/event-stream"),
     (b"Cache-Control", b"no-store, no-transform"),
@@ -81,7 +82,10 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
 
     async def _follow(self) -> None:
         ping_at = time.monotonic() + PING_SECONDS
-        with poller.commits() as committed:
+        committed, loop = asyncio.Event(), asyncio.get_running_loop()
+        with wakeups.listening(
+            lambda: loop.call_soon_threadsafe(committed.set), self._feed.channels
+        ):
             while True:
                 committed.clear()
                 body, has_more = await sync_to_async(self._read)()
@@ -89,6 +93,7 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
                     await self.send_body(body or self._encode([Frame("ping", {})]), more_body=True)
                     ping_at = time.monotonic() + PING_SECONDS
                 if not has_more:
+                    await asyncio.sleep(_PAUSE_SECONDS)
                     with suppress(TimeoutError):
                         async with asyncio.timeout(ping_at - time.monotonic()):
                             await committed.wait()

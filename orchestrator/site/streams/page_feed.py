@@ -47,8 +47,11 @@ class PageFeed(Feed):
 
     def frames(self, batch: Batch) -> Iterator[Frame]:
         changed = batch.subjects(TaskChanged)
-        tasks = items.load(Task.objects.for_lists().filter(pk__in=changed))
-        if pieces := [*self._open_task(batch), *self._workspace(batch, tasks)]:
+        with items.read_once():
+            totals = list(self._totals(batch))  # first, since it reads what every task needs
+            tasks = items.load(Task.objects.for_lists().filter(pk__in=changed)) if changed else []
+            pieces = [*self._open_task(batch), *self._workspace(batch, tasks), *totals]
+        if pieces:
             yield Frame("patch", pieces)
         if changed:
             yield Frame("listed", self._listing(changed, tasks))
@@ -82,6 +85,9 @@ class PageFeed(Feed):
         if self._project_id in batch.subjects(RadarChanged):
             yield "worktree"
         has_project_changed = self._project_id in batch.subjects(ProjectChanged)
+        if not changed and not has_project_changed:
+            yield from ["queue"] * (self._project_id in batch.subjects(QueueChanged))
+            return
         tasks = Task.with_trash.filter(pk__in=changed)
         if self._project_id:
             tasks = tasks.filter(project=self._project_id)
@@ -114,21 +120,23 @@ class PageFeed(Feed):
     def _messages(self, ids: list[int], tasks: list[int]) -> QuerySet[Message]:
         """With the chips of the suggestions that changed, and the blocks that repeat those."""
         chips = Message.objects.filter(task=self._task_id, suggestion__in=tasks)
-        if turn_of := dict(chips.values_list("pk", "turn")):
+        if tasks and (turn_of := dict(chips.values_list("pk", "turn"))):
             blocks = Message.objects.filter(turn__in=turn_of.values(), role=Role.SUGGESTIONS)
             ids = [*ids, *turn_of, *blocks.values_list("pk", flat=True)]
         return Message.objects.for_display().filter(pk__in=ids)
 
-    def _workspace(self, batch: Batch, tasks: list[Task]) -> Iterator[str]:
-        for task in tasks:
-            if task.project_id == self._project_id and not task.is_suggested:
-                yield _render("site/task_list.html#row", task=task)
+    def _totals(self, batch: Batch) -> Iterator[str]:
         if batch.subjects(TaskChanged) or batch.subjects(ProjectChanged):
             overview = workspace.overview()
             yield _render("site/rail.html#projects", project_id=self._project_id, overview=overview)
             yield _render("site/top.html#needs", overview=overview)
             yield _render("site/outages.html")
-        for clone in Clone.objects.filter(pk__in=batch.subjects(CloneChanged)):
+
+    def _workspace(self, batch: Batch, tasks: list[Task]) -> Iterator[str]:
+        for task in tasks:
+            if task.project_id == self._project_id and not task.is_suggested:
+                yield _render("site/task_list.html#row", task=task)
+        for clone in Clone.objects.in_bulk(batch.subjects(CloneChanged)).values():
             yield _render("projects/clone.html#progress", clone=clone)
         if batch.subjects(AgentChanged):
             yield _render("agents/list.html", all_agents=connections.all_agents())

@@ -1,4 +1,5 @@
 import socket
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -18,6 +19,8 @@ class Command(BaseCommand):
         parser.add_argument("descriptor", type=int)
 
     def handle(self, *args: Any, descriptor: int, **options: Any) -> None:
+        # TLS ends at a proxy, and Twisted's own would cost 15 MB.
+        sys.modules.setdefault("OpenSSL", None)  # type: ignore[arg-type]
         # Importing the server installs its reactor, so that comes first.
         from daphne.server import Server, reactor
 
