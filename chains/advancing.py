@@ -16,6 +16,7 @@ from chains.models import Chain, Pause, Step, StepState
 from chains.stack import tip_of
 from orchestrator.core import db, jobs, repository
 from orchestrator.core.errors import Refusal
+from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import first_line
 from reviews.models import Request
 from tasks import guards
@@ -101,6 +102,7 @@ def carry_on(chain: Chain) -> None:
         raise Refusal("review_required", f"{Pause.REVIEW.label} Accept or waive it first.")
 
 
+@only_if_any(Step.objects.unlanded())
 def advance_due() -> None:
     for _, steps in groupby(Step.objects.unlanded().with_tasks(), lambda step: step.chain_id):
         stack = list(steps)

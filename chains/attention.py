@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from chains import progress
 from chains.models import Pause, Step, StepState
 from chains.progress import Phase, Progress
+from orchestrator.core.shortcuts import only_if_any
 from tasks.attention.items import Item, Wait
 from tasks.models import Task
 
@@ -26,6 +27,7 @@ def _chains(tasks: QuerySet[Task]) -> tuple[list[Progress], set[int]]:
     return chains, set(steps.unlanded().values_list("pk", flat=True) if chains else ())
 
 
+@only_if_any(Step.objects.unlanded())
 def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
     """At most one for a chain, on the step that it is at."""
     chains, asked_of = _chains(tasks)

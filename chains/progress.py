@@ -7,6 +7,7 @@ from itertools import groupby
 from django.db import models
 
 from chains.models import Chain, Step, StepQuerySet, StepState
+from orchestrator.core.shortcuts import only_if_any
 
 
 class Phase(models.TextChoices):
@@ -58,10 +59,9 @@ def of(chain: Chain) -> Progress:
     return Progress(chain, list(chain.steps.live().with_tasks()))
 
 
+@only_if_any(Step.objects.unlanded())
 def of_open_chains(among: StepQuerySet) -> Iterator[Progress]:
     """Each chain that one of those steps has yet to land in."""
-    if not among.exclude(state=StepState.LANDED).exists():
-        return  # the next query takes far longer to build than to run
     steps = Step.objects.live().with_tasks().filter(chain__in=among.unlanded().values("chain"))
     for _, group in groupby(steps, lambda step: step.chain_id):
         found = list(group)

@@ -16,6 +16,7 @@ from landing_queue.cargo import Cargo
 from landing_queue.models import Entry, EntryState
 from orchestrator.core import db, jobs, repository
 from orchestrator.core.errors import Refusal
+from orchestrator.core.shortcuts import only_if_any
 from reviews import carrying
 from tasks import transcript
 from tasks.landing import base_branch, merge
@@ -47,6 +48,7 @@ def _is_waiting(entry: Entry) -> bool:
     return is_paused or entry.is_being_checked
 
 
+@only_if_any(Entry.objects.queued())
 def advance_due() -> None:
     for entry in _due():
         jobs.in_own_thread(_advance_project, entry.task.project_id)

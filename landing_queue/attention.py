@@ -2,14 +2,14 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from landing_queue.models import Entry, EntryState
+from landing_queue.models import Entry
+from orchestrator.core.shortcuts import only_if_any
 from tasks.attention.items import Item, Wait
 from tasks.models import Task
 
 
+@only_if_any(Entry.objects.troubled())
 def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
-    if not Entry.objects.filter(state=EntryState.FAILED).exists():
-        return
     for entry in Entry.objects.troubled().filter(task__in=tasks):
         yield Item(
             entry.task_id,
@@ -23,6 +23,7 @@ def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
         )
 
 
+@only_if_any(Entry.objects.queued())
 def queued_landings(tasks: QuerySet[Task]) -> Iterator[Wait]:
     for entry in Entry.objects.queued().filter(task__in=tasks):
         yield Wait(entry.task_id, entry.error or f"In the queue for {entry.base_branch}")

@@ -9,7 +9,7 @@ from servestatic import ServeStaticASGI
 
 django_application = get_asgi_application()
 
-from orchestrator.core import gate  # noqa: E402
+from orchestrator.core import gate, responses  # noqa: E402
 from orchestrator.site import assets  # noqa: E402
 from orchestrator.site.streams import routing  # noqa: E402
 from orchestrator.site.streams.consumer import StreamConsumer  # noqa: E402
@@ -34,12 +34,11 @@ async def _our_own(scope: gate.Scope, receive: Any, send: Any) -> None:
         await send({"type": "websocket.close"})
 
 
-# The URL's prefix changes with the files, so browsers may keep them for good.
-_with_static_files = ServeStaticASGI(_our_own, max_age=365 * 24 * 3600, allow_all_origins=False)
+_with_static_files = ServeStaticASGI(_our_own, max_age=assets.KEEP_SECONDS, allow_all_origins=False)
 for finder in finders.get_finders():
     for storage in finder.storages.values():  # type: ignore[attr-defined]
         _with_static_files.add_files(storage.location, settings.STATIC_URL)
-_with_static_files.add_files(assets.prepare(), settings.STATIC_URL)
+_in_memory = assets.responses()
 
 
 async def application(scope: gate.Scope, receive: Any, send: Any) -> None:
@@ -48,5 +47,8 @@ async def application(scope: gate.Scope, receive: Any, send: Any) -> None:
         from services import proxy  # its clients are large, and most instances never need them
 
         await proxy.serve(slug, scope, receive, send)
+    elif scope.get("method") == "GET" and (asset := _in_memory.get(scope["path"])):
+        takes_gzip = b"gzip" in dict(scope["headers"]).get(b"accept-encoding", b"")
+        await responses.send_over_asgi(asset[takes_gzip], send)
     else:
         await _with_static_files(scope, receive, send)

@@ -15,6 +15,7 @@ from agents import registry
 from agents.events import FailureKind
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
+from orchestrator.core.shortcuts import only_if_any
 from reviews import records
 from reviews.models import Action, ActionState, Delivery, Request, State, Verb
 from tasks import transcript
@@ -74,6 +75,7 @@ def retry(request: Request, actor: str, **about: Any) -> Action:
     return records.decide(request, None, Verb.RETRY_FEEDBACK, actor, **again, **about)
 
 
+@only_if_any(Action.objects.filter(state=ActionState.PENDING))
 def deliver_due() -> None:
     under_way = Action.objects.filter(state=ActionState.PENDING).exclude(delivery="")
     for action in under_way.select_related("request__task", "submission", "message"):

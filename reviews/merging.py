@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
+from orchestrator.core.shortcuts import only_if_any
 from reviews import applicability, records
 from reviews.applicability import Applicability, Cause, Finding
 from reviews.models import Action, ActionState, ReceiptKind, Request, Verb
@@ -113,6 +114,7 @@ def settle_interrupted() -> None:
             _end(action, "restart_during_merge", message)
 
 
+@only_if_any(Action.objects.filter(state=ActionState.PENDING))
 def settle_armed() -> None:
     """A merge that was left to GitHub fails once GitHub is no longer going to make it."""
     for action in _merges(ActionState.PENDING):

@@ -24,10 +24,10 @@ class ServiceSupervisor(Watcher):
         # Threads before rows: a runner settles its row before it ends.
         self._runners = {pk: each for pk, each in self._runners.items() if each.is_alive()}
         live = Service.objects.filter(state__in=(ServiceState.STARTING, ServiceState.RUNNING))
-        for named in live.filter(command=""):
-            if not places.is_taken(named.port or 0):
+        for named in live:
+            if not named.command and not places.is_taken(named.port or 0):
                 actions.stop(named)
-        wanted = live.exclude(command="").in_bulk()
+        wanted = {each.pk: each for each in live if each.command}
         for pk, runner in self._runners.items():
             if pk not in wanted or wanted[pk].run != runner.run_number:
                 runner.ending.set()

@@ -11,7 +11,7 @@ register = template.Library()
 @register.filter
 def queue_entry(task: Task) -> Entry | None:
     entries = Entry.objects.filter(task=task)
-    return entries.queued().first() or entries.troubled().last()
+    return (entries.queued().first() or entries.troubled().last()) if entries.exists() else None
 
 
 @register.filter

@@ -86,10 +86,6 @@ class Home:
         return self.locks / "wakeups"
 
     @property
-    def static(self) -> Path:
-        return self.path / "static"
-
-    @property
     def logs(self) -> Path:
         return self.path / "logs"
 

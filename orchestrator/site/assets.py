@@ -1,18 +1,26 @@
-"""Readies the static files at start, so that a checkout needs no build step.
-
-A browser fetches six files at a time, so the style sheets go as one, and a page names every module
-that it needs, which would otherwise be found import by import.
-"""
+"""The files that every page needs, served compressed from memory, the style sheets as one."""
 
 import gzip
 import re
-import shutil
 from functools import cache
 from pathlib import Path
 
 from django.conf import settings
 from django.contrib.staticfiles import finders
+from django.http import HttpResponse
+from django.templatetags.static import static
 
+KEEP_SECONDS = 365 * 24 * 3600  # the URL's prefix changes with the files
+_LIBRARIES = (
+    "django_htmx/htmx-2.min.js",
+    "vendor/idiomorph/idiomorph.min.js",
+    "vendor/lucide/icons.svg",
+)
+_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
 _STYLES = """
     tokens base controls workspace pages task transcript diff context diff-panel planning search
     review chain queue drawer insights
@@ -31,17 +39,26 @@ def modules(name: str = "main.js") -> frozenset[str]:
     return frozenset({f"js/{name}"}).union(*map(modules, imported))
 
 
-def prepare() -> Path:
-    """Returns a folder with the joined styles, and with a compressed copy beside each script."""
-    folder = settings.HOME.static
-    shutil.rmtree(folder, ignore_errors=True)
+def responses() -> dict[str, dict[bool, HttpResponse]]:
+    """By URL, and by whether the client takes gzip."""
     sheets = (_source() / f"css/{name}.css" for name in _STYLES.split())
     files = {"css/all.css": b"".join(sheet.read_bytes() for sheet in sheets)}
-    scripts = ("django_htmx/htmx-2.min.js", "vendor/idiomorph/idiomorph.min.js", *modules())
-    for name in (*scripts, "vendor/lucide/icons.svg", "vendor/xterm/xterm.mjs"):
+    for name in (*_LIBRARIES, *modules()):
         files[name] = Path(str(finders.find(name))).read_bytes()
-    for name, content in files.items():
-        (file := folder / name).parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
-        Path(f"{file}.gz").write_bytes(gzip.compress(content, 6))
-    return Path(folder)
+    return {
+        static(name): {
+            False: _response(name, content),
+            True: _response(name, gzip.compress(content, 6), **{"Content-Encoding": "gzip"}),
+        }
+        for name, content in files.items()
+    }
+
+
+def _response(name: str, content: bytes, **headers: str) -> HttpResponse:
+    headers |= {
+        "Cache-Control": f"public, max-age={KEEP_SECONDS}",
+        "Content-Length": str(len(content)),
+        "Content-Type": _TYPES[Path(name).suffix],
+        "Vary": "Accept-Encoding",
+    }
+    return HttpResponse(content, headers=headers)

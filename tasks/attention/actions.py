@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from orchestrator.core import db, events
 from orchestrator.core.errors import BadInput
+from orchestrator.core.shortcuts import only_if_any
 from tasks.events import TaskChanged
 from tasks.models import Task
 from tasks.worktrees import access
@@ -20,6 +21,7 @@ def snooze(task: Task, until: datetime | None) -> None:
     access.save(task, snoozed_at=timezone.now() if until else None, snoozed_until=until)
 
 
+@only_if_any(Task.objects.filter(snoozed_at__isnull=False))
 def wake_due() -> None:
     due = Task.objects.filter(snoozed_at__isnull=False, snoozed_until__lte=timezone.now())
     if due.exists():

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 
-from django.conf import settings
 from django.db.models import F, Max, Min, OuterRef, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
 from agents.events import FailureKind
+from orchestrator.core.models import Worker
+from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import first_line, listing
 from tasks.attention.items import Item, Wait
 from tasks.models import (
@@ -32,6 +33,8 @@ from tasks.models.task import CLOSED_STATUSES
 from tasks.models.turn import LIVE_STATES
 
 _CONTROLS = "tasks/attention.html#"
+_BEGUN = (Status.IN_PROGRESS, Status.IN_REVIEW)
+_CUT_SHORT = (TurnState.FAILED, TurnState.INTERRUPTED)
 _OUTAGES = {
     FailureKind.LOGIN.value: "Login failed",
     FailureKind.USAGE_LIMIT.value: "Usage limit",
@@ -39,6 +42,7 @@ _OUTAGES = {
 }
 
 
+@only_if_any(Card.objects.filter(state=CardState.OPEN))
 def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
     cards = Card.objects.filter(task__in=tasks, state=CardState.OPEN).select_related("message")
     for card in cards.order_by("pk"):
@@ -56,14 +60,15 @@ def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
 def _last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
     """Of the tasks that are open and have no card, which would say more than the turn."""
     last = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk").values("pk")[:1]
-    begun = tasks.filter(status__in=(Status.IN_PROGRESS, Status.IN_REVIEW))
+    begun = tasks.filter(status__in=_BEGUN)
     asking = Card.objects.filter(state=CardState.OPEN).values("task")
     last_ids = begun.exclude(pk__in=asking).annotate(last=Subquery(last)).values("last")
     return Turn.objects.filter(pk__in=last_ids).defer("prompt")
 
 
+@only_if_any(Turn.objects.filter(state__in=_CUT_SHORT, task__status__in=_BEGUN))
 def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
-    failed = _last_turns(tasks).filter(state__in=(TurnState.FAILED, TurnState.INTERRUPTED))
+    failed = _last_turns(tasks).filter(state__in=_CUT_SHORT)
     outage_start = cache(_outage_start)
     for turn in failed.annotate(resume_at=F("task__resume_at"), next_agent=F("task__agent")):
         if turn.failure == FailureKind.LOGIN and turn.resume_at:
@@ -81,9 +86,8 @@ def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
         )
 
 
+@only_if_any(Worker.objects.filter(is_lost=True))
 def lost_workers(tasks: QuerySet[Task]) -> Iterator[Item]:
-    if not settings.ON_POSTGRESQL:
-        return
     stranded = Turn.objects.live().filter(task__in=tasks, worker__is_lost=True)
     for turn in stranded.defer("prompt").select_related("worker"):
         if worker := turn.worker:
@@ -112,6 +116,7 @@ def _outage_start(agent: str, failure: str) -> datetime | None:
     )
 
 
+@only_if_any(PullRequest.objects.filter(state=PullRequestState.OPEN))
 def failing_checks(tasks: QuerySet[Task]) -> Iterator[Item]:
     failing = _open_pull_requests(tasks).filter(failing_since__isnull=False)
     for each in failing.exclude(task__turns__state__in=LIVE_STATES):
@@ -132,6 +137,7 @@ def _open_pull_requests(tasks: QuerySet[Task]) -> QuerySet[PullRequest]:
     return PullRequest.objects.filter(task__in=tasks, state=PullRequestState.OPEN)
 
 
+@only_if_any(AgentEdit.objects.filter(state=EditState.NEW))
 def new_agent_edits(tasks: QuerySet[Task]) -> Iterator[Item]:
     edits = AgentEdit.objects.filter(task__in=tasks, state=EditState.NEW)
     for edit in edits.select_related("message"):

@@ -13,6 +13,7 @@ from django.template.defaultfilters import pluralize
 from agents import connections, one_shots, registry
 from orchestrator.core import db, git, jobs, repository, tree_copy
 from orchestrator.core.errors import Refusal
+from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import clip, quoted, storable
 from tasks.diffs import marks
 from tasks.events import publish_worktree
@@ -51,6 +52,7 @@ def request(task: Task, *, base: str, tree: str, scope: str = "") -> None:
             publish_worktree(task.pk)
 
 
+@only_if_any(SecondOpinion.objects.filter(state=WriteupState.WAITING))
 def start_due() -> None:
     for opinion in SecondOpinion.objects.filter(state=WriteupState.WAITING):
         _store(opinion, WriteupState.RUNNING)

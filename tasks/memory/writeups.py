@@ -11,6 +11,7 @@ from django.utils import timezone
 from agents import one_shots
 from orchestrator.core import db, events, jobs
 from orchestrator.core.errors import Refusal
+from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import storable
 from projects.forms import CONTEXT_LENGTH
 from projects.models import Project
@@ -41,6 +42,7 @@ def discard(project: Project, kind: WriteupKind) -> None:
         events.publish(WriteupChanged(project.pk))
 
 
+@only_if_any(Writeup.objects.filter(state=WriteupState.WAITING))
 def start_waiting() -> None:
     if waiting := list(Writeup.objects.filter(state=WriteupState.WAITING).order_by("pk")):
         free = MOST_AT_ONCE - Writeup.objects.filter(state=WriteupState.RUNNING).count()

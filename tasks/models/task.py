@@ -1,7 +1,7 @@
 import secrets
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Count, Exists, F, OuterRef, Q, Subquery
@@ -77,19 +77,25 @@ _ACTIVITY_OF_TURN: dict[str, Activity] = {
 }
 
 
+@cache
+def _activity() -> dict[str, Any]:
+    """Built once, since that takes far longer than running it."""
+    turns = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
+    cards = Card.objects.filter(task=OuterRef("pk"), state=CardState.OPEN).order_by("-pk")
+    queue = QueuedMessage.objects.filter(task=OuterRef("pk")).order_by().values("task")
+    return {
+        "is_blocked": Exists(Dependency.objects.unmet().filter(task=OuterRef("pk"))),
+        "turn_state": Subquery(turns.values("state")[:1]),
+        "turn_failure": Subquery(turns.values("failure")[:1]),
+        "open_card_kind": Subquery(cards.values("kind")[:1]),
+        "queued": Coalesce(Subquery(queue.annotate(count=Count("pk")).values("count")), 0),
+    }
+
+
 class TaskQuerySet(models.QuerySet["Task"]):
     def with_activity(self) -> Self:
         """Adds what `Task.activity` reads, in the same query."""
-        turns = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
-        cards = Card.objects.filter(task=OuterRef("pk"), state=CardState.OPEN).order_by("-pk")
-        queue = QueuedMessage.objects.filter(task=OuterRef("pk")).order_by().values("task")
-        return self.annotate(
-            is_blocked=Exists(Dependency.objects.unmet().filter(task=OuterRef("pk"))),
-            turn_state=Subquery(turns.values("state")[:1]),
-            turn_failure=Subquery(turns.values("failure")[:1]),
-            open_card_kind=Subquery(cards.values("kind")[:1]),
-            queued=Coalesce(Subquery(queue.annotate(count=Count("pk")).values("count")), 0),
-        )
+        return self.annotate(**_activity())
 
     def awaiting_login(self) -> Self:
         last_turn = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")

@@ -1,6 +1,7 @@
 """A project's tasks in columns, and what it means to move one to another."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import models
@@ -62,30 +63,43 @@ def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
     needs = {pk: every_need[pk] for pk in here}
     calm = tasks.exclude(pk__in=list(needs))
     counts = dict(calm.order_by().values_list("status").annotate(Count("pk")))
+    shown = {
+        place: _first(
+            tasks.filter(pk__in=list(needs))
+            if place == Place.NEEDS_YOU
+            else calm.filter(status__in=_statuses(place)),
+            "-active_at" if place == Place.DONE else "-priority",
+            limits.get(place) or PAGE_SIZE,
+        )
+        for place in Place
+        if place != Place.SUGGESTED
+    }
+    # The ids came first, so that the costly annotations are worked out only for those that show.
+    loaded = Task.objects.for_lists().in_bulk([pk for ids in shown.values() for pk in ids])
+    for task in loaded.values():
+        task.needs = needs.get(task.pk, [])
     found = []
     for place in Place:
-        limit, tray, shown = limits.get(place) or PAGE_SIZE, None, []
-        statuses = CLOSED_STATUSES if place == Place.DONE else [place.value]
-        count = sum(counts.get(status, 0) for status in statuses)
+        limit = limits.get(place) or PAGE_SIZE
+        count = sum(counts.get(status, 0) for status in _statuses(place))
         if place == Place.SUGGESTED:
             tray = suggestions.tray(tasks, limit)
-        elif place == Place.NEEDS_YOU:
-            count, shown = len(needs), _first(tasks.filter(pk__in=list(needs)), limit)
+            found.append(Column(place, [], count, tray.next_limit, tray))
         else:
-            order = ("-active_at",) if place == Place.DONE else ()
-            shown = _first(calm.filter(status__in=statuses), limit, *order)
-        for task in shown:
-            task.needs = needs.get(task.pk, [])
-        next_limit = limit + 2 * PAGE_SIZE if count > limit else None
-        found.append(Column(place, shown, count, tray.next_limit if tray else next_limit, tray))
+            count = len(needs) if place == Place.NEEDS_YOU else count
+            cards = [loaded[pk] for pk in shown[place] if pk in loaded]
+            found.append(
+                Column(place, cards, count, limit + 2 * PAGE_SIZE if count > limit else None)
+            )
     return found
 
 
-def _first(tasks: QuerySet[Task], limit: int, *order: str) -> list[Task]:
-    """The ids first, so that the costly annotations are worked out only for those that show."""
-    ordering = (*(order or ["-priority"]), "-pk")
-    ids = tasks.order_by(*ordering).values("pk")[:limit]
-    return list(Task.objects.for_lists().filter(pk__in=ids).order_by(*ordering))
+def _statuses(place: Place) -> Sequence[str]:
+    return CLOSED_STATUSES if place == Place.DONE else [place.value]
+
+
+def _first(tasks: QuerySet[Task], order: str, limit: int) -> list[int]:
+    return list(tasks.order_by(order, "-pk").values_list("pk", flat=True)[:limit])
 
 
 def move(task: Task, to: str) -> None:

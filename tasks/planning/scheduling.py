@@ -7,6 +7,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from orchestrator.core import db
+from orchestrator.core.shortcuts import only_if_any
 from projects.models import Project
 from tasks import guards
 from tasks.actions import update_task
@@ -53,9 +54,8 @@ def held_starts(tasks: QuerySet[Task]) -> Iterator[Wait]:
     return (Wait(pk, "Starts once fewer tasks await you") for pk in held)
 
 
+@only_if_any(Task.objects.filter(Q(auto_start=True) | Q(start_at__isnull=False)))
 def start_due() -> None:
-    if not Task.objects.filter(Q(auto_start=True) | Q(start_at__isnull=False)).exists():
-        return
     for task in _due().exclude(project__in=_full_projects()).order_by("-priority", "pk"):
         dependencies.revalidate(task)
         with db.write(durable=True):

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.events import FailureKind
 from orchestrator.core import db, environment, events
+from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import clip
 from tasks import transcript
 from tasks.events import TaskChanged
@@ -89,6 +90,7 @@ def resume_in_stages(ids: Sequence[int]) -> None:
                 _schedule(task, timezone.now())
 
 
+@only_if_any(Task.objects.filter(resume_at__isnull=False))
 def resume_due() -> None:
     due = Task.objects.filter(resume_at__lte=timezone.now())
     if due.exists():

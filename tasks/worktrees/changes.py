@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from orchestrator.core import git, repository
@@ -74,7 +75,13 @@ def current(task: Task, base: Base | None = None) -> Changes | None:
         start, tree = base.fork_point(head), repository.tree_of(folder, head) or ""
     else:
         return None
-    return Changes(start, tree, head, between(folder, start, tree))
+    return Changes(start, tree, head, list(_between_ids(folder, start, tree)))
+
+
+@lru_cache(maxsize=8)
+def _between_ids(folder: Path, old: str, new: str) -> list[FileChange]:
+    """An open diff is read again at each event, and mostly the files have not changed."""
+    return between(folder, old, new)
 
 
 def _being_merged(task: Task, base: Base) -> str | None:

@@ -1,13 +1,10 @@
 """Lets any app's page sit in the workspace without its view knowing the rest."""
 
-from functools import cache
-
 from django import template
 from django.conf import settings
-from django.templatetags.static import static
 from django.utils.crypto import salted_hmac
 
-from orchestrator.site import assets, workspace
+from orchestrator.site import workspace
 
 register = template.Library()
 register.simple_tag(workspace.overview, name="read_overview")
@@ -25,9 +22,3 @@ def is_demo() -> bool:
 def storage_prefix() -> str:
     """Keeps drafts apart when two data folders are served, in turn, at one address."""
     return salted_hmac("browser storage", "").hexdigest()[:10]
-
-
-@register.simple_tag
-@cache
-def script_modules() -> list[str]:
-    return sorted(map(static, assets.modules()))

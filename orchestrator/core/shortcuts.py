@@ -1,0 +1,31 @@
+"""Building a query takes Django ten times as long as running it, and most of ours find nothing."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar, cast
+
+from django.db import connection
+from django.db.models import QuerySet
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def only_if_any(rows: QuerySet[Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Skips the function while there are no such rows; what it would yield is then nothing.
+
+    `rows` is compiled once, so it may not depend on the time.
+    """
+    compiled = cache(rows.order_by().values("pk")[:1].query.sql_with_params)
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        @wraps(function)
+        def guarded(*arguments: P.args, **options: P.kwargs) -> R:
+            with connection.cursor() as cursor:
+                cursor.execute(*compiled())
+                is_needed = cursor.fetchone()
+            return function(*arguments, **options) if is_needed else cast(R, iter(()))
+
+        return guarded
+
+    return decorate
