@@ -9,7 +9,8 @@ from benchmarks import stage
 BENCHMARKS = {
     "resources": ("start", "idle"),
     "live": ("follow_up", "model_text", "stored_events"),
-    "pages": ("transcripts", "switching", "diff", "tabs", "board", "search"),
+    "pages": ("floor", "transcripts", "switching", "diff", "tabs", "board", "search"),
+    "strain": ("long_output", "long_watch", "flood"),
 }
 
 

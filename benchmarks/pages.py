@@ -19,7 +19,7 @@ _PAINTED = """selector => new Promise((resolve) => {
     };
     requestAnimationFrame(look);
 })"""
-_SWITCH = f"""async ([link, selector]) => {{
+SWITCH = f"""async ([link, selector]) => {{
     const began = performance.now();
     document.querySelector(link).click();
     return await ({_PAINTED})(selector) - began;
@@ -45,6 +45,10 @@ def _cold(stage: Stage, path: str, selector: str) -> float:
             return paint(page, stage.instance.url + path, selector)
 
     return median(once)
+
+
+def floor(stage: Stage) -> Iterator[Figure]:
+    yield Figure("Open a page with nothing on it", _cold(stage, "/health", "body"), "ms")
 
 
 def transcripts(stage: Stage) -> Iterator[Figure]:
@@ -83,7 +87,7 @@ def switching(stage: Stage) -> Iterator[Figure]:
         def switch() -> float:
             expect(page.locator(".file .path")).to_be_visible()
             page.wait_for_timeout(700)
-            return float(page.evaluate(_SWITCH, targets.pop()))
+            return float(page.evaluate(SWITCH, targets.pop()))
 
         yield Figure("Switch to a task not opened before", median(switch, 11), "ms", 100)
 

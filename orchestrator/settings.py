@@ -21,6 +21,7 @@ LEASE_SECONDS = variables.count("ORCH_LEASE_SECONDS") or 30
 MAX_CHECKS = variables.count("ORCH_MAX_CHECKS") or 2
 MAX_TURNS = variables.count("ORCH_MAX_TURNS")
 PUBLIC_URL = variables.origin("ORCH_PUBLIC_URL")
+SERVICES = variables.switch("ORCH_FEATURE_SERVICES", default=True)
 SERVICE_HOSTS = variables.switch("ORCH_SERVICE_HOSTS")
 # Two instances on one machine seldom pick the same ports.
 SERVICE_PORT_BASE = (

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.db.models import F, QuerySet
 
 from orchestrator.core import db, events
@@ -20,6 +21,8 @@ def _of(place: Place) -> QuerySet[Service]:
 
 def offered(place: Place) -> list[Service]:
     """Those that it has had, and one not yet saved for each other command of the project's."""
+    if not settings.SERVICES:
+        return []
     known = {service.name: service for service in _of(place)}
     for name, field in PROJECT_COMMANDS.items():
         if getattr(place.project, field) and name not in known:
@@ -31,6 +34,8 @@ def offered(place: Place) -> list[Service]:
 
 
 def named(place: Place, name: str) -> Service:
+    if not settings.SERVICES:
+        raise Refusal("services_off", "Services are switched off, by ORCH_FEATURE_SERVICES=0.")
     if service := next((each for each in offered(place) if each.name == name), None):
         return service
     if name in PROJECT_COMMANDS:

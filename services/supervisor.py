@@ -1,5 +1,7 @@
 """Makes the worker's processes agree with the service rows."""
 
+from django.conf import settings
+
 from orchestrator.core.watcher import Watcher
 from services import actions
 from services.models import Service, ServiceState
@@ -25,9 +27,9 @@ class ServiceSupervisor(Watcher):
         self._runners = {pk: each for pk, each in self._runners.items() if each.is_alive()}
         live = Service.objects.filter(state__in=(ServiceState.STARTING, ServiceState.RUNNING))
         for named in live:
-            if not named.command and not places.is_taken(named.port or 0):
+            if not settings.SERVICES or not (named.command or places.is_taken(named.port or 0)):
                 actions.stop(named)
-        wanted = {each.pk: each for each in live if each.command}
+        wanted = {each.pk: each for each in live if each.command and settings.SERVICES}
         for pk, runner in self._runners.items():
             if pk not in wanted or wanted[pk].run != runner.run_number:
                 runner.ending.set()

@@ -23,6 +23,8 @@ _WHY_IT_ASKS = "Orchestrator would run this as you, outside any sandbox, and kee
 
 
 def port_paragraph(task: Task) -> str:
+    if not settings.SERVICES:
+        return ""
     return (
         f"Port {task.port} is this task's own. Whatever you start ends with your turn, so to leave "
         "a server running for the person to try, call expose_service."
@@ -106,4 +108,5 @@ EXPOSE_SERVICE = Tool(
         port={"type": "integer", "minimum": 1024, "maximum": 65535},
     ),
     _expose,
+    is_for=lambda _: settings.SERVICES,
 )

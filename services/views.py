@@ -20,7 +20,14 @@ from tasks.places import Place
 def preview_pane(task: Task) -> Pane:
     is_offered = bool(task.project.dev_command) or task.services.filter(serves=True).exists()
     url = reverse("preview-panel", args=[task.pk])
-    return Pane("preview", "Preview", "app-window", url, is_offered, before_context=True)
+    return Pane(
+        "preview",
+        "Preview",
+        "app-window",
+        url,
+        is_offered and settings.SERVICES,
+        before_context=True,
+    )
 
 
 def _reach(request: HttpRequest) -> dict[str, Any]:

@@ -10,12 +10,24 @@ from django.utils import timezone
 
 from orchestrator.core import db
 
+# Each also claims to be those after it.
+_BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "Safari": "Safari"}
+_SYSTEMS = {name: name for name in ("iPhone", "iPad", "Android", "Mac", "Windows", "Linux")}
+
 
 @dataclass(frozen=True)
 class Browser:
     id: str
     user_agent: str
     since: datetime
+
+    @property
+    def name(self) -> str:
+        browser, system = (
+            next((name for mark, name in marks.items() if mark in self.user_agent), "")
+            for marks in (_BROWSERS, _SYSTEMS)
+        )
+        return f"{browser} on {system}" if browser and system else self.user_agent or "Unknown"
 
 
 def id_of(session_key: str) -> str:

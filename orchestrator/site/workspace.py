@@ -40,15 +40,20 @@ class Overview:
     newest_needs: str  # as JSON, for the browser's notifications
 
 
+def needs_by_project() -> dict[int, int]:
+    needs, grouped = items.of_all(Task.objects.all()), defaultdict(list)
+    for pk, project in Task.objects.filter(pk__in=list(needs)).values_list("pk", "project"):
+        grouped[project].append(needs[pk])
+    return {project: items.count(its_needs) for project, its_needs in grouped.items()}
+
+
 def overview() -> Overview:
     entries = {project.pk: RailEntry(project) for project in Project.objects.all()}
     needs = items.of_all(Task.objects.all())
-    by_project = defaultdict(list)
-    for pk, project in Task.objects.filter(pk__in=list(needs)).values_list("pk", "project"):
-        by_project[project].append(needs[pk])
+    awaiting = needs_by_project()
     working = Counter(Turn.objects.live().values_list("task__project", flat=True))
     for pk, entry in entries.items():
-        entry.needs_you, entry.working = items.count(by_project[pk]), working[pk]
+        entry.needs_you, entry.working = awaiting.get(pk, 0), working[pk]
     newest = [
         {
             "key": entry.key,

@@ -174,3 +174,13 @@ def test_a_named_port_is_shown_only_while_something_listens_there(project):
         task.service("mine", listening=True)
     task.service("mine", state="stopped")
     assert task.send(script).settled().messages("tool")[-1]["tool"]["state"] == "failed"
+
+
+def test_they_can_be_switched_off(project, settings):
+    task = project.edit(devCommand="sleep 300").run()
+    task.post("services/dev/start").service(state="running")
+    settings.SERVICES = False
+    wait_for(lambda: Service.objects.get().state == "stopped")
+    assert task.refusal("services/dev/start")["code"] == "services_off"
+    task.send(tool("expose_service", name="dev")).settled()
+    assert "no tool expose_service is offered" in task.texts("assistant")[-1]

@@ -33,6 +33,7 @@ function markCurrent() {
 }
 
 when("content", markCurrent);
+when("view", () => find(`[data-task-link="${find("#task")?.dataset.task}"]`)?.scrollIntoView({ block: "nearest" }));
 
 /** The server cannot know which pane is showing when it sends the tabs anew. */
 function markPane() {

@@ -23,6 +23,10 @@ class Standing:
     drift: str | None = None
     stale_lock: Path | None = None
 
+    @property
+    def has_markers(self) -> bool:
+        return any(self.conflicts.values())
+
 
 def of(task: Task) -> Standing | None:
     if not task.branch or not (work := changes.current(task, base := bases.of(task))):

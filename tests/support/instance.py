@@ -22,6 +22,9 @@ from tests.support.waiting import wait_for
 
 MANAGE = (sys.executable, str(Path(__file__).parents[2] / "manage.py"))
 
+# Making a client loads the CA certificates, which takes longer than most requests.
+_client = httpx.Client(trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
+
 
 def scratch_environment(home, machine_env):
     """While it is entered, the process's environment is one built from nothing."""
@@ -145,7 +148,7 @@ class Instance(Api):
 
     def request(self, method, path, body=None):
         headers = {"Authorization": f"Bearer {self.token}"}
-        return httpx.request(method, self.url + path, json=body, headers=headers, timeout=60)
+        return _client.request(method, self.url + path, json=body, headers=headers, timeout=60)
 
     def upload(self, path, name, content):
         headers = {"Authorization": f"Bearer {self.token}"}

@@ -99,7 +99,7 @@ def build(api, repo, odd=""):
             Screen(f"settings{name.replace('/', '-')}", f"/settings{name}")
             for name in ("", "/automation", "/storage", "/access")
         ),
-        Screen("terminal", page, ".xterm-rows", "[data-key='`']"),
+        Screen("terminal", home, ".xterm-rows", "[data-key='`']"),
     ]
 
 

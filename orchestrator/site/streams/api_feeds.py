@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from orchestrator.core.events import EVERYONE, Batch
+from orchestrator.site import workspace
 from orchestrator.site.streams.feed import Feed, Frame
 from tasks import serializers, transcript
+from tasks.attention import items
 from tasks.events import MessageChanged, TaskChanged, TurnEnded, TurnStarted, channel
 from tasks.models import Task, Turn
 
@@ -20,9 +22,12 @@ class LifecycleFeed(Feed):
                 yield Frame(
                     names[event.kind], {"taskId": turn.task_id, **serializers.turn_json(turn)}
                 )
-        changed = Task.objects.with_activity().filter(pk__in=batch.subjects(TaskChanged))
-        for task in serializers.tasks_json(changed):
-            yield Frame("task", task)
+        if changed := batch.subjects(TaskChanged):
+            with items.read_once():
+                awaiting = workspace.needs_by_project()
+                tasks = serializers.tasks_json(Task.objects.with_activity().filter(pk__in=changed))
+            for task in tasks:
+                yield Frame("task", task | {"projectAwaiting": awaiting.get(task["projectId"], 0)})
 
 
 class TranscriptFeed(Feed):
