@@ -155,6 +155,6 @@ def soak(ready: Stage, seconds: float) -> Iterator[str]:
 
 if __name__ == "__main__":
     with stage.set_up() as ready:
-        faults = list(soak(ready, 60 * float([*sys.argv[1:], 10][0])))
+        faults = list(soak(ready, 60 * float([*sys.argv[1:], "10"][0])))
     print(*faults[:100] or ["Nothing was lost, doubled, reordered or left running."], sep="\n")
     sys.exit(bool(faults))
