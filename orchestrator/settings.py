@@ -2,6 +2,8 @@ import hashlib
 import sys
 from pathlib import Path
 
+import environ
+
 from orchestrator.core import environment, variables
 from orchestrator.core.errors import BadInput
 from orchestrator.core.home import Home
@@ -72,7 +74,10 @@ MIDDLEWARE = [
     "orchestrator.site.middleware.event_cursor",
 ]
 
-if _server := variables.postgresql("DATABASE_URL"):
+if _url := variables.server_url("DATABASE_URL", "postgresql://user:password@host/name"):
+    _server = environ.Env.db_url_config(_url)
+    if not _server["NAME"]:
+        raise BadInput("bad_variable", "DATABASE_URL must end with the database's name.")
     _options = {"connect_timeout": 10, **_server.get("OPTIONS", {})}
     _database = _server | {"ENGINE": "orchestrator.core.postgresql", "OPTIONS": _options}
 else:
@@ -87,12 +92,10 @@ else:
     }
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-ON_POSTGRESQL = bool(_server)
+ON_POSTGRESQL = bool(_url)
 
 # Alone, it is more likely to be meant for the person's own app.
-REDIS_URL = variables.text("REDIS_URL") if ON_POSTGRESQL else ""
-if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "unix://")):
-    raise BadInput("bad_variable", "REDIS_URL must be like redis://host:6379/0.")
+REDIS_URL = variables.server_url("REDIS_URL", "redis://host:6379/0") if ON_POSTGRESQL else ""
 HUEY = {"name": "orchestrator", "immediate": False, "results": False} | (
     {"huey_class": "huey.RedisHuey", "url": REDIS_URL, "name": f"orch{HOME.instance_id}"}
     if REDIS_URL

@@ -139,11 +139,12 @@ class _Keeper:
         while not self._stopping.wait(0.25):
             age = max(now - then for now, then in zip(_clocks(), self._renewed_at, strict=True))
             if self._is_revoked or age > settings.LEASE_SECONDS:
-                logger.error("This worker has lost its lease, so it ends its agents, and itself.")
-                # Killed at once and with no waiting, or their turns would settle as failed.
+                # With no waiting, or their turns would settle as failed. And with no logging,
+                # which would hang if the shared volume has gone with the database.
                 for process in Owner(settings.HOME, self._worker.name).processes():
                     with suppress(psutil.Error):
                         process.kill()
+                os.write(2, b"This worker lost its lease, and has killed its agents.\n")
                 os._exit(1)
 
 

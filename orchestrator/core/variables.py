@@ -1,7 +1,8 @@
 """Reads the ORCH_ variables, and names the one at fault."""
 
 import re
-from typing import Any
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import environ
 
@@ -30,14 +31,17 @@ def count(name: str) -> int | None:
     return int(value)
 
 
-def postgresql(name: str) -> dict[str, Any]:
-    """Django's settings for the database at that URL, or none."""
-    if not (url := text(name)):
-        return {}
-    if not re.fullmatch(r"postgres(ql)?://[^/]*/[^/?]+(\?.*)?", url):
-        message = f"{name} must be like postgresql://user:password@host/name. Unset it for SQLite."
+def server_url(name: str, example: str) -> str:
+    """Checked here, because a client library's own error would quote part of the password."""
+    if url := text(name):
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            is_whole = parts.port != 0 and "@" not in parts.path + parts.query + parts.fragment
+            if is_whole and parts.scheme.startswith(example[:5]):
+                return url
+        message = f"{name} must be like {example}, with the password percent-encoded. Or unset it."
         raise BadInput("bad_variable", message)
-    return dict(_env.db_url_config(url))
+    return ""
 
 
 def origin(name: str) -> str:

@@ -17,7 +17,7 @@ class LineComment(models.Model):
     is_chosen = models.BooleanField(default=True, help_text="A model's is sent only once chosen.")
 
     class Meta:
-        ordering = ["path", "line", "pk"]
+        ordering = ["path", models.F("line").asc(nulls_first=True), "pk"]
 
     def __str__(self) -> str:
         return self.place

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from django.conf import settings
-from django.db import connection
+from django.db import OperationalError, connection
 
 from agents import accounts, registry, tools
 from agents.contract import Mode, TurnRequest
@@ -103,6 +103,9 @@ class TurnRunner(threading.Thread):
         except Refusal as refusal:
             return Failure(refusal.code, refusal.message)
         except Exception as error:
+            if settings.ON_POSTGRESQL and isinstance(error, OperationalError):
+                self._cut_short = self._cut_short or TurnState.INTERRUPTED  # its server restarted
+                return None
             logger.exception("Turn %s hit a fault", self._turn.pk)
             return Failure(FailureKind.OTHER, f"Orchestrator hit a fault: {error}")
         return Failure(failed.kind, failed.message, failed.resets_at) if failed else None

@@ -39,6 +39,8 @@ def test_a_data_folder_is_used_with_no_database_but_its_own(instance, tmp_path):
         ("DATABASE_URL", other, "names another database"),
         ("DATABASE_URL", "mysql://host/name", "must be like postgresql://"),
         ("DATABASE_URL", f"postgresql://me:hunter2@127.0.0.1:{free_port()}/a", "cannot be opened"),
+        ("DATABASE_URL", "postgresql://me:hunter2?x@127.0.0.1/a", "percent-encoded"),
+        ("REDIS_URL", "redis://:hunter2/x@127.0.0.1", "percent-encoded"),
         ("REDIS_URL", f"redis://:hunter2@127.0.0.1:{free_port()}", "Redis at REDIS_URL"),
         ("ORCH_HOME", str(tmp_path / "other"), "has another data folder"),
     ]:
@@ -69,6 +71,15 @@ def test_a_data_folder_moves_from_sqlite_whole(on_sqlite, repo):
     Review(task, instance.as_a_browser()).do("accept")
     task.post("merge")
     assert repo.read("a.txt") == "a\n"
+    instance.stop()
+    instance.env |= PostgresqlDatabase(home).env
+    assert "from before the move" in refusal(instance, "load_database", home.database)
+
+
+def test_a_damaged_archive_pairs_nothing(new_instance, repo):
+    assert "nothing was restored" in refusal(new_instance, "restore", repo.path / "README.md")
+    assert new_instance.query("SELECT relname FROM pg_stat_user_tables") == []
+    assert not Home(new_instance.home).database_mark.exists()
 
 
 def test_a_backup_of_postgresql_is_restored_to_sqlite(instance, repo, tmp_path):

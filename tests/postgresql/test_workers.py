@@ -144,6 +144,7 @@ def test_everything_outlasts_the_loss_of_its_connections(instance, project, held
         cut_off(f"datname = '{instance.database.name}'")
     wait_for(lambda: httpx.get(f"{instance.url}/health").status_code == 200)
     assert project.run("@say Still here").texts("assistant") == ["Still here"]
+    assert held.release().settled().outcomes in (["ok"], ["interrupted", "ok"])
     assert not any(map(is_gone, family))
 
 

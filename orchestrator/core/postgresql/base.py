@@ -7,6 +7,7 @@ in commit order. Whatever SQLite can store, this can too.
 import json
 from typing import Any
 
+from django.db import OperationalError
 from django.db.backends.postgresql import base, operations
 from psycopg.types.string import StrDumperUnknown
 
@@ -49,6 +50,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super().set_autocommit(autocommit, *arguments, **options)
         if autocommit:
             return
+        try:
+            self._wait_for_other_writers()
+        except OperationalError:
+            # Only a statement shows that a connection has died, and nothing is written yet.
+            super().set_autocommit(autocommit, *arguments, **options)
+            self._wait_for_other_writers()
+
+    def _wait_for_other_writers(self) -> None:
         try:
             with self.wrap_database_errors:
                 self.connection.execute(

@@ -37,6 +37,7 @@ def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
         for name in archive.FOLDERS:
             if (content / name).exists():
                 (content / name).replace(home.path / name)
+        pairing.require_own_database()
         copies.load(content / archive.DATABASE)
         upgrade.migrate_if_needed()
         _point_rows_at(places, manifest)
@@ -51,7 +52,7 @@ def _require_empty() -> None:
     if any(folder.exists() and any(folder.iterdir()) for folder in kept):
         message = f"{home.path} is not empty. Set ORCH_HOME to a new folder, or move this one away."
         raise Refusal("data_folder_not_empty", message)
-    pairing.require_own_database()
+    pairing.require_own_database(may_pair=False)
     if Project._meta.db_table in connection.introspection.table_names() and (
         Project.with_trash.exists()
     ):

@@ -23,7 +23,7 @@ class Pair:
     path: str
 
 
-def require_own_database() -> None:
+def require_own_database(*, may_pair: bool = True) -> None:
     """A new data folder and an empty database become a pair."""
     home = settings.HOME
     mark = home.database_mark.read_text() if home.database_mark.exists() else ""
@@ -43,7 +43,8 @@ def require_own_database() -> None:
             f"{home.path} keeps its rows in SQLite. Unset DATABASE_URL, or move them there with "
             f"`orchestrator load_database {home.database}`."
         )
-    pair()
+    if may_pair:
+        pair()
 
 
 def require_as_served() -> None:

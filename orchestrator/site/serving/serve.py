@@ -22,6 +22,8 @@ from orchestrator.core.processes import Owner, own_command
 from orchestrator.site.serving import children, options
 from orchestrator.site.serving.children import Child
 
+_WITH_PASSWORDS = ("DATABASE_URL", "REDIS_URL")
+
 
 def serve(arguments: list[str]) -> None:
     parser = ArgumentParser(prog="orchestrator serve", description=options.DESCRIPTION)
@@ -146,4 +148,7 @@ def _open_browser(url: str) -> None:
     """Apart from us, so that a browser neither holds our terminal nor ends with us."""
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-P", "-m", "webbrowser", "-t", url]
-    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    env = {name: value for name, value in os.environ.items() if name not in _WITH_PASSWORDS}
+    subprocess.Popen(
+        command, env=env, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    )

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand
 
+from agents import connections
 from orchestrator.core.errors import Refusal
 from orchestrator.site.backups import saving
 from orchestrator.site.database import upgrade
@@ -18,6 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        connections.withhold_from_children()  # git runs the repository's hooks and filters
         if not (settings.HOME.database.exists() or settings.HOME.database_mark.exists()):
             raise Refusal("nothing_to_back_up", f"{settings.HOME.path} holds no data.")
         upgrade.migrate_if_needed()

@@ -25,6 +25,9 @@ class Command(BaseCommand):
             upgrade.require_known(copies.migrations_in(file), str(file))
             if pairing.own_tables():
                 raise Refusal("database_not_empty", "Give DATABASE_URL an empty database.")
+            if home.database_mark.exists() and file.resolve() == home.database:
+                message = f"{file} is from before the move to PostgreSQL. Use a backup, or pg_dump."
+                raise Refusal("stale_database", message)
             copies.load(file)
             pairing.pair()
         self.stdout.write(f"{home.path} now keeps its rows in PostgreSQL. {file} is unchanged.")

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand
 
+from agents import connections
 from orchestrator.site.backups import restoring
 
 
@@ -34,5 +35,6 @@ class Command(BaseCommand):
     def handle(
         self, *args: Any, file: Path, moves: list[tuple[Path, Path]], **options: Any
     ) -> None:
+        connections.withhold_from_children()  # git runs the repository's hooks and filters
         restoring.restore(file.expanduser(), dict(moves), self.stdout.write)
         self.stdout.write(f"Restored to {settings.HOME.path}.")
