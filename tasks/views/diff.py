@@ -52,6 +52,8 @@ def panel(request: HttpRequest, task_id: int) -> HttpResponse:
         else:
             context["standing"] = found = standing.of(task)
             work = found.work if found else None
+            if found and found.syncing:  # the conflict is here, and coming no longer
+                context["clashes"] = [each for each in context["clashes"] if each.other_id]
     except Refusal as refusal:
         context["refusal"], work = refusal, None
     return render(
