@@ -97,7 +97,8 @@ def merge(state, pull, method):
         git(state, "merge-tree", "--write-tree", base, head),
         *parents,
         "-m",
-        pull["title"],
+        # As GitHub does. Or else, within one second, a squash would be the task's own commit.
+        f"{pull['title']} (#{pull['url'].rpartition('/')[2]})",
     )
     git(state, "update-ref", base, commit)
     pull.update(state="MERGED", mergeCommit={"oid": commit})
