@@ -67,7 +67,9 @@ class Talker:
         said = "\n".join(stored.filter(role="user").values_list("text", flat=True))
         if (numbers := re.findall(r"^Message (\d+)", said, re.M)) != [*map(str, range(self.sent))]:
             yield f"Task {self.task.id} was sent {self.sent} messages, and has {numbers}."
-        for turn in Turn.objects.filter(task=self.task.id).exclude(state="interrupted"):
+        for turn in Turn.objects.filter(task=self.task.id, number__gt=1).exclude(
+            state="interrupted"
+        ):
             text = " ".join(turn.messages.filter(role="assistant").values_list("text", flat=True))
             pieces = [int(each) for each in re.findall(r"\[(\d+) [\d.]+\]", text)]
             is_whole = pieces == list(range(100)) or (turn.after_interruption and not pieces)

@@ -5,20 +5,28 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('core', '0002_workers'),
-        ('tasks', '0001_initial'),
+        ("core", "0002_workers"),
+        ("tasks", "0001_initial"),
     ]
 
     operations = [
         migrations.AlterModelOptions(
-            name='linecomment',
-            options={'ordering': ['path', models.OrderBy(models.F('line'), nulls_first=True), 'pk']},
+            name="linecomment",
+            options={
+                "ordering": ["path", models.OrderBy(models.F("line"), nulls_first=True), "pk"]
+            },
         ),
         migrations.AddField(
-            model_name='turn',
-            name='worker',
-            field=models.ForeignKey(blank=True, help_text='While it runs, on PostgreSQL.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='turns', to='core.worker'),
+            model_name="turn",
+            name="worker",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="While it runs, on PostgreSQL.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="turns",
+                to="core.worker",
+            ),
         ),
     ]

@@ -37,3 +37,5 @@ def test_every_screen_is_accessible_fits_keeps_markup_as_text_and_logs_nothing(
             logged.clear()
         page.evaluate("localStorage.clear(), sessionStorage.clear()")
     assert not faults, "\n".join(faults)
+    page.evaluate("document.body.append(document.createElement('button'))")
+    assert "button-name" in page.evaluate(FAULTS)[0]  # the check can fail
