@@ -27,7 +27,10 @@ Tell = Callable[[str], None]
 
 
 def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
-    with claim_data_folder() as home, tempfile.TemporaryDirectory(dir=home.path) as scratch:
+    with (
+        claim_data_folder(settings.HOME) as home,
+        tempfile.TemporaryDirectory(dir=home.path) as scratch,
+    ):
         _require_empty()
         manifest = archive.unpack(file, content := Path(scratch))
         upgrade.require_known(copies.migrations_in(content / archive.DATABASE), "This archive")

@@ -38,17 +38,16 @@ def serve(arguments: list[str]) -> None:
                 tempfile.TemporaryDirectory(prefix="orchestrator-demo-")
             )
             os.environ.update(ORCH_HOME=throwaway, ORCH_DEMO_WORKSPACE="1", DATABASE_URL="")
-        home = stack.enter_context(claim_data_folder())
+        home = stack.enter_context(claim_data_folder(Home.from_environment()))
+        os.environ["ORCH_HOME"] = str(home.path)
         listener = stack.enter_context(_listen(chosen.host, chosen.port))
         stack.enter_context(_reserve_twin(listener))
         _supervise(home, listener, chosen, stopping)
 
 
 @contextmanager
-def claim_data_folder() -> Iterator[Home]:
-    home = Home.from_environment()
+def claim_data_folder(home: Home) -> Iterator[Home]:
     home.create()
-    os.environ["ORCH_HOME"] = str(home.path)
     lock = FileLock(home.locks / "serve")
     try:
         lock.acquire(blocking=False)

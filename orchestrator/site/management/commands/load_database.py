@@ -21,7 +21,7 @@ class Command(BaseCommand):
         if not settings.ON_POSTGRESQL:
             raise Refusal("no_postgresql", "Set DATABASE_URL to the database that is to be filled.")
         file = file.expanduser()
-        with claim_data_folder() as home:
+        with claim_data_folder(settings.HOME) as home:
             upgrade.require_known(copies.migrations_in(file), str(file))
             if pairing.own_tables():
                 raise Refusal("database_not_empty", "Give DATABASE_URL an empty database.")
