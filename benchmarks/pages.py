@@ -9,6 +9,7 @@ from playwright.sync_api import Page, Response, expect
 
 from benchmarks import data
 from benchmarks.stage import Figure, Stage, median
+from tests.support.chromium import SET_HIDDEN
 
 # Resolves just after the first frame in which the element is on the screen.
 _PAINTED = """selector => new Promise((resolve) => {
@@ -24,11 +25,6 @@ SWITCH = f"""async ([link, selector]) => {{
     document.querySelector(link).click();
     return await ({_PAINTED})(selector) - began;
 }}"""
-# Headless Chromium calls every tab visible.
-_SET_HIDDEN = """hidden => {
-    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
-    document.dispatchEvent(new Event("visibilitychange"));
-}"""
 
 
 def paint(page: Page, url: str, selector: str) -> float:
@@ -122,9 +118,9 @@ def tabs(stage: Stage) -> Iterator[Figure]:
         for _ in range(20):
             page = context.new_page()
             page.goto(f"{stage.instance.url}/tasks/{project.run().id}")
-            page.evaluate(_SET_HIDDEN, True)
+            page.evaluate(SET_HIDDEN, True)
         for page in context.pages:
-            page.evaluate(_SET_HIDDEN, False)
+            page.evaluate(SET_HIDDEN, False)
             page.get_by_label("Message", exact=True).fill("@say Still here")
             page.keyboard.press("Enter")
             try:
@@ -132,7 +128,7 @@ def tabs(stage: Stage) -> Iterator[Figure]:
                 working += 1
             except AssertionError:
                 pass
-            page.evaluate(_SET_HIDDEN, True)
+            page.evaluate(SET_HIDDEN, True)
     yield Figure("Open tabs that work, of 20", working, "", 20, is_a_floor=True)
 
 

@@ -102,7 +102,7 @@ HUEY = {"name": "orchestrator", "immediate": False, "results": False} | (
     else {"huey_class": "huey.SqliteHuey", "filename": str(HOME.job_queue)}
 )
 if not ON_POSTGRESQL:
-    # Huey imports each of its backends' clients if it can, at 25 MB for every process.
+    # Huey imports each of its backends' clients if it can, which costs memory in every process.
     for _unused in ("psycopg", "redis"):
         sys.modules.setdefault(_unused, None)  # type: ignore[arg-type]
 

@@ -56,13 +56,14 @@ def _command(task: Task, call: Call) -> str:
 
 def _register(call: Call) -> Service:
     task, port = turn_of(call).task, call.arguments.get("port")
-    if not _command(task, call) and task.turns.filter(worker__is_extra=True).exists():
+    command = _command(task, call)
+    if not command and task.turns.filter(worker__is_extra=True).exists():
         message = "Previews run on another machine than you do, so give a command, not a port."
         raise Refusal("other_machine", message)
     with suppress(FileNotFoundError):
         if port == urlsplit(settings.HOME.address_file.read_text()).port:
             raise Refusal("own_port", "That is Orchestrator's own port.")
-    return actions.expose(Place.of(task), call.arguments["name"], _command(task, call), port)
+    return actions.expose(Place.of(task), call.arguments["name"], command, port)
 
 
 def _is_starting(service: Service) -> bool:

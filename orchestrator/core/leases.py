@@ -45,8 +45,8 @@ class Whereabouts:
         namespace = Path("/proc/self/ns/pid")
         return cls(
             socket.gethostname(),
-            _first_word("/etc/machine-id"),
-            _first_word("/proc/sys/kernel/random/boot_id"),
+            _read_if_there("/etc/machine-id"),
+            _read_if_there("/proc/sys/kernel/random/boot_id"),
             f"{os.getuid()} {namespace.readlink() if namespace.is_symlink() else ''}",
         )
 
@@ -62,7 +62,7 @@ class Whereabouts:
         return bool(is_same_machine) and self.boot != worker.boot
 
 
-def _first_word(path: str) -> str:
+def _read_if_there(path: str) -> str:
     with suppress(OSError):
         return Path(path).read_text().strip()
     return ""

@@ -1,4 +1,4 @@
-"""Building a query takes Django ten times as long as running it, and most of ours find nothing."""
+"""Building a query takes Django far longer than running it, and most of ours find nothing."""
 
 from collections.abc import Callable
 from functools import cache, wraps

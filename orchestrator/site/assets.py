@@ -1,8 +1,6 @@
-"""The files that every page needs, served compressed from memory, the style sheets as one."""
+"""Our scripts, styles and page libraries, served compressed from memory, the styles as one."""
 
 import gzip
-import re
-from functools import cache
 from pathlib import Path
 
 from django.conf import settings
@@ -25,25 +23,14 @@ _STYLES = """
     tokens base controls workspace pages task transcript diff context diff-panel planning search
     review chain queue drawer insights
 """
-_IMPORT = re.compile(r'^import .*?"\./([\w-]+\.js)";', re.MULTILINE)
-
-
-def _source() -> Path:
-    return Path(str(settings.STATICFILES_DIRS[0]))
-
-
-@cache
-def modules(name: str = "main.js") -> frozenset[str]:
-    """That module, and all that it imports."""
-    imported = _IMPORT.findall((_source() / "js" / name).read_text(encoding="utf-8"))
-    return frozenset({f"js/{name}"}).union(*map(modules, imported))
 
 
 def responses() -> dict[str, dict[bool, HttpResponse]]:
     """By URL, and by whether the client takes gzip."""
-    sheets = (_source() / f"css/{name}.css" for name in _STYLES.split())
+    source = Path(str(settings.STATICFILES_DIRS[0]))
+    sheets = (source / f"css/{name}.css" for name in _STYLES.split())
     files = {"css/all.css": b"".join(sheet.read_bytes() for sheet in sheets)}
-    for name in (*_LIBRARIES, *modules()):
+    for name in (*_LIBRARIES, *(f"js/{each.name}" for each in source.glob("js/*.js"))):
         files[name] = Path(str(finders.find(name))).read_bytes()
     return {
         static(name): {

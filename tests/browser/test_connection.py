@@ -1,13 +1,9 @@
 from playwright.sync_api import expect
 
+from tests.support.chromium import SET_HIDDEN
 from tests.support.proxy import Proxy
 
 HOLD = "@say Before\n@run touch started; until [ -e go ]; do sleep 0.02; done\n@say After"
-# Headless Chromium calls every tab visible, so a test says which ones are not.
-SET_HIDDEN = """hidden => {
-    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
-    document.dispatchEvent(new Event("visibilitychange"));
-}"""
 
 
 def test_a_silent_connection_is_noticed_and_caught_up_on(page, project, instance):

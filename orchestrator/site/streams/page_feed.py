@@ -85,8 +85,8 @@ class PageFeed(Feed):
         if self._project_id in batch.subjects(RadarChanged):
             yield "worktree"
         has_project_changed = self._project_id in batch.subjects(ProjectChanged)
-        if not changed and not has_project_changed:
-            yield from ["queue"] * (self._project_id in batch.subjects(QueueChanged))
+        has_queue_changed = self._project_id in batch.subjects(QueueChanged)
+        if not (changed or has_project_changed or has_queue_changed):
             return
         tasks = Task.with_trash.filter(pk__in=changed)
         if self._project_id:
@@ -96,7 +96,7 @@ class PageFeed(Feed):
         if tasks.filter(step__isnull=False).exists():
             yield "chains"
         bound_to_land = Q(reviews__isnull=False) | Q(pk__in=Entry.objects.values("task"))
-        if self._project_id in batch.subjects(QueueChanged) or tasks.filter(bound_to_land).exists():
+        if has_queue_changed or tasks.filter(bound_to_land).exists():
             yield "queue"
         in_the_tray = ~Q(suggested_under="") | Q(status=Status.SUGGESTED)
         if (

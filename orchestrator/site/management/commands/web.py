@@ -19,7 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("descriptor", type=int)
 
     def handle(self, *args: Any, descriptor: int, **options: Any) -> None:
-        # TLS ends at a proxy, and Twisted's own would cost 15 MB.
+        # TLS ends at a proxy, and Twisted's own would only cost memory.
         sys.modules.setdefault("OpenSSL", None)  # type: ignore[arg-type]
         # Importing the server installs its reactor, so that comes first.
         from daphne.server import Server, reactor
