@@ -45,7 +45,7 @@ def _response(chain: Chain, status: int = 200) -> HttpResponse:
         "id": chain.pk,
         "title": chain.title,
         "state": now.phase,
-        "trouble": chain.trouble or None,
+        "trouble": now.chain.trouble or None,
     }
     return JsonResponse({**about, "steps": steps}, status=status)
 

@@ -56,7 +56,9 @@ class Progress:
 
 
 def of(chain: Chain) -> Progress:
-    return Progress(chain, list(chain.steps.live().with_tasks()))
+    # Its row is read again with its steps: an older one could miss the restack that they call for.
+    steps = list(Step.objects.live().with_tasks().filter(chain=chain))
+    return Progress(steps[0].chain if steps else chain, steps)
 
 
 @only_if_any(Step.objects.unlanded())

@@ -8,10 +8,12 @@ import { toast, toastError } from "./toasts.js";
 const MOST_BYTES = 25 * 2 ** 20;
 const RETRY_MS = 2000;
 
-/** Resolves once no upload is under way. */
+/** Resolves once no file is being uploaded or removed. */
 export let uploads = Promise.resolve();
 /** By the URL that they went to, the ids of uploads whose chips the stream has yet to bring. */
 export const justUploaded = new Map();
+/** Ids whose chips the stream may have yet to take away. */
+export const removed = new Set();
 
 function add(form, files) {
   for (const file of files) {
@@ -22,26 +24,45 @@ function add(form, files) {
 }
 
 function upload(form, file) {
-  const giveUp = new AbortController();
-  const chip = chipFor(`Uploading ${file.name}…`, file, () => giveUp.abort());
+  let isWanted = true;
+  const chip = chipFor(`Uploading ${file.name}…`, file, () => {
+    isWanted = false;
+    chip.remove();
+  });
   find("[data-chips]", form).append(chip);
   const url = form.dataset.uploadTo;
   uploads = uploads
-    .then(() => sendUntilAnswered(url, file, giveUp.signal))
-    .then((answer) => justUploaded.set(url, [...(justUploaded.get(url) ?? []), JSON.parse(answer).id]))
-    .then(forgetShown)
-    .catch((failure) => giveUp.signal.aborted || toastError(failure))
+    .then(async () => {
+      // Never aborted: the server may have stored it already, and only its answer names it.
+      const id = await sendUntilAnswered(url, file, () => isWanted);
+      if (!id) return;
+      if (!isWanted) return remove(url, id);
+      justUploaded.set(url, [...(justUploaded.get(url) ?? []), id]);
+      forgetShown();
+    })
+    .catch(toastError)
     .finally(() => chip.remove());
 }
 
-async function sendUntilAnswered(url, file, signal) {
+async function remove(url, id) {
+  if (removed.has(id)) return;
+  await request(`${url}/${id}`, { method: "DELETE" });
+  removed.add(id);
+}
+
+on("click", "[data-attachment] button", (button) => {
+  const [url, id] = [button.form.dataset.uploadTo, Number(button.parentElement.dataset.attachment)];
+  uploads = uploads.then(() => remove(url, id)).catch(toastError);
+});
+
+async function sendUntilAnswered(url, file, isWanted) {
   const body = new FormData();
   body.append("file", file);
-  for (;;) {
+  while (isWanted()) {
     try {
-      return await request(url, { method: "POST", body, signal });
+      return JSON.parse(await request(url, { method: "POST", body })).id;
     } catch (failure) {
-      if (failure.status || signal.aborted) throw failure;
+      if (failure.status) throw failure;
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }

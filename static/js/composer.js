@@ -1,7 +1,7 @@
 // Sends messages through an outbox in localStorage. A message leaves the outbox only once the
 // server has answered for it, and its key keeps a second sending from running it twice.
 
-import { justUploaded, uploads } from "./attachments.js";
+import { justUploaded, removed, uploads } from "./attachments.js";
 import { find, findAll, make, on, when } from "./dom.js";
 import { forgetDrafts, returnToDraft } from "./drafts.js";
 import { newKey, request } from "./requests.js";
@@ -42,7 +42,7 @@ function attachmentsToSend(form) {
   const ids = new Set([...shown, ...(justUploaded.get(form.dataset.uploadTo) ?? [])]);
   justUploaded.delete(form.dataset.uploadTo);
   const taken = outbox().flatMap((entry) => entry.attachments);
-  return [...ids].filter((id) => !taken.includes(id));
+  return [...ids].filter((id) => !taken.includes(id) && !removed.has(id));
 }
 
 on("keydown", ".composer textarea", (field, event) => {

@@ -1,3 +1,4 @@
+from tests.support.waiting import wait_for
 import json
 
 from playwright.sync_api import expect
@@ -64,13 +65,28 @@ def test_files_attach_by_picker_paste_and_drop_and_outlive_a_reload(page, projec
     chooser.value.set_files(PICTURE)
     for kind, name in (("paste", "pasted.txt"), ("drop", "dropped.txt"), ("drop", "unwanted.txt")):
         page.evaluate(TRANSFER, [kind, name])
-    page.get_by_label("Remove unwanted.txt").click()
+    expect(page.locator("[data-attachment]")).to_have_count(4)
+    page.locator("[data-attachment]").get_by_label("Remove unwanted.txt").click()
     expect(page.locator("[data-attachment]")).to_have_count(3)
     page.reload()
     send(page, "Here")
     expect(page.locator(".message.user .chip")).to_have_text(["pasted.txt", "dropped.txt"])
     expect(page.get_by_alt_text("picked.png")).to_have_js_property("naturalWidth", 1)
     expect(page.locator("[data-attachment]")).to_have_count(0)
+
+
+def test_a_file_that_is_removed_as_its_upload_arrives_is_not_sent(page, project, show):
+    task, held = show(project.run()), []
+    page.route("**/attachments", lambda route: held.append((route, route.fetch())))
+    page.evaluate(TRANSFER, ["paste", "unwanted.txt"])
+    expect(page.locator("[data-attachment]")).to_have_count(1)
+    page.get_by_label("Uploading").get_by_label("Remove unwanted.txt").click()
+    send(page, "Nothing attached")
+    wait_for(lambda: page.evaluate("true") and held, "the upload's answer")
+    held[0][0].fulfill(response=held[0][1])
+    expect(page.locator(".message.user").last).to_contain_text("Nothing attached")
+    expect(page.locator("[data-attachment]")).to_have_count(0)
+    assert task.messages("user")[-1].get("attachments", []) == []
 
 
 def test_a_new_task_takes_files_and_the_agents_own_model_list(page, project, instance, model):
