@@ -1,7 +1,9 @@
 """Fixtures for every test. No test sees the machine's own HOME, git settings or credentials."""
 
+import gc
 import os
 import shutil
+import threading
 
 import pytest
 from django.test import Client
@@ -24,6 +26,10 @@ collect_ignore = ["tests/sqlite" if POSTGRESQL else "tests/postgresql"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # as the product does once it has started
 
 
 @pytest.fixture(scope="session")
@@ -124,6 +130,10 @@ def worker(home, scratch_env):
     """The worker's watchers, in this process."""
     with background.watching() as supervisor:
         yield supervisor
+    # Its shutdown gives up on a slow thread, which must not meet the next test's rows.
+    for thread in threading.enumerate():
+        if thread.name.startswith(("job:", "turn-", "check-", "service-", "planner")):
+            thread.join(20)
 
 
 @pytest.fixture

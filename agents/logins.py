@@ -97,7 +97,7 @@ def _relay(login: Login, driver: Driver, process: subprocess.Popen[bytes]) -> st
     printed, output, deadline = b"", "", time.monotonic() + LOGIN_SECONDS
     while current := Login.objects.filter(pk=login.pk).first():
         if time.monotonic() > deadline:
-            return "The sign-in was not completed in time."
+            return f"The sign-in was not completed in {LOGIN_SECONDS // 60} minutes."
         if current.pasted_code:
             _store(login, driver, pasted_code="")
             with suppress(BrokenPipeError):

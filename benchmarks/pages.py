@@ -71,7 +71,7 @@ def transcripts(stage: Stage) -> Iterator[Figure]:
 
 def switching(stage: Stage) -> Iterator[Figure]:
     project = stage.project("switching")
-    tasks = [project.run("@write a.txt a") for _ in range(12)]
+    tasks = [project.run("@write a.txt a") for _ in range(19)]
     targets = [
         [f'[data-task-link="{task.id}"]', f"#message-{data.add_messages(task.id, 200)}"]
         for task in tasks
@@ -80,12 +80,18 @@ def switching(stage: Stage) -> Iterator[Figure]:
         page = context.new_page()
         paint(page, f"{stage.instance.url}/tasks/{tasks[-1].id}", targets.pop()[1])
 
-        def switch() -> float:
+        def switch(hover: bool) -> float:
             expect(page.locator(".file .path")).to_be_visible()
             page.wait_for_timeout(700)
+            if hover:
+                page.hover(targets[-1][0])
+                page.wait_for_timeout(200)
             return float(page.evaluate(SWITCH, targets.pop()))
 
-        yield Figure("Switch to a task not opened before", median(switch, 11), "ms", 100)
+        yield Figure(
+            "Switch to a task not opened before", median(lambda: switch(False), 9), "ms", 100
+        )
+        yield Figure("  after pointing at it for 200 ms", median(lambda: switch(True), 9), "ms")
 
 
 def board(stage: Stage) -> Iterator[Figure]:

@@ -26,7 +26,7 @@ from tasks.worktrees import bases, changes
 from verification import actions as verification
 from verification.models import RunState
 
-_PASSING_TROUBLES = ("busy", "turn_running", "base_moved")
+_PASSING_TROUBLES = ("busy", "turn_running", "base_moved", "in_trash")
 
 _PAUSE = timedelta(seconds=3)
 

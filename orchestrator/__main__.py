@@ -6,9 +6,9 @@ from pathlib import Path
 if (root := str(Path(__file__).resolve().parent.parent)) not in sys.path:
     sys.path.insert(0, root)
 
-if sys.argv[1:2] in (["prepare"], ["web"]) or sys.argv[-1].startswith("--role="):
+from orchestrator import cli
+
+if cli.is_supervised() or sys.argv[1:2] == ["prepare"]:
     gc.disable()  # until it is ready: imports make next to no garbage, yet set off collections
 
-from orchestrator.cli import main
-
-main()
+cli.main()

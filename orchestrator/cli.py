@@ -6,6 +6,10 @@ import sys
 from orchestrator.core.errors import Refusal
 
 
+def is_supervised() -> bool:
+    return sys.argv[1:2] == ["web"] or sys.argv[-1].startswith("--role=")
+
+
 def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
@@ -16,7 +20,7 @@ def main() -> None:
             from orchestrator.site.serving.serve import serve
 
             serve(arguments[1:])
-        elif arguments[0] == "worker" and not arguments[-1].startswith("--role="):
+        elif arguments[0] == "worker" and not is_supervised():
             from orchestrator.site.serving import extra_worker
 
             extra_worker.main(arguments[1:])
@@ -35,4 +39,8 @@ def main() -> None:
             os.environ["DJANGO_SETTINGS_MODULE"] = "orchestrator.settings"
             execute_from_command_line(["orchestrator", *arguments])
     except Refusal as refusal:
+        if is_supervised():
+            from orchestrator.site.serving import lifeline
+
+            lifeline.wait_for_the_word()  # none comes if `prepare` has given the same sentence
         sys.exit(refusal.message)

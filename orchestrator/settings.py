@@ -29,6 +29,8 @@ SERVICE_HOSTS = variables.switch("ORCH_SERVICE_HOSTS")
 SERVICE_PORT_BASE = (
     variables.count("ORCH_SERVICE_PORT_BASE") or 11000 + int(HOME.instance_id, 16) % 90 * 100
 )
+if SERVICE_PORT_BASE > 65_000:
+    raise BadInput("bad_variable", "ORCH_SERVICE_PORT_BASE must be at most 65000.")
 REVIEW_REQUESTS = variables.switch("ORCH_REVIEW_REQUESTS", default=True)
 
 DEBUG = False
@@ -115,7 +117,9 @@ SESSION_COOKIE_AGE = 90 * 24 * 3600
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 CSRF_FAILURE_VIEW = "orchestrator.core.responses.csrf_failure"
-DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000  # a bulk action can name each of its tasks three times
+MOST_WEBSOCKET_BYTES = 64 * 2**20  # in one message, either way
 
 # A wheel keeps templates and static files inside the package; a checkout keeps them beside it.
 _package = Path(__file__).resolve().parent

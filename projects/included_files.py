@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from orchestrator.core import repository
 from orchestrator.core.errors import Refusal
 
@@ -18,6 +16,8 @@ MOST_FILES = 2000
 
 def find(folder: Path, listed: str) -> list[str]:
     """Those that the project's list or `.worktreeinclude` matches, both in .gitignore's syntax."""
+    from pathspec import GitIgnoreSpec  # not needed until a task starts
+
     if (folder / LIST_FILE).is_file():
         listed += "\n" + (folder / LIST_FILE).read_text(encoding="utf-8-sig", errors="replace")
     patterns = [line.strip().removeprefix("./") for line in listed.splitlines()]

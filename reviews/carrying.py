@@ -61,8 +61,9 @@ def cases(task: Task) -> list[Case]:
     accepted = task.reviews.whole().filter(state=State.ACCEPTED)
     stale = [each for each in accepted if not applicability.refresh(each).holds]
     found = list(filter(None, map(case_for, stale)))
-    carried = [case.request.pk for case in found]
-    if holding := list(task.reviews.unsatisfied().exclude(pk__in=carried)):
+    # One that held a moment ago may have been outdated since, by the landing ahead of this one.
+    fine = [case.request.pk for case in found] + [each.pk for each in accepted if each not in stale]
+    if holding := list(task.reviews.unsatisfied().exclude(pk__in=fine)):
         raise guard.refusal_for(holding)
     return found
 

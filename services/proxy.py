@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 from asgiref.sync import sync_to_async
+from django.conf import settings
 from django.http import HttpResponse
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
@@ -16,7 +17,6 @@ from orchestrator.core import gate
 from orchestrator.core.gate import Scope
 from services import hostnames, proxy_headers, visitors
 
-_MOST_MESSAGE_BYTES = 64 * 2**20
 _MOST_BUFFERED_BYTES = 2**20
 _LOOPBACK = ("127.0.0.1", "::1")
 
@@ -130,7 +130,7 @@ async def _relay_socket(port: int, scope: Scope, receive: Any, send: Any) -> Non
             user_agent_header=None,
             compression=None,
             ping_interval=None,
-            max_size=_MOST_MESSAGE_BYTES,
+            max_size=settings.MOST_WEBSOCKET_BYTES,
         )
     except (WebSocketException, OSError, ValueError):
         raise ConnectionRefusedError from None

@@ -2,11 +2,15 @@
 
 from django.conf import settings
 
+from orchestrator.core.shortcuts import any_of
 from orchestrator.core.watcher import Watcher
 from services import actions
 from services.models import Service, ServiceState
 from services.runner import ServiceRunner
 from tasks import places
+
+_LIVE = Service.objects.filter(state__in=(ServiceState.STARTING, ServiceState.RUNNING))
+_is_any_live = any_of(_LIVE)
 
 
 class ServiceSupervisor(Watcher):
@@ -25,7 +29,7 @@ class ServiceSupervisor(Watcher):
     def _reconcile(self) -> None:
         # Threads before rows: a runner settles its row before it ends.
         self._runners = {pk: each for pk, each in self._runners.items() if each.is_alive()}
-        live = Service.objects.filter(state__in=(ServiceState.STARTING, ServiceState.RUNNING))
+        live = list(_LIVE.all()) if _is_any_live() else []
         for named in live:
             if not settings.SERVICES or not (named.command or places.is_taken(named.port or 0)):
                 actions.stop(named)

@@ -89,7 +89,7 @@ class QueuedForm(forms.Form):
 class AnswerForm(forms.Form):
     text = TextField(max_length=MESSAGE_LENGTH, required=False)
     answers = ListField(required=False)
-    question_id = forms.IntegerField(required=False)
+    question_id = IdField()
 
     def clean(self) -> dict[str, Any]:
         if not self.errors and not self.cleaned_data["text"] and not self.cleaned_data["answers"]:

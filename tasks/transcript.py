@@ -10,6 +10,7 @@ from tasks.events import publish_message
 from tasks.models import Attachment, Checkpoint, Message, Role, Task, Turn
 
 PAGE_SIZE = 50
+FIRST_SCREEN = 25  # a task opens with these, and its page asks for more if they do not fill it
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,13 @@ def add(
     return message
 
 
-def page(task: Task, before: int | None = None) -> Page:
+def page(task: Task, before: int | None = None, size: int = PAGE_SIZE) -> Page:
     messages = task.messages.for_display()
     if before is not None:
         messages = messages.filter(pk__lt=before)
-    newest = list(messages.order_by("-pk")[: PAGE_SIZE + 1])
-    shown = newest[:PAGE_SIZE][::-1]
-    return Page(shown, shown[0].pk if len(newest) > PAGE_SIZE else None)
+    newest = list(messages.order_by("-pk")[: size + 1])
+    shown = newest[:size][::-1]
+    return Page(shown, shown[0].pk if len(newest) > size else None)
 
 
 def page_after(task: Task, after: int) -> Page:

@@ -5,10 +5,14 @@ Delivery: at least once. A running row with no thread was cut short, and is run 
 
 from django.conf import settings
 
+from orchestrator.core.shortcuts import any_of
 from orchestrator.core.watcher import Watcher
 from verification import actions
 from verification.models import LIVE_STATES, CheckRun, RunState
 from verification.runner import CheckRunner
+
+_LIVE = CheckRun.objects.filter(state__in=LIVE_STATES)
+_is_any_live = any_of(_LIVE)
 
 
 class CheckSupervisor(Watcher):
@@ -27,7 +31,7 @@ class CheckSupervisor(Watcher):
     def _reconcile(self) -> None:
         # Threads before rows: a runner settles its row before it ends.
         self._runners = {pk: each for pk, each in self._runners.items() if each.is_alive()}
-        live = CheckRun.objects.filter(state__in=LIVE_STATES).select_related("project").in_bulk()
+        live = _LIVE.select_related("project").in_bulk() if _is_any_live() else {}
         for pk, run in live.items():
             if pk not in self._runners and len(self._runners) < settings.MAX_CHECKS:
                 actions.update(run, state=RunState.RUNNING)

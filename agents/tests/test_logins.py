@@ -11,6 +11,7 @@ import pytest
 from agents import actions, connections, logins, registry
 from agents.models import Login
 from orchestrator.core import jobs
+from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
 from tests.support.waiting import wait_for
 
@@ -125,3 +126,9 @@ def test_a_key_is_kept_in_a_private_file_and_nowhere_else(
 
     browser_client.delete("/agents/claude/key")
     assert not connections.get("claude").status.connected
+
+
+def test_a_codex_path_that_is_no_program_is_named(monkeypatch):
+    monkeypatch.setenv("CODEX_CLI_PATH", " ~/nowhere ")
+    with pytest.raises(Refusal, match="CODEX_CLI_PATH is “~/nowhere”"):
+        registry.get("codex").login_command()

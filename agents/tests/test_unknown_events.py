@@ -59,7 +59,7 @@ def account(driver, tmp_path, monkeypatch):
     )
     wrapper.chmod(0o755)
     monkeypatch.setattr(SubprocessCLITransport, "_find_cli", lambda self: str(wrapper))
-    monkeypatch.setattr("codex_cli_bin.bundled_codex_path", lambda: wrapper)
+    monkeypatch.setenv("CODEX_CLI_PATH", str(wrapper))
     return Account(settings={"command": str(wrapper)})
 
 

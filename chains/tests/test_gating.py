@@ -6,7 +6,7 @@ from tests.support.waiting import wait_for
 def test_a_step_advances_only_once_its_check_passes(project, gate):
     chain = ChainHandle(project.edit(checkCommand=gate.command), *map(writes, "ab"))
     gate.reached()
-    assert chain.of_steps("stepState") == ["checking", "planned"]
+    wait_for(lambda: chain.of_steps("stepState") == ["checking", "planned"])
     gate.open()
     assert (chain.settled()["state"], gate.starts) == ("finished", 2)
 

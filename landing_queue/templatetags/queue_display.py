@@ -2,10 +2,14 @@ from django import template
 
 from landing_queue import actions
 from landing_queue.models import Entry
+from orchestrator.core.shortcuts import any_of
 from projects.models import Project
+from reviews.models import Request, State
 from tasks.models import Task
 
 register = template.Library()
+_is_any_entry = any_of(Entry.objects.all())
+_is_any_accepted = any_of(Request.objects.filter(state=State.ACCEPTED))
 
 
 @register.filter
@@ -16,6 +20,8 @@ def queue_entry(task: Task) -> Entry | None:
 
 @register.filter
 def queue_summary(project: Project) -> str:
+    if not _is_any_entry() and not _is_any_accepted():
+        return ""
     entries = Entry.objects.filter(task__project=project)
     counts = {
         "queued": entries.queued().count(),

@@ -13,6 +13,7 @@ from django.utils.text import normalize_newlines
 
 from orchestrator.core import environment, text
 from orchestrator.core.errors import BadInput
+from orchestrator.core.lookup import LARGEST_ID
 
 
 class TextField(forms.CharField):
@@ -39,7 +40,7 @@ class ListField(forms.Field):
 
 class IdField(forms.IntegerField):
     def __init__(self, *, required: bool = False, **options: Any) -> None:
-        super().__init__(min_value=1, max_value=2**62, required=required, **options)
+        super().__init__(min_value=1, max_value=LARGEST_ID, required=required, **options)
 
 
 class IdsField(forms.Field):

@@ -53,7 +53,7 @@ def _access_subject(request: HttpRequest) -> str:
 def _check_token(request: HttpRequest) -> None:
     kind = auth.kind_of(request.headers["Authorization"].partition(" ")[2].strip())
     if kind not in (Credential.Kind.API_TOKEN, Credential.Kind.MCP_TOKEN):
-        raise NotLoggedIn("bad_token", "This token is not known. `manage.py token` makes one.")
+        raise NotLoggedIn("bad_token", "This token is not known. `orchestrator token` makes one.")
     if kind == Credential.Kind.MCP_TOKEN and request.path != MCP_PATH:
         raise Forbidden("mcp_only", "This token works only with `orchestrator mcp`.")
 

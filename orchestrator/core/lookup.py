@@ -6,9 +6,12 @@ from orchestrator.core.errors import NotFound
 
 M = TypeVar("M", bound=Model)
 
+LARGEST_ID = 2**62  # a larger one could overflow the database's integers
+
 
 def find(among: type[M] | QuerySet[M], pk: int) -> M:
     rows = among if isinstance(among, QuerySet) else among._default_manager.all()
-    if (row := rows.filter(pk=pk).first()) is None:
+    # In no order, which would cost Django more to work out than the query takes.
+    if pk > LARGEST_ID or (row := next(iter(rows.filter(pk=pk).order_by()), None)) is None:
         raise NotFound("not_found", f"There is no {rows.model._meta.verbose_name} {pk}.")
     return row

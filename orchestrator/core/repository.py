@@ -1,5 +1,6 @@
 """Questions about a repository or one of its worktrees. Nothing here changes anything."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,6 +71,15 @@ def read_blob(folder: Path, blob: str) -> bytes:
     return git.run(folder, "cat-file", "blob", blob).data
 
 
+def sizes(folder: Path, objects: list[str]) -> dict[str, int]:
+    """In bytes, of those that exist."""
+    if not objects:
+        return {}
+    layout = "--batch-check=%(objectname) %(objectsize)"
+    lines = git.run(folder, "cat-file", layout, stdin="\n".join(objects)).text.splitlines()
+    return {name: int(size) for name, size in map(str.split, lines) if size.isdecimal()}
+
+
 def _locate(folder: Path, *question: str) -> Path:
     return Path(git.run(folder, "rev-parse", "--path-format=absolute", *question).text)
 
@@ -80,12 +90,22 @@ def top_level(folder: Path) -> Path:
 
 def git_dir(folder: Path) -> Path:
     """Where this checkout's own HEAD and index live."""
-    return _locate(folder, "--git-dir")
+    own = folder / ".git"
+    if own.is_file():
+        own = folder / _path_in(own).removeprefix("gitdir: ")
+    # Most steps ask this, so git is started only to explain a layout that is out of the ordinary.
+    return own.resolve() if (own / "HEAD").is_file() else _locate(folder, "--git-dir")
 
 
 def common_dir(folder: Path) -> Path:
     """Where the objects and refs that all checkouts share live."""
-    return _locate(folder, "--git-common-dir")
+    own = git_dir(folder)
+    link = own / "commondir"
+    return (own / _path_in(link)).resolve() if link.is_file() else own
+
+
+def _path_in(file: Path) -> str:
+    return os.fsdecode(file.read_bytes()).rstrip("\r\n")
 
 
 def hooks_dir(folder: Path) -> Path:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -62,6 +62,13 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig):
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
         return refuse(request, BadInput("too_large", f"A request can hold at most {limit} MB."))
+    if isinstance(exception, TooManyFilesSent | TooManyFieldsSent):
+        files, fields = (
+            settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+            settings.DATA_UPLOAD_MAX_NUMBER_FIELDS,
+        )
+        limits = f"{files} files and {fields:,} fields"
+        return refuse(request, BadInput("too_large", f"A request can hold at most {limits}."))
     return refuse(request, BadInput("bad_request", "This request could not be read."))
 
 

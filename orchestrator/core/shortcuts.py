@@ -11,20 +11,26 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def only_if_any(rows: QuerySet[Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Skips the function while there are no such rows; what it would yield is then nothing.
-
-    `rows` is compiled once, so it may not depend on the time.
-    """
+def any_of(rows: QuerySet[Any]) -> Callable[[], bool]:
+    """Like `rows.exists`, but compiled once, so `rows` may not depend on the time."""
     compiled = cache(rows.order_by().values("pk")[:1].query.sql_with_params)
+
+    def exists() -> bool:
+        with connection.cursor() as cursor:
+            cursor.execute(*compiled())
+            return cursor.fetchone() is not None
+
+    return exists
+
+
+def only_if_any(rows: QuerySet[Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Skips the function while there are no such rows; what it would yield is then nothing."""
+    is_needed = any_of(rows)
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         @wraps(function)
         def guarded(*arguments: P.args, **options: P.kwargs) -> R:
-            with connection.cursor() as cursor:
-                cursor.execute(*compiled())
-                is_needed = cursor.fetchone()
-            return function(*arguments, **options) if is_needed else cast(R, iter(()))
+            return function(*arguments, **options) if is_needed() else cast(R, iter(()))
 
         return guarded
 

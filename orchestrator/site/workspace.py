@@ -41,7 +41,7 @@ class Overview:
 
 
 def needs_by_project() -> dict[int, int]:
-    needs, grouped = items.of_all(Task.objects.all()), defaultdict(list)
+    needs, grouped = items.of_all(), defaultdict(list)
     for pk, project in Task.objects.filter(pk__in=list(needs)).values_list("pk", "project"):
         grouped[project].append(needs[pk])
     return {project: items.count(its_needs) for project, its_needs in grouped.items()}
@@ -49,7 +49,7 @@ def needs_by_project() -> dict[int, int]:
 
 def overview() -> Overview:
     entries = {project.pk: RailEntry(project) for project in Project.objects.all()}
-    needs = items.of_all(Task.objects.all())
+    needs = items.of_all()
     awaiting = needs_by_project()
     working = Counter(Turn.objects.live().values_list("task__project", flat=True))
     for pk, entry in entries.items():

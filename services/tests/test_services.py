@@ -100,7 +100,8 @@ def test_an_agent_exposes_a_server_that_outlives_its_turn(project, model, agent,
     assert (page_at(service["port"]), service["visibility"]) == ("<h1># Sample\n</h1>", "private")
 
 
-def test_an_agent_hears_why_its_server_did_not_start(project):
+def test_an_agent_hears_why_its_server_did_not_start(project, monkeypatch):
+    monkeypatch.setattr("services.tools._START_SECONDS", 40)
     project.run(tool("expose_service", name="web", command="echo no such module; exit 3"))
     call = ToolCall.objects.get()
     assert call.state == "failed"

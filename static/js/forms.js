@@ -38,7 +38,7 @@ document.addEventListener("htmx:sendError", showFailure);
 
 // htmx would queue a second submission behind the first, and create the thing twice.
 document.addEventListener("htmx:confirm", (event) => {
-  if (event.detail.elt.classList.contains("htmx-request")) event.preventDefault();
+  if (event.detail.elt.matches(":is(form, button).htmx-request")) event.preventDefault();
 });
 
 on("keydown", "form :is(textarea, input)", (field, event) => {

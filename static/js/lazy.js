@@ -35,6 +35,7 @@ async function load(element) {
 function watch() {
   [...watched].filter((element) => !element.isConnected).forEach(unwatch);
   for (const element of findAll("[data-load]")) {
+    if (element.hasAttribute("data-loaded") && !requested.has(element)) requested.set(element, element.dataset.load);
     if (requested.get(element) === element.dataset.load || watched.has(element)) continue;
     // Until the new content comes, the old must not pass for it.
     element.ariaBusy = "true";
@@ -46,7 +47,7 @@ function watch() {
 when("content", watch);
 when("connected", () => {
   for (const element of findAll("[data-failed]")) {
-    element.removeAttribute("data-failed");
+    for (const name of ["data-failed", "data-loaded"]) element.removeAttribute(name);
     requested.delete(element);
   }
   watch();

@@ -22,3 +22,5 @@ import { announce } from "./dom.js";
 
 announce("view");
 announce("content");
+// After htmx, which also waits for this.
+document.addEventListener("DOMContentLoaded", () => document.body.toggleAttribute("data-ready", true));

@@ -4,14 +4,32 @@ import { activate, announce, find, findAll, isPlainClick, on, when } from "./dom
 import { request } from "./requests.js";
 import { toastError } from "./toasts.js";
 
-let latest;
+const REST_MS = 40;
+const FRESH_MS = 3000;
+
+let latest, resting, early;
+
+const fetchTask = (link) => request(link.href).catch((failure) => failure);
+
+// A pointer that rests on a task is about to open it. The stream replays what happens meanwhile.
+on("pointerover", "[data-task-link]", (link) => {
+  if (isEarlyFor(link)) return;
+  clearTimeout(resting);
+  resting = setTimeout(() => {
+    if (link.matches(":hover:not([aria-current])")) early = { url: link.href, at: Date.now(), answer: fetchTask(link) };
+  }, REST_MS);
+});
+
+const isEarlyFor = (link) => early?.url === link.href && Date.now() - early.at < FRESH_MS;
 
 on("click", "[data-task-link]", async (link, event) => {
   if (!isPlainClick(event)) return;
   event.preventDefault();
   latest = link;
   markCurrent();
-  const answer = await request(link.href).catch((failure) => failure);
+  const coming = isEarlyFor(link) ? early.answer : fetchTask(link);
+  early = null;
+  const answer = await coming;
   if (latest !== link) return;
   latest = null;
   if (answer instanceof Error) {

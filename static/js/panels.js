@@ -4,7 +4,7 @@ import { resetView, view } from "./diff.js";
 import { find, findAll, when } from "./dom.js";
 import { refresh } from "./live.js";
 
-const urlOf = (panel) => `${panel.dataset.liveUrl}?${view}`;
+const urlOf = (panel) => `${panel.dataset.liveUrl}?${view}${panel.dataset.files ? "" : "&first=on"}`;
 
 when("content", () => {
   const count = Number(find("[data-panel=diff][data-files]")?.dataset.files);

@@ -1,12 +1,29 @@
-// localStorage, kept apart for each data folder.
+// localStorage, kept apart for each data folder. What it has no room for lasts as long as the page.
+
+import { toast } from "./toasts.js";
 
 const prefix = `${document.body.dataset.storage}:`;
+const overflow = new Map();
 
-export const recall = (key) => JSON.parse(localStorage.getItem(prefix + key));
-export const remember = (key, value) => localStorage.setItem(prefix + key, JSON.stringify(value));
-export const forget = (key) => localStorage.removeItem(prefix + key);
+export const recall = (key) => JSON.parse(overflow.get(prefix + key) ?? localStorage.getItem(prefix + key));
+
+export function remember(key, value) {
+  const wasFull = overflow.size;
+  try {
+    localStorage.setItem(prefix + key, JSON.stringify(value));
+    overflow.delete(prefix + key);
+  } catch {
+    overflow.set(prefix + key, JSON.stringify(value));
+    if (!wasFull) toast("This browser’s storage is full, so what you type now will not outlive a reload.", { attention: true });
+  }
+}
+
+export function forget(key) {
+  overflow.delete(prefix + key);
+  localStorage.removeItem(prefix + key);
+}
 
 export function keysStartingWith(start) {
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix + start));
-  return keys.map((key) => key.slice(prefix.length)).sort();
+  const keys = [...new Set([...Object.keys(localStorage), ...overflow.keys()])];
+  return keys.filter((key) => key.startsWith(prefix + start)).map((key) => key.slice(prefix.length)).sort();
 }

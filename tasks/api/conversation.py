@@ -13,7 +13,7 @@ from tasks.forms import (
     PageForm,
     QueuedForm,
 )
-from tasks.models import Attachment, Task
+from tasks.models import Task
 from tasks.turns import actions as turns
 from tasks.turns import answers
 
@@ -38,14 +38,14 @@ def add_attachment(request: HttpRequest, task_id: int) -> HttpResponse:
 
 
 def get_attachment(request: HttpRequest, task_id: int, attachment_id: int) -> HttpResponse:
-    found = find(Attachment.objects.filter(task=task_id), attachment_id)
+    found = find(find(Task.with_trash.all(), task_id).attachments.all(), attachment_id)
     if not found.path.exists():
         raise NotFound("not_found", f"{found.name} is no longer in the data folder.")
     return responses.file(found.path.read_bytes(), found.name, found.image_type)
 
 
 def remove_attachment(request: HttpRequest, task_id: int, attachment_id: int) -> HttpResponse:
-    attachments.remove(find(Attachment.objects.filter(task=task_id), attachment_id))
+    attachments.remove(find(find(Task.with_trash.all(), task_id).attachments.all(), attachment_id))
     return task_response(task_id)
 
 

@@ -91,7 +91,7 @@ def entries(needs: dict[int, list[Item]], chosen: slice = slice(None)) -> list[E
 
 def read(limit: int = PAGE_SIZE) -> Center:
     everything = Task.objects.all()
-    needs = items.of_all(everything)
+    needs = items.of_all()
     running = everything.filter(turns__state=TurnState.RUNNING).values_list("pk", flat=True)
     working = [pk for pk in running.order_by("pk") if pk not in needs]
     waits: dict[int, Wait] = {}
@@ -116,5 +116,7 @@ def read(limit: int = PAGE_SIZE) -> Center:
 
 
 def _tasks(ids: list[int]) -> dict[int, Task]:
+    if not ids:
+        return {}
     listed = Task.objects.for_lists().select_related("project").defer("project__context")
     return {task.pk: task for task in listed.filter(pk__in=ids)}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from django.apps import apps
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -69,12 +70,12 @@ def read_once() -> Iterator[None]:
         _read.reset(token)
 
 
-def of_all(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
-    """`tasks` are all that there are."""
+def of_all() -> dict[int, list[Item]]:
+    everything = apps.get_model("tasks.Task").objects.all()  # the model imports this module
     if (read := _read.get()) is None:
-        return collect(tasks)
+        return collect(everything)
     if not read:
-        read.append(collect(tasks))
+        read.append(collect(everything))
     return read[0]
 
 

@@ -10,6 +10,7 @@ class DiffViewForm(forms.Form):
     page = forms.IntegerField(min_value=1, required=False)
     split = forms.BooleanField(required=False)
     tree = forms.BooleanField(required=False)
+    first = forms.BooleanField(required=False)  # whether the page has none of it yet
 
 
 class FileForm(forms.Form):

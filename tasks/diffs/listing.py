@@ -4,13 +4,18 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from itertools import accumulate, chain
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+from orchestrator.core import repository
 from tasks.models import Task
 from tasks.worktrees.changes import Changes, FileChange
 
 PAGE_FILES = 50
+_FIRST_FILES = 3
+_FIRST_LINES = 120
+_FIRST_BYTES = 20_000  # colouring a file takes time by its whole size
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,7 @@ class Entry:
     file: FileChange
     page: int
     is_viewed: bool
+    lines: str = ""  # as HTML, unless the page is to ask for them
 
     @property
     def key(self) -> str:
@@ -59,6 +65,24 @@ def tree(listed: list[Entry], name: str = "", depth: int = 0) -> Folder:
     if name and not own and len(folders) == 1:
         return replace(folders[0], name=f"{name}/{folders[0].name}")
     return Folder(name, folders, own)
+
+
+def quick_to_show(folder: Path, listed: list[Entry]) -> list[Entry]:
+    """The first open files, as far as they are small enough not to hold the list up."""
+    first = [
+        entry
+        for entry in listed
+        if not entry.is_viewed and entry.file.old.blob != entry.file.new.blob
+    ][:_FIRST_FILES]
+    blobs = [[side.blob for side in (each.file.old, each.file.new) if side.blob] for each in first]
+    size_of = repository.sizes(folder, list(chain(*blobs)))
+    sizes = accumulate(sum(size_of.get(blob, _FIRST_BYTES) for blob in pair) for pair in blobs)
+    lines = accumulate(each.file.additions + each.file.deletions for each in first)
+    return [
+        entry
+        for entry, size, count in zip(first, sizes, lines, strict=True)
+        if size < _FIRST_BYTES and count <= _FIRST_LINES
+    ]
 
 
 def for_panel(task: Task, work: Changes, view: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced
 from tasks.events import publish_worktree
+from tasks.forms import MESSAGE_LENGTH
 from tasks.models import LineComment, Task
 from tasks.turns.actions import send_message
 
@@ -51,6 +52,9 @@ def take_comments(task: Task, scope: str) -> str:
     """Removes them, and gives them as text. Call it in the transaction that stores that text."""
     comments = task.comments.filter(scope=scope, is_chosen=True)
     text = "\n\n".join(map(_with_place, comments))
+    if len(text) > MESSAGE_LENGTH:
+        limit = f"a message's {MESSAGE_LENGTH:,} characters"
+        raise Refusal("too_long", f"Together the comments are over {limit}. Shorten some.")
     comments.delete()
     publish_worktree(task.pk)
     return text

@@ -3,6 +3,8 @@
 import re
 from contextlib import nullcontext, suppress
 
+from django.utils.text import Truncator
+
 from orchestrator.core import db, git
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced, listing, without_terminal_codes
@@ -19,6 +21,8 @@ from tasks.worktrees.remote import Upstream
 
 LOG_CHARACTERS = 20_000
 _RUN_LINK = re.compile(r"(https://.+)/actions/runs/(\d+)")
+
+_MOST_TITLE, _MOST_BODY = 256, 60_000  # GitHub refuses longer ones
 
 
 def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") -> None:
@@ -155,10 +159,11 @@ def _open(task: Task, which: list[str], upstream: Upstream, head: str, message: 
     options = (
         f"--head={task.branch}",
         f"--base={_name_there(upstream)}",
-        f"--title={title}",
+        f"--title={Truncator(title).chars(_MOST_TITLE)}",
         "--body-file=-",
     )
-    return github.run(folder, "pr", "create", *which, *options, stdin=body.strip()).split()[-1]
+    body = Truncator(body.strip()).chars(_MOST_BODY)
+    return github.run(folder, "pr", "create", *which, *options, stdin=body).split()[-1]
 
 
 def merge(

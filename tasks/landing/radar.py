@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 
 from orchestrator.core import db, events, jobs, repository
 from orchestrator.core.errors import Refusal
+from orchestrator.core.shortcuts import only_if_any
 from tasks.events import RadarChanged
 from tasks.models import Clash, Landing, RadarRequest, Status, Task, Turn
 from tasks.worktrees import bases, changes
@@ -54,6 +55,7 @@ def sweep() -> None:
         request(project_id)
 
 
+@only_if_any(RadarRequest.objects.all())
 def scan_due() -> None:
     for project_id in RadarRequest.objects.values_list("project", flat=True):
         jobs.in_own_thread(_scan, project_id)

@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 
 from orchestrator.core.errors import Refusal
 from projects.models import Project
-from tasks import actions
+from tasks import actions, paging
 from tasks.attention import items
 from tasks.attention.actions import mark_seen
 from tasks.models import Status, Task
@@ -58,7 +58,7 @@ def _numbered(word: str) -> models.Q:
 
 
 def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
-    every_need = items.of_all(Task.objects.all())
+    every_need = items.of_all()
     here = tasks.filter(pk__in=list(every_need)).values_list("pk", flat=True)
     needs = {pk: every_need[pk] for pk in here}
     calm = tasks.exclude(pk__in=list(needs))
@@ -88,9 +88,8 @@ def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
         else:
             count = len(needs) if place == Place.NEEDS_YOU else count
             cards = [loaded[pk] for pk in shown[place] if pk in loaded]
-            found.append(
-                Column(place, cards, count, limit + 2 * PAGE_SIZE if count > limit else None)
-            )
+            more = paging.next_limit(limit, 2 * PAGE_SIZE, has_more=count > limit)
+            found.append(Column(place, cards, count, more))
     return found
 
 

@@ -2,10 +2,10 @@ from django import forms
 
 from orchestrator.core.forms import IdField, IdsField, LineField
 from tasks.forms import PriorityField
+from tasks.paging import MOST_SHOWN
 from tasks.planning.board import Place
 from tasks.planning.bulk import ACTIONS
 
-MOST_SHOWN = 1000
 MOST_CHOSEN = 500
 
 

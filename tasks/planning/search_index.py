@@ -66,7 +66,7 @@ def _fts5(table: str) -> list[str]:
     trigger = f"CREATE TRIGGER IF NOT EXISTS {index}"
     return [
         f"CREATE VIRTUAL TABLE IF NOT EXISTS {index} USING fts5({names}, content={table}, "
-        "content_rowid=id, tokenize='unicode61 remove_diacritics 2')",
+        "content_rowid=id, prefix=1, tokenize='unicode61 remove_diacritics 2')",
         f"INSERT INTO {index}({index}) VALUES ('rebuild')",
         f"{trigger}_insert AFTER INSERT ON {table} BEGIN {add} END",
         f"{trigger}_delete AFTER DELETE ON {table} BEGIN {remove} END",

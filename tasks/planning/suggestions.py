@@ -10,7 +10,7 @@ from django.utils import timezone
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from projects.models import Project
-from tasks import actions, transcript
+from tasks import actions, paging, transcript
 from tasks.insights import tallies
 from tasks.models import Automation, Role, Status, SuggestionPolicy, Task, Turn
 
@@ -94,14 +94,15 @@ class Tray:
 
     @property
     def next_limit(self) -> int | None:
-        return (
-            self.limit + 50 if self.count > sum(len(each.tasks) for each in self.groups) else None
-        )
+        shown = sum(len(each.tasks) for each in self.groups)
+        return paging.next_limit(self.limit, 50, has_more=self.count > shown)
 
 
 def tray(tasks: QuerySet[Task], limit: int | None = None) -> Tray:
     """The newest group first. Within one, the order in which they were filed, which is a plan's."""
     suggested, limit = tasks.filter(status=Status.SUGGESTED), limit or TRAY_SIZE
+    if not (count := suggested.count()):
+        return Tray([], 0, limit)
     groups: dict[str, Group] = {}
     newest = suggested.order_by("-pk").values_list("pk", "suggested_by")[:limit]
     shown = dict(newest)
@@ -109,4 +110,4 @@ def tray(tasks: QuerySet[Task], limit: int | None = None) -> Tray:
     whole = Q(pk__in=shown) | Q(suggested_by__in=set(shown.values()) - {None})
     for task in suggested.filter(whole).select_related("suggested_by").order_by("-pk"):
         groups.setdefault(Group([task]).key, Group([])).tasks.insert(0, task)
-    return Tray(list(groups.values()), suggested.count(), limit)
+    return Tray(list(groups.values()), count, limit)

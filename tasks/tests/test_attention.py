@@ -53,7 +53,8 @@ def test_a_snooze_hides_what_stands_until_its_time_but_not_what_comes_later(proj
     assert (task["attention"], center.read().waiting[0].wait.reason) == ([], "Snoozed until")
     task.send("@ask Well?").asking()
     assert task["attention"] == ["question"]
-    assert task.post("snooze", until=soon(seconds=1.5))["attention"] == []
+    assert task.post("snooze", until=soon(hours=1))["attention"] == []
+    Task.objects.update(snoozed_until=timezone.now())
     wait_for(lambda: task["attention"] == ["question"])
     assert task.refusal("snooze", 400, until=soon(hours=-1))["code"] == "in_the_past"
 

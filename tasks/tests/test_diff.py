@@ -148,3 +148,13 @@ def test_a_file_that_only_the_history_holds_is_pointed_out(project, browser_clie
     assert "stay in the history: secret.txt" in browser_client.get(f"/tasks/{task.id}/files").text
     project.edit(mergeStyle="squash")
     assert "secret.txt" not in browser_client.get(f"/tasks/{task.id}/files").text
+
+
+def test_a_first_look_brings_the_lines_of_the_small_files_at_the_top(project, browser_client):
+    task = project.run()
+    task.worktree.write({"a": "small <b>\n", "b": "large\n" * 5000, "c": "below\n"})
+    for path in (f"/tasks/{task.id}/diff", f"/tasks/{task.id}/files?first=on"):
+        page = browser_client.get(path).text
+        shown = [f"<code>{line}</code>" in page for line in ("small &lt;b&gt;", "large", "below")]
+        assert shown == [True, False, False]
+    assert "small &lt;" not in browser_client.get(f"/tasks/{task.id}/files").text

@@ -57,3 +57,8 @@ def test_only_the_worktrees_own_text_files_can_be_saved(task, editor, repo, path
     (task.worktree.path / "link").symlink_to(repo.path)
     task.worktree.write({"a.bin": b"\0", "latin.txt": b"caf\xe9"})
     assert editor(path)("x", overwrite="on").status_code == 400
+
+
+def test_a_text_too_large_to_open_again_is_not_saved(task, editor):
+    assert "over 2 MB" in editor("README.md")("x" * 3 * 2**20).text
+    assert task.worktree.read("README.md") == "# Sample\n"

@@ -70,11 +70,12 @@ def test_ten_failed_logins_are_one_notice_and_one_reconnect_resumes_them_in_stag
     page = browser_client.get(f"/projects/{project.id}").text
     assert (page.count(">Reconnect<"), "10 tasks wait" in page) == (1, True)
 
+    began = timezone.now()
     api.call("POST", "/api/agents/demo/verify")
     wait_for(lambda: all(task.outcomes == ["failed", "ok", "ok"] for task in tasks))
     resumed = [task.turns.all()[1].created_at for task in Task.objects.order_by("pk")]
     assert resumed == sorted(resumed)
-    assert resumed[-1] - resumed[0] > 5 * failures.STAGGER
+    assert resumed[-1] - began >= 9 * failures.STAGGER
     assert "Reconnect" not in browser_client.get(f"/projects/{project.id}").text
 
 

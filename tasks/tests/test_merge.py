@@ -149,6 +149,7 @@ def test_a_signer_that_hangs_is_given_up_on_and_leaves_no_lock(task, repo, monke
     assert "the signing program kept it waiting" in task.refusal("merge")["message"]
     assert not list(repo.path.glob(".git/**/*.lock"))
     repo.git("config", "commit.gpgSign", "false")
+    monkeypatch.undo()
     task.post("merge")
     assert repo.read("new.txt") == "hello\n"
 
@@ -160,6 +161,7 @@ def test_a_slow_hook_is_waited_for_and_shown(task, repo, browser_client, tmp_pat
     wait_for((tmp_path / "in").exists)
     assert "hooks may take a while" in browser_client.get(f"/tasks/{task.id}/files").text
     task.send("@write late.txt x")
+    monkeypatch.undo()
     (tmp_path / "go").touch()
     merging.join()
     assert repo.git("ls-files").split() == ["README.md", "new.txt"]

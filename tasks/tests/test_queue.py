@@ -1,5 +1,8 @@
+from unittest.mock import create_autospec
+
 import pytest
 
+from agents.run import AgentRun
 from tests.support import REAL_CLIS
 from tests.support.api import HOLD
 from tests.support.waiting import wait_for
@@ -19,10 +22,13 @@ def test_queued_messages_can_be_edited_and_removed(project, api):
 
 
 @pytest.mark.parametrize("agent", [*REAL_CLIS, "demo"])
-def test_a_queued_message_can_join_the_running_turn(model, project, api, agent):
+def test_a_queued_message_can_join_the_running_turn(model, project, api, agent, monkeypatch):
+    spy = create_autospec(AgentRun.interject, side_effect=AgentRun.interject)
+    monkeypatch.setattr(AgentRun, "interject", spy)
     task = project.start(HOLD, agent=agent).wrote("started").send("@say later").send("Use SAFFRON")
     api.call("POST", f"{queued_paths(task)[1]}/send")
     assert task["queued"] == 1
+    wait_for(lambda: spy.called, "it to reach the agent")
     task.release().settled()
     assert task.outcomes == ["ok", "ok"]
     assert task.texts("user")[1:] == ["Use SAFFRON", "@say later"]

@@ -5,12 +5,14 @@ the answer starts a turn, and reaches the agent as a message.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from agents.contract import Mode
 from orchestrator.core import db, events
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.lookup import find
 from tasks.events import TaskChanged, publish_message
+from tasks.forms import MESSAGE_LENGTH
 from tasks.models import Card, CardKind, CardState, Task
 from tasks.turns import lifecycle
 
@@ -55,7 +57,9 @@ def decide(card: Card, *, allowed: bool, note: str = "", mode: str = "") -> None
             Task.objects.filter(pk=card.task_id).update(permission_mode=chosen)
 
 
-def _store(card: Card, **answer: object) -> None:
+def _store(card: Card, **answer: Any) -> None:
+    if sum(map(len, answer["replies"])) > MESSAGE_LENGTH:
+        raise BadInput("too_long", f"An answer can have at most {MESSAGE_LENGTH:,} characters.")
     task = card.task
     still_open = task.cards.filter(pk=card.pk, state=CardState.OPEN)
     if not still_open.update(state=CardState.ANSWERED, **answer):

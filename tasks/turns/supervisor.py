@@ -5,13 +5,12 @@ seen as it is committed, and again after any restart.
 """
 
 import time
-from typing import Any
-
-from django.db.models import QuerySet
+from collections.abc import Iterable
 
 from agents.models import Preferences
 from orchestrator.core import jobs
 from orchestrator.core.models import Worker
+from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.watcher import Watcher
 from tasks.models import (
     Card,
@@ -49,17 +48,12 @@ class TurnSupervisor(Watcher):
         self._runners = {pk: runner for pk, runner in self._runners.items() if runner.is_alive()}
         if not self._is_extra:
             failures.resume_due()
-        turns = list(Turn.objects.live().defer("prompt"))
+        turns = list(_live_turns())
         summarising = self._write_summaries()  # after the turns: one may have come with its handoff
-        if not turns:
-            return
-        asking = _tasks_with(Card.objects.holding_up_a_turn())
-        with_input = _tasks_with(Message.objects.calling_for_a_turn())
-        held = summarising | _tasks_with(Landing.objects.filter(state=LandingState.PENDING))
-        # A turn that waits for the person uses no place.
-        free = Preferences.current().turn_cap - sum(
-            turn.state == TurnState.RUNNING and turn.task_id not in asking for turn in turns
-        )
+        with_input = set(_tasks_with_input())
+        free, held = 0, summarising
+        if any(turn.state == TurnState.WAITING for turn in turns):
+            free, held = _free_places(turns), summarising | set(_tasks_that_are_landing())
         for turn in turns:
             if runner := self._runners.get(turn.pk):
                 if turn.stop_requested_at:
@@ -92,11 +86,33 @@ class TurnSupervisor(Watcher):
 
     def _write_summaries(self) -> set[int]:
         """Returns the tasks that wait for one."""
-        pending = dict(Handoff.objects.filter(is_pending=True).values_list("pk", "task"))
+        pending = dict(_pending_handoffs())
         for pk in () if self._is_extra else pending:
             jobs.in_own_thread(handoffs.write_summary, pk)
         return set(pending.values())
 
 
-def _tasks_with(rows: QuerySet[Any]) -> set[int]:
-    return set(rows.order_by().values_list("task", flat=True))
+def _free_places(turns: list[Turn]) -> int:
+    """A turn that waits for the person uses none."""
+    asking = set(Card.objects.holding_up_a_turn().values_list("task", flat=True))
+    used = sum(turn.state == TurnState.RUNNING and turn.task_id not in asking for turn in turns)
+    return Preferences.current().turn_cap - used
+
+
+@only_if_any(Turn.objects.live())
+def _live_turns() -> Iterable[Turn]:
+    return Turn.objects.live().defer("prompt")
+
+
+@only_if_any(Handoff.objects.filter(is_pending=True))
+def _pending_handoffs() -> Iterable[tuple[int, int]]:
+    return Handoff.objects.filter(is_pending=True).values_list("pk", "task")
+
+
+@only_if_any(Message.objects.calling_for_a_turn())
+def _tasks_with_input() -> Iterable[int]:
+    return Message.objects.calling_for_a_turn().order_by().values_list("task", flat=True)
+
+
+def _tasks_that_are_landing() -> Iterable[int]:
+    return Landing.objects.filter(state=LandingState.PENDING).values_list("task", flat=True)

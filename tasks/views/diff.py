@@ -1,8 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import reverse
 
 from orchestrator.core import images, repository, responses
 from orchestrator.core.errors import Refusal
@@ -22,6 +25,7 @@ from tasks.diffs.forms import (
     SecondOpinionForm,
     ViewedForm,
 )
+from tasks.diffs.listing import Entry
 from tasks.guards import Step
 from tasks.landing import radar, standing
 from tasks.models import LandingState, LineComment, Task, WorktreePreferences
@@ -31,6 +35,10 @@ from tasks.worktrees.changes import Changes
 
 def panel(request: HttpRequest, task_id: int) -> HttpResponse:
     task, view = find(Task.objects.with_activity(), task_id), cleaned(DiffViewForm(request.GET))
+    return HttpResponse(render_panel(request, task, view))
+
+
+def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
     turns = list(task.turns.select_related("before", "after").defer("prompt").exclude(after=None))
     context: dict[str, Any] = {
         "task": task,
@@ -56,19 +64,34 @@ def panel(request: HttpRequest, task_id: int) -> HttpResponse:
                 context["clashes"] = [each for each in context["clashes"] if each.other_id]
     except Refusal as refusal:
         context["refusal"], work = refusal, None
-    return render(
-        request,
-        "tasks/diff/panel.html",
-        context | (listing.for_panel(task, work, view) if work else {}),
-    )
+    if work:
+        context |= listing.for_panel(task, work, view)
+        if view["first"]:
+            context["entries"] = _with_first_lines(task, context["entries"], view["split"])
+    return render_to_string("tasks/diff/panel.html", context, request)
+
+
+def _with_first_lines(task: Task, entries: list[Entry], split: bool) -> list[Entry]:
+    """What the first screen shows comes with the list, which saves it a trip."""
+    lines = {}
+    for entry in listing.quick_to_show(task.project.folder, entries):
+        file, query = entry.file, QueryDict(mutable=True)
+        query.update({"path": file.path, "old": file.old.blob, "new": file.new.blob})
+        query.update({"split": "on"} if split else {})
+        lines[entry] = _render_lines(task, query)
+    return [replace(entry, lines=lines.get(entry, "")) for entry in entries]
 
 
 def _folder(task: Task, project_id: int | None) -> Path:
-    return find(Project.with_trash.all(), project_id or task.project_id).folder
+    return (find(Project.with_trash.all(), project_id) if project_id else task.project).folder
 
 
 def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
-    task, asked = find(Task, task_id), cleaned(FileDiffForm(request.GET))
+    return HttpResponse(_render_lines(find(Task, task_id), request.GET))
+
+
+def _render_lines(task: Task, query: QueryDict) -> str:
+    asked = cleaned(FileDiffForm(query))
     diff = file_diff.read(
         _folder(task, asked["project"]), asked["path"], asked["old"], asked["new"]
     )
@@ -76,6 +99,8 @@ def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
         "task": task,
         "project_id": asked["project"],
         "binaries": diff.binaries,
+        "url": reverse("file-lines", args=[task.pk]),
+        "query": query,
     }
     if asked["gap_count"]:
         rows = diff.reveal(
@@ -94,7 +119,7 @@ def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
         "rows": rows,
         "pairs": list(file_diff.side_by_side(rows)) if asked["split"] else None,
     }
-    return render(request, "tasks/diff/lines.html", context)
+    return render_to_string("tasks/diff/lines.html", context)
 
 
 def blob(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -1,5 +1,6 @@
 """Where a task's base stands, and which of the task's commits it already holds."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -81,9 +82,7 @@ class Base:
 
 def of(task: Task) -> Base:
     folder = task.project.folder
-    local = _local_tip(task)
-    followed = remote.upstream_of(folder, task.base_branch or task.project.base_branch)
-    upstream = repository.resolve(folder, followed.ref_here) if followed else None
+    local, upstream = _tips(task)
     plain = Base(folder, local, upstream, task.project.lands_by_pull_request)
     base = replace(plain, stacked_on=task.stack_base or None)
     last = task.landings.filter(state=LandingState.LANDED).last()
@@ -112,6 +111,16 @@ def same_patch(folder: Path, commit: str, tip: str) -> str | None:
 def _holds(base: Base, commit: str) -> bool:
     exists = repository.resolve(base.folder, f"{commit}^{{commit}}")
     return bool(exists) and repository.count_commits(base.folder, commit, "--not", *base.tips) == 0
+
+
+def _tips(task: Task) -> tuple[str, str | None]:
+    folder, base = task.project.folder, task.project.base_branch
+    if (folder / ".git").exists():
+        with suppress(git.GitError):
+            local, upstream = remote.tips(folder, task.base_branch or base)
+            if local:
+                return local, upstream
+    return _local_tip(task), remote.tips(folder, task.base_branch or base)[1]
 
 
 def _local_tip(task: Task) -> str:

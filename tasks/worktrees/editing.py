@@ -62,6 +62,9 @@ def read(task: Task, path: str) -> TextFile:
 def save(task: Task, path: str, text: str, version: str, *, overwrite: bool = False) -> None:
     """`version` is that of the file which the person began from."""
     current, file = read(task, path), _locate(task, path)
+    if len(content := _like(current, text)) > MOST_BYTES:
+        message = f"Your text is over {MOST_BYTES // 2**20} MB, and is not saved. Use your editor."
+        raise BadInput("too_large", message)
     if current.version != version:
         if not overwrite:
             raise Refusal(
@@ -69,7 +72,7 @@ def save(task: Task, path: str, text: str, version: str, *, overwrite: bool = Fa
             )
         checkpoints.take(task, "Before overwriting a file")
     with tempfile.NamedTemporaryFile(dir=task.folder.parent, delete=False) as draft:
-        draft.write(_like(current, text))
+        draft.write(content)
     shutil.copymode(file, draft.name)
     Path(draft.name).replace(file)
     transcript.add(task, Role.NOTICE, f"{path} was edited by hand.", for_agent=True)

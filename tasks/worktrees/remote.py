@@ -8,6 +8,7 @@ from orchestrator.core import git, locks, repository
 from orchestrator.core.errors import Refusal
 
 FETCH_SECONDS = 8
+_ON_ORIGIN = "refs/remotes/origin/"
 # A remote that kept one task waiting does not get to keep each of the next ones waiting too.
 _REST_SECONDS = 60
 _resting_until: dict[tuple[Path, str], float] = {}
@@ -26,15 +27,36 @@ class Upstream:
 
 def upstream_of(folder: Path, branch: str) -> Upstream | None:
     """The configured one, or else the branch of that name on origin."""
-    ref = repository.branch_ref(branch)
-    layout = "--format=%(refname)%00%(upstream:remotename)%00%(upstream:remoteref)%00%(upstream)"
-    for line in git.run(folder, "for-each-ref", layout, ref).text.splitlines():
-        name, remote, there, here = line.split("\0")
+    return _look_up(folder, branch)[1] or _on_origin(folder, branch)
+
+
+def tips(folder: Path, branch: str) -> tuple[str | None, str | None]:
+    """Where the branch and its upstream stand."""
+    found, upstream = _look_up(folder, branch)
+    if not upstream and _ON_ORIGIN + branch in found:
+        upstream = _on_origin(folder, branch)
+    followed = upstream and (
+        found.get(upstream.ref_here) or repository.resolve(folder, upstream.ref_here)
+    )
+    return found.get(repository.branch_ref(branch)), followed or None
+
+
+def _look_up(folder: Path, branch: str) -> tuple[dict[str, str], Upstream | None]:
+    """By ref, the commits of the branch and its namesake on origin. And its configured upstream."""
+    ref, found, configured = repository.branch_ref(branch), {}, None
+    fields = ["refname", "objectname", "upstream:remotename", "upstream:remoteref", "upstream"]
+    layout = "--format=" + "%00".join(f"%({field})" for field in fields)
+    for line in git.run(folder, "for-each-ref", layout, ref, _ON_ORIGIN + branch).text.splitlines():
+        name, commit, remote, there, here = line.split("\0")
+        found[name] = commit
         if name == ref and here.startswith("refs/remotes/"):
-            return Upstream(remote, there, here)
-    if "origin" in names(folder):
-        return Upstream("origin", ref, f"refs/remotes/origin/{branch}")
-    return None
+            configured = Upstream(remote, there, here)
+    return found, configured
+
+
+def _on_origin(folder: Path, branch: str) -> Upstream | None:
+    namesake = Upstream("origin", repository.branch_ref(branch), _ON_ORIGIN + branch)
+    return namesake if "origin" in names(folder) else None
 
 
 def names(folder: Path) -> list[str]:

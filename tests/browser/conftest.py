@@ -25,7 +25,9 @@ def browser(machine_env):
 @pytest.fixture
 def context(browser):
     """Fails the test if any page throws, or breaks the content security policy."""
-    context, faults = browser.new_context(viewport={"width": 1440, "height": 900}), []
+    # With no GPU, a spinner keeps a core busy.
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
+    faults = []
     context.set_default_timeout(PATIENCE_MS)
     context.on("weberror", lambda error: faults.append(error.error.stack))
     context.on("console", lambda log: "Security Policy" in log.text and faults.append(log.text))

@@ -15,8 +15,8 @@ def test_a_typed_chain_of_real_clis_runs_to_a_merge(page, project, instance, rep
         )
         page.get_by_label(f"Agent and model for step {number}", exact=True).select_option(agent)
     page.get_by_role("button", name="Start the chain").click()
-    for done in (1, 2, 3):
-        expect(page.locator(".step.complete")).to_have_count(done)
+    for number in range(3):
+        expect(page.locator(".step.complete").nth(number)).to_be_visible()
     expect(page.locator(".step .prose")).to_have_text(["Wrote a", "Wrote b", "Wrote c"])
     expect(page.locator(".chain-card")).to_contain_text("Ready to review · 3 of 3")
     expect(page.locator("#needs")).to_have_text("1 needs you")

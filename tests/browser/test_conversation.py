@@ -1,10 +1,10 @@
-from tests.support.waiting import wait_for
 import json
 
 from playwright.sync_api import expect
 
 from tests.support import ACP_COMMAND, PIXEL
 from tests.support.api import HOLD
+from tests.support.waiting import wait_for
 
 TRANSFER = """([type, name]) => {
     const data = new DataTransfer();
@@ -167,3 +167,16 @@ def test_an_acp_agent_is_set_up_in_settings_and_takes_a_task(
     page.get_by_label("Yes").check()
     page.get_by_role("button", name="Answer").click()
     expect(page.locator(".task-head .state")).to_have_text("Finished")
+
+
+def test_a_message_is_sent_though_the_browsers_storage_is_full(page, project, show):
+    show(project.run())
+    page.evaluate("""() => {
+        for (let size = 2 ** 22, key = 0; size >= 1; key++) {
+            try { localStorage.setItem(key, "x".repeat(size)); } catch { size /= 2; }
+        }
+    }""")
+    page.get_by_label("Message", exact=True).fill("@say Room")
+    expect(page.locator(".toast")).to_contain_text("storage is full")
+    page.keyboard.press("Enter")
+    expect(page.locator(".message.assistant").last).to_have_text("Room")

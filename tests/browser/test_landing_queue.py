@@ -21,7 +21,8 @@ def test_a_suggested_check_is_confirmed_and_a_failure_is_sent_back(
     page.get_by_role("button", name="Land on main").click()
     expect(page.locator(".queue-note")).to_contain_text("Merged with main, it fails.")
     page.goto(f"{instance.url}/work")
-    page.get_by_role("button", name="Send to agent").click()
+    with page.expect_response("**/send-to-agent"):
+        page.get_by_role("button", name="Send to agent").click()
     expect(page.get_by_text("Did not land")).to_be_hidden()
     assert "<b>Ran</b>" in task.settled().texts("user")[-1]
 

@@ -105,7 +105,7 @@ def test_a_conflict_is_shown_beside_the_diff(page, project, show, repo):
 
 
 def test_the_button_merges_only_the_tree_on_the_screen(page, project, show, repo):
-    task = show(project.run("@write a.txt a"))
+    task = show(project.run("@write a.txt a").post("seen"))
     expect(page.locator(".file .added")).to_have_text("a")
     task.worktree.write({"a.txt": "unseen\n"})
     page.get_by_role("button", name="Merge into main").click()

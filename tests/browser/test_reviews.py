@@ -8,7 +8,7 @@ from tests.support.reviews import Review, submit
 @pytest.fixture
 def open_review(page, project, instance):
     def open_review(script=None, **options):
-        task = project.run(script or f"@write a.txt one\n{submit()}", **options)
+        task = project.run(script or f"@write a.txt one\n{submit()}", **options).post("seen")
         page.goto(f"{instance.url}/tasks/{task.id}/review")
         return Review(task, instance.as_a_browser())
 

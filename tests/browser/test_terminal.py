@@ -65,14 +65,14 @@ def test_a_draft_and_a_shell_survive_a_proxy_that_drops_idle_and_dead_connection
 ):
     task = project.run()
     with Proxy(instance.port) as proxy:
-        proxy.idle_limit = 10
+        proxy.idle_limit = 13
         page.goto(
             instance.login_url.replace(instance.url, f"http://localhost:{proxy.server_address[1]}")
         )
         page.locator(f"#row-{task.id} a").click()
         page.get_by_label("Message", exact=True).fill("A draft")
         open_shell(page)
-        page.wait_for_timeout(11_000)
+        page.wait_for_timeout(14_000)
         assert [
             each for each in proxy.idled_out if b"/terminal" in each or b"/stream" in each
         ] == []
@@ -82,6 +82,7 @@ def test_a_draft_and_a_shell_survive_a_proxy_that_drops_idle_and_dead_connection
         expect(page.locator(".screen[data-offline]")).to_be_visible()
         proxy.idle_limit = None
         expect(page.locator(".screen:not([data-offline])")).to_be_visible()
+        expect(screen(page)).to_contain_text("while away")
         assert screen(page).inner_text().count("while away") == 1
         expect(page.get_by_label("Message", exact=True)).to_have_value("A draft")
 

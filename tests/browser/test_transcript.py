@@ -10,11 +10,11 @@ def many_messages(count):
 def test_it_opens_on_the_latest_page_and_loads_older_ones_on_scroll(page, project, show):
     show(project.run(many_messages(70) + "@say The end"))
     messages, pane = page.locator("li.message"), page.locator("#transcript")
-    expect(messages).to_have_count(50)
+    expect(messages).to_have_count(75)  # the first 25 are too short to fill the screen
     expect(messages.last).to_be_in_viewport()
     oldest = page.locator(f"#{messages.first.get_attribute('id')}")
     pane.evaluate("pane => pane.scrollTo(0, 0)")
-    expect(messages).to_have_count(100)
+    expect(messages).to_have_count(125)
     expect(oldest).to_be_in_viewport()
     pane.evaluate("pane => pane.scrollTo(0, 0)")
     expect(messages).to_have_count(142)

@@ -83,3 +83,13 @@ def test_cards_are_answered_in_the_transcript(page, project, show):
     page.get_by_role("button", name="Allow").click()
     expect(page.locator(".verdict")).to_have_text(["Blue", "Allowed."])
     assert task.settled().changed == {"made": "added"}
+
+
+def test_a_task_fetched_as_it_is_pointed_at_still_shows_what_came_since(page, project, show):
+    other, _ = project.run(), show(project.run())
+    link = page.locator(f'[data-task-link="{other.id}"]')
+    with page.expect_response(f"**/tasks/{other.id}"):
+        link.hover()
+    other.send("@say Since then")
+    link.click()
+    expect(page.locator(".message.assistant").last).to_have_text("Since then")

@@ -1,4 +1,5 @@
 import base64
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -8,3 +9,5 @@ REAL_CLIS = ("claude", "codex")
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
+# A port is chosen well before it is bound, so test processes keep to ranges of their own.
+FIRST_PORT = str(11000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))

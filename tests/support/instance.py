@@ -16,6 +16,7 @@ from websockets.sync.client import connect
 
 from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner
+from tests.support import FIRST_PORT
 from tests.support.api import Api
 from tests.support.databases import Database
 from tests.support.waiting import wait_for
@@ -48,6 +49,7 @@ class Instance(Api):
         self.env = self.database.env | {
             "ORCH_HOME": str(self.home),
             "ORCH_DEMO_AGENT": "1",
+            "ORCH_SERVICE_PORT_BASE": FIRST_PORT,
             "ORCH_ALLOW_API_KEY_ENV": "1",
         }
         self.errors = folder / "stderr.log"
@@ -132,6 +134,11 @@ class Instance(Api):
             return None
 
         return wait_for(find, f"the {name} process")
+
+    def freeze_worker(self):
+        """Not as it takes the radar's request, or it would keep the turn to write for good."""
+        wait_for(lambda: not self.query("SELECT 1 FROM tasks_radarrequest"), "the radar")
+        self.child("worker").suspend()
 
     def kill_everything(self):
         """Our own three processes. Agents are left as the orphans that a crash makes."""

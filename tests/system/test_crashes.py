@@ -2,6 +2,7 @@
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -105,14 +106,15 @@ def test_stop_settles_at_any_stage_and_leaves_no_process(project, agent):
         task = project.start("@ask Well? | Yes | No", agent=agent)
         task.asking()
         for process in working_in(task):
-            harm(process)
+            with suppress(psutil.NoSuchProcess):
+                harm(process)
         assert task.post("stop").settled().outcomes in (["stopped"], ["failed"])
         assert working_in(task) == []
 
 
 def test_a_summary_that_a_crash_cut_short_is_written_at_the_next_start(instance, project):
     task = project.run()
-    instance.child("worker").suspend()
+    instance.freeze_worker()
     task.post("clear").send("@say Onwards")
     instance.kill_everything()
     instance.start()

@@ -17,7 +17,7 @@ def review(instance, repo):
 
 
 def test_queued_feedback_goes_once_and_dispatched_feedback_is_left_in_doubt(instance, review):
-    instance.child("worker").suspend()
+    instance.freeze_worker()
     review.do("request_changes", reason="@sleep 300")
     assert review.delivery == ("queued", None)
     instance.kill_everything()

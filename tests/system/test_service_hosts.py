@@ -16,7 +16,8 @@ from websockets.sync.server import serve
 def echo(peer):
     peer.send(peer.request.headers.get("Cookie", "none"))
     for message in peer: peer.send(message)
-serve(echo, "127.0.0.1", int(os.environ["PORT"]), subprotocols=["hmr"]).serve_forever()
+port = int(os.environ["PORT"])
+serve(echo, "127.0.0.1", port, subprotocols=["hmr"], max_size=None).serve_forever()
 """
 
 
@@ -97,6 +98,7 @@ def test_a_websocket_passes_through_until_its_link_ends(instance, task):
         f"ws://t{task.id}-hot--{PUBLIC}/",
         sock=socket.create_connection(("127.0.0.1", instance.port)),
         subprotocols=["hmr"],
+        max_size=None,
         additional_headers={"Cookie": "orch_x=1; app=2"},
     ) as peer:
         peer.send("é")
@@ -107,6 +109,8 @@ def test_a_websocket_passes_through_until_its_link_ends(instance, task):
             "é",
             b"\xff",
         ]
+        peer.send(large := bytes(3 * 2**20))
+        assert peer.recv(30) == large
         task.post("services/hot/share", visibility="private")
         with pytest.raises(ConnectionClosed):
             peer.recv(30)

@@ -4,8 +4,6 @@ import asyncio
 import importlib
 from collections.abc import Sequence
 
-from codex_cli_bin import bundled_codex_path
-
 from agents.contract import (
     Account,
     Capabilities,
@@ -16,6 +14,7 @@ from agents.contract import (
     ModeSupport,
     TurnRequest,
 )
+from agents.drivers.codex import cli
 
 
 class CodexDriver(Driver):
@@ -60,7 +59,7 @@ class CodexDriver(Driver):
         return connection.check(account)
 
     def login_command(self) -> Sequence[str]:
-        return (str(bundled_codex_path()), "login", "--device-auth")
+        return (cli.path(), "login", "--device-auth")
 
     def logout_command(self) -> Sequence[str]:
-        return (str(bundled_codex_path()), "logout")
+        return (cli.path(), "logout")

@@ -9,6 +9,7 @@ from openai_codex.models import Notification, UnknownNotification
 from pydantic import RootModel
 
 from agents.contract import Account
+from agents.drivers.codex import cli
 
 Json = dict[str, Any]
 
@@ -26,7 +27,10 @@ class AppServer(CodexClient):
         # A key of ours is held in memory, so that it does not replace the person's own login.
         overrides = ('cli_auth_credentials_store="ephemeral"',) if account.api_key else ()
         config = CodexConfig(
-            cwd=str(directory), env=dict(environment or {}), config_overrides=overrides
+            codex_bin=cli.chosen(),
+            cwd=str(directory),
+            env=dict(environment or {}),
+            config_overrides=overrides,
         )
         # Never the default handler, which approves every command and patch.
         super().__init__(config, lambda method, params: on_request(method, params or {}))

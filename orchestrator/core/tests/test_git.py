@@ -1,9 +1,12 @@
+import shutil
+
 import pytest
 
-from orchestrator.core import db, git
+from orchestrator.core import db, git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner
+from tests.support.repos import Repo
 
 
 @pytest.fixture
@@ -45,3 +48,18 @@ def test_an_old_git_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(Refusal, match=r"needs git 2\.38 or newer, but has git version 2\.34\.1"):
         git.require_supported_version()
+
+
+def test_the_git_folders_are_where_git_says(repo, tmp_path):
+    repo.git("worktree", "add", "--detach", "../linked é")
+    repo.git("clone", "--separate-git-dir", "../apart.git", ".", "../apart")
+    (tmp_path / "apart/.git").write_text("gitdir: ../apart.git\r\n")
+    (tmp_path / "alias").symlink_to("linked é")
+    (repo.path / "inside").mkdir()
+    for name in ("app", "app/inside", "linked é", "alias", "apart"):
+        folder, asked = tmp_path / name, ("--git-dir", "--git-common-dir")
+        expected = Repo(folder).git("rev-parse", "--path-format=absolute", *asked).splitlines()
+        assert [str(repository.git_dir(folder)), str(repository.common_dir(folder))] == expected
+    shutil.rmtree(repo.path / ".git/worktrees")
+    with pytest.raises(git.GitError):
+        repository.git_dir(tmp_path / "alias")

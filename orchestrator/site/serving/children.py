@@ -1,7 +1,6 @@
 """The supervisor's side of the web process and the worker. Their side is in `lifeline`."""
 
 import os
-import select
 import signal
 import socket
 import subprocess
@@ -28,6 +27,11 @@ class Child:
         self._pause = 0.0
         self._start()
 
+    def let_begin(self) -> None:
+        """Until this, it only loads its code."""
+        with suppress(OSError):
+            self._lifeline.send(b"\n")
+
     def _start(self) -> None:
         self._lifeline, theirs = socket.socketpair()
         with theirs:
@@ -45,8 +49,9 @@ class Child:
     def is_ready(self) -> bool:
         if self._process.poll() is not None:
             raise Refusal("cannot_start", f"The {self._name} process ended as it was starting.")
-        readable, _, _ = select.select([self._lifeline], [], [], 0)
-        return bool(readable and self._lifeline.recv(1, socket.MSG_PEEK))
+        with suppress(OSError):  # it has said nothing yet, or is just ending
+            return bool(self._lifeline.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT))
+        return False
 
     def restart_if_dead(self) -> None:
         if (status := self._process.poll()) is None:
@@ -62,6 +67,7 @@ class Child:
             self._pause = min(2 * self._pause + 0.5, _LONGEST_PAUSE_SECONDS)
         if now >= self._restart_at:
             self._start()
+            self.let_begin()
 
     def ask_to_stop(self) -> None:
         self._process.terminate()
@@ -82,9 +88,16 @@ def stop_on_signals() -> threading.Event:
 
 
 def supervise(
-    children: Sequence[Child], stopping: threading.Event, when_ready: Callable[[], None]
+    children: Sequence[Child],
+    stopping: threading.Event,
+    when_ready: Callable[[], None],
+    first: Callable[[], None] = lambda: None,
 ) -> None:
+    """`first` is done while the children load, and before they begin."""
     try:
+        first()
+        for child in children:
+            child.let_begin()
         while not all(child.is_ready() for child in children):
             if stopping.wait(0.02):
                 return

@@ -1,25 +1,35 @@
 """What the web process and the worker both do under `serve`.
 
-Their standard input is a socket to the supervisor. They write to it once they are ready, and end
-when it closes, which happens even if the supervisor is killed.
+Their standard input is a socket to the supervisor. They wait for a word on it before they touch the
+database, write to it once they are ready, and end when it closes, which happens even if the
+supervisor is killed.
 """
 
 import gc
 import logging
 import os
 import signal
+import sys
 import threading
 from contextlib import suppress
+from functools import cache
 from logging.handlers import RotatingFileHandler
-
-from django.conf import settings
-
-from agents import connections
 
 _LOG_BYTES = 5 * 2**20
 
 
+@cache
+def wait_for_the_word() -> None:
+    if not os.read(0, 1):
+        sys.exit()
+
+
 def begin(name: str) -> None:
+    from django.conf import settings
+
+    from agents import connections
+
+    wait_for_the_word()
     connections.withhold_from_children()
     log = RotatingFileHandler(
         settings.HOME.logs / f"{name}.log", maxBytes=_LOG_BYTES, backupCount=3
@@ -30,6 +40,7 @@ def begin(name: str) -> None:
 
 
 def report_ready() -> None:
+    gc.collect()
     gc.freeze()  # later collections then pass over all that start-up made
     gc.enable()
     with suppress(OSError):

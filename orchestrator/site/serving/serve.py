@@ -12,7 +12,7 @@ import tempfile
 import threading
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from filelock import FileLock, Timeout
 
@@ -106,8 +106,8 @@ def _port_in_use(port: int) -> Refusal:
 def _supervise(
     home: Home, listener: socket.socket, chosen: Namespace, stopping: threading.Event
 ) -> None:
-    links = _prepare()
-    descriptor = listener.fileno()
+    _make_job_queue(home)
+    links, descriptor = dict[str, str](), listener.fileno()
     web = Child(Owner(home, "web"), "web", str(descriptor), keep_open=[descriptor])
     worker = Child(Owner(home, "worker"), "worker", "--role=main")
 
@@ -122,9 +122,18 @@ def _supervise(
             _open_browser(login + links["opened"])
 
     try:
-        children.supervise([web, worker], stopping, announce)
+        children.supervise([web, worker], stopping, announce, lambda: links.update(_prepare()))
     finally:
         home.address_file.unlink(missing_ok=True)
+
+
+def _make_job_queue(home: Home) -> None:
+    """Three processes are about to open it, and SQLite refuses two that switch to WAL at once."""
+    if not home.job_queue.exists():
+        import sqlite3
+
+        with closing(sqlite3.connect(home.job_queue)) as queue:
+            queue.execute("PRAGMA journal_mode=WAL")
 
 
 def _prepare() -> dict[str, str]:

@@ -8,6 +8,7 @@ from django.urls import reverse
 from orchestrator.core.forms import IdField, LineField, cleaned
 from orchestrator.core.responses import done, page_or_part
 from projects.models import Project
+from tasks import paging
 from tasks.attention import center, notifications
 from tasks.forms import SearchForm
 from tasks.insights import report
@@ -42,7 +43,9 @@ class InsightsForm(forms.Form):
 
 def work_center(request: HttpRequest) -> HttpResponse:
     limit = cleaned(LimitForm(request.GET))["limit"] or center.PAGE_SIZE
-    context = {"center": center.read(limit), "next_limit": limit + center.PAGE_SIZE}
+    found = center.read(limit)
+    more = paging.next_limit(limit, center.PAGE_SIZE, has_more=found.has_more)
+    context = {"center": found, "next_limit": more}
     return page_or_part(request, "site/work.html", "sections", context)
 
 

@@ -10,10 +10,12 @@ from projects.models import Project
 from services import actions as services
 from services import hostnames
 from tasks import transcript
+from tasks.diffs.forms import DiffViewForm
 from tasks.forms import PageForm, TranscriptForm
 from tasks.memory import recaps, writeups
 from tasks.models import Task, WriteupKind
 from tasks.places import Place, PlaceForm, find_place
+from tasks.views import diff
 from terminal import shells
 
 
@@ -50,8 +52,14 @@ def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
         messages.info(request, f"“{task.title}” is in the trash.")
         return redirect("storage")
     wanted = cleaned(TranscriptForm(request.GET))["message"]
-    page = transcript.page_around(task, wanted) if wanted else transcript.page(task)
+    if wanted:
+        page = transcript.page_around(task, wanted)
+    else:
+        page = transcript.page(task, size=transcript.FIRST_SCREEN)
     context = {"task": task, "project": task.project, "pane": pane, "page": page, "wanted": wanted}
+    if pane == "diff":
+        view = cleaned(DiffViewForm(request.GET)) | {"first": True}
+        context["diff_panel"] = diff.render_panel(request, task, view)
     only_the_task = "HX-Request" in request.headers
     return render(request, "tasks/task.html" if only_the_task else "site/task.html", context)
 

@@ -1,8 +1,10 @@
 import socket
 import sys
 from argparse import ArgumentParser
+from types import SimpleNamespace
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
 from django.urls import get_resolver
 
@@ -19,17 +21,16 @@ class Command(BaseCommand):
         parser.add_argument("descriptor", type=int)
 
     def handle(self, *args: Any, descriptor: int, **options: Any) -> None:
-        # TLS ends at a proxy, and Twisted's own would only cost memory.
-        sys.modules.setdefault("OpenSSL", None)  # type: ignore[arg-type]
+        _leave_out_unused_modules()
         # Importing the server installs its reactor, so that comes first.
         from daphne.server import Server, reactor
 
         from orchestrator.asgi import application
 
+        get_resolver().check()  # loads the views now, and not during the first request
         lifeline.begin("web")
         merge.settle_interrupted()
         merging.settle_interrupted()
-        get_resolver().check()  # loads the views now, and not during the first request
         listener = socket.socket(fileno=descriptor)
         listener.setblocking(False)
 
@@ -38,6 +39,21 @@ class Command(BaseCommand):
             reactor.adoptStreamPort(descriptor, listener.family, server.http_factory)
             lifeline.report_ready()
 
-        server = Server(application, endpoints=["adopted"], ready_callable=adopt_socket)
+        server = Server(
+            application,
+            endpoints=["adopted"],
+            ready_callable=adopt_socket,
+            websocket_max_message_size=settings.MOST_WEBSOCKET_BYTES,
+            websocket_max_frame_size=settings.MOST_WEBSOCKET_BYTES,
+        )
         server.endpoints = []
         server.run()
+
+
+def _leave_out_unused_modules() -> None:
+    """They would only cost memory: TLS ends at a proxy, and nothing here speaks WAMP."""
+    unused: dict[str, Any] = {
+        "OpenSSL": None,
+        "autobahn.twisted.wamp": SimpleNamespace(ApplicationSession=None),
+    }
+    sys.modules.update(unused)

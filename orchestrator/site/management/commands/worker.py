@@ -36,9 +36,9 @@ class Command(BaseCommand):
 
 
 def _do_everything() -> None:
+    autodiscover_modules("jobs")
     with locks.hold("worker", wait=10, busy="Another worker is using this data folder."):
         lifeline.begin("worker")
-        autodiscover_modules("jobs")
         cloning.recover()
         logins.drop_unfinished()
         sweep_at_start()
