@@ -40,11 +40,11 @@ def begin(name: str) -> None:
 
 
 def report_ready() -> None:
+    with suppress(OSError):
+        os.write(0, b"\n")
     gc.collect()
     gc.freeze()  # later collections then pass over all that start-up made
     gc.enable()
-    with suppress(OSError):
-        os.write(0, b"\n")
 
 
 def _end_with_supervisor() -> None:

@@ -1,3 +1,4 @@
+import gc
 import json
 from typing import Any
 
@@ -33,3 +34,4 @@ class Command(BaseCommand):
             "opened": auth.issue(Credential.Kind.ONE_TIME_LINK),
         }
         self.stdout.write(json.dumps(links))
+        gc.freeze()  # or the interpreter's last collection would hold the start up
