@@ -9,7 +9,7 @@ class LandingQueueConfig(AppConfig):
         from tasks import hooks
 
         # Before the chains' own items, and before the wait for a review that is to be carried.
-        hooks.ATTENTION.insert(2, attention.failed_landings)
+        hooks.ATTENTION[2:2] = [attention.failed_landings, attention.queued_chains]
         hooks.WAITS.insert(1, attention.queued_landings)
         hooks.AFTER_LANDING += [actions.note_landing]
         hooks.ABOVE_THE_DIFF.insert(0, "landing_queue/parts.html#of-the-task")

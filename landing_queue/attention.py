@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from landing_queue.models import Entry
 from orchestrator.core.shortcuts import only_if_any
-from tasks.attention.items import Item, Wait
+from tasks.attention.items import Item, Settled, Wait
 from tasks.models import Task
 
 
@@ -21,6 +21,12 @@ def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
             entry,
             covers="chain_review",
         )
+
+
+@only_if_any(Entry.objects.queued())
+def queued_chains(tasks: QuerySet[Task]) -> Iterator[Settled]:
+    queued = Entry.objects.queued().filter(task__in=tasks)
+    return (Settled(pk, "chain_review") for pk in queued.values_list("task", flat=True))
 
 
 @only_if_any(Entry.objects.queued())

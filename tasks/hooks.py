@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from django.db.models import QuerySet
 
-    from tasks.attention.items import Item, Wait
+    from tasks.attention.items import Item, Settled, Wait
     from tasks.guards import Passage
     from tasks.models import Landing, Task, Turn
     from tasks.panes import Pane
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # What the tasks of a queryset need of the person, and what they wait for. Each source makes a
 # fixed number of queries.
-ATTENTION: "list[Callable[[QuerySet[Task]], Iterable[Item]]]" = []
+ATTENTION: "list[Callable[[QuerySet[Task]], Iterable[Item | Settled]]]" = []
 WAITS: "list[Callable[[QuerySet[Task]], Iterable[Wait]]]" = []
 
 # A paragraph of the agent's instructions, or nothing.

@@ -125,6 +125,16 @@ def test_a_chain_lands_as_one_on_a_check_of_its_merged_result(project, repo):
     assert (landed_files(repo), chain.of_steps("status")) == (["theirs", "a\nb"], ["done"] * 2)
 
 
+def test_a_chain_needs_nobody_while_it_is_queued(project, gate):
+    chain = ChainHandle(project, *map(writes, "ab")).settled()
+    project.edit(checkCommand=gate.command)
+    assert chain[2]["attention"] == ["chain_review"]
+    queued = land(chain)
+    assert chain[2]["attention"] == []
+    gate.open()
+    queued.ended("landed")
+
+
 def test_a_project_that_lands_by_pull_request_has_no_queue(project):
     task = project.run("@write a a")
     project.edit(landsBy="pull_request")

@@ -21,6 +21,24 @@ def arguments(command: str) -> list[str]:
     return ["bash", "-c", 'bash -e -c "$0"; exit', command]
 
 
+def _ending_at_a_failed_line(script: str) -> str:
+    """Even under -e, bash goes on past a line that `&&` cut short, so we test each status."""
+    *lines, last = script.split("\n")
+    done, pending = [], ""
+    for line in lines:
+        pending += f"{line}\n"
+        if _is_whole(pending):
+            done.append(f"{pending}(exit $?); ")
+            pending = ""
+    return "".join([*done, pending, last])
+
+
+def _is_whole(lines: str) -> bool:
+    """Not in the middle of a block, a string or a here-document."""
+    parsed = subprocess.run(["bash", "-n"], input=lines.encode(), capture_output=True)
+    return not (parsed.returncode or parsed.stderr or lines.endswith("\\\n"))
+
+
 def run(
     command: str,
     folder: Path,
@@ -34,7 +52,7 @@ def run(
     with tempfile.TemporaryFile() as log:
         fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
         process = subprocess.Popen(
-            arguments(command),
+            arguments(_ending_at_a_failed_line(command)),
             cwd=folder,
             env={**env, **owner.environment},
             stdin=subprocess.DEVNULL,

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from django.apps import apps
@@ -38,6 +39,14 @@ class Item:
 
 
 @dataclass(frozen=True)
+class Settled:
+    """A kind of item that the person has already acted on, though its cause still stands."""
+
+    task_id: int
+    kind: str
+
+
+@dataclass(frozen=True)
 class Wait:
     """Why a task that needs nobody is not moving."""
 
@@ -51,12 +60,15 @@ def collect(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
     asleep = tasks.filter(snoozed_until__gt=timezone.now())
     snoozed_at = dict(asleep.values_list("pk", "snoozed_at"))
     found: dict[int, list[Item]] = {}
-    for source in hooks.ATTENTION:
-        for item in source(tasks):
-            is_snoozed = (snoozed := snoozed_at.get(item.task_id)) and item.since <= snoozed
-            is_covered = any(each.covers == item.kind for each in found.get(item.task_id, ()))
-            if not is_snoozed and not is_covered:
-                found.setdefault(item.task_id, []).append(item)
+    needless: set[Settled] = set()
+    for item in chain.from_iterable(source(tasks) for source in hooks.ATTENTION):
+        if isinstance(item, Settled):
+            needless.add(item)
+            continue
+        is_snoozed = (snoozed := snoozed_at.get(item.task_id)) and item.since <= snoozed
+        if not is_snoozed and Settled(item.task_id, item.kind) not in needless:
+            found.setdefault(item.task_id, []).append(item)
+            needless.add(Settled(item.task_id, item.covers))
     return found
 
 

@@ -3,8 +3,8 @@ from tasks import hooks
 
 EXPECTED = {
     "ATTENTION": (
-        "open_cards pending_reviews failed_landings failed_turns lost_workers failing_checks "
-        "new_agent_edits unseen_work chain_items"
+        "open_cards pending_reviews failed_landings queued_chains failed_turns lost_workers "
+        "failing_checks new_agent_edits unseen_work chain_items"
     ),
     "WAITS": (
         "turns_in_line queued_landings clocks blockers pull_requests held_starts "
