@@ -93,7 +93,7 @@ def message_json(message: Message) -> Json:
         found["undoCheckpointId"] = message.undo_id
     if message.sub_agent:
         found["subAgent"] = message.sub_agent
-    if attached := message.attachments.all():
+    if message.role == Role.USER and (attached := message.attachments.all()):
         found["attachments"] = [attachment_json(each) for each in attached]
     return found
 

@@ -69,7 +69,7 @@ class CheckRunner(threading.Thread):
         port = places.spare_port()
         env = os.environ | {"CI": "1", "PORT": str(port), "ORCHESTRATOR_PROJECT_DIR": project.path}
         deadline = time.monotonic() + project.check_minutes * 60
-        strict = f"set -o pipefail; {run.command}"  # or `pytest | tee log` would always pass
+        strict = shell_command.strict(run.command)
         for name, command in (("setup command", project.setup_command), ("check", strict)):
             if status := self._follow(command, env, deadline):
                 return RunState.FAILED, f"The {name} exited with status {status}."

@@ -1,6 +1,7 @@
 """Questions about a repository or one of its worktrees. Nothing here changes anything."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,18 +91,22 @@ def top_level(folder: Path) -> Path:
 
 def git_dir(folder: Path) -> Path:
     """Where this checkout's own HEAD and index live."""
-    own = folder / ".git"
-    if own.is_file():
-        own = folder / _path_in(own).removeprefix("gitdir: ")
     # Most steps ask this, so git is started only to explain a layout that is out of the ordinary.
-    return own.resolve() if (own / "HEAD").is_file() else _locate(folder, "--git-dir")
+    with suppress(OSError, ValueError):
+        own = folder / ".git"
+        if own.is_file():
+            own = folder / _path_in(own).removeprefix("gitdir: ")
+        if (own / "HEAD").is_file():
+            return own.resolve()
+    return _locate(folder, "--git-dir")
 
 
 def common_dir(folder: Path) -> Path:
     """Where the objects and refs that all checkouts share live."""
     own = git_dir(folder)
-    link = own / "commondir"
-    return (own / _path_in(link)).resolve() if link.is_file() else own
+    with suppress(FileNotFoundError):  # only a linked worktree has one
+        return (own / _path_in(own / "commondir")).resolve()
+    return own
 
 
 def _path_in(file: Path) -> str:

@@ -21,10 +21,13 @@ def arguments(command: str) -> list[str]:
     return ["bash", "-c", 'bash -e -c "$0"; exit', command]
 
 
-def _ending_at_a_failed_line(script: str) -> str:
-    """Even under -e, bash goes on past a line that `&&` cut short, so we test each status."""
+def strict(script: str) -> str:
+    """The script, made to fail in the two cases that `bash -e` lets pass.
+
+    Those are a pipe such as `pytest | tee log`, and a line that `&&` cuts short.
+    """
     *lines, last = script.split("\n")
-    done, pending = [], ""
+    done, pending = ["set -o pipefail; "], ""
     for line in lines:
         pending += f"{line}\n"
         if _is_whole(pending):
@@ -34,9 +37,9 @@ def _ending_at_a_failed_line(script: str) -> str:
 
 
 def _is_whole(lines: str) -> bool:
-    """Not in the middle of a block, a string or a here-document."""
-    parsed = subprocess.run(["bash", "-n"], input=lines.encode(), capture_output=True)
-    return not (parsed.returncode or parsed.stderr or lines.endswith("\\\n"))
+    """An open block, string or here-document would swallow the closing brace."""
+    parse_only, block = ["bash", "-O", "extglob", "-n"], f"{{ :\n{lines}}}"
+    return not subprocess.run(parse_only, input=block.encode(), capture_output=True).returncode
 
 
 def run(
@@ -52,7 +55,7 @@ def run(
     with tempfile.TemporaryFile() as log:
         fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
         process = subprocess.Popen(
-            arguments(_ending_at_a_failed_line(command)),
+            arguments(command),
             cwd=folder,
             env={**env, **owner.environment},
             stdin=subprocess.DEVNULL,

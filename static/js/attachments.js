@@ -27,7 +27,7 @@ function upload(form, file) {
   let isWanted = true;
   const chip = chipFor(`Uploading ${file.name}…`, file, () => {
     isWanted = false;
-    chip.remove();
+    chip.replaceChildren(`Removing ${file.name}…`);
   });
   find("[data-chips]", form).append(chip);
   const url = form.dataset.uploadTo;

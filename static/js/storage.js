@@ -27,3 +27,7 @@ export function keysStartingWith(start) {
   const keys = [...new Set([...Object.keys(localStorage), ...overflow.keys()])];
   return keys.filter((key) => key.startsWith(prefix + start)).map((key) => key.slice(prefix.length)).sort();
 }
+
+addEventListener("beforeunload", (event) => {
+  if ([...overflow.keys()].some((key) => /:(draft|outbox):/.test(key))) event.preventDefault();
+});

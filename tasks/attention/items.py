@@ -40,7 +40,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Settled:
-    """A kind of item that the person has already acted on, though its cause still stands."""
+    """A kind of item that is needless though its cause stands. It hides later sources' items."""
 
     task_id: int
     kind: str

@@ -29,10 +29,12 @@ class Role(models.TextChoices):
 class MessageQuerySet(models.QuerySet["Message"]):
     def for_display(self) -> Self:
         """With all that the transcript shows before a tool card is opened."""
-        related = self.select_related("tool", "card", "handoff", "edit", "suggestion")
-        return related.prefetch_related("attachments").defer(
-            "tool__detail", "tool__diff", "tool__output"
-        )
+        related = self.for_a_stream().select_related("card", "handoff", "edit", "suggestion")
+        return related.prefetch_related("attachments")
+
+    def for_a_stream(self) -> Self:
+        """A batch is mostly one message, for which the rarer joins cost more than they save."""
+        return self.select_related("tool").defer("tool__detail", "tool__diff", "tool__output")
 
     def undelivered(self) -> Self:
         return self.filter(awaits_delivery=True)

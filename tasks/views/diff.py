@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -67,7 +68,8 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
     if work:
         context |= listing.for_panel(task, work, view)
         if view["first"]:
-            context["entries"] = _with_first_lines(task, context["entries"], view["split"])
+            with suppress(Refusal):  # each file then asks for its own lines, and shows why not
+                context["entries"] = _with_first_lines(task, context["entries"], view["split"])
     return render_to_string("tasks/diff/panel.html", context, request)
 
 

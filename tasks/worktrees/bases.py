@@ -120,7 +120,8 @@ def _tips(task: Task) -> tuple[str, str | None]:
             local, upstream = remote.tips(folder, task.base_branch or base)
             if local:
                 return local, upstream
-    return _local_tip(task), remote.tips(folder, task.base_branch or base)[1]
+    local = _local_tip(task)  # says what is wrong, or moves the task to another base
+    return local, remote.tips(folder, task.base_branch or base)[1]
 
 
 def _local_tip(task: Task) -> str:

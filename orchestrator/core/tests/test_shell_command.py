@@ -16,11 +16,14 @@ from orchestrator.core.processes import Owner
         ("if false; then\n  echo a\nelse\n  echo b\nfi\necho c", 0, "b\nc\n"),
         ("echo a \\\n  b &&\n  echo 'c\nd' |\n  cat\necho e", 0, "a b\nc\nd\ne\n"),
         ("cat <<END\nfalse\nEND\necho b", 0, "false\nb\n"),
+        ("(exit 5) | cat", 5, ""),
+        ("shopt -s extglob\n: !(x)\nfalse && echo skipped\necho went on", 1, ""),
         ("set +e\n(exit 4)\necho $?", 0, "4\n"),
         ("echo a\nnowhere", 127, "a\nbash: line 2: nowhere: command not found\n"),
     ],
 )
-def test_a_script_ends_at_its_first_failed_line(tmp_path, script, status, output):
+def test_a_strict_script_ends_at_its_first_failed_line(tmp_path, script, status, output):
     shown, owner = [""], Owner(Home(tmp_path))
-    ended = shell_command.run(script, tmp_path, os.environ, owner, seconds=60, show=shown.append)
+    strict = shell_command.strict(script)
+    ended = shell_command.run(strict, tmp_path, os.environ, owner, seconds=60, show=shown.append)
     assert (ended, shown[-1]) == (status, output)

@@ -96,6 +96,8 @@ def supervise(
     """`first` is done while the children load, and before they begin."""
     try:
         first()
+        if stopping.is_set():
+            return
         for child in children:
             child.let_begin()
         while not all(child.is_ready() for child in children):

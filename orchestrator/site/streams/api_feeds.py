@@ -41,7 +41,7 @@ class TranscriptFeed(Feed):
         yield Frame("snapshot", serializers.page_json(transcript.page(self._task)))
 
     def frames(self, batch: Batch) -> Iterator[Frame]:
-        for message in self._task.messages.for_display().filter(
+        for message in self._task.messages.for_a_stream().filter(
             pk__in=batch.subjects(MessageChanged)
         ):
             yield Frame("message", serializers.message_json(message))

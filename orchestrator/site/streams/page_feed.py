@@ -123,7 +123,7 @@ class PageFeed(Feed):
         if tasks and (turn_of := dict(chips.values_list("pk", "turn"))):
             blocks = Message.objects.filter(turn__in=turn_of.values(), role=Role.SUGGESTIONS)
             ids = [*ids, *turn_of, *blocks.values_list("pk", flat=True)]
-        return Message.objects.for_display().filter(pk__in=ids)
+        return Message.objects.for_a_stream().filter(pk__in=ids)
 
     def _totals(self, batch: Batch) -> Iterator[str]:
         if batch.subjects(TaskChanged) or batch.subjects(ProjectChanged):
