@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from chains import advancing, landing, planning, progress, restacking, revising
+from chains import advancing, counts, landing, planning, progress, restacking, revising
 from chains.forms import (
     ChainForm,
     MergeForm,
@@ -24,6 +24,7 @@ from tasks.waivers import person_who_waives
 def _response(chain: Chain, status: int = 200) -> HttpResponse:
     chain.refresh_from_db()
     now = progress.of(chain)
+    counts.refresh(now.steps)
     tasks = tasks_json(
         Task.objects.with_activity().filter(step__in=[step.pk for step in now.steps])
     )

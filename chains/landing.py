@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from chains import access, stack
+from chains import access, counts, stack
 from chains.models import Chain, StackLanding, Step, StepState
 from orchestrator.core import db, repository
 from orchestrator.core.errors import NotFound, Refusal
@@ -126,20 +126,10 @@ def _work_of(step: Step, *, is_top: bool) -> Changes:
 
 def _rider(step: Step, work: Changes) -> dict[str, Any]:
     step.task.refresh_from_db(fields=["content_epoch"])
-    own = _before_syncing(step.task) or work
-    counts = {"additions": own.additions, "deletions": own.deletions}
+    own = counts.before_syncing(step.task) or work
+    lines = {"additions": own.additions, "deletions": own.deletions}
     pins = {"head": work.head, "tree": work.tree, "epoch": step.task.content_epoch}
-    return {"task_id": step.pk, **pins, **counts}
-
-
-def _before_syncing(task: Task) -> Changes | None:
-    """A step's own change, if merges of the base lie on top. Their resolutions are no step's."""
-    folder, tip = task.project.folder, repository.branch_ref(task.branch)
-    if not task.stack_base or not repository.resolve(folder, f"{tip}^2"):
-        return None
-    while repository.resolve(folder, f"{tip}^2"):
-        tip += "^"
-    return Changes(task.stack_base, tip, tip, changes.between(folder, task.stack_base, tip))
+    return {"task_id": step.pk, **pins, **lines}
 
 
 def prepare_resolution(chain: Chain, task_id: int | None) -> Task:
@@ -157,8 +147,8 @@ def record_steps(landing: Landing) -> None:
     *riders, own = carried.riders if carried else [vars(landing)]
     landing.additions, landing.deletions = own["additions"], own["deletions"]
     landing.save()
-    counts = {"additions": landing.additions, "deletions": landing.deletions}
-    access.save_step(step, state=StepState.LANDED, pause="", **counts)
+    lines = {"additions": landing.additions, "deletions": landing.deletions}
+    access.save_step(step, state=StepState.LANDED, pause="", **lines)
     access.save_chain(step.chain, trouble="", trouble_at=None)
     step.fix_ups.update(is_open=False)
     worktree.save(landing.task, stack_base="", inherited_landing=None)

@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents import connections
-from chains import landing, planning, progress, revising, stack
+from chains import counts, landing, planning, progress, revising, stack
 from chains.api import find_chain
 from chains.forms import ChainForm, PageForm, StepForm, StepIdForm, ThroughForm
 from chains.models import FixUp, Step
@@ -81,6 +81,7 @@ def show_cards(request: HttpRequest, project_id: int) -> HttpResponse:
 def show_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
     chain = find_chain(chain_id)
     now, (holder, scope) = progress.of(chain), revising.comment_place(chain)
+    counts.refresh(now.steps)
     view = cleaned(DiffViewForm(request.GET)) | cleaned(PageForm(request.GET))
     started = [step for step in now.stack if step.task.branch]
     context = {

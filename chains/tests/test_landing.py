@@ -27,6 +27,18 @@ def test_the_bottom_lands_as_one_and_the_rest_later(project, repo, style):
     assert [task.changed for task in chain.tasks] == [{}] * 4
 
 
+def test_a_commit_by_hand_counts_for_its_own_step(pair, browser_client):
+    assert pair.of_steps("additions") == [1, 1]
+    pair[1].worktree.commit({"extra": "1\n2\n"})
+    pair[2].worktree.commit({"b": "1\n2\n3\n4\n"})
+    assert pair.of_steps("additions") == [3, 4]
+    pair.post("restack").settled()
+    assert pair.of_steps("additions") == [3, 4]
+    assert "+4<" in browser_client.get(f"/chains/{pair.id}").text
+    pair.post("merge")
+    assert list(map(counts, pair.tasks)) == [[(3, 0)], [(4, 0)]]
+
+
 def test_a_step_does_not_land_alone_with_work_that_its_diff_hides(pair, repo):
     assert pair[2].refusal("merge")["code"] == "chain_step"
     pair[1].post("merge")
