@@ -11,6 +11,7 @@ django_application = get_asgi_application()
 
 from orchestrator.core import gate, responses  # noqa: E402
 from orchestrator.site import assets  # noqa: E402
+from orchestrator.site.serving import in_flight  # noqa: E402
 from orchestrator.site.streams import routing  # noqa: E402
 from orchestrator.site.streams.consumer import StreamConsumer  # noqa: E402
 from services import hostnames  # noqa: E402
@@ -25,9 +26,11 @@ SOCKETS = {
 
 
 async def _our_own(scope: gate.Scope, receive: Any, send: Any) -> None:
-    if scope["type"] == "http":
-        chosen = stream_application if routing.is_stream(scope) else django_application
-        await chosen(scope, receive, send)
+    if scope["type"] == "http" and routing.is_stream(scope):
+        await stream_application(scope, receive, send)
+    elif scope["type"] == "http":
+        with in_flight.counted():
+            await django_application(scope, receive, send)
     elif socket := SOCKETS.get(scope["path"]):
         await socket(scope, receive, send)
     else:

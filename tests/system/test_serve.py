@@ -128,6 +128,16 @@ def test_ctrl_c_leaves_nothing_running(instance, repo):
     assert instance.errors.read_text() == ""
 
 
+def test_a_web_process_that_is_told_to_stop_first_answers_what_it_was_asked(instance, repo):
+    task = instance.start().add_project(repo).run("@write a.txt a")
+    web = instance.child("web")
+    repo.hook("commit-msg", f"kill -TERM {web.pid}")
+    task.post("merge")
+    wait_for(lambda: is_gone(web))
+    assert repo.read("a.txt") == "a\n"
+    assert "Traceback" not in instance.errors.read_text()
+
+
 def test_the_children_end_when_the_supervisor_is_killed(instance):
     children = [instance.start().child("web"), instance.child("worker")]
     instance.process.kill()

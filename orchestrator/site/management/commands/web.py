@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import sys
 from argparse import ArgumentParser
@@ -8,7 +9,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 from django.urls import get_resolver
 
-from orchestrator.site.serving import lifeline
+from orchestrator.site.serving import in_flight, lifeline
 from reviews import merging
 from tasks.landing import merge
 
@@ -24,6 +25,7 @@ class Command(BaseCommand):
         _leave_out_unused_modules()
         # Importing the server installs its reactor, so that comes first.
         from daphne.server import Server, reactor
+        from twisted.internet.defer import Deferred
 
         from orchestrator.asgi import application
 
@@ -33,13 +35,22 @@ class Command(BaseCommand):
         merging.settle_interrupted()
         listener = socket.socket(fileno=descriptor)
         listener.setblocking(False)
+        ports: list[Any] = []
 
         def adopt_socket() -> None:
             # Daphne's own `fd:` endpoint knows only IPv4.
-            reactor.adoptStreamPort(descriptor, listener.family, server.http_factory)
+            ports.append(reactor.adoptStreamPort(descriptor, listener.family, server.http_factory))
             lifeline.report_ready()
 
-        server = Server(
+        class PoliteServer(Server):  # type: ignore[misc]
+            def kill_all_applications(self) -> Deferred[Any]:
+                for port in ports:
+                    port.stopReading()
+                kill = super().kill_all_applications
+                answered = Deferred.fromFuture(asyncio.ensure_future(in_flight.answered()))
+                return answered.addCallback(lambda _: kill())
+
+        server = PoliteServer(
             application,
             endpoints=["adopted"],
             ready_callable=adopt_socket,
