@@ -3,6 +3,7 @@
 import logging
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from agents import accounts, registry
 from agents.contract import Connection, Driver, ModelChoice
 from agents.models import AgentChanged, AgentStatus, Login, Preferences
 from orchestrator.core import db, environment, events, jobs, locks, processes
-from orchestrator.core.errors import BadInput
+from orchestrator.core.errors import BadInput, Refusal
 
 CHECK_SECONDS = 120
 
@@ -134,7 +135,9 @@ def unchecked() -> list[Driver]:
 def for_a_page() -> list[Agent]:
     """`agents`, at once. The page hears of the unchecked ones through its stream."""
     if unchecked():
-        check_in_background()
+        with suppress(Refusal):  # the page is of use without the check
+            jobs.require_queue()
+            check_in_background()
     return agents()
 
 

@@ -31,6 +31,7 @@ _DEVICE_CODE = re.compile(r"^\s*([A-Z0-9]{4,}-[A-Z0-9]{4,})\s*$", re.MULTILINE)
 def begin(driver: Driver) -> None:
     if not driver.login_command():
         raise Refusal("no_login", f"{driver.label} cannot be signed in from here.")
+    jobs.require_queue()
     with db.write():
         cancel(driver)
         start_login(Login.objects.create(agent=driver.id).pk)

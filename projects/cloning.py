@@ -23,6 +23,7 @@ def request_clone(url: str, destination: Path | None = None, **options: Any) -> 
         raise BadInput(
             "folder_taken", f"{destination} already exists. Choose a new or empty folder."
         )
+    jobs.require_queue()
     with db.write(durable=True):
         folder = destination or _free_folder(url)
         clone = Clone.objects.create(url=url, destination=str(folder), options=options)

@@ -9,7 +9,7 @@ from tasks.planning import search_index
 from tests.support.databases import PostgresqlDatabase, SqliteDatabase
 from tests.support.instance import Instance
 from tests.support.reviews import Review, submit
-from tests.support.servers import free_port
+from tests.support.servers import a_redis, free_port
 
 
 def refusal(instance, *command):
@@ -112,3 +112,16 @@ def test_a_search_reads_the_index(home):
         cursor.execute(f"EXPLAIN {found.sql}", found.params)
         assert "tasks_message_text" in str(cursor.fetchall())
     connection.close()
+
+
+def test_without_redis_turns_go_on_and_what_needs_it_is_refused_whole(new_instance, repo):
+    with a_redis() as url:
+        new_instance.env["REDIS_URL"] = url
+        instance = new_instance.start()
+    assert instance.logged_in().get("/settings").status_code == 200
+    assert instance.add_project(repo).run().outcomes == ["ok"]
+    browser = instance.logged_in()
+    browser.headers["Content-Type"] = "application/x-www-form-urlencoded"
+    refused = instance.as_a_browser(browser)("/clones", f"default_agent=demo&url={repo.path}")
+    assert (refused.status_code, "Redis at REDIS_URL" in refused.text) == (409, True)
+    assert instance.query("SELECT 1 FROM projects_clone") == []

@@ -69,9 +69,7 @@ def running(folder, program, *arguments, answers):
 def servers():
     """Yields the variables that point the tests at them."""
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="orchestrator-")))
-        if USER:
-            shutil.chown(folder, USER)
+        folder = stack.enter_context(_servers_folder())
         initdb = [find("initdb"), "-D", "data", "-U", "test", "-A", "trust", "-N", "-E", "UTF8"]
         subprocess.run(
             [*initdb, "--locale=C.UTF-8"],
@@ -91,11 +89,26 @@ def servers():
             *(f"--{each}" for each in THROWAWAY),
         ]
         stack.enter_context(running(folder, "postgres", *options, answers=lambda: _opens(database)))
-        queue = f"redis://127.0.0.1:{(port := free_port())}/0"
-        options = ["--bind", "127.0.0.1", "--port", port, "--save", ""]
-        ping = redis.from_url(queue).ping
-        stack.enter_context(running(folder, "redis-server", *options, answers=ping))
-        yield {"TEST_POSTGRESQL": database, "TEST_REDIS": queue}
+        yield {"TEST_POSTGRESQL": database, "TEST_REDIS": stack.enter_context(a_redis())}
+
+
+@contextmanager
+def a_redis():
+    url = f"redis://127.0.0.1:{(port := free_port())}/0"
+    options = ["--bind", "127.0.0.1", "--port", port, "--save", ""]
+    with (
+        _servers_folder() as folder,
+        running(folder, "redis-server", *options, answers=redis.from_url(url).ping),
+    ):
+        yield url
+
+
+@contextmanager
+def _servers_folder():
+    with tempfile.TemporaryDirectory(prefix="orchestrator-") as folder:
+        if USER:
+            shutil.chown(folder, USER)
+        yield Path(folder)
 
 
 def _opens(url):
