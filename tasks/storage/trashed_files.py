@@ -1,5 +1,6 @@
 """Moves a task's folder, its registration with git and its branch into the trash, and back."""
 
+import itertools
 import os
 import shutil
 from contextlib import suppress
@@ -17,13 +18,17 @@ def folder_of(task: Task) -> Path:
     return Path(settings.HOME.trash, f"{task.pk}-{task.key}")
 
 
+def holds_worktree(task: Task) -> bool:
+    return os.path.lexists(folder_of(task) / "files")
+
+
 def has_repository(task: Task) -> bool:
     return (task.project.folder / ".git").exists()
 
 
 def _registration(task: Task) -> Path | None:
     """Git's own folder for the worktree. It holds the index, and the submodules' repositories."""
-    for link in repository.common_dir(task.project.folder).glob("worktrees/*/gitdir"):
+    for link in repository.common_dir(task.project.folder).glob("worktrees/[!.]*/gitdir"):
         if (link.parent / link.read_text().strip()).resolve() == (task.folder / ".git").resolve():
             return link.parent
     return None
@@ -75,7 +80,7 @@ def _carry(source: Path, destination: Path) -> None:
 
 def move_back(task: Task) -> None:
     kept = folder_of(task)
-    if os.path.lexists(kept / "files"):
+    if holds_worktree(task):
         task.folder.parent.mkdir(parents=True, exist_ok=True)
         (kept / "files").rename(task.folder)
     if task.branch:
@@ -86,11 +91,23 @@ def move_back(task: Task) -> None:
             )
         with checkout.registration_lock(task.project):
             for registration in kept.glob("git/[!.]*"):
-                worktrees = repository.common_dir(task.project.folder) / "worktrees"
-                worktrees.mkdir(exist_ok=True)
-                _carry(registration, worktrees / registration.name)
+                _register(task, registration)
         _bring_branch_back(task)
     folders.remove(kept)
+
+
+def _register(task: Task, kept: Path) -> None:
+    """Both links are written anew: a restored backup may have moved either end."""
+    link, worktrees = task.folder / ".git", repository.common_dir(task.project.folder) / "worktrees"
+    worktrees.mkdir(exist_ok=True)
+    names = itertools.chain([kept.name], (f"{kept.name}{n}" for n in itertools.count(1)))
+    place = _registration(task) or next(
+        worktrees / name for name in names if not (worktrees / name).exists()
+    )
+    (kept / "gitdir").write_text(f"{link.resolve()}\n")
+    if link.is_file() and not task.folder.is_symlink():
+        link.write_text(f"gitdir: {place}\n")
+    _carry(kept, place)
 
 
 def _bring_branch_back(task: Task) -> None:

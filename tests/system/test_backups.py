@@ -26,7 +26,9 @@ def test_a_backup_under_load_comes_back_whole_in_a_fresh_clone(
     Review(reviewed, instance.as_a_browser()).do("accept")
     attachment = reviewed.attach("note.txt", b"A note")
     live = project.start(f"@write b.txt two\n@run rm README.md\n{HOLD}").wrote("started")
-    project.run(f"@run ln -s {repo.path} link").delete()
+    repo.write({".git/info/exclude": ".env\n"})
+    trashed = project.run(f"@run ln -s {repo.path} link\n@write .env KEY=mine")
+    trashed.delete()
     project.start("@stream 3000 20")
     (instance.home / "keys").mkdir()
     (instance.home / "keys/claude").write_text("sk-never-backed-up")
@@ -56,9 +58,15 @@ def test_a_backup_under_load_comes_back_whole_in_a_fresh_clone(
     assert f"The backup's is at refs/orchestrator/restored/{landed}" in restored.stdout
     assert clone.state() == before[0]
     clone.git("merge", "--ff-only", landed)
-    reviewed.api = live.api = elsewhere.start()
+    reviewed.api = live.api = trashed.api = elsewhere.start()
     assert (reviewed.messages(), Review(reviewed, None).artifact()) == (said, patch)
     assert elsewhere.request("GET", f"{reviewed.path}/attachments/{attachment}").text == "A note"
     assert live.changed == {"README.md": "deleted", "b.txt": "added", "started": "added"}
+    clone.write({".git/info/exclude": ".env\n"})
+    branch = trashed.api.query(f"SELECT branch FROM tasks_task WHERE id = {trashed.id}")[0][0]
+    trashed.post("restore")
+    trashed.send("@write more.txt x").settled()
+    assert trashed.changed == {"link": "added", "more.txt": "added"}
+    assert (trashed["branch"], trashed.worktree.read(".env")) == (branch, "KEY=mine\n")
     reviewed.post("merge")
     assert clone.read("a.txt") == "one\n"

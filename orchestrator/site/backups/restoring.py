@@ -21,6 +21,7 @@ from projects.models import Project
 from reviews.capture import marker
 from tasks import transcript
 from tasks.models import Landing, Role, Task
+from tasks.storage import trashed_files
 from tasks.worktrees import checkout
 
 Tell = Callable[[str], None]
@@ -124,7 +125,11 @@ def _point_rows_at(places: dict[int, Path], manifest: Manifest) -> None:
         for pk, place in places.items():
             Project.with_trash.filter(pk=pk).update(path=str(place))
         here = Replace("worktree", Value(manifest.home), Value(str(settings.HOME.path)))
-        Task.with_trash.update(worktree=here, worktree_ready=False, is_prepared=False)
+        Task.with_trash.update(worktree=here)
+        # The trash has come back whole. A folder that counts as unready would be cleared away.
+        trashed = Task.with_trash.exclude(trashed_at=None)
+        whole = [task.pk for task in trashed if trashed_files.holds_worktree(task)]
+        Task.with_trash.exclude(pk__in=whole).update(worktree_ready=False, is_prepared=False)
         # No half-done merge of then may be taken back out of a checkout of now.
         Landing.objects.update(checkout="")
 
