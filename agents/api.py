@@ -14,13 +14,13 @@ def list_agents(request: HttpRequest) -> HttpResponse:
 
 
 def update_agent(request: HttpRequest, agent: str) -> HttpResponse:
-    driver = registry.get(agent)
+    driver = registry.find(agent)
     actions.save_settings(driver, api.read(request, DriverSettingsForm, driver=driver))
     return JsonResponse(_agent_json(connections.get(agent)))
 
 
 def verify_agent(request: HttpRequest, agent: str) -> HttpResponse:
-    actions.verify(registry.get(agent))
+    actions.verify(registry.find(agent))
     return JsonResponse(_agent_json(connections.get(agent)))
 
 

@@ -7,7 +7,7 @@ from agents.drivers.acp import AcpDriver
 from agents.drivers.claude import ClaudeDriver
 from agents.drivers.codex import CodexDriver
 from agents.drivers.demo import DemoDriver
-from orchestrator.core.errors import Refusal
+from orchestrator.core.errors import NotFound, Refusal
 
 DRIVERS: tuple[Driver, ...] = (ClaudeDriver(), CodexDriver(), AcpDriver(), DemoDriver())
 
@@ -24,6 +24,14 @@ def get(agent: str) -> Driver:
         if driver.id == agent:
             return driver
     raise Refusal("unknown_agent", f"The agent “{agent}” is not available. Choose another one.")
+
+
+def find(agent: str) -> Driver:
+    """For one that a URL names."""
+    try:
+        return get(agent)
+    except Refusal as refusal:
+        raise NotFound("not_found", refusal.message) from None
 
 
 def label(agent: str) -> str:

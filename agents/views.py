@@ -15,24 +15,24 @@ def button(action: Callable[[Driver], object], news: str = "") -> View:
     """The view for an action that takes nothing but the agent."""
 
     def view(request: HttpRequest, agent: str) -> HttpResponse:
-        action(registry.get(agent))
+        action(registry.find(agent))
         return done(news)
 
     return view
 
 
 def save_key(request: HttpRequest, agent: str) -> HttpResponse:
-    actions.save_key(registry.get(agent), **cleaned(KeyForm(request.POST)))
+    actions.save_key(registry.find(agent), **cleaned(KeyForm(request.POST)))
     return done("The key is saved.")
 
 
 def paste_code(request: HttpRequest, agent: str) -> HttpResponse:
-    logins.paste_code(registry.get(agent), **cleaned(CodeForm(request.POST)))
+    logins.paste_code(registry.find(agent), **cleaned(CodeForm(request.POST)))
     return done("Checking the code…")
 
 
 def save_settings(request: HttpRequest, agent: str) -> HttpResponse:
-    driver = registry.get(agent)
+    driver = registry.find(agent)
     actions.save_settings(driver, cleaned(DriverSettingsForm(request.POST, driver)))
     return done("Saved.")
 

@@ -11,7 +11,7 @@ from chains.models import Chain
 from reviews import carrying
 from tasks.landing import checks, committing, merge
 from tasks.models import Task
-from tasks.worktrees import access, bases, repair
+from tasks.worktrees import access, bases
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def load(task: Task, chain: Chain | None, tree: str, start: str = "", message: s
     merge.require_local_landing(task)
     if not task.branch:
         raise checks.nothing_to_land()
-    repair.ensure(task)
+    checks.ensure_worktree(task)
     tasks = _steps_through(chain, task) if chain else [task]
     work = checks.work_to_land(task, bases.of(task), tree, start)
     to_carry = [case for each in tasks for case in carrying.cases(each)]

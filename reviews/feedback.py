@@ -63,6 +63,8 @@ def _lost(request: Request) -> Action | None:
 
 
 def is_worth_retrying(request: Request) -> bool:
+    if request.state in (State.ACCEPTED, State.WAIVED):
+        return False
     lost = _lost(request)
     return lost is not None and lost.error_code != "generation_changed"
 

@@ -15,6 +15,7 @@ from tasks.attention import notifications
 from tasks.events import TaskChanged
 from tasks.guards import Step
 from tasks.insights import tallies
+from tasks.landing import pull_requests
 from tasks.models import Automation, Role, Status, Task, WorktreePreferences
 from tasks.models.task import CLOSED_STATUSES, UNSTARTED_STATUSES
 from tasks.planning import dependencies
@@ -86,6 +87,8 @@ def check_changes(task: Task, changes: Mapping[str, Any]) -> None:
     """Whoever calls `update_task` inside a transaction calls this before it."""
     if changes.get("status") in CLOSED_STATUSES and changes["status"] != task.status:
         guards.check(task, Step.CLOSE)
+        if changes["status"] == Status.CANCELLED:
+            pull_requests.call_off_auto_merge(task)
 
 
 def _on_status_change(task: Task, status: str) -> dict[str, Any]:
@@ -112,6 +115,7 @@ def retarget(task: Task, base_branch: str) -> None:
     if base_branch == task.branch:
         raise BadInput("own_branch", "A task cannot land on its own branch.")
     with access.between_turns(task):
+        pull_requests.call_off_auto_merge(task)
         access.advance_epoch(task)
         access.save(
             task, base_branch=base_branch, has_own_base=base_branch != task.project.base_branch

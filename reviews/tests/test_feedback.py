@@ -103,3 +103,4 @@ def test_feedback_that_a_waiver_has_overtaken_starts_no_turn_and_is_kept(busy):
     busy.do("waive").task.release()
     wait_for(lambda: busy.actions[0]["errorCode"] == "launch_blocked")
     assert (busy.task.outcomes, "@say Fixed" in busy.task.texts("notice")[-1]) == (["ok"], True)
+    assert "retry_feedback" not in busy["allowedActions"]

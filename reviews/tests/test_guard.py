@@ -97,6 +97,12 @@ def test_a_blocker_that_changed_after_it_ended_keeps_blocking(review, project, s
     assert dependent["blocked"] is False
 
 
+def test_a_first_turn_looks_at_its_blockers_again_whatever_its_status(review, project):
+    review.do("accept").task.edit(status="done").worktree.write({"b.txt": "b"})
+    dependent = project.create(dependsOn=[review.task.id]).edit(status="in_progress")
+    assert dependent.refusal("messages")["code"] == "blocked"
+
+
 def test_the_sweep_skips_it_and_an_accepted_one_is_retired_with_its_checkout(review):
     WorktreePreferences.objects.create(pk=1, reclaim_after_days=1)
     Task.objects.update(active_at=timezone.now() - timedelta(days=2))

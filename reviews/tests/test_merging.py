@@ -175,6 +175,12 @@ def test_a_landing_leaves_a_retired_review_satisfied(review, project):
     dependent.began()
 
 
+def test_asking_again_to_land_a_reclaimed_task_leaves_its_review_landed(review):
+    task = review.do("accept").do("merge").task.post("reclaim")
+    assert [task.refusal(route)["code"] for route in ("merge", "land")] == ["nothing_to_merge"] * 2
+    assert (review["applicability"], task["worktree"]) == ("landed", None)
+
+
 def test_a_base_that_was_replaced_needs_a_new_revision(review, project, repo):
     review.do("accept")
     repo.git("branch", "-m", "trunk")

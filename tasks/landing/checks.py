@@ -8,12 +8,21 @@ from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from tasks import hooks
-from tasks.models import Task
-from tasks.worktrees import changes, repair, snapshots
+from tasks.models import Status, Task
+from tasks.worktrees import bases, changes, repair, snapshots
 from tasks.worktrees.bases import Base
 from tasks.worktrees.changes import SUBMODULE_MODE, Changes
 
 _MARKER = "^(<<<<<<<|>>>>>>>)( |\r?$)"
+
+
+def ensure_worktree(task: Task) -> None:
+    """Not for a landed task that is asked again: a new checkout would outdate its review."""
+    if not task.worktree_ready and task.branch:
+        work = changes.current(task, base := bases.of(task))
+        if not has_work(task, base, work) if work else task.status == Status.DONE:
+            raise nothing_to_land()
+    repair.ensure(task)
 
 
 def work_to_land(task: Task, base: Base, tree: str, start: str) -> Changes:

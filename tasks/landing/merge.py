@@ -16,7 +16,7 @@ from tasks.guards import Step
 from tasks.landing import base_branch, checks, committing, leftovers, records
 from tasks.models import Landing, LandingState, Role, Task
 from tasks.storage import reclaiming
-from tasks.worktrees import access, bases, repair, snapshots
+from tasks.worktrees import access, bases, snapshots
 from tasks.worktrees.bases import Base
 
 Pins = tuple[str, str] | None
@@ -94,7 +94,7 @@ def rehearse(task: Task, base: Base, head: str) -> str:
 def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins, result: str) -> None:
     task = landing.task
     folder = task.project.folder
-    repair.ensure(task)
+    checks.ensure_worktree(task)
     guards.check(task, Step.LAND, rows_only=True)  # a repair may have advanced its epoch
     work = checks.work_to_land(task, bases.of(task), tree, start)
     is_committed = work.tree == repository.tree_of(folder, work.head)

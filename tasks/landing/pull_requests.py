@@ -15,7 +15,7 @@ from tasks.guards import Step
 from tasks.landing import checks, committing, github, pull_request_poll
 from tasks.models import PullRequest, PullRequestState, Role, Task
 from tasks.turns.actions import send_message
-from tasks.worktrees import access, bases, remote, repair, snapshots
+from tasks.worktrees import access, bases, remote, snapshots
 from tasks.worktrees.bases import Base
 from tasks.worktrees.remote import Upstream
 
@@ -38,7 +38,7 @@ def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") ->
         if not task.branch:
             raise checks.nothing_to_land()
         guards.check(task, Step.PUBLISH)
-        repair.ensure(task)
+        checks.ensure_worktree(task)
         if not (upstream := remote.upstream_of(folder, task.base_branch)):
             raise Refusal("no_remote", "This repository has no remote to open a pull request on.")
         which = _repository_option(task, upstream)
@@ -172,7 +172,7 @@ def merge(
     """`auto` leaves it to GitHub, once its checks and reviews allow."""
     with access.between_turns(task):
         pull_request = _require_open(task)
-        repair.ensure(task)
+        checks.ensure_worktree(task)
         guards.check(task, Step.LAND)
         work = checks.work_to_land(task, bases.of(task), tree, base)
         pushed = (pull_request.tree, pull_request.base_branch, pull_request.head)

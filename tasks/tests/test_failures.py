@@ -79,6 +79,10 @@ def test_ten_failed_logins_are_one_notice_and_one_reconnect_resumes_them_in_stag
     assert "Reconnect" not in browser_client.get(f"/projects/{project.id}").text
 
 
+def test_an_agent_that_does_not_exist_is_not_found(api):
+    assert api.refusal("POST", "/api/agents/nobody/verify", status=404)["code"] == "not_found"
+
+
 def test_reconnect_resumes_nothing_while_the_login_still_fails(model, project, api):
     model.outage = "401"
     task = project.run(agent="claude")

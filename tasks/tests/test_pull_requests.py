@@ -183,10 +183,13 @@ def test_a_base_that_the_remote_lacks_is_never_pushed_along(task, repo, origin):
     assert origin.bare.git("branch", "--format=%(refname:short)") == "main"
 
 
-def test_deleting_a_task_calls_its_auto_merge_off(task, github):
+@pytest.mark.parametrize("change", [None, {"status": "cancelled"}, {"baseBranch": "next"}])
+def test_deleting_cancelling_or_retargeting_calls_auto_merge_off(task, github, repo, change):
+    repo.git("branch", "next")
     task.post("pull-request")
     github.check("")
-    task.post("pull-request/merge", auto=True).delete()
+    task.post("pull-request/merge", auto=True)
+    task.edit(**change) if change else task.delete()
     github.check("SUCCESS")
     assert github.state["pulls"][0]["state"] == "OPEN"
 

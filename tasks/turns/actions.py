@@ -16,7 +16,6 @@ from tasks import attachments as files
 from tasks import transcript
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Role, Task, TurnState
-from tasks.models.task import UNSTARTED_STATUSES
 from tasks.planning import dependencies
 from tasks.turns import handoffs, lifecycle, prompts, settling
 from tasks.worktrees import access
@@ -32,7 +31,7 @@ def send_message(
 ) -> None:
     """Start a turn, or queue behind the live one. A new or just cleared task needs no text."""
     registry.get(task.agent)
-    if task.status in UNSTARTED_STATUSES:
+    if not task.turns.exists():
         dependencies.revalidate(task)
     with db.write(durable=True):
         task.refresh_from_db()

@@ -41,6 +41,16 @@ def test_a_reader_that_comes_back_gets_what_it_missed(instance, repo):
     assert seen[2][1]["attention"] == ["turn_failure"]
 
 
+def test_a_deleted_task_is_announced_with_what_still_needs_you(instance, repo):
+    project = instance.start().add_project(repo)
+    task, _ = project.run("@fail 500"), project.run("@fail 500")
+    with instance.stream("/api/events") as events:
+        next(events)
+        task.delete()
+        *_, (_, data, _) = read_until(events, lambda name, _: name == "task_deleted")
+    assert data == {"id": task.id, "projectId": project.id, "projectAwaiting": 1}
+
+
 def test_streams_are_refused_as_other_routes_are(instance):
     instance.start()
     headers = {"Authorization": f"Bearer {instance.token}", "Accept": "text/event-stream"}

@@ -23,11 +23,17 @@ class LifecycleFeed(Feed):
                     names[event.kind], {"taskId": turn.task_id, **serializers.turn_json(turn)}
                 )
         if changed := batch.subjects(TaskChanged):
+            # Before the counts, which could otherwise still have them.
+            trashed = Task.with_trash.filter(pk__in=changed).exclude(trashed_at=None)
+            deleted = list(trashed.values_list("pk", "project"))
             with items.read_once():
                 awaiting = workspace.needs_by_project()
                 tasks = serializers.tasks_json(Task.objects.with_activity().filter(pk__in=changed))
             for task in tasks:
                 yield Frame("task", task | {"projectAwaiting": awaiting.get(task["projectId"], 0)})
+            for task_id, project in deleted:
+                about = {"projectId": project, "projectAwaiting": awaiting.get(project, 0)}
+                yield Frame("task_deleted", {"id": task_id, **about})
 
 
 class TranscriptFeed(Feed):
