@@ -14,6 +14,7 @@ def counts(task):
 @pytest.mark.parametrize("syncs", [False, True])
 def test_a_task_lands_again_and_again_and_landed_work_never_reappears(project, repo, style, syncs):
     task = project.edit(mergeStyle=style).run("@write a.txt one\\ntwo\n@write b.txt b")
+    task.worktree.commit({"b.txt": "b\n"})  # or within one second, its squash is the same commit
     task.post("merge", message="First")
     assert (task.changed, counts(task)) == ({}, (0, 0))
     repo.commit({"b.txt": "changed by the person\n"})

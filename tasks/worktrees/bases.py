@@ -62,6 +62,10 @@ class Base:
         start, *others = found
         if not others:
             return start
+        # Or git would merge the squashed work anew, against whatever has become of it since.
+        start, *others = (
+            each if self.lacks_squash(each) else self._grafted(each) for each in found
+        )
         for other in others:
             tree = repository.merged_tree(self.folder, start, other)[0]
             start = commits.bookkeeping(self.folder, tree, [start, other], "Both")
@@ -75,7 +79,10 @@ class Base:
 
     def for_merging(self, tip: str, head: str) -> str:
         """`tip`, or a throwaway commit with its files that also descends from the squashed work."""
-        if not self.squashed or not self.lacks_squash(head):
+        return self._grafted(tip) if self.lacks_squash(head) else tip
+
+    def _grafted(self, tip: str) -> str:
+        if not self.squashed:
             return tip
         return commits.bookkeeping(self.folder, f"{tip}^{{tree}}", [tip, self.squashed], "Squashed")
 
