@@ -51,7 +51,7 @@ def other(name: str, arguments: Any) -> ToolUse:
 def diff_between(old: str, new: str) -> str:
     if not old:
         return patches.whole_file(new, "+")
-    before, after = (text.removesuffix("\n").split("\n") for text in (old, new))
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     return "".join(
         f"{line}\n" for line in list(difflib.unified_diff(before, after, lineterm=""))[2:]
     )

@@ -103,9 +103,10 @@ def test_a_reply_reaches_the_model(start, model):
     assert "A deep MAUVE" in model.last_request
 
 
-def test_the_reason_for_a_denial_reaches_the_model(start, model):
+@pytest.mark.parametrize("allowed", [False, True])
+def test_the_note_on_a_verdict_reaches_the_model(start, model, allowed):
     turn = start("@run touch made\n@sleep 1", mode=Mode.ASK)
-    turn.run.answer(turn.until(Asked).ask_id, Verdict(False, "Use the MAKEFILE."))
+    turn.run.answer(turn.until(Asked).ask_id, Verdict(allowed, "Use the MAKEFILE."))
     turn.succeed()
     assert "Use the MAKEFILE." in model.last_request
 

@@ -40,7 +40,11 @@ _PLAN_MODE = (
 
 
 def for_turn(
-    request: TurnRequest, host: Host, scratch: Path, on_error: Callable[[str], None]
+    request: TurnRequest,
+    host: Host,
+    decider: Permissions,
+    scratch: Path,
+    on_error: Callable[[str], None],
 ) -> ClaudeAgentOptions:
     # In a file, because an argument has a size limit and shows in the process list.
     instructions_file = scratch / "instructions.md"
@@ -71,7 +75,7 @@ def for_turn(
             }
         ),
         permission_mode="plan" if request.mode is Mode.PLAN else "default",
-        can_use_tool=Permissions(request, host).decide,
+        can_use_tool=decider.decide,
         disallowed_tools=_DISALLOWED_TOOLS,
         mcp_servers={tools.SERVER_NAME: ours} if request.tools else {},
         # Otherwise a prompt that starts with / is a command, and @path inlines any file.

@@ -4,6 +4,7 @@ The CLI's own bypass mode is never used: it refuses to run as root, and would no
 about an edit outside the worktree.
 """
 
+import asyncio
 import json
 from contextlib import suppress
 from typing import Any
@@ -43,6 +44,7 @@ def rules_to_ask(request: TurnRequest) -> list[str]:
 class Permissions:
     def __init__(self, request: TurnRequest, host: Host) -> None:
         self._request, self._host = request, host
+        self.notes = asyncio.Queue[str]()  # an approval has no room for one
 
     async def decide(
         self, name: str, arguments: dict[str, Any], context: ToolPermissionContext
@@ -73,10 +75,12 @@ class Permissions:
         )
         if mode is Mode.AUTO and not outside:
             return PermissionResultAllow()
-        use = tool_calls.describe(directory, name, arguments)
+        use = await asyncio.to_thread(tool_calls.to_approve, directory, name, arguments)
         reason = tool_use.OUTSIDE_THE_WORKTREE if outside else ""
         verdict = await self._host.request(Permission(use, reason))
         if verdict.allowed:
+            if verdict.note:
+                self.notes.put_nowait(verdict.note)
             return PermissionResultAllow()
         return PermissionResultDeny(message=f"The person denied this. {verdict.note}".strip())
 

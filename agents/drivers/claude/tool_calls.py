@@ -1,5 +1,8 @@
 """Claude's tool calls and results in the normalised form."""
 
+import os
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +12,7 @@ from agents.tool_use import ToolKind, ToolUse
 
 OUR_PREFIX = f"mcp__{tools.SERVER_NAME}__"
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_MOST_COMPARED_BYTES = 2**20
 _SIMPLE_TOOLS = {  # name: kind, title, the argument that is its subject
     "Glob": (ToolKind.SEARCH, "Find files", "pattern"),
     "Grep": (ToolKind.SEARCH, "Search", "pattern"),
@@ -38,6 +42,24 @@ def describe(directory: Path, name: str, arguments: dict[str, Any]) -> ToolUse:
         return tool_use.describe(ToolKind.READ, "Read", path)
     title = "Write" if name == "Write" else "Edit"
     return tool_use.describe(ToolKind.EDIT, title, path, diff=_requested_diff(arguments))
+
+
+def to_approve(directory: Path, name: str, arguments: dict[str, Any]) -> ToolUse:
+    """With what would become of the file. A request names only its own piece of it."""
+    use = describe(directory, name, arguments)
+    file = directory / use.detail
+    if name not in ("Write", "Edit") or not os.path.isfile(file):  # noqa: PTH113 - never raises
+        return use
+    old, new = (str(arguments.get(key, "")) for key in ("old_string", "new_string"))
+    is_everywhere = bool(arguments.get("replace_all"))
+    title = "Overwrite" if name == "Write" else "Edit every match" if is_everywhere else use.title
+    with suppress(OSError):
+        if file.stat().st_size <= _MOST_COMPARED_BYTES:
+            before = file.read_text(encoding="utf-8-sig", errors="replace")
+            after = before.replace(old, new, -1 if is_everywhere else 1)
+            after = str(arguments.get("content", "")) if name == "Write" else after
+            return replace(use, title=title, diff=tool_use.diff_between(before, after) or use.diff)
+    return replace(use, title=title)
 
 
 def _requested_diff(arguments: dict[str, Any]) -> str:

@@ -21,6 +21,7 @@ from claude_agent_sdk import (
 
 from agents.contract import Host, Image, TurnRequest
 from agents.drivers.claude import options
+from agents.drivers.claude.permissions import Permissions
 from agents.drivers.claude.translator import Translator
 from agents.events import ContextFilled, FailureKind, MessageTaken, Notice, TurnFailed
 
@@ -31,12 +32,13 @@ _INTERRUPT_SECONDS = 0.6
 
 async def run(request: TurnRequest, host: Host) -> None:
     errors: deque[str] = deque(maxlen=20)
+    decider = Permissions(request, host)
     with tempfile.TemporaryDirectory(prefix="orchestrator-") as scratch:
         try:
             async with ClaudeSDKClient(
-                options.for_turn(request, host, Path(scratch), errors.append)
+                options.for_turn(request, host, decider, Path(scratch), errors.append)
             ) as client:
-                await _Turn(client, request, host).run()
+                await _Turn(client, request, host).run(decider.notes)
         except ClaudeSDKError as error:
             detail = "\n".join(errors) or str(error)
             lost = "No conversation found" in f"{detail} {error}"
@@ -51,18 +53,20 @@ class _Turn:
     def __init__(self, client: ClaudeSDKClient, request: TurnRequest, host: Host) -> None:
         self._client, self._request, self._host = client, request, host
         self._translator = Translator(request, host)
-        self._untaken: dict[str, int] = {}
+        self._untaken: dict[str, int | None] = {}  # with the message's id, if it has one
         self._background: list[str] = []
         self._idle = self._awaiting_result = False
 
-    async def run(self) -> None:
+    async def run(self, notes: asyncio.Queue[str]) -> None:
         await self._send(str(uuid.uuid4()), self._request.prompt, self._request.images)
-        steering = asyncio.create_task(self._pass_on_interjections())
+        passing_on = (self._pass_on_interjections(), self._pass_on_notes(notes))
+        steering = list(map(asyncio.create_task, passing_on))
         try:
             await self._follow()
             await self._report_context()
         finally:
-            steering.cancel()
+            for each in steering:
+                each.cancel()
             await self._interrupt_if_busy()
 
     async def _follow(self) -> None:
@@ -88,7 +92,8 @@ class _Turn:
         """How much longer to wait for the CLI to get busy again, if this message decides that."""
         match message:
             case UserMessage(uuid=str(echoed)) if echoed in self._untaken:
-                self._host.report(MessageTaken(self._untaken.pop(echoed)))
+                if (message_id := self._untaken.pop(echoed)) is not None:
+                    self._host.report(MessageTaken(message_id))
             case SystemMessage(subtype="init") | ResultMessage():
                 self._awaiting_result = isinstance(message, SystemMessage)
             case SystemMessage(subtype="background_tasks_changed", data={"tasks": tasks}):
@@ -136,6 +141,12 @@ class _Turn:
             interjection, key = await self._host.next_interjection(), str(uuid.uuid4())
             self._untaken[key] = interjection.message_id
             await self._send(key, interjection.text, interjection.images)
+
+    async def _pass_on_notes(self, notes: asyncio.Queue[str]) -> None:
+        while True:
+            note, key = await notes.get(), str(uuid.uuid4())
+            self._untaken[key] = None
+            await self._send(key, note, ())
 
     async def _send(self, key: str, text: str, images: Sequence[Image]) -> None:
         async def one_message() -> AsyncIterator[dict[str, Any]]:

@@ -17,7 +17,10 @@ def totals_of(result: ResultMessage) -> Totals:
     cached = sum(each["cacheReadInputTokens"] for each in models)
     fresh = sum(each["inputTokens"] + each["cacheCreationInputTokens"] for each in models)
     output = sum(each["outputTokens"] for each in models)
+    # For a model that it does not know, the CLI makes a price up.
+    unpriced = (each for each in models if each.get("costBasis") == "unknown")
     return {
+        "unpriced": sum(each["inputTokens"] + each["outputTokens"] for each in unpriced),
         "input": fresh + cached,
         "cached": cached,
         "output": output,
@@ -37,9 +40,5 @@ def spent(result: ResultMessage, before: Mapping[str, float], model: str) -> Spe
         # A CLI that was killed has forgotten part of its totals. This turn's own count stands.
         cached, output = own.get("cache_read_input_tokens") or 0, own.get("output_tokens") or 0
         return pricing.estimate(model, input_tokens(own), cached, output)
-    # For a model that it does not know, the CLI makes a price up.
-    guessed = any(
-        each.get("costBasis") == "unknown" for each in (result.model_usage or {}).values()
-    )
-    cost = None if guessed else Decimal(f"{change['cost']:.6f}")
+    cost = None if change["unpriced"] else Decimal(f"{change['cost']:.6f}")
     return Spent(int(change["input"]), int(change["cached"]), int(change["output"]), cost)
