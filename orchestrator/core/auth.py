@@ -61,6 +61,8 @@ def owner() -> User:
 
 
 def start_session(request: HttpRequest) -> None:
+    if request.user.is_authenticated:
+        return  # a new login changes the forgery token, which its open tabs still hold
     auth.login(request, owner())
     request.session["browser"] = request.headers.get("User-Agent", "")[:300]
     request.session["since"] = timezone.now().timestamp()

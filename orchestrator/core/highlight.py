@@ -19,6 +19,11 @@ Runs = list[tuple[str, str]]  # one line, as pieces of text and their CSS classe
 MOST_CHARACTERS = 200_000
 LONGEST_LINE = 2_000
 
+# Where one of these is the change, it needs something to be seen by.
+_SIGNS = {
+    ord(character): f'<i data-sign="{sign}"></i>{character}'
+    for character, sign in (("\r", "CR"), ("\ufeff", "BOM"))
+}
 _CLASSES = {
     token.Comment: "c",
     token.Keyword: "k",
@@ -81,8 +86,10 @@ def paint(runs: Runs, marks: Sequence[tuple[int, int]] = ()) -> SafeString:
         cuts = [at, *(edge for edge in edges if at < edge < at + len(piece)), at + len(piece)]
         for start, end in pairwise(cuts):
             part = str(escape(piece[start - at : end - at]))
+            is_marked = part and bisect(edges, start) % 2
+            part = part.translate(_SIGNS) if is_marked else part
             part = f'<span class="{name}">{part}</span>' if name and part else part
-            html.append(f"<mark>{part}</mark>" if part and bisect(edges, start) % 2 else part)
+            html.append(f"<mark>{part}</mark>" if is_marked else part)
         at += len(piece)
     return SafeString("".join(html))
 

@@ -5,7 +5,7 @@ import { openDialog } from "./dialog.js";
 import { find, findAll, on, when } from "./dom.js";
 
 const CODE_LENGTH = 500;
-const codeOf = (row) => row.textContent.slice(0, CODE_LENGTH).trimEnd();
+const codeOf = (row) => row.textContent.replace(/^\uFEFF/, "").slice(0, CODE_LENGTH).trimEnd();
 
 function comment(element, place = {}) {
   const { commentUrl, scope = "" } = element.closest("[data-comment-url]").dataset;

@@ -15,7 +15,7 @@ const REFUSALS = [400, 404, 409, 413];
 
 const outbox = () => keysStartingWith("outbox:").map((key) => ({ key, ...recall(key) }));
 let sending = false;
-let stalled = false;
+let stalled = null; // the failure that holds the outbox up
 let retry;
 
 on("submit", ".composer", async (form, event) => {
@@ -48,7 +48,8 @@ function attachmentsToSend(form) {
 on("keydown", ".composer textarea", (field, event) => {
   const modified = event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
   const hasKeyboard = matchMedia("(hover: hover)").matches;
-  if (event.key === "Enter" && hasKeyboard && !modified && !event.isComposing) {
+  const isComposing = event.isComposing || event.keyCode === 229; // Safari tells only by the code
+  if (event.key === "Enter" && hasKeyboard && !modified && !isComposing) {
     event.preventDefault();
     field.form.requestSubmit();
   }
@@ -60,7 +61,7 @@ async function sendAll() {
   sending = true;
   clearTimeout(retry);
   for (let next; (next = outbox()[0]); ) {
-    stalled = !(await send(next));
+    stalled = await send(next);
     show();
     if (stalled) {
       retry = setTimeout(sendAll, RETRY_MS);
@@ -70,7 +71,7 @@ async function sendAll() {
   sending = false;
 }
 
-/** Whether the server answered for it, either way. */
+/** Null once the server has answered for it, either way. */
 async function send({ key, url, text, attachments, draft }) {
   try {
     await request(url, {
@@ -80,19 +81,24 @@ async function send({ key, url, text, attachments, draft }) {
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
   } catch (failure) {
-    if (!REFUSALS.includes(failure.status)) return false;
+    if (!REFUSALS.includes(failure.status)) return failure;
     if (recall(key)) returnToDraft(draft, text);
     toastError(failure);
   }
   forget(key);
-  return true;
+  return null;
+}
+
+function progress() {
+  if (!stalled) return "Sending…";
+  return [401, 403].includes(stalled.status) ? "Reload the page to send it" : "Sends when back online";
 }
 
 function show() {
   const url = find(".composer")?.dataset.sendTo;
   const rows = outbox().filter((entry) => entry.url === url).map(({ text }) => {
     const row = make("li", "queued-line");
-    row.append(make("span", "clip", text), make("small", "", stalled ? "Sends when back online" : "Sending…"));
+    row.append(make("span", "clip", text), make("small", "", progress()));
     return row;
   });
   find("#outbox")?.replaceChildren(...rows);

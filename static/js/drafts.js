@@ -1,6 +1,6 @@
 // What is typed into a field with data-draft survives a reload and a change of task.
 
-import { findAll, on, when } from "./dom.js";
+import { find, findAll, on, when } from "./dom.js";
 import { forget, recall, remember } from "./storage.js";
 
 const keyOf = (name) => `draft:${name}`;
@@ -21,6 +21,7 @@ when("content", () => {
     if (draft === null) continue;
     field.value = draft;
     field.hidden = field.form.hidden = false;
+    find("[data-draft-note]", field.form)?.removeAttribute("hidden");
   }
 });
 

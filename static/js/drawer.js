@@ -42,7 +42,7 @@ function hide() {
 
 async function refresh() {
   if (drawer.hidden) return;
-  const query = new URLSearchParams({ project: document.body.dataset.project, task: find("#task")?.dataset.task ?? "" });
+  const query = new URLSearchParams({ project: document.body.dataset.project, task: find("[data-selected-task]")?.dataset.selectedTask ?? "" });
   const asked = (latest = request(`${drawer.dataset.tabsUrl}?${query}`).catch(() => null));
   const html = await asked;
   if (!html || asked !== latest || drawer.hidden) return;

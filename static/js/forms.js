@@ -16,15 +16,16 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 });
 
 // Before htmx follows a redirect away from the form.
-document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
+function finish({ detail: { elt, xhr } }) {
   if (xhr.status >= 300 || !elt.matches("form")) return;
   forgetDrafts(elt);
+  find("[data-draft-note]", elt)?.setAttribute("hidden", "");
   for (const field of findAll("[data-draft]", elt)) if (!field.defaultValue) field.value = "";
   for (const field of findAll("textarea", elt)) field.defaultValue = field.value;
   if (!elt.hasAttribute("data-hide-when-done")) return;
   elt.hidden = true;
   elt.closest("dialog")?.close();
-});
+}
 
 function showFailure({ detail: { elt, xhr } }) {
   const failure = new RequestFailed(xhr.status, xhr.responseText);
@@ -33,8 +34,16 @@ function showFailure({ detail: { elt, xhr } }) {
   slot.textContent = failure.message;
   slot.scrollIntoView({ block: "nearest" });
 }
-document.addEventListener("htmx:responseError", showFailure);
-document.addEventListener("htmx:sendError", showFailure);
+
+// On the element itself, which may have left the page by the time that its answer comes.
+document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
+  const handlers = { beforeOnLoad: finish, responseError: showFailure, sendError: showFailure };
+  const listening = new AbortController();
+  xhr.addEventListener("loadend", () => listening.abort());
+  for (const [name, handle] of Object.entries(handlers)) {
+    elt.addEventListener(`htmx:${name}`, (event) => event.detail.xhr === xhr && handle(event), { signal: listening.signal });
+  }
+});
 
 // htmx would queue a second submission behind the first, and create the thing twice.
 document.addEventListener("htmx:confirm", (event) => {

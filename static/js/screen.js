@@ -82,7 +82,8 @@ export class Screen {
   }
 
   #isTheBrowsers({ ctrlKey, key }) {
-    return ctrlKey && (key === "v" || key === "`" || (key === "c" && this.#terminal.hasSelection()));
+    const isForTheClipboard = key === "v" || (key === "c" && this.#terminal.hasSelection());
+    return ctrlKey && (key === "`" || (isForTheClipboard && !navigator.platform.startsWith("Mac")));
   }
 
   #type(text) {

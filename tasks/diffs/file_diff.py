@@ -91,7 +91,7 @@ def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
                 for name, blob, data in found
             }
         )
-    old, new = (content.decode(errors="replace") for content in contents.values())
+    old, new = (_decoded(content) for content in contents.values())
     if old_blob and new_blob:
         patch = _patch(folder, old_blob, new_blob)
     else:
@@ -106,8 +106,14 @@ def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
 
 def _patch(folder: Path, old_blob: str, new_blob: str) -> str:
     options = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=3")
-    _, marker, hunks = git.run(folder, "diff", *options, old_blob, new_blob).text.partition("\n@@")
+    patch = _decoded(git.run(folder, "diff", *options, old_blob, new_blob).data)
+    _, marker, hunks = patch.partition("\n@@")
     return marker[1:] + hunks
+
+
+def _decoded(content: bytes) -> str:
+    """With one sign for every odd byte, a change from one to another would not show."""
+    return content.decode(errors="backslashreplace")
 
 
 def _with_gaps(lines: Iterator[Line], length: int) -> Iterator[Line | tuple[Gap, str]]:

@@ -28,6 +28,7 @@ def changed(old: str, new: str) -> tuple[list[Span], list[Span]]:
     added = [(new_at[start], new_at[end]) for _, _, _, start, end in edits if end > start]
     marked = sum(end - start for start, end in removed + added)
     is_alike = marked <= (1 - _LEAST_ALIKE) * (len(old.strip()) + len(new.strip()))
+    is_alike |= old.strip("\ufeff\r") == new.strip("\ufeff\r")
     return (removed, added) if is_alike else ([], [])
 
 

@@ -39,6 +39,12 @@ def test_a_save_keeps_line_endings_the_bom_and_the_mode(task, editor, before, af
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == (after, 0o755)
 
 
+def test_lines_that_read_alike_each_keep_their_own_ending(task, editor):
+    (file := task.worktree.path / "a.txt").write_bytes(b"a\r\n\r\nb\n\nc\n")
+    editor("a.txt")("a\r\n\r\nb\r\n\r\nd\r\n")
+    assert file.read_bytes() == b"a\r\n\r\nb\n\nd\n"
+
+
 def test_a_stale_save_is_refused_unless_the_person_insists(task, editor, repo):
     save = editor("README.md")
     task.worktree.write({"README.md": "the agent's"})

@@ -54,3 +54,21 @@ def test_changed_words_are_marked_where_the_lines_are_alike(old, new, marked):
         tuple([text[a:b] for a, b in each] for text, each in zip((old, new), spans, strict=True))
         == marked
     )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "sign"),
+    [
+        (b"a\r\n", b"a\n", 'data-sign="CR"'),
+        (b"\r\n", b"\n", 'data-sign="CR"'),
+        (b"\xef\xbb\xbfa\n", b"a\n", 'data-sign="BOM"'),
+        (b"caf\xe9 noir\n", b"caf\xe8 noir\n", "xe9</mark>"),
+    ],
+)
+def test_a_change_that_has_no_glyph_can_still_be_seen(repo, old, new, sign):
+    blobs = []
+    for content in (old, new):
+        (repo.path / "a.txt").write_bytes(content)
+        blobs.append(repo.git("hash-object", "-w", "a.txt"))
+    removed, added = file_diff.read(repo.path, "a.txt", *blobs).page(0)
+    assert (sign in removed.html, sign in added.html) == (True, False)

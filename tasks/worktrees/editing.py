@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from orchestrator.core import git
@@ -82,10 +83,13 @@ def save(task: Task, path: str, text: str, version: str, *, overwrite: bool = Fa
 def _like(original: TextFile, text: str) -> bytes:
     """A browser rewrites every line ending. Each line gets its own back, and the file its BOM."""
     pieces = re.split("(\r\n|\n|\r)", original.text)
-    endings = dict(zip(pieces[::2], pieces[1::2], strict=False))
-    usual = max(("\n", "\r\n"), key=pieces[1::2].count)
+    old_lines, old_endings = pieces[:-1:2], pieces[1::2]
     *lines, last = re.split("\r\n|\n|\r", text)
-    body = "".join(line + endings.get(line, usual) for line in lines) + last
+    endings = [max(("\n", "\r\n", "\r"), key=old_endings.count)] * len(lines)
+    if len(set(old_endings)) > 1:
+        for old, new, count in SequenceMatcher(None, old_lines, lines).get_matching_blocks():
+            endings[new : new + count] = old_endings[old : old + count]
+    body = "".join(line + ending for line, ending in zip(lines, endings, strict=True)) + last
     return codecs.BOM_UTF8 * original.content.startswith(codecs.BOM_UTF8) + body.encode()
 
 

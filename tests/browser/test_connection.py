@@ -54,6 +54,30 @@ def test_a_message_sent_while_the_server_is_down_arrives_once(page, project, sho
     assert task.settled().outcomes == ["ok", "ok"]
 
 
+def test_a_tab_goes_on_working_after_the_login_link_is_opened_in_another(
+    page, project, show, instance
+):
+    task = show(project.run())
+    page.context.request.get(instance.login_url, max_redirects=0)
+    page.get_by_label("Message", exact=True).fill("@say Still here")
+    page.keyboard.press("Enter")
+    expect(page.locator(".message.assistant").last).to_have_text("Still here")
+    assert task.settled().outcomes == ["ok", "ok"]
+
+
+def test_a_merge_that_fails_once_another_task_is_open_is_still_reported(
+    page, project, show, repo, gate
+):
+    other, _ = project.create(title="Another"), show(project.run("@write a.txt a"))
+    repo.hook("commit-msg", f"{gate.command}; echo No ticket named >&2; exit 1")
+    page.get_by_role("button", name="Merge into main").click()
+    gate.reached()
+    page.locator(f'[data-task-link="{other.id}"]').click()
+    expect(page.locator("#task")).to_have_attribute("data-task", str(other.id))
+    gate.open()
+    expect(page.locator(".toast")).to_contain_text("No ticket named")
+
+
 def test_a_refused_message_returns_to_the_composer(page, project, show):
     show(project.run())
     composer = page.get_by_label("Message", exact=True)

@@ -18,6 +18,14 @@ def open_shell(page):
     expect(page.get_by_role("button", name="Shell 1", exact=True)).to_be_visible()
 
 
+def test_a_shell_that_is_opened_beside_the_editor_is_the_tasks_too(page, project, instance):
+    task = project.run("@write here.txt x")
+    page.goto(f"{instance.url}/tasks/{task.id}/file?path=here.txt")
+    open_shell(page)
+    run(page, "ls")
+    expect(screen(page)).to_contain_text("here.txt")
+
+
 def test_a_shell_runs_in_the_worktree_and_is_intact_after_a_reload(page, project, show):
     task = show(project.run("@write here.txt x"))
     open_shell(page)
