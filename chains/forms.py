@@ -50,6 +50,7 @@ class ThroughForm(forms.Form):
 
 class MergeForm(ThroughForm):
     tree = ObjectIdField()
+    base = ObjectIdField()
     message = TextField(max_length=10_000, required=False)
 
 

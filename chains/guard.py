@@ -3,8 +3,9 @@
 from chains import access, landing, stack
 from chains.models import Step, StepState
 from orchestrator.core.errors import Refusal
-from tasks import guards
+from tasks import guards, transcript
 from tasks.guards import Passage
+from tasks.models import Role, Task
 
 
 def _step_of(passage: Passage) -> Step | None:
@@ -29,6 +30,8 @@ def keep_in_order(passage: Passage) -> None:
 
 def hold_chain(passage: Passage) -> None:
     """Deleting, cancelling or restoring a step must not start an agent on the next one."""
+    if passage.step is guards.Step.DELETE and not passage.task.is_closed:
+        _hold_dependents(passage.task)
     if (step := _step_of(passage)) is None:
         return
     is_the_front = step.state in (StepState.WORKING, StepState.FINISHING, StepState.CHECKING)
@@ -37,3 +40,11 @@ def hold_chain(passage: Passage) -> None:
         access.save_chain(step.chain, trouble="", trouble_at=None)
     if (leaves and is_the_front) or passage.step is guards.Step.RESTORE:
         access.save_chain(step.chain, is_held=True)
+
+
+def _hold_dependents(deleted: Task) -> None:
+    waiting = Step.objects.live().filter(state=StepState.PLANNED)
+    for step in waiting.filter(task__dependencies__blocker=deleted):
+        access.save_chain(step.chain, is_held=True)
+        news = f"“{deleted}” was deleted, so this step will not start by itself."
+        transcript.add(step.task, Role.NOTICE, news)

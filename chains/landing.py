@@ -46,11 +46,12 @@ def merge_chain(
     *,
     through_task: int | None = None,
     tree: str = "",
+    base: str = "",
     message: str = "",
     result: str = "",
 ) -> None:
     """In a project that lands by pull request, this opens or updates the one for those steps."""
-    with loaded(chain, through_task, tree) as load:
+    with loaded(chain, through_task, tree, base) as load:
         if load is None:
             return
         task, work = load.carrier.task, load.works[load.carrier]
@@ -70,10 +71,11 @@ def merge_pull_request(chain: Chain, *, through_task: int | None = None, tree: s
 
 
 @contextmanager
-def loaded(chain: Chain, task_id: int | None, tree: str) -> Iterator[Load | None]:
+def loaded(chain: Chain, task_id: int | None, tree: str, base: str = "") -> Iterator[Load | None]:
     """Under every step's lock. None if the base turns out to have all of their work already."""
     with access.every_step(chain) as steps:
         chosen = through(steps, task_id)
+        stack.require_shown_base(chosen, base)
         if stack.recognise_landed(chosen, bases.of(chosen[0].task).target):
             chosen = [step for step in chain.stack() if step in chosen]
         token = is_verified.set(True)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from orchestrator.core.models import one_of
 from projects.models import Project
-from tasks.models import Dependency, Status, Task, Turn
+from tasks.models import AgentEdit, Dependency, EditState, Status, Task, Turn
 from tasks.models.task import TITLE_LENGTH
 from verification.models import CheckRun
 
@@ -74,7 +74,10 @@ class StepQuerySet(models.QuerySet["Step"]):
 
     def with_tasks(self) -> Self:
         running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
-        blocked = Exists(Dependency.objects.unmet().filter(task=OuterRef("task")))
+        # An agent's word that a blocker is done starts nothing until the person has kept it.
+        unkept = AgentEdit.objects.filter(state=EditState.NEW, task__trashed_at=None).values("task")
+        blockers = Dependency.objects.unmet() | Dependency.objects.filter(blocker__in=unkept)
+        blocked = Exists(blockers.filter(task=OuterRef("task")))
         found = self.select_related("chain", "task__project")
         return found.annotate(is_running=running, is_blocked=blocked)
 

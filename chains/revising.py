@@ -1,5 +1,7 @@
 """What the person does about steps that are not right."""
 
+from django.db.models import Q
+
 from chains import access, stack
 from chains.models import Chain, Step
 from orchestrator.core import db
@@ -7,7 +9,7 @@ from orchestrator.core.errors import NotFound, Refusal
 from orchestrator.core.text import quoted
 from tasks import guards
 from tasks.diffs import marks
-from tasks.models import Task
+from tasks.models import LineComment, Task
 from tasks.storage import trash
 from tasks.turns.actions import send_message
 
@@ -16,6 +18,16 @@ def comment_place(chain: Chain) -> tuple[Task | None, str]:
     """The task and scope that hold the comments on a chain's own page."""
     first = chain.steps.filter(task__trashed_at=None).first()
     return first.task if first else None, f"chain-{chain.pk}"
+
+
+def keep_comments(passage: guards.Passage) -> None:
+    """They pass to the step that is first once this one has gone, or is back."""
+    step = Step.objects.filter(task=passage.task).first()
+    if step and passage.step in (guards.Step.DELETE, guards.Step.RESTORE):
+        others, own = Q(task__trashed_at=None) & ~Q(pk=step.pk), Q(pk=step.pk)
+        staying = others | own if passage.step is guards.Step.RESTORE else others
+        if first := step.chain.steps.filter(staying).first():
+            LineComment.objects.filter(scope=comment_place(step.chain)[1]).update(task=first.pk)
 
 
 def _find(steps: list[Step], task_id: int) -> Step:

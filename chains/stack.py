@@ -1,17 +1,35 @@
 """Whether a chain's branches still stand one on another, and which have landed unseen."""
 
+from dataclasses import replace
+
 from chains.models import FixUp, Step, StepState
 from orchestrator.core import commits, repository
 from orchestrator.core.errors import Refusal
 from tasks.landing import pull_requests, records
 from tasks.models import Landing
 from tasks.worktrees import bases, changes
+from tasks.worktrees.changes import Changes
 
 
 def tip_of(step: Step) -> str:
     if tip := repository.branch_tip(step.task.project.folder, step.task.branch):
         return tip
     raise Refusal("stack_broken", f"The branch of {step} is gone. Send it a message to repair it.")
+
+
+def combined(steps: list[Step]) -> Changes:
+    """What the top one holds that the base lacks, or for one step that the one below it lacks."""
+    task = steps[-1].task
+    base = replace(bases.of(task), stacked_on=steps[0].task.stack_base or None)
+    if (work := changes.current(task, base)) is None:
+        raise Refusal("stack_broken", f"Step {steps[-1].position} has no branch now.")
+    return work
+
+
+def require_shown_base(steps: list[Step], base: str) -> None:
+    """The same tree on a base that has been rewound would bring its dropped commits back."""
+    if base and base != combined(steps).base:
+        raise Refusal("tree_changed", "The changes are no longer the ones that were shown.")
 
 
 def require_sound(steps: list[Step]) -> None:

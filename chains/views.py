@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -25,8 +24,6 @@ from tasks.models import Task
 from tasks.planning import dependencies
 from tasks.planning.forms import ChosenForm
 from tasks.storage import inventory, trash
-from tasks.worktrees import bases, changes
-from tasks.worktrees.changes import Changes
 
 _STEPS_IN_THE_FORM = 15
 
@@ -113,20 +110,11 @@ def _diff(started: list[Step], holder: Task, view: dict[str, Any]) -> dict[str, 
     found: dict[str, Any] = {"only": only, "top": shown[-1], "bottom": shown[0]}
     found["pull_request"] = pull_requests.open_one(shown[-1].task)
     try:
-        found |= listing.for_panel(holder, _combined(shown), view)
+        found |= listing.for_panel(holder, stack.combined(shown), view)
         stack.require_sound(started if only else shown)
     except Refusal as refusal:
         found["refusal"] = refusal
     return found
-
-
-def _combined(steps: list[Step]) -> Changes:
-    """What the top one holds that the base lacks, or for one step that the one below it lacks."""
-    task = steps[-1].task
-    base = replace(bases.of(task), stacked_on=steps[0].task.stack_base or None)
-    if (work := changes.current(task, base)) is None:
-        raise Refusal("stack_broken", f"Step {steps[-1].position} has no branch now.")
-    return work
 
 
 def resolve_conflicts(request: HttpRequest, chain_id: int) -> HttpResponse:

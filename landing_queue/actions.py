@@ -6,6 +6,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from chains import landing as chain_landing
+from chains import stack
 from chains.models import Chain, Step
 from landing_queue import cargo
 from landing_queue.models import Entry, EntryState, QueueChanged
@@ -14,6 +15,7 @@ from orchestrator.core.errors import Refusal
 from projects.models import Project
 from reviews import carrying
 from reviews.models import Kind, ReceiptKind, Request, State
+from tasks import guards
 from tasks.attention.actions import mark_seen
 from tasks.events import TaskChanged
 from tasks.landing import sync
@@ -22,6 +24,8 @@ from tasks.models.task import CLOSED_STATUSES
 from tasks.turns.actions import send_message
 from tasks.worktrees import access, changes
 from verification import actions as verification
+
+_OPEN = (EntryState.QUEUED, EntryState.FAILED)
 
 
 def land_task(
@@ -34,8 +38,12 @@ def land_task(
     return _add(task, step.chain if step else None, tree, base, message, confirmed_by)
 
 
-def land_chain(chain: Chain, *, through: int | None, tree: str = "", message: str = "") -> Entry:
-    return _add(chain_landing.through(chain.stack(), through)[-1].task, chain, tree, "", message)
+def land_chain(
+    chain: Chain, *, through: int | None, tree: str = "", base: str = "", message: str = ""
+) -> Entry:
+    steps = chain_landing.through(chain.stack(), through)
+    stack.require_shown_base(steps, base)
+    return _add(steps[-1].task, chain, tree, "", message)
 
 
 def _add(
@@ -46,6 +54,8 @@ def _add(
         return known
     with cargo.locked(task, chain):
         load = cargo.load(task, chain, tree, start, message)
+        pins = {"tree": load.tree, "head": load.head}
+        count = cargo.count_commits(task, load.head)
         with db.write(durable=True):
             earlier = Entry.objects.filter(task=task)
             last = Entry.objects.aggregate(last=Max("position", default=0))["last"]
@@ -54,7 +64,7 @@ def _add(
                 task=task, state=EntryState.QUEUED, defaults={"position": last + 1}
             )
             about = {"chain": chain, "base_branch": task.base_branch, "message": message}
-            update(entry, tree=load.tree, head=load.head, confirmed_by=confirmed_by, **about)
+            update(entry, commit_count=count, confirmed_by=confirmed_by, **pins, **about)
             mark_seen(task)
     return entry
 
@@ -87,6 +97,7 @@ def try_again(entry: Entry, confirmed_by: str = "") -> Entry:
     head = repository.branch_tip(entry.task.project.folder, entry.task.branch) or entry.head
     if entry.error_code == "tree_changed" or changes.adds_to_history(entry.task, entry.head, head):
         raise Refusal("tree_changed", "The work has changed. Read its diff, and land it there.")
+    cargo.require_no_more(entry)
     return _add(entry.task, entry.chain, entry.tree, "", entry.message, confirmed_by)
 
 
@@ -110,7 +121,7 @@ def remove(entry: Entry) -> None:
     """Also how a failure is dismissed. It waits for a landing that has begun."""
     held = access.lock(entry.task, wait=5) if _may_be_landing(entry) else nullcontext()
     with held, db.write(durable=True):
-        _require(entry, EntryState.QUEUED, EntryState.FAILED)
+        _require(entry, *_OPEN)
         update(entry, state=EntryState.REMOVED)
         if entry.run and not Entry.objects.queued().filter(run=entry.run).exists():
             verification.stop(entry.run)
@@ -146,10 +157,15 @@ def _require(entry: Entry, *states: EntryState) -> None:
 
 def note_landing(landing: Landing) -> None:
     """In the landing's own transaction, so that nothing lands twice."""
-    open_states = (EntryState.QUEUED, EntryState.FAILED)
-    for entry in Entry.objects.filter(task=landing.task_id, state__in=open_states):
+    for entry in Entry.objects.filter(task=landing.task_id, state__in=_OPEN):
         is_landed = entry.state == EntryState.QUEUED
         update(entry, state=EntryState.LANDED if is_landed else EntryState.REMOVED)
+
+
+def drop_when_moved(passage: guards.Passage) -> None:
+    if passage.step is guards.Step.MOVE:
+        for entry in Entry.objects.filter(task=passage.task, state__in=_OPEN):
+            update(entry, state=EntryState.REMOVED)
 
 
 def update(entry: Entry, **values: object) -> None:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chains import access as chain_access
 from chains import landing as chain_landing
 from chains import stack
 from chains.models import Chain
+from landing_queue.models import Entry
+from orchestrator.core import repository
+from orchestrator.core.errors import Refusal
 from reviews import carrying
 from tasks.landing import checks, committing, merge
 from tasks.models import Task
@@ -39,6 +42,20 @@ def load(task: Task, chain: Chain | None, tree: str, start: str = "", message: s
     to_carry = [case for each in tasks for case in carrying.cases(each)]
     head = committing.commit_exactly(task, work.tree, message or task.title)
     return Cargo(head, work.tree, to_carry)
+
+
+def count_commits(task: Task, head: str) -> int:
+    """Those that would land with `head`. They get more only if the base loses some."""
+    base = replace(bases.of(task), stacked_on=None)
+    return repository.count_commits(base.folder, head, "--not", *base.tips)
+
+
+def require_no_more(entry: Entry) -> None:
+    """Than was shown: a commit that the person has taken off the base must not come back."""
+    shown = entry.commit_count
+    if shown is not None and count_commits(entry.task, entry.head) > shown:
+        message = f"{entry.base_branch} has lost commits that this would bring back."
+        raise Refusal("tree_changed", f"{message} Read its diff again.")
 
 
 def _steps_through(chain: Chain, task: Task) -> list[Task]:

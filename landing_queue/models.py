@@ -47,6 +47,9 @@ class Entry(models.Model):
     position = models.PositiveIntegerField()
     tree = models.CharField(max_length=64, help_text="The one that was shown.")
     head = models.CharField(max_length=64, help_text="The task's commit of that tree.")
+    commit_count = models.PositiveIntegerField(
+        null=True, blank=True, help_text="How many of that one's commits the base lacked then."
+    )
     message = models.TextField(blank=True)
     confirmed_by = models.CharField(
         max_length=200, blank=True, help_text="Who let its acceptances be carried with no check."

@@ -42,13 +42,14 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
     list_display_links = ["title"]
     list_filter = ["status", "agent", "project"]
     search_fields = ["title", "description", "branch"]
-    # An unready worktree is rebuilt from nothing, so a slip here could destroy work.
+    # A worktree that is scrap is rebuilt from nothing, so a slip here could destroy work.
     readonly_fields = [
         "project",
         "base_branch",
         "branch",
         "worktree",
         "worktree_ready",
+        "is_scrap",
         "copied_files",
         "trashed_at",
         "trashed_with_project",

@@ -1,5 +1,5 @@
 from orchestrator.core import jobs
-from tasks.landing import pull_request_poll, radar
+from tasks.landing import merge, pull_request_poll, radar
 from tasks.memory import recaps
 from tasks.storage import reclaiming, trash
 
@@ -7,6 +7,11 @@ from tasks.storage import reclaiming, trash
 @jobs.periodic(minute="*")
 def poll_pull_requests() -> None:
     pull_request_poll.poll()
+
+
+@jobs.periodic(minute="*")
+def settle_landings() -> None:
+    merge.settle_interrupted()
 
 
 @jobs.periodic(minute="*/5")

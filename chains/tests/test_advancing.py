@@ -5,7 +5,8 @@ import pytest
 from chains import advancing
 from chains.models import Step
 from tasks.attention import center
-from tasks.models import Task
+from tasks.models import AgentEdit, Task
+from tasks.planning import agent_edits
 from tests.support.api import HOLD, tool
 from tests.support.chains import ChainHandle, complete, writes
 from tests.support.reviews import submit
@@ -165,3 +166,27 @@ def test_a_chain_that_waits_for_another_task_says_so_and_its_bottom_can_land(pro
     chain[1].release()
     chain.settled("blocked").post("merge", through=chain[1].id)
     assert chain.of_steps("status") == ["done", "not_started"]
+
+
+@pytest.fixture
+def blocked(project):
+    """A chain whose second step waits for another task, and that task."""
+    chain, blocker = ChainHandle(project, f"{HOLD}\n{writes('a')}", writes("b")), project.create()
+    chain[2].edit(dependsOn=[blocker.id])
+    chain[1].release()
+    return chain.settled("blocked"), blocker
+
+
+def test_deleting_what_a_step_waits_for_starts_no_agent(blocked):
+    chain, blocker = blocked
+    blocker.delete()
+    assert chain.settled("held")[2].outcomes == []
+    chain.post("continue").settled()
+
+
+def test_an_agents_word_that_a_blocker_is_done_starts_no_step_until_it_is_kept(blocked, project):
+    chain, blocker = blocked
+    project.run(tool("update_task", taskId=blocker.id, status="done"))
+    assert (blocker["status"], chain.settled("blocked")[2].outcomes) == ("done", [])
+    agent_edits.keep(AgentEdit.objects.get())
+    chain.settled()

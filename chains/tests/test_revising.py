@@ -101,3 +101,12 @@ def test_discarded_steps_are_named_first_and_come_back_whole(chain, browser_clie
     assert [task.post("restore").worktree.state() for task in chain.tasks[1:]] == before[1:]
     chain.settled().post("merge")
     assert repo.read("untracked") == "u"
+
+
+def test_unsent_comments_outlast_the_first_steps_deletion_and_its_return(pair, browser_client):
+    comment = {"scope": f"chain-{pair.id}", "path": "b", "text": "Mind the gap"}
+    browser_client.post(f"/tasks/{pair[1].id}/comment", comment)
+    pair.post("merge", through=pair[1].id)
+    for change in (pair[1].delete, lambda: pair[1].post("restore")):
+        change()
+        assert "Mind the gap" in browser_client.get(f"/chains/{pair.id}").text

@@ -3,6 +3,7 @@ import pytest
 from tests.support.api import HOLD
 from tests.support.chains import ChainHandle, writes
 from tests.support.landing_queue import Polled, entry, land
+from tests.support.repos import Repo
 from tests.support.waiting import wait_for
 
 APP = {"lib.sh": "old() { true; }\n", "uses/1.sh": "old\n"}
@@ -176,3 +177,41 @@ def test_deleting_a_task_stops_its_check_and_lets_the_next_go(project):
     run = Polled(project.api, f"/api/checks/{wait_for(lambda: first['checkId'])}")
     slow.delete()
     second.ended("landed"), run.ended("stopped")
+
+
+@pytest.mark.parametrize("is_a_chain", [False, True])
+def test_a_commit_that_leaves_the_base_meanwhile_is_not_brought_back(
+    project, repo, gate, is_a_chain
+):
+    repo.commit({"mistake.txt": "x"})
+    work = (
+        ChainHandle(project, *map(writes, "ab")).settled()
+        if is_a_chain
+        else project.run("@write a a")
+    )
+    project.edit(checkCommand=gate.command)
+    waiting = land(work)
+    gate.reached()
+    repo.git("reset", "--hard", "HEAD~")
+    gate.open()
+    assert waiting.ended("failed")["failure"]["code"] == "tree_changed"
+    assert repo.git("ls-files") == "README.md"
+
+
+def test_a_chain_lands_only_from_the_base_that_was_shown(project, repo):
+    repo.commit({"mistake.txt": "x"})
+    chain, shown = ChainHandle(project, *map(writes, "ab")).settled(), repo.tip()
+    repo.git("reset", "--hard", "HEAD~")
+    assert {chain.refusal(route, base=shown)["code"] for route in ("merge", "land")} == {
+        "tree_changed"
+    }
+    assert chain.post("merge", base=repo.tip())["state"] == "over"
+
+
+def test_a_task_that_moves_leaves_the_queue(project, api, gate, tmp_path):
+    task = project.edit(checkCommand=gate.command).run("@write a a")
+    waiting, other = land(task), api.add_project(Repo.create(tmp_path / "other"))
+    gate.reached()
+    task.post("move", projectId=other.id, giveUpCheckout=True)
+    assert waiting["state"] == "removed"
+    gate.open()

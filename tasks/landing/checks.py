@@ -9,7 +9,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from tasks import hooks
 from tasks.models import Status, Task
-from tasks.worktrees import bases, changes, repair, snapshots
+from tasks.worktrees import bases, changes, checkout, repair, snapshots
 from tasks.worktrees.bases import Base
 from tasks.worktrees.changes import SUBMODULE_MODE, Changes
 
@@ -18,7 +18,7 @@ _MARKER = "^(<<<<<<<|>>>>>>>)( |\r?$)"
 
 def ensure_worktree(task: Task) -> None:
     """Not for a landed task that is asked again: a new checkout would outdate its review."""
-    if not task.worktree_ready and task.branch:
+    if not task.worktree_ready and task.branch and not checkout.is_stray(task):
         work = changes.current(task, base := bases.of(task))
         if not has_work(task, base, work) if work else task.status == Status.DONE:
             raise nothing_to_land()

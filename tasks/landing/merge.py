@@ -13,11 +13,13 @@ from orchestrator.core.text import listing
 from projects import inspection
 from tasks import guards, transcript
 from tasks.guards import Step
-from tasks.landing import base_branch, checks, committing, leftovers, records
+from tasks.landing import base_branch, checks, committing, leftovers, pull_requests, records
 from tasks.models import Landing, LandingState, Role, Task
 from tasks.storage import reclaiming
 from tasks.worktrees import access, bases, snapshots
 from tasks.worktrees.bases import Base
+
+_SLOW_FAILURES = ("commit_failed", "git_failed")
 
 Pins = tuple[str, str] | None
 
@@ -40,7 +42,9 @@ def merge_task(
     with access.between_turns(task):
         if not task.branch:
             raise checks.nothing_to_land()
+        settle_left_pending(task)
         guards.check(task, Step.LAND)
+        pull_requests.call_off_auto_merge(task)  # from when its project landed that way
         with db.write():
             landing = task.landings.create(base_branch=task.base_branch)
         access.announce(task)
@@ -50,6 +54,9 @@ def merge_task(
         except Exception as error:
             # A hook can fail or hang after the base has moved. Git knows which it was.
             if not _settle(landing, str(error)):
+                # Hooks take long, and the person may have left. The queue tells of its own.
+                if isinstance(error, Refusal) and error.code in _SLOW_FAILURES and not result:
+                    transcript.add(task, Role.NOTICE, f"Nothing was merged. {error.message}")
                 raise
         else:
             if not _settle(landing, f"{task.base_branch} did not move, so nothing was merged."):
@@ -71,7 +78,7 @@ def project_lock(task: Task) -> AbstractContextManager[None]:
 
 
 def settle_interrupted() -> None:
-    """Call at the start of each process that merges. A merge that is alive has its task's lock."""
+    """After a crash, or a write that failed. A merge that is alive has its task's lock."""
     for task in Task.with_trash.filter(landings__state=LandingState.PENDING):
         with suppress(Refusal), access.lock(task, wait=1):
             settle_left_pending(task)

@@ -191,6 +191,9 @@ class Task(models.Model):
     worktree_ready = models.BooleanField(
         default=False, help_text="Set once its files are checked out. No agent runs there before."
     )
+    is_scrap = models.BooleanField(
+        default=False, help_text="Its folder is half made or half removed, and holds no work."
+    )
     is_prepared = models.BooleanField(
         default=False, help_text="Whether its worktree's setup is behind it."
     )

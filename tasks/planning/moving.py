@@ -21,7 +21,7 @@ from tasks.worktrees import access
 
 _OF_THE_CHECKOUT = (
     *("key", "base_branch", "branch", "worktree", "worktree_ready", "is_prepared"),
-    *("copied_files", "merged_at", "has_own_base"),
+    *("is_scrap", "copied_files", "merged_at", "has_own_base"),
 )
 _SUFFIX = " (before it moved)"
 

@@ -1,5 +1,6 @@
 """Frees a worktree's disk space. The branch stays, and the next turn checks it out again."""
 
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from tasks.worktrees import access, checkout, checkpoints
 def reclaim(task: Task) -> None:
     """Refuses if anything in it is unsaved. Ignored files go with it."""
     with access.between_turns(task):
+        checkout.adopt_stray(task)
         if was_in_use := task.worktree_ready:
             guards.check(task, Step.RECLAIM)
         if task.worktree_ready and task.folder.exists():
@@ -35,7 +37,7 @@ def reclaim(task: Task) -> None:
         with db.write(durable=True):
             if was_in_use:
                 guards.take(task, Step.RECLAIM)
-            access.save(task, worktree_ready=False)
+            access.save(task, worktree_ready=False, is_scrap=True)
         vacate(Place.of(task))
         try:
             checkout.discard_unready(task)
@@ -56,7 +58,10 @@ def sweep() -> None:
     days = WorktreePreferences.current().reclaim_after_days
     for task in Task.objects.exclude(worktree=""):
         is_old = bool(days) and task.active_at < timezone.now() - timedelta(days=days or 0)
-        is_leftover = not task.worktree_ready and task.folder.exists()
+        if checkout.is_stray(task):
+            with suppress(Refusal), access.between_turns(task):
+                checkout.adopt_stray(task)
+        is_leftover = task.is_scrap and task.folder.exists()
         if ((is_old and task.worktree_ready) or is_leftover) and not task.turns.live().exists():
             _try(task)
 

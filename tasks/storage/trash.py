@@ -28,6 +28,7 @@ from tasks.worktrees import access, snapshots
 KEEP_FOR = timedelta(days=30)
 _STOP_SECONDS = 15
 NOT_MOVED_YET = "Its files are still being moved to the trash."
+_NOT_REMOVED = "Its files could not be removed:"
 
 
 def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") -> None:
@@ -99,12 +100,14 @@ def purge_task(task: Task) -> None:
         task.refresh_from_db()
         if not task.trashed_at:
             raise Refusal("not_in_trash", "Only a task in the trash can be deleted for good.")
+        try_to_move(task)
+        if _is_still_to_move(task):
+            raise Refusal("cannot_remove", task.trash_note, retryable=True)
         try:
-            trashed_files.move_in(task)
             for folder in (trashed_files.folder_of(task), uploads_folder(task.pk)):
                 folders.remove(folder)
         except OSError as error:
-            access.save(task, trash_note=f"Its files could not be removed: {error}")
+            access.save(task, trash_note=f"{_NOT_REMOVED} {error}")
             raise Refusal("cannot_remove", task.trash_note, retryable=True) from error
         if trashed_files.has_repository(task):
             snapshots.drop(task)
@@ -117,7 +120,8 @@ def sweep() -> None:
     expired = timezone.now() - KEEP_FOR
     for task in Task.with_trash.exclude(trashed_at=None):
         with suppress(Refusal):
-            if task.trashed_at and task.trashed_at < expired:
+            is_due = task.trashed_at and task.trashed_at < expired
+            if is_due or task.trash_note.startswith(_NOT_REMOVED):
                 purge_task(task)
             elif task.trash_note:
                 with access.lock(task, wait=0):
@@ -142,8 +146,13 @@ def _mark_project(project: Project, *, trashed: bool) -> None:
         events.publish(ProjectChanged(project.pk))
 
 
+def _is_still_to_move(task: Task) -> bool:
+    return bool(task.trash_note) and not task.trash_note.startswith(_NOT_REMOVED)
+
+
 def try_to_move(task: Task) -> None:
-    if not task.trashed_at:
+    """Only once: after that, whatever has its branch's name or its path is someone else's."""
+    if not task.trashed_at or not _is_still_to_move(task):
         return
     vacate(Place.of(task))
     try:

@@ -51,7 +51,8 @@ def move_in(task: Task) -> None:
         if registration := _registration(task):
             (kept / "git").mkdir(parents=True, exist_ok=True)
             _carry(registration, kept / "git" / registration.name)
-    if tip := repository.branch_tip(project, task.branch):
+    tip = repository.branch_tip(project, task.branch)
+    if tip and repository.resolve(project, snapshots.ref(task, "trash/branch")) in (None, tip):
         snapshots.keep(task, "trash/branch", tip)
         # If the person has it checked out, it is theirs now.
         if all(each.branch != task.branch for each in repository.checkouts(project)):

@@ -93,6 +93,16 @@ def test_a_started_task_moves_only_once_it_gives_its_checkout_up(project, api, t
     assert repo.read(".gitignore") == "*.db\n"
 
 
+def test_a_task_that_moves_back_shares_nothing_with_what_it_left(project, api, tmp_path):
+    other = api.add_project(Repo.create(tmp_path / "other"))
+    task = project.run("@write old.txt o")
+    task.post("move", projectId=other.id, giveUpCheckout=True).post("move", projectId=project.id)
+    task.send("@write new.txt n").settled()
+    [left] = api.call("GET", "/api/trash")["tasks"]
+    api.call("POST", f"/api/tasks/{left['id']}/restore")
+    assert sorted(list(each.changed) for each in project.tasks()) == [["new.txt"], ["old.txt"]]
+
+
 def test_deleting_a_project_starts_nothing_in_another(project, api, tmp_path):
     other = api.add_project(Repo.create(tmp_path / "other"))
     task = other.create(dependsOn=[project.create().id], autoStart=True)

@@ -62,6 +62,17 @@ def test_a_rewound_base_does_not_get_its_dropped_commit_back_unseen(project, rep
     assert task.refusal("merge", tree=shown["tree"], base=shown["base"])["code"] == "tree_changed"
 
 
+def test_a_landing_that_a_failed_write_left_pending_is_not_in_the_way(task):
+    Landing.objects.create(task_id=task.id, base_branch="main")
+    assert task.post("merge")["status"] == "done"
+
+
+def test_a_hook_that_refuses_is_told_of_in_the_transcript_too(task, repo):
+    repo.hook("commit-msg", "echo No ticket named >&2; exit 1")
+    assert task.refusal("merge")["code"] == "commit_failed"
+    assert "No ticket named" in task.texts("notice")[-1]
+
+
 def test_a_merge_is_refused_during_a_turn(project):
     task = project.start("@write a.txt a\n@sleep 300").wrote("a.txt")
     assert task.refusal("merge")["code"] == "turn_running"

@@ -194,6 +194,16 @@ def test_deleting_cancelling_or_retargeting_calls_auto_merge_off(task, github, r
     assert github.state["pulls"][0]["state"] == "OPEN"
 
 
+def test_a_merge_here_calls_an_auto_merge_from_before_off(task, github, project):
+    task.post("pull-request")
+    github.check("")
+    task.post("pull-request/merge", auto=True)
+    project.edit(landsBy="merge")
+    task.post("merge")
+    github.check("SUCCESS")
+    assert github.state["pulls"][0]["state"] == "OPEN"
+
+
 def test_a_rewind_past_a_sync_can_still_be_pushed(task, origin):
     task.send("@write bad.txt x").settled()
     origin.gains({"theirs.txt": "t"})

@@ -1,3 +1,5 @@
+import pytest
+
 from tasks.models import Checkpoint, Turn
 from tasks.worktrees import checkpoints
 from tests.support.api import HOLD
@@ -48,6 +50,32 @@ def test_a_rewind_past_a_sync_does_not_undo_the_bases_work(project, repo):
     assert (task.undo().worktree.read("theirs.txt"), task.changed) == ("x", {"a.txt": "added"})
     task.rewind(1).post("merge")
     assert repo.read("theirs.txt") == "x"
+
+
+@pytest.fixture
+def resolved(project, repo):
+    """Its second turn has resolved a sync's conflict, and has not committed."""
+    task = project.run("@write README.md ours")
+    repo.commit({"README.md": "theirs\n", "theirs.txt": "t"})
+    return task.post("sync").send("@write README.md both").settled()
+
+
+@pytest.mark.parametrize("syncs_again", [False, True])
+def test_a_rewind_to_the_turn_that_resolved_a_sync_keeps_the_sync(resolved, repo, syncs_again):
+    resolved.post("sync").send("@write bad.txt b").settled()
+    if syncs_again:
+        repo.commit({"later.txt": "l"})
+        resolved.post("sync")
+    assert resolved.rewind(2).changed == {"README.md": "modified"}
+    resolved.post("merge")
+    assert repo.read("README.md") == "both\n"
+
+
+def test_a_rewind_out_of_a_sync_is_undone_back_into_it(resolved, repo):
+    assert resolved.rewind(1).worktree.read("README.md") == "ours\n"
+    assert resolved.changed == resolved.undo().changed == {"README.md": "modified"}
+    resolved.post("merge")
+    assert repo.read("README.md") == "both\n"
 
 
 def test_a_rewind_past_a_landing_shows_as_taking_that_work_back(project):

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.conf import settings
 from django.utils import timezone
 
@@ -117,3 +118,18 @@ def test_a_folder_that_cannot_be_moved_is_shown_and_tried_again(project, home, b
     assert not worktree.path.exists()
     assert "Left over" not in browser_client.get("/settings/storage").text
     assert task.post("restore").worktree.read("app.db") == "ignored\n"
+
+
+@pytest.mark.parametrize("adds_a_commit", [False, True])
+def test_a_purge_leaves_a_branch_that_has_become_the_persons(project, repo, adds_a_commit):
+    task = project.run(WORK)
+    name, tip = task["branch"], task.worktree.tip()
+    task.delete()
+    repo.git("switch", "-c", name, tip)
+    if adds_a_commit:
+        repo.commit({"mine.txt": "m"})
+    theirs = repo.tip(name)
+    repo.git("switch", "main")
+    age(31)
+    jobs.sweep()
+    assert (Task.with_trash.count(), repo.tip(name)) == (0, theirs)

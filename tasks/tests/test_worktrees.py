@@ -1,5 +1,6 @@
 import pytest
 
+from tasks import jobs
 from tasks.models import Task
 from tests.support.repos import Repo
 
@@ -54,8 +55,16 @@ def test_no_agent_runs_when_the_worktree_cannot_be_made(project, repo, home, tmp
 def test_a_half_made_worktree_is_rebuilt(project):
     task = project.run()
     (task.worktree.path / "README.md").unlink()
-    Task.objects.update(worktree_ready=False)
+    Task.objects.update(worktree_ready=False, is_scrap=True)
     assert task.send("Again").settled().changed == {}
+
+
+@pytest.mark.parametrize("sweeps", [False, True])
+def test_a_worktree_that_an_older_database_does_not_know_of_is_kept(project, sweeps):
+    task = project.run("@write unsaved.txt u")
+    Task.objects.update(worktree_ready=False)
+    jobs.sweep() if sweeps else task.send("Again").settled()
+    assert task.changed == {"unsaved.txt": "added"}
 
 
 def test_a_repository_with_no_commits_is_offered_an_empty_one(

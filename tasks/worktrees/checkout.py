@@ -66,13 +66,14 @@ def _create(task: Task) -> None:
         access.save(task, **free_names(task), base_branch=task.base_branch or project.base_branch)
     access.save(task, worktree_ready=False, is_prepared=False)
     discard_unready(task)
+    access.save(task, is_scrap=True)
     task.folder.parent.mkdir(parents=True, exist_ok=True)
     ensure_branch(task)
     with registration_lock(task.project):
         git.run(project.folder, "worktree", "add", "--no-checkout", task.worktree, task.branch)
     git.run(task.folder, "reset", "--hard", "--no-recurse-submodules", timeout=git.SLOW_SECONDS)
     _run_checkout_hook(task)
-    access.save(task, worktree_ready=True, reclaim_note="")
+    access.save(task, worktree_ready=True, is_scrap=False, reclaim_note="")
 
 
 def ensure_branch(task: Task) -> None:
@@ -115,6 +116,9 @@ def free_names(task: Task) -> dict[str, str]:
     prefix = f"{BRANCH_FOLDER}-tasks/" if BRANCH_FOLDER in taken else f"{BRANCH_FOLDER}/"
     stem = f"{task.pk}-{slug or 'task'}"
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    # A task in the trash, such as this one before it moved, will want its own back.
+    alike = Task.with_trash.filter(project=task.project, branch__startswith=prefix + stem)
+    taken += alike.exclude(pk=task.pk).values_list("branch", flat=True)
     name = next(n for n in names if prefix + n not in taken and not (parent / n).exists())
     return {"branch": prefix + name, "worktree": str(parent / name)}
 
@@ -123,7 +127,24 @@ def discard_unready(task: Task) -> None:
     """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
     if task.worktree_ready or not task.folder.is_relative_to(settings.HOME.worktrees):
         return
+    if is_stray(task):
+        raise FileExistsError(f"{task.folder} is in the way.")
     remove(task.project, task.folder)
+    if task.is_scrap:
+        access.save(task, is_scrap=False)
+
+
+def is_stray(task: Task) -> bool:
+    """Its folder is there though its row says not, as after going back to an older database."""
+    is_accounted_for = task.worktree_ready or task.is_scrap or not task.worktree
+    return not is_accounted_for and task.folder.exists()
+
+
+def adopt_stray(task: Task) -> None:
+    """Call it under the task's lock."""
+    if is_stray(task):
+        access.advance_epoch(task)
+        access.save(task, worktree_ready=True, reclaim_note="")
 
 
 def remove(project: Project, folder: Path) -> None:

@@ -1,7 +1,6 @@
 """Saves a task's files, untracked ones included, without touching its index or its branch."""
 
 from orchestrator.core import commits, db, repository
-from orchestrator.core.errors import Refusal
 from tasks.models import Checkpoint, Task
 from tasks.worktrees import snapshots
 from tasks.worktrees.snapshots import Snapshot
@@ -17,17 +16,25 @@ def take(task: Task, reason: str) -> Checkpoint:
 
 def store(task: Task, snapshot: Snapshot, reason: str) -> Checkpoint:
     """The last one serves again if nothing has changed since."""
-    if not (head := repository.resolve(task.folder, "HEAD")):
-        raise Refusal("no_head", "The task's worktree is on a branch with no commit.")
-    last = task.checkpoints.last()
-    if last and (last.tree, last.head) == (snapshot.tree, head):
+    parents, last = snapshots.parents(task), task.checkpoints.last()
+    if last and (last.tree, [last.head]) == (snapshot.tree, parents):
         return last
-    commit = commits.bookkeeping(task.folder, snapshot.tree, [head], reason)
+    commit = commits.bookkeeping(task.folder, snapshot.tree, parents, reason)
+    about = {"tree": snapshot.tree, "head": parents[0], "left_out": snapshot.too_large}
+    return _record(task, commit, reason=reason, **about)
+
+
+def adopt(task: Task, commit: str, reason: str) -> Checkpoint:
+    """A commit that was made as a checkpoint's is."""
+    folder = task.project.folder
+    tree, head = repository.tree_of(folder, commit), repository.resolve(folder, f"{commit}^")
+    return _record(task, commit, reason=reason, tree=tree, head=head)
+
+
+def _record(task: Task, commit: str, **about: object) -> Checkpoint:
     snapshots.keep(task, f"checkpoints/{commit}", commit)
     with db.write():
-        checkpoint = task.checkpoints.create(
-            reason=reason, commit=commit, tree=snapshot.tree, head=head, left_out=snapshot.too_large
-        )
+        checkpoint = task.checkpoints.create(commit=commit, **about)
     _drop_oldest(task)
     return checkpoint
 

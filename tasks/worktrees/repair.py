@@ -16,6 +16,7 @@ _LOCK_IS_STALE_SECONDS = 10
 
 def ensure(task: Task) -> None:
     """Return only if the task's own worktree stands ready. Call it under the task's lock."""
+    checkout.adopt_stray(task)
     if not task.worktree_ready or not task.folder.exists():
         was_lost = task.worktree_ready
         access.advance_epoch(task)

@@ -40,8 +40,9 @@ def _rewind(checkpoint: Checkpoint, when: str) -> None:
     with access.between_turns(task):
         repair.ensure(task)
         checks.require_own_branch(task)
-        checks.require_no_operation(task)
-        tree, head = _destination(checkpoint)
+        checks.require_no_operation(task, but="merge")
+        incoming = snapshots.incoming(task, checkpoint.commit)
+        tree, head = _destination(checkpoint, incoming)
         with snapshots.taken(task, checkpoints.MOST_FILE_BYTES) as now:
             changes.require_room(task.folder, now.tree, tree)
             access.advance_epoch(task)
@@ -53,16 +54,19 @@ def _rewind(checkpoint: Checkpoint, when: str) -> None:
             git.run(task.folder, "read-tree", *arguments, env=now.index, timeout=git.SLOW_SECONDS)
             _bring_back_ignored(task, now, tree)
         git.run(task.folder, "reset", "--quiet", "--mixed", head, "--")
+        if head != "HEAD":
+            snapshots.resume_merge(task, incoming)
 
 
-def _destination(checkpoint: Checkpoint) -> tuple[str, str]:
+def _destination(checkpoint: Checkpoint, incoming: list[str]) -> tuple[str, str]:
     """The files to have, and where the branch is to stand."""
     task = checkpoint.task
     if task.stack_base and not repository.is_ancestor(
         task.folder, task.stack_base, checkpoint.head
     ):
         raise Refusal("restacked", "This step has been moved onto other commits since that turn.")
-    if _base_commits_lacking(task, checkpoint.head) == _base_commits_lacking(task, "HEAD"):
+    lacked = _base_commits_lacking(task, checkpoint.head, *incoming)
+    if lacked == _base_commits_lacking(task, "HEAD"):
         return checkpoint.tree, "HEAD"
     # Old files on a branch that has been synced since would read as undoing the base's work.
     pushed = task.pull_requests.last()
@@ -94,9 +98,10 @@ def _bring_back_ignored(task: Task, before: Snapshot, tree: str) -> None:
         git.run(task.folder, "checkout-index", *options, stdin=paths, env=before.index)
 
 
-def _base_commits_lacking(task: Task, head: str) -> list[int]:
+def _base_commits_lacking(task: Task, *heads: str) -> list[int]:
     base = bases.of(task)
     tips = filter(None, (base.local, base.upstream))
     return [
-        repository.count_commits(task.folder, "--first-parent", tip, f"^{head}") for tip in tips
+        repository.count_commits(task.folder, "--first-parent", tip, "--not", *heads)
+        for tip in tips
     ]

@@ -91,6 +91,29 @@ def nested_repository(path: str) -> Refusal:
     )
 
 
+def parents(task: Task) -> list[str]:
+    """Where the worktree stands, and what an unfinished merge is bringing into it."""
+    if not (head := repository.resolve(task.folder, "HEAD")):
+        raise Refusal("no_head", "The task's worktree is on a branch with no commit.")
+    merging = _merge_file(task)
+    return [head, *(merging.read_text().split() if merging.exists() else ())]
+
+
+def incoming(task: Task, commit: str) -> list[str]:
+    """What was being merged in when `commit` was made on its `parents`."""
+    return git.run(task.folder, "rev-parse", f"{commit}^@").text.split()[1:]
+
+
+def resume_merge(task: Task, commits: list[str]) -> None:
+    """Or the merged files would pass for the task's own work."""
+    if commits:
+        _merge_file(task).write_text("".join(f"{each}\n" for each in commits))
+
+
+def _merge_file(task: Task) -> Path:
+    return repository.git_dir(task.folder) / "MERGE_HEAD"
+
+
 def ref(task: Task, name: str = "") -> str:
     return f"refs/orchestrator/tasks/{task.key}/{name}"
 

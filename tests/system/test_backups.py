@@ -70,3 +70,23 @@ def test_a_backup_under_load_comes_back_whole_in_a_fresh_clone(
     assert (trashed["branch"], trashed.worktree.read(".env")) == (branch, "KEY=mine\n")
     reviewed.post("merge")
     assert clone.read("a.txt") == "one\n"
+
+
+def test_a_restore_waits_for_the_old_folder_to_go_and_keeps_a_sync_under_way(
+    instance, elsewhere, repo, tmp_path
+):
+    task, file = (
+        instance.start().add_project(repo).run("@write README.md ours"),
+        tmp_path / "backup",
+    )
+    repo.commit({"README.md": "theirs\n", "theirs.txt": "t"})
+    task.post("sync").worktree.write({"README.md": "both\n"})
+    assert instance.run("backup", file).returncode == 0
+    instance.stop()
+    assert "Move that folder away" in elsewhere.run("restore", file).stderr
+    instance.home.rename(tmp_path / "away")
+    assert elsewhere.run("restore", file).returncode == 0
+    task.api = elsewhere.start()
+    assert task.changed == {"README.md": "modified"}
+    task.post("merge")
+    assert repo.read("README.md") == "both\n"

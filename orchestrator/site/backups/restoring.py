@@ -11,6 +11,7 @@ from django.db.models.functions import Replace
 
 from orchestrator.core import db, git, repository
 from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.home import Home
 from orchestrator.site.backups import archive
 from orchestrator.site.backups.archive import Manifest, SavedRepository
 from orchestrator.site.backups.saving import BUNDLE_SECONDS
@@ -22,7 +23,7 @@ from reviews.capture import marker
 from tasks import transcript
 from tasks.models import Landing, Role, Task
 from tasks.storage import trashed_files
-from tasks.worktrees import checkout
+from tasks.worktrees import checkout, checkpoints, snapshots
 
 Tell = Callable[[str], None]
 
@@ -75,6 +76,7 @@ def _places(manifest: Manifest, moves: dict[Path, Path]) -> dict[int, Path]:
             place = settings.HOME.path / old.relative_to(manifest.home)
         elif ((place := moves.get(old, old)) / ".git").exists():
             _require_fit(saved, place)
+            _require_free_branches(place, Path(manifest.home))
         elif old not in moves or place.exists():
             message = (
                 f"There is no repository at {place}. Clone it there, or give --map {old}=PATH."
@@ -92,6 +94,16 @@ def _require_fit(saved: SavedRepository, place: Path) -> None:
     if saved.marker and mark.exists() and mark.read_text().strip() != saved.marker.strip():
         message = f"The reviews in {place} belong to another data folder. Restore to a fresh clone."
         raise Refusal("repository_unknown", message)
+
+
+def _require_free_branches(place: Path, old_home: Path) -> None:
+    for each in repository.checkouts(place):
+        if each.path.is_relative_to(Home(old_home).worktrees) and each.path.exists():
+            message = (
+                f"The worktrees in {old_home} still have the tasks' branches of {place}. "
+                "Move that folder away, or restore to a fresh clone."
+            )
+            raise Refusal("branch_in_use", message)
 
 
 def _restore_repository(saved: SavedRepository, bundle: Path, place: Path, tell: Tell) -> None:
@@ -126,7 +138,7 @@ def _point_rows_at(places: dict[int, Path], manifest: Manifest) -> None:
             Project.with_trash.filter(pk=pk).update(path=str(place))
         here = Replace("worktree", Value(manifest.home), Value(str(settings.HOME.path)))
         Task.with_trash.update(worktree=here)
-        # The trash has come back whole. A folder that counts as unready would be cleared away.
+        # The trash has come back whole. Every other worktree is yet to be made.
         trashed = Task.with_trash.exclude(trashed_at=None)
         whole = [task.pk for task in trashed if trashed_files.holds_worktree(task)]
         Task.with_trash.exclude(pk__in=whole).update(worktree_ready=False, is_prepared=False)
@@ -145,7 +157,8 @@ def _restore_worktree(task: Task, snapshot: str, old_home: Path, tell: Tell) -> 
         checkout.create(task)
         git.run(task.folder, "read-tree", "-u", "--reset", snapshot, timeout=git.SLOW_SECONDS)
         git.run(task.folder, "reset", "--quiet", timeout=git.SLOW_SECONDS)
+        snapshots.resume_merge(task, snapshots.incoming(task, snapshot))
     except Refusal as refusal:
         news = f"{refusal.message} The files from the backup are in commit {snapshot}."
-        transcript.add(task, Role.NOTICE, news)
+        transcript.add(task, Role.NOTICE, news, undo=checkpoints.adopt(task, snapshot, "Backup"))
         tell(f"“{task}” has no worktree yet. {news}")

@@ -85,8 +85,8 @@ def _snapshot(task: Task, warn: Warn) -> str | None:
     for _ in range(_SNAPSHOT_TRIES):
         try:
             checkout.verify(task)
-            head = repository.resolve(task.folder, "HEAD") or ""
-            commit = commits.bookkeeping(task.folder, snapshots.tree(task), [head], "Backup")
+            parents = snapshots.parents(task)
+            commit = commits.bookkeeping(task.folder, snapshots.tree(task), parents, "Backup")
             snapshots.keep(task, "backup", commit)
             return commit
         except Refusal as refusal:
