@@ -26,15 +26,26 @@ def add_project(
         return known, False
     if base_branch:
         inspection.require_branch(folder, base_branch)
-    values = {
-        "name": name or folder.name[:NAME_LENGTH] or "/",
-        "base_branch": base_branch or inspection.detect_base_branch(folder),
+    given = {
+        "name": name,
+        "base_branch": base_branch,
         "context": context,
+        "default_agent": default_agent,
+        "default_mode": default_mode,
+    }
+    values = {key: value for key, value in given.items() if value} | {"trusted": trusted} | settings
+    # One in the trash comes back with its settings, though its tasks stay there.
+    if trashed := Project.with_trash.filter(path=str(folder)).first():
+        if not base_branch and trashed.base_branch not in repository.branches(folder):
+            trashed.base_branch = values["base_branch"] = inspection.detect_base_branch(folder)
+        update_project(trashed, trashed_at=None, **values)
+        return trashed, True
+    values = {
+        "name": folder.name[:NAME_LENGTH] or "/",
+        "base_branch": base_branch or inspection.detect_base_branch(folder),
         "default_agent": default_agent or connections.preferred_agent(),
-        "default_mode": default_mode or Mode.AUTO.value,
-        "trusted": trusted,
-        "trashed_at": None,  # one in the trash comes back, though its tasks stay there
-        **settings,
+        "default_mode": Mode.AUTO.value,
+        **values,
     }
     with db.write(durable=True):
         project, _ = Project.with_trash.update_or_create(path=str(folder), defaults=values)
@@ -50,7 +61,7 @@ def update_project(project: Project, **changes: Any) -> None:
     current = (project.default_agent, project.default_model, project.default_reasoning)
     changes |= connections.settle_choices(current, changes, prefix="default_")
     with db.write(durable=True):
-        Project.objects.filter(pk=project.pk).update(**changes)
+        Project.with_trash.filter(pk=project.pk).update(**changes)
         events.publish(ProjectChanged(project.pk))
     project.refresh_from_db()
 

@@ -94,3 +94,9 @@ def test_settings_can_be_changed_one_at_a_time(api, repo):
         "One\nTwo",
         "codex",
     )
+
+
+def test_a_deleted_project_that_is_added_again_keeps_what_was_written_for_it(api, repo):
+    first = add(api, repo.path, name="Mine", context="Use tabs.")
+    api.call("DELETE", f"/api/projects/{first['id']}")
+    assert add(api, repo.path) == first
