@@ -6,6 +6,7 @@ from orchestrator.core.errors import Refusal
 from tasks import guards, transcript
 from tasks.guards import Passage
 from tasks.models import Role, Task
+from tasks.planning import dependencies
 
 
 def _step_of(passage: Passage) -> Step | None:
@@ -30,7 +31,7 @@ def keep_in_order(passage: Passage) -> None:
 
 def hold_chain(passage: Passage) -> None:
     """Deleting, cancelling or restoring a step must not start an agent on the next one."""
-    if passage.step is guards.Step.DELETE and not passage.task.is_closed:
+    if passage.step is guards.Step.DELETE and not dependencies.is_settled(passage.task):
         _hold_dependents(passage.task)
     if (step := _step_of(passage)) is None:
         return

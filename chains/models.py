@@ -74,10 +74,11 @@ class StepQuerySet(models.QuerySet["Step"]):
 
     def with_tasks(self) -> Self:
         running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
-        # An agent's word that a blocker is done starts nothing until the person has kept it.
-        unkept = AgentEdit.objects.filter(state=EditState.NEW, task__trashed_at=None).values("task")
-        blockers = Dependency.objects.unmet() | Dependency.objects.filter(blocker__in=unkept)
-        blocked = Exists(blockers.filter(task=OuterRef("task")))
+        # An agent's edit of what a step waits for starts nothing until the person has kept it.
+        own = Q(task=OuterRef("task"), after__has_key="depends_on")
+        edited = own | Q(task__dependents__task=OuterRef("task"), task__trashed_at=None)
+        unkept = AgentEdit.objects.filter(edited, state=EditState.NEW)
+        blocked = Exists(Dependency.objects.unmet().filter(task=OuterRef("task"))) | Exists(unkept)
         found = self.select_related("chain", "task__project")
         return found.annotate(is_running=running, is_blocked=blocked)
 

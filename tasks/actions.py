@@ -68,8 +68,11 @@ def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> N
         if "depends_on" in changes:
             dependencies.replace(task, changes.pop("depends_on"))
         changes = {name: value for name, value in changes.items() if getattr(task, name) != value}
-        if (changes.get("start_at") or changes.get("auto_start")) and task.turns.exists():
-            raise Refusal("already_started", "This task has already started.")
+        if changes.get("start_at") or changes.get("auto_start"):
+            if task.turns.exists():
+                raise Refusal("already_started", "This task has already started.")
+            if task.is_suggested:  # to plan its start is to accept it
+                changes.setdefault("status", Status.NOT_STARTED)
         if changes.keys() & {"status", "agent"} and not from_its_turn:
             lifecycle.require_idle(task)
             changes["resume_at"] = None

@@ -184,9 +184,13 @@ def test_deleting_what_a_step_waits_for_starts_no_agent(blocked):
     chain.post("continue").settled()
 
 
-def test_an_agents_word_that_a_blocker_is_done_starts_no_step_until_it_is_kept(blocked, project):
+@pytest.mark.parametrize("of_the_step", [False, True])
+def test_an_agents_edit_that_unblocks_a_step_starts_it_only_once_kept(
+    blocked, project, of_the_step
+):
     chain, blocker = blocked
-    project.run(tool("update_task", taskId=blocker.id, status="done"))
-    assert (blocker["status"], chain.settled("blocked")[2].outcomes) == ("done", [])
+    edit = {"dependsOn": []} if of_the_step else {"status": "done"}
+    project.run(tool("update_task", taskId=(chain[2] if of_the_step else blocker).id, **edit))
+    assert chain.settled("blocked")[2].outcomes == []
     agent_edits.keep(AgentEdit.objects.get())
     chain.settled()

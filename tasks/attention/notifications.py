@@ -87,7 +87,8 @@ class Notifier:
                 self._retry_at = time.monotonic() + _RETRY_SECONDS
                 return
             with db.write():
-                SentNotification.objects.bulk_create(SentNotification(key=each.key) for each in due)
+                keys = {each.key for each in due}  # entries of one outage may share theirs
+                SentNotification.objects.bulk_create(SentNotification(key=key) for key in keys)
         if over := sent - {each.key for each in standing}:
             old = SentNotification.objects.filter(created_at__lt=timezone.now() - _REMEMBER_FOR)
             with db.write():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 
-from django.db.models import F, Max, Min, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
@@ -61,9 +61,11 @@ def _last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
     """Of the tasks that are open and have no card, which would say more than the turn."""
     last = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk").values("pk")[:1]
     begun = tasks.filter(status__in=_BEGUN)
-    asking = Card.objects.filter(state=CardState.OPEN).values("task")
-    last_ids = begun.exclude(pk__in=asking).annotate(last=Subquery(last)).values("last")
-    return Turn.objects.filter(pk__in=last_ids).defer("prompt")
+    # A plan stays open through more talk about it, and speaks only for the turn that made it.
+    speaks = ~Q(kind=CardKind.PLAN) | Q(message__turn=OuterRef("pk"))
+    asking = Card.objects.filter(speaks, state=CardState.OPEN, task=OuterRef("task"))
+    last_ids = begun.annotate(last=Subquery(last)).values("last")
+    return Turn.objects.filter(~Exists(asking), pk__in=last_ids).defer("prompt")
 
 
 @only_if_any(Turn.objects.filter(state__in=_CUT_SHORT, task__status__in=_BEGUN))

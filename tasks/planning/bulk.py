@@ -10,7 +10,8 @@ from orchestrator.core.errors import Refusal
 from tasks import actions
 from tasks.attention import actions as attention
 from tasks.models import Priority, Status, Task
-from tasks.planning import board
+from tasks.models.task import CLOSED_STATUSES
+from tasks.planning import board, dependencies
 from tasks.storage import trash
 from tasks.turns import actions as turns
 
@@ -47,10 +48,17 @@ ACTIONS: dict[str, Callable[[Task], None]] = {
 }
 
 
-def for_each(ids: Sequence[int], act: Callable[[Task], object]) -> None:
+def do(action: str, ids: Sequence[int]) -> None:
+    # A blocker that ended first would start the very tasks that are about to end with it.
+    for_each(ids, ACTIONS[action], blockers_last=action.removeprefix("to:") in CLOSED_STATUSES)
+
+
+def for_each(
+    ids: Sequence[int], act: Callable[[Task], object], *, blockers_last: bool = False
+) -> None:
     """One that is refused does not stop the rest. The refusal then names each, with its reason."""
-    refusals = {}
-    for task in Task.objects.filter(pk__in=ids).order_by("pk"):
+    refusals, tasks = {}, Task.objects.filter(pk__in=ids).order_by("pk")
+    for task in dependencies.in_order(tasks)[::-1] if blockers_last else tasks:
         try:
             act(task)
         except Refusal as refusal:

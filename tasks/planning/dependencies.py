@@ -10,7 +10,7 @@ from orchestrator.core.text import listing
 from tasks import guards, transcript
 from tasks.events import TaskChanged
 from tasks.guards import Step
-from tasks.models import Dependency, LandingState, Role, Task
+from tasks.models import Dependency, EditState, LandingState, Role, Task
 
 MOST_BLOCKERS = 100
 
@@ -67,9 +67,14 @@ def require_unblocked(task: Task) -> None:
         raise Refusal("blocked", f"This task waits for {names}.", retryable=True)
 
 
+def is_settled(blocker: Task) -> bool:
+    """It has ended, and not only by an agent's edit that the person has yet to keep."""
+    return blocker.is_closed and not blocker.agent_edits.filter(state=EditState.NEW).exists()
+
+
 def hold_dependents(deleted: Task) -> None:
     """Deleting a task must not start an agent on work that was to build on it."""
-    if deleted.is_closed:
+    if is_settled(deleted):
         return
     planned = Task.objects.filter(dependencies__blocker=deleted)
     for task in planned.exclude(auto_start=False, start_at=None):

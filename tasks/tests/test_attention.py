@@ -9,8 +9,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from tasks.attention import center, notifications
-from tasks.models import Task
+from tasks.models import SentNotification, Task
 from tests.support.api import HOLD, tool
+from tests.support.reviews import submit
 from tests.support.waiting import wait_for
 
 
@@ -168,3 +169,21 @@ def test_a_sending_that_fails_is_shown_and_tried_again(project, inbox, browser_c
 def test_a_url_that_apprise_does_not_know_is_refused(api):
     error = api.refusal("PATCH", "/api/settings", {"notifyUrls": "my phone"}, 400)
     assert error["message"].startswith("Line 1 is not")
+
+
+def test_entries_that_share_an_outage_are_sent_once(project, inbox, monkeypatch):
+    monkeypatch.setattr(notifications, "AWAY_AFTER", timedelta(minutes=5))
+    project.run(f"@write a.txt a\n{submit()}\n@fail 429"), project.run("@fail 429")
+    assert len({entry.key for entry in center.read().entries}) < len(center.read().entries)
+    monkeypatch.setattr(notifications, "AWAY_AFTER", timedelta(0))
+    project.create()
+    wait_for(SentNotification.objects.exists)
+    assert len(inbox.received) == 1
+
+
+def test_a_snoozed_plan_does_not_hide_a_later_turns_failure(project, browser_client):
+    task = project.run("@plan Do it", permissionMode="plan")
+    assert task["attention"] == ["question"]
+    task.post("snooze", until=soon(hours=1)).send("@fail 500").settled()
+    assert task["attention"] == ["turn_failure"]
+    assert f'id="retry-{task.id}"' in browser_client.get(f"/tasks/{task.id}").text

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from agents import connections, registry
@@ -47,3 +49,20 @@ def test_the_cap_in_settings_applies_at_once_and_a_waiting_task_says_why(
     )
     browser_client.post("/agents/preferences", {"max_turns": ""})
     assert waiting.settled().outcomes == ["ok"]
+
+
+def test_the_edit_page_keeps_a_level_that_is_left_as_it_was_for_another_agent(
+    listed, project, browser_client
+):
+    models = [{"id": "own", "label": "Own", "reasoning_levels": ["low"], "is_default": True}]
+    connections.update(registry.get("codex"), model_choices=models)
+    path = f"/tasks/{(task := project.create(reasoning='low')).id}/edit"
+    shown = re.findall('name="shown" value="(.*?)"', browser_client.get(path).text)
+    form = {
+        "title": "A task",
+        "status": "not_started",
+        "permission_mode": "auto",
+        "priority": "normal",
+    }
+    browser_client.post(path, form | {"agent": "codex", "reasoning": "low", "shown": shown})
+    assert (task["agent"], task["reasoning"]) == ("codex", "low")

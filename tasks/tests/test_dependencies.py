@@ -3,7 +3,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from tasks.attention import center
-from tasks.planning import scheduling
+from tasks.planning import board, bulk, scheduling
+from tests.support.api import tool
 from tests.support.repos import Repo
 
 
@@ -58,6 +59,33 @@ def test_deleting_a_blocker_starts_nothing(project):
     blocker.delete()
     scheduling.start_due()
     assert (task["status"], task["autoStart"], task["blocked"]) == ("not_started", False, False)
+
+
+def test_deleting_a_blocker_that_only_an_agent_has_closed_starts_nothing(project):
+    blocker = project.create()
+    task = project.create(dependsOn=[blocker.id], autoStart=True)
+    project.run(tool("update_task", taskId=blocker.id, status="done"))
+    blocker.delete()
+    scheduling.start_due()
+    assert (task["autoStart"], task.outcomes) == (False, [])
+
+
+def test_ending_a_sequence_in_bulk_starts_none_of_it(project, monkeypatch):
+    def cancel_and_look(task):
+        board.move(task, to="cancelled")
+        scheduling.start_due()  # as the worker may, between any two
+
+    first = project.create()
+    second = project.create(dependsOn=[first.id], autoStart=True)
+    monkeypatch.setitem(bulk.ACTIONS, "to:cancelled", cancel_and_look)
+    bulk.do("to:cancelled", [first.id, second.id])
+    assert (second["status"], second.outcomes) == ("cancelled", [])
+
+
+def test_a_suggestion_that_is_given_a_start_is_accepted_and_starts(project):
+    project.run(tool("suggest_task", title="Later", description="@say Hello"))
+    [task] = project.tasks("suggested")
+    assert task.edit(autoStart=True).began().settled().outcomes == ["ok"]
 
 
 def test_a_task_starts_at_its_time_and_once(project):

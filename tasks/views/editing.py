@@ -71,7 +71,9 @@ def save_task(request: HttpRequest, task_id: int) -> HttpResponse:
     task, values = find(Task, task_id), cleaned(EditTaskForm(request.POST))
     # Only what the person changed: an agent or a merge may have moved the rest on meanwhile.
     shown = request.POST.getlist("shown")
-    values = {name: value for name, value in values.items() if _mark(name, value) not in shown}
+    changed = {name for name, value in values.items() if _mark(name, value) not in shown}
+    changed |= {"model", "reasoning"} if "agent" in changed else set()  # or it would reset them
+    values = {name: value for name, value in values.items() if name in changed}
     if task.turns.exists():
         values = {name: values[name] for name in values.keys() - _ONLY_BEFORE_THE_START}
     actions.update_task(task, **values)

@@ -41,7 +41,7 @@ def show_tray(request: HttpRequest, project_id: int) -> HttpResponse:
 
 def act_on_tasks(request: HttpRequest) -> HttpResponse:
     values = cleaned(forms.BulkForm(request.POST))
-    bulk.for_each(values["ids"], bulk.ACTIONS[values["do"]])
+    bulk.do(values["do"], values["ids"])
     return done()
 
 
