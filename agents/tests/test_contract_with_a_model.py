@@ -2,8 +2,10 @@
 
 import json
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+import psutil
 import pytest
 
 from agents import registry
@@ -120,7 +122,8 @@ def test_a_killed_agent_fails_the_turn(start, model, owner):
     turn = start("@sleep 300")
     wait_for(lambda: model.requests)
     for process in owner.processes():
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # one of its short-lived helpers
+            process.kill()
     assert turn.finish().failure.kind is FailureKind.OTHER
 
 

@@ -10,7 +10,7 @@ from agents import registry
 from agents.contract import Account
 from agents.drivers.claude import cli
 from tests.support import ACP_COMMAND
-from tests.support.waiting import wait_for
+from tests.support.waiting import command_line, wait_for
 
 STRANGE = {
     "claude": [{"type": "hologram"}, {"type": "system", "subtype": "hologram"}],
@@ -65,5 +65,5 @@ def account(driver, tmp_path, monkeypatch):
 
 def test_unknown_events_leave_the_turn_intact(start, owner):
     turn = start("@run touch started; sleep 1\n@say Unharmed")
-    wait_for(lambda: any("wrapper" in " ".join(each.cmdline()) for each in owner.processes()))
+    wait_for(lambda: any("wrapper" in " ".join(command_line(each)) for each in owner.processes()))
     assert turn.succeed().text == "Unharmed"

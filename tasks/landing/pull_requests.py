@@ -91,6 +91,8 @@ def call_off_auto_merge(task: Task) -> None:
             raise Refusal(refusal.code, f"{message} {refusal.message}") from refusal
         with db.write(durable=True):
             PullRequest.objects.filter(pk=pull_request.pk).update(auto_merge=False)
+            news = f"Pull request {pull_request} is no longer set to merge when ready."
+            transcript.add(task, Role.NOTICE, news)
 
 
 def open_one(task: Task) -> PullRequest | None:

@@ -85,7 +85,7 @@ def _work_of(task: Task) -> _Work | None:
             return None
         last, base = task.checkpoints.last(), bases.of(task)
         commit = last.commit if last and last.head == head else head
-        paths = _paths(folder, base.fork_point(head), commit)
+        paths = _paths(folder, base.fork_point(commit), commit)
         against_base = _conflicts(folder, base.for_merging(base.target, head), commit)
         return _Work(task, commit, paths, sorted(against_base))
     return None

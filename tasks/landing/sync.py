@@ -94,6 +94,8 @@ def abort(task: Task) -> None:
         _require_under_way(task)
         saved = checkpoints.take(task, "Before aborting a sync")
         git.run(task.folder, "reset", "--hard", "--no-recurse-submodules", timeout=git.SLOW_SECONDS)
+        checkpoints.take(task, "After aborting a sync")  # the radar goes by the last one
+        radar.request(task.project_id)
         news = f"The sync was aborted. What had been resolved is kept, at {saved.commit[:8]}."
         transcript.add(task, Role.NOTICE, news, for_agent=True)
 

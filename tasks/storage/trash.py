@@ -36,6 +36,9 @@ def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") 
     stop_and_wait(task)
     with access.between_turns(task):
         pull_requests.call_off_auto_merge(task)
+        if task.branch:
+            with suppress(Refusal):  # an older database may not know of an earlier deletion
+                snapshots.drop(task, "trash/")
         with db.write(durable=True):
             lifecycle.require_idle(task)
             guards.take(task, Step.DELETE, waived_by)
@@ -67,6 +70,10 @@ def restore_task(task: Task) -> None:
         task.refresh_from_db()
         if not task.trashed_at:
             raise Refusal("not_in_trash", "This task is not in the trash.")
+        if task.branch and not trashed_files.has_repository(task):
+            message = f"There is no repository at {task.project.folder}. Put it back first."
+            raise Refusal("repository_missing", message)
+        access.save(task, trash_note=NOT_MOVED_YET)  # so it is, if this is cut short
         try:
             trashed_files.move_back(task)
         except OSError as error:

@@ -85,11 +85,6 @@ def move_back(task: Task) -> None:
         task.folder.parent.mkdir(parents=True, exist_ok=True)
         (kept / "files").rename(task.folder)
     if task.branch:
-        if not has_repository(task):
-            raise Refusal(
-                "repository_missing",
-                f"There is no repository at {task.project.folder}. Put it back first.",
-            )
         with checkout.registration_lock(task.project):
             for registration in kept.glob("git/[!.]*"):
                 _register(task, registration)

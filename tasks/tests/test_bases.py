@@ -80,7 +80,9 @@ def test_a_task_whose_own_base_is_gone_does_not_land_on_another(project, repo):
     ],
 )
 def test_landed_work_stays_landed_when_the_base_is_rewritten(project, repo, origin, style, rewrite):
-    task = project.edit(mergeStyle=style).run("@write a.txt one").post("merge")
+    task = project.edit(mergeStyle=style).run("@write a.txt one")
+    task.worktree.commit({"a.txt": "one\n"})
+    task.post("merge")
     origin.gains({"b.txt": "b"})
     repo.git(*rewrite.split())
     assert task.changed == {}

@@ -16,5 +16,8 @@ def test_conflicts_are_seen_after_each_turn_and_landing_and_go_once_resolved(pro
     sees(elsewhere)
     one.post("merge")
     sees(other, (None, ["README.md"]))
+    other.post("sync").send("Look at it").settled()
+    sees(other)
+    sees(other.post("sync/abort"), (None, ["README.md"]))
     other.post("sync").worktree.write({"README.md": "both\n"})
     sees(other.post("sync"))

@@ -88,3 +88,14 @@ def test_a_committed_copy_is_still_refused_after_a_reclaim(project, repo):
     repo.write({".env": "SECRET=1"})
     task = project.run("@run git add -f .env && git commit -m Oops")
     assert task.post("reclaim").refusal("merge")["code"] == "copied_file"
+
+
+def test_a_folder_that_turns_up_in_a_reclaimed_place_is_put_aside(project):
+    task = project.run(COMMIT)
+    place = task.worktree.path
+    task.post("reclaim")
+    place.mkdir()
+    (place / "late.txt").write_text("From an editor that was still open")
+    jobs.sweep()
+    assert task.send("Again").settled().changed == {"a.txt": "added"}
+    assert len(list(place.parent.glob("*-found-*/late.txt"))) == 1

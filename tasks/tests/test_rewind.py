@@ -78,6 +78,12 @@ def test_a_rewind_out_of_a_sync_is_undone_back_into_it(resolved, repo):
     assert repo.read("README.md") == "both\n"
 
 
+def test_a_sync_that_a_rewind_has_reopened_has_its_conflicts_and_can_be_aborted(resolved):
+    before = resolved.worktree.status()
+    assert resolved.rewind(1).undo().worktree.status() == before
+    assert resolved.post("sync/abort").changed == {"README.md": "modified"}
+
+
 def test_a_rewind_past_a_landing_shows_as_taking_that_work_back(project):
     task = project.run("@write a.txt a").send("@write b.txt b").settled().post("merge")
     assert task.rewind(1).changed == {"b.txt": "deleted"}

@@ -40,7 +40,9 @@ def test_a_task_lands_again_and_again_and_landed_work_never_reappears(project, r
 
 
 def test_a_squash_that_the_person_takes_off_the_base_is_unlanded_again(project, repo):
-    task = project.edit(mergeStyle="squash").run("@write a.txt a").post("merge")
+    task = project.edit(mergeStyle="squash").run("@write a.txt a")
+    task.worktree.commit({"a.txt": "a\n"})
+    task.post("merge")
     repo.git("reset", "--hard", "HEAD~")
     assert task.changed == {"a.txt": "added"}
 

@@ -133,3 +133,13 @@ def test_a_purge_leaves_a_branch_that_has_become_the_persons(project, repo, adds
     age(31)
     jobs.sweep()
     assert (Task.with_trash.count(), repo.tip(name)) == (0, theirs)
+
+
+def test_a_refused_restore_leaves_the_files_where_a_purge_finds_them(project, repo, home):
+    task = project.run(WORK)
+    task.delete()
+    repo.path.rename(repo.path.with_name("elsewhere"))
+    assert task.refusal("restore")["code"] == "repository_missing"
+    age(31)
+    jobs.sweep()
+    assert [*home.trash.iterdir(), *home.worktrees.glob("*/*")] == []

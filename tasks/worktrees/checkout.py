@@ -1,6 +1,7 @@
 """Gives a task its branch and worktree, and proves that they are sound before any use."""
 
 import itertools
+import secrets
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
@@ -127,17 +128,17 @@ def discard_unready(task: Task) -> None:
     """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
     if task.worktree_ready or not task.folder.is_relative_to(settings.HOME.worktrees):
         return
-    if is_stray(task):
-        raise FileExistsError(f"{task.folder} is in the way.")
+    if not task.is_scrap and task.folder.exists():  # as an editor or a watcher has made it again
+        task.folder.rename(f"{task.folder}-found-{secrets.token_hex(3)}")
     remove(task.project, task.folder)
     if task.is_scrap:
         access.save(task, is_scrap=False)
 
 
 def is_stray(task: Task) -> bool:
-    """Its folder is there though its row says not, as after going back to an older database."""
+    """Its worktree is there though its row says not, as after going back to an older database."""
     is_accounted_for = task.worktree_ready or task.is_scrap or not task.worktree
-    return not is_accounted_for and task.folder.exists()
+    return not is_accounted_for and (task.folder / ".git").exists()
 
 
 def adopt_stray(task: Task) -> None:

@@ -17,7 +17,8 @@ def take(task: Task, reason: str) -> Checkpoint:
 def store(task: Task, snapshot: Snapshot, reason: str) -> Checkpoint:
     """The last one serves again if nothing has changed since."""
     parents, last = snapshots.parents(task), task.checkpoints.last()
-    if last and (last.tree, [last.head]) == (snapshot.tree, parents):
+    is_alike = last and (last.tree, last.head) == (snapshot.tree, parents[0])
+    if last and is_alike and snapshots.incoming(task, last.commit) == parents[1:]:
         return last
     commit = commits.bookkeeping(task.folder, snapshot.tree, parents, reason)
     about = {"tree": snapshot.tree, "head": parents[0], "left_out": snapshot.too_large}

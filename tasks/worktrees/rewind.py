@@ -7,7 +7,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.lookup import find
 from orchestrator.core.text import listing
 from tasks import transcript
-from tasks.landing import checks
+from tasks.landing import checks, radar
 from tasks.models import Checkpoint, Role, Task
 from tasks.turns import lifecycle
 from tasks.worktrees import access, bases, changes, checkpoints, repair, snapshots
@@ -56,6 +56,8 @@ def _rewind(checkpoint: Checkpoint, when: str) -> None:
         git.run(task.folder, "reset", "--quiet", "--mixed", head, "--")
         if head != "HEAD":
             snapshots.resume_merge(task, incoming)
+        checkpoints.take(task, "After a rewind")  # the radar goes by the last one
+        radar.request(task.project_id)
 
 
 def _destination(checkpoint: Checkpoint, incoming: list[str]) -> tuple[str, str]:

@@ -105,9 +105,18 @@ def incoming(task: Task, commit: str) -> list[str]:
 
 
 def resume_merge(task: Task, commits: list[str]) -> None:
-    """Or the merged files would pass for the task's own work."""
-    if commits:
-        _merge_file(task).write_text("".join(f"{each}\n" for each in commits))
+    """Leaves git as it was when that merge stopped, and the files as they are."""
+    if not commits:
+        return
+    options = ("--write-tree", "-z", "--no-messages", "HEAD", commits[0])
+    merged, *stages = git.run(task.folder, "merge-tree", *options, accept=(0, 1)).fields
+    git.run(task.folder, "read-tree", merged)
+    paths = dict.fromkeys(each.partition("\t")[2] for each in stages)
+    entries = [*(f"0 {'0' * len(merged)}\t{path}" for path in paths), *stages]
+    asked = "".join(f"{each}\0" for each in entries)
+    git.run(task.folder, "update-index", "-z", "--index-info", stdin=asked)
+    _merge_file(task).with_name("MERGE_MSG").write_text(f"Merge {commits[0]}\n")
+    _merge_file(task).write_text("".join(f"{each}\n" for each in commits))
 
 
 def _merge_file(task: Task) -> Path:

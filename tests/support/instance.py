@@ -19,7 +19,7 @@ from orchestrator.core.processes import Owner
 from tests.support import FIRST_PORT
 from tests.support.api import Api
 from tests.support.databases import Database
-from tests.support.waiting import wait_for
+from tests.support.waiting import command_line, wait_for
 
 MANAGE = (sys.executable, str(Path(__file__).parents[2] / "manage.py"))
 
@@ -129,7 +129,7 @@ class Instance(Api):
     def child(self, name):
         def find():
             for child in psutil.Process(self.process.pid).children():
-                if child.status() != psutil.STATUS_ZOMBIE and name in child.cmdline():
+                if name in command_line(child):
                     return child
             return None
 
