@@ -85,10 +85,15 @@ async def _relay_request(port: int, scope: Scope, receive: Any, send: Any) -> No
             request = httpx.Request(
                 scope["method"], url, headers=headers, content=body, extensions=extensions
             )
+            try:
+                response = await transport.handle_async_request(request)
+            except httpx.ConnectError:
+                continue
+            except httpx.TransportError:
+                break  # it may have acted on the request, so it is not asked twice
             with suppress(httpx.TransportError):
-                return await _answer(
-                    await transport.handle_async_request(request), port, scope, send
-                )
+                await _answer(response, port, scope, send)
+            return
         raise ConnectionRefusedError
 
     async with httpx.AsyncHTTPTransport(verify=False, trust_env=False) as transport:

@@ -13,6 +13,11 @@ _ONE_HOP = {
     *(b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade"),
     *(b"proxy-authenticate", b"proxy-authorization", b"expect"),
 }
+_OF_THE_WAY_HERE = (
+    *(b"cf-access-", b"sec-websocket-"),
+    # These would contradict the Host and the Origin that it is given.
+    *(b"forwarded", b"x-forwarded-host", b"x-forwarded-proto", b"x-forwarded-port"),
+)
 # Ours, and the one that Cloudflare Access sets for the whole domain.
 _OUR_COOKIE = re.compile(rb"\s*(orch_|CF_Authorization\s*=)")
 
@@ -26,7 +31,7 @@ def for_service(headers: Iterable[tuple[bytes, bytes]], origin: bytes, port: int
             value = b";".join(each for each in value.split(b";") if not _OUR_COOKIE.match(each))
         elif name in (b"origin", b"referer") and (value + b"/").startswith(origin + b"/"):
             value = b"http://" + local + value.removeprefix(origin)
-        is_ours = name.startswith((b"cf-access-", b"x-forwarded-host", b"sec-websocket-")) or (
+        is_ours = name.startswith(_OF_THE_WAY_HERE) or (
             name == b"authorization" and b" orch_" in value
         )
         if value.strip() and not is_ours and name != b"host" and name not in _ONE_HOP:

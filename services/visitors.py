@@ -64,6 +64,8 @@ def turn_away(service: Service, request: HttpRequest) -> HttpResponse | None:
     if _visitor(service, "visit", visit, VISIT_LASTS):
         # Another preview is the same site as this one, so its requests do carry the cookie.
         is_own = request.headers.get("Origin") in (None, f"{request.scheme}://{request.get_host()}")
+        # An app that sends no referrers has "null" for the origin of its own forms.
+        is_own |= request.headers.get("Sec-Fetch-Site") == "same-origin"
         return None if is_own else notice(403, "Another page may not use this preview.")
     if settings.PUBLIC_URL and request.headers.get("Sec-Fetch-Dest") == "document":
         query = urlencode({"next": request.get_full_path()})

@@ -2,7 +2,9 @@
 
 import json
 import os
+import socket
 import sys
+import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -35,12 +37,20 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(f"<h1>{Path('README.md').read_text()}</h1>".encode())
 
     def do_POST(self):
-        self.do_GET()
+        if self.path == "/hang-up":
+            with Path("posts").open("a") as posts:
+                posts.write("x")
+        else:
+            self.do_GET()
 
 
 if __name__ == "__main__":
     server = ThreadingHTTPServer(
         ("127.0.0.1", int([os.environ["PORT"], *sys.argv[1:]][-1])), Handler
     )
+    if os.environ.get("ALSO_IPV6"):
+        ThreadingHTTPServer.address_family = socket.AF_INET6
+        twin = ThreadingHTTPServer(("::1", server.server_port), Handler)
+        threading.Thread(target=twin.serve_forever, daemon=True).start()
     print(f"\x1b[32mReady\x1b[0m at http://127.0.0.1:{server.server_port}/")
     server.serve_forever()

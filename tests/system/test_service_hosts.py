@@ -24,7 +24,7 @@ serve(echo, "127.0.0.1", port, subprotocols=["hmr"], max_size=None).serve_foreve
 @pytest.fixture
 def task(instance, repo):
     instance.env |= {"ORCH_PUBLIC_URL": f" HTTPS://{PUBLIC}:443/", "ORCH_SERVICE_HOSTS": "1"}
-    return instance.start().add_project(repo, devCommand=dev_server.COMMAND).run()
+    return instance.start().add_project(repo, devCommand=f"ALSO_IPV6=1 {dev_server.COMMAND}").run()
 
 
 def visitor(instance, host):
@@ -52,6 +52,7 @@ def test_a_service_is_private_then_shared_then_public_and_gets_nothing_of_ours(i
         "Authorization": f"Bearer {instance.token}",
         "Cf-Access-Jwt-Assertion": "jwt",
         "Origin": f"https://{host}",
+        "X-Forwarded-Proto": "https",
     }
     seen = me.post("/echo/a%2Fb?x=1", content="body", headers=ours).json()
     assert (seen["path"], seen["body"], seen["cookie"]) == ("/echo/a%2Fb?x=1", "body", "app=1")
@@ -61,6 +62,10 @@ def test_a_service_is_private_then_shared_then_public_and_gets_nothing_of_ours(i
         False,
     )
     assert me.post("/echo", headers={"Origin": f"https://t9-dev--{PUBLIC}"}).status_code == 403
+    assert "x-forwarded-proto" not in seen
+    assert me.post("/echo", headers={"Origin": "null"}).status_code == 403
+    assert me.post("/echo", headers={"Origin": "null", "Sec-Fetch-Site": "same-origin"}).is_success
+    assert (me.post("/hang-up").status_code, task.worktree.read("posts")) == (502, "x")
     away = me.get("/away")
     assert (away.headers["Location"], away.headers.get_list("Set-Cookie")) == (
         f"https://{host}/there",
