@@ -78,6 +78,10 @@ def _form(opinion_id: int) -> None:
         room = min(MOST_FINDINGS, marks.MOST_COMMENTS - opinion.task.comments.count())
         count = len(LineComment.objects.bulk_create(comments[:room]))
         outcome = f"It left {count} comment{pluralize(count)}. Choose those to send."
+        if count < len(comments):
+            outcome += f" There was no room for {len(comments) - count} more."
+        if rest := "\n".join(filter(str.strip, _FINDING.sub("", reply).splitlines())):
+            outcome += f" It also said: {clip(rest, 2000)}"
         if not comments:
             outcome = "It found nothing." if _NOTHING in reply else f"It said: {clip(reply, 2000)}"
         _store(opinion, WriteupState.DONE, outcome)

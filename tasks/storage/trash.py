@@ -10,7 +10,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from orchestrator.core import db, events, folders, git
+from orchestrator.core import db, events, folders, git, repository
 from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
 from tasks import guards
@@ -36,8 +36,8 @@ def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") 
     stop_and_wait(task)
     with access.between_turns(task):
         pull_requests.call_off_auto_merge(task)
-        if task.branch:
-            with suppress(Refusal):  # an older database may not know of an earlier deletion
+        with suppress(Refusal):  # an older database may not know of an earlier deletion
+            if task.branch and repository.branch_tip(task.project.folder, task.branch):
                 snapshots.drop(task, "trash/")
         with db.write(durable=True):
             lifecycle.require_idle(task)

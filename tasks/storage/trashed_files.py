@@ -82,6 +82,7 @@ def _carry(source: Path, destination: Path) -> None:
 def move_back(task: Task) -> None:
     kept = folder_of(task)
     if holds_worktree(task):
+        checkout.make_way(task)
         task.folder.parent.mkdir(parents=True, exist_ok=True)
         (kept / "files").rename(task.folder)
     if task.branch:

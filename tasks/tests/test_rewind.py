@@ -84,6 +84,16 @@ def test_a_sync_that_a_rewind_has_reopened_has_its_conflicts_and_can_be_aborted(
     assert resolved.post("sync/abort").changed == {"README.md": "modified"}
 
 
+def test_a_reopened_sync_deletes_nothing_outside_a_sparse_checkout(project, repo):
+    repo.commit({"in/a": "a", "out/b": "b"})
+    repo.git("sparse-checkout", "set", "in")
+    task = project.run("@write README.md ours")
+    repo.git("sparse-checkout", "add", "out")
+    repo.commit({"README.md": "theirs\n", "out/new": "n"})
+    task.post("sync").send("@write README.md both").settled()
+    assert task.rewind(1).undo().changed == {"README.md": "modified"}
+
+
 def test_a_rewind_past_a_landing_shows_as_taking_that_work_back(project):
     task = project.run("@write a.txt a").send("@write b.txt b").settled().post("merge")
     assert task.rewind(1).changed == {"b.txt": "deleted"}

@@ -12,9 +12,10 @@ def ask(browser_client, task):
 
 def test_only_the_chosen_comments_of_another_agent_are_sent(model, project, browser_client):
     task = project.run("@write a.py one\\ntwo")
-    model.answer = "Some faults:\n- `a.py:2`: Two is wrong\na.py:99: No such line"
+    model.answer = "Some faults:\n- `a.py:2`: Two is wrong\na.py:99: No such line\nNo migration."
     ask(browser_client, task)
     assert "+two" in model.last_request
+    assert SecondOpinion.objects.get().outcome.endswith("Some faults:\nNo migration.")
     found = LineComment.objects.order_by("pk")
     assert list(found.values_list("path", "line", "code", "text", "by_model")) == [
         ("a.py", 2, "two", "Two is wrong", "Claude Code"),

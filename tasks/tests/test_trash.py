@@ -143,3 +143,13 @@ def test_a_refused_restore_leaves_the_files_where_a_purge_finds_them(project, re
     age(31)
     jobs.sweep()
     assert [*home.trash.iterdir(), *home.worktrees.glob("*/*")] == []
+
+
+def test_a_folder_that_has_turned_up_in_its_place_does_not_block_a_restore(project):
+    task = project.run(WORK)
+    place = task.worktree.path
+    task.delete()
+    place.mkdir()
+    (place / "late.txt").write_text("From an editor that was still open")
+    assert task.post("restore").worktree.read("app.db") == "ignored\n"
+    assert len(list(place.parent.glob("*-found-*/late.txt"))) == 1

@@ -128,11 +128,17 @@ def discard_unready(task: Task) -> None:
     """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
     if task.worktree_ready or not task.folder.is_relative_to(settings.HOME.worktrees):
         return
-    if not task.is_scrap and task.folder.exists():  # as an editor or a watcher has made it again
-        task.folder.rename(f"{task.folder}-found-{secrets.token_hex(3)}")
+    if not task.is_scrap:
+        make_way(task)
     remove(task.project, task.folder)
     if task.is_scrap:
         access.save(task, is_scrap=False)
+
+
+def make_way(task: Task) -> None:
+    """An editor or a watcher may have made its folder again. That is put aside, and kept."""
+    if task.folder.exists():
+        task.folder.rename(f"{task.folder}-found-{secrets.token_hex(3)}")
 
 
 def is_stray(task: Task) -> bool:

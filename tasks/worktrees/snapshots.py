@@ -110,7 +110,7 @@ def resume_merge(task: Task, commits: list[str]) -> None:
         return
     options = ("--write-tree", "-z", "--no-messages", "HEAD", commits[0])
     merged, *stages = git.run(task.folder, "merge-tree", *options, accept=(0, 1)).fields
-    git.run(task.folder, "read-tree", merged)
+    git.run(task.folder, "reset", "--quiet", merged, "--", ".")  # unlike read-tree, it stays sparse
     paths = dict.fromkeys(each.partition("\t")[2] for each in stages)
     entries = [*(f"0 {'0' * len(merged)}\t{path}" for path in paths), *stages]
     asked = "".join(f"{each}\0" for each in entries)
