@@ -1,4 +1,6 @@
+import asyncio
 import os
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -32,7 +34,9 @@ def context(browser):
     context.on("weberror", lambda error: faults.append(error.error.stack))
     context.on("console", lambda log: "Security Policy" in log.text and faults.append(log.text))
     yield context
-    context.close()
+    # Chromium now and then never answers for a closed context, and close() has no time limit.
+    with suppress(TimeoutError):
+        context._sync(asyncio.wait_for(context._impl_obj.close(reason=None), 20))
     assert faults == []
 
 
