@@ -2,6 +2,7 @@ from typing import Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Cast
 from django.urls import reverse
 from django.utils import timezone
 
@@ -75,9 +76,10 @@ class StepQuerySet(models.QuerySet["Step"]):
     def with_tasks(self) -> Self:
         running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
         # An agent's edit of what a step waits for starts nothing until the person has kept it.
-        own = Q(task=OuterRef("task"), after__has_key="depends_on")
+        own = Q(task=OuterRef("task"), as_text__contains='"depends_on":')
         edited = own | Q(task__dependents__task=OuterRef("task"), task__trashed_at=None)
-        unkept = AgentEdit.objects.filter(edited, state=EditState.NEW)
+        edits = AgentEdit.objects.alias(as_text=Cast("after", models.TextField()))  # as stored
+        unkept = edits.filter(edited, state=EditState.NEW)
         blocked = Exists(Dependency.objects.unmet().filter(task=OuterRef("task"))) | Exists(unkept)
         found = self.select_related("chain", "task__project")
         return found.annotate(is_running=running, is_blocked=blocked)
