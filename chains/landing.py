@@ -95,7 +95,7 @@ def _load(steps: list[Step], tree: str) -> Load | None:
             raise access.about(step, refusal) from refusal
     stack.require_sound(steps)
     if tree and tree != works[top].tree:
-        raise Refusal("tree_changed", "The changes are no longer the ones that were shown.")
+        raise stack.not_as_shown()
     if not checks.has_work(top.task, bases.of(top.task), works[top]):
         if not all(step.is_finished for step in steps):
             raise checks.nothing_to_land()

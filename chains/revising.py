@@ -22,8 +22,9 @@ def comment_place(chain: Chain) -> tuple[Task | None, str]:
 
 def keep_comments(passage: guards.Passage) -> None:
     """They pass to the step that is first once this one has gone, or is back."""
-    step = Step.objects.filter(task=passage.task).first()
-    if step and passage.step in (guards.Step.DELETE, guards.Step.RESTORE):
+    if passage.step not in (guards.Step.DELETE, guards.Step.RESTORE):
+        return
+    if step := Step.objects.filter(task=passage.task).first():
         others, own = Q(task__trashed_at=None) & ~Q(pk=step.pk), Q(pk=step.pk)
         staying = others | own if passage.step is guards.Step.RESTORE else others
         if first := step.chain.steps.filter(staying).first():

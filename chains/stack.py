@@ -29,7 +29,11 @@ def combined(steps: list[Step]) -> Changes:
 def require_shown_base(steps: list[Step], base: str) -> None:
     """The same tree on a base that has been rewound would bring its dropped commits back."""
     if base and base != combined(steps).base:
-        raise Refusal("tree_changed", "The changes are no longer the ones that were shown.")
+        raise not_as_shown()
+
+
+def not_as_shown() -> Refusal:
+    return Refusal("tree_changed", "The changes are no longer the ones that were shown.")
 
 
 def require_sound(steps: list[Step]) -> None:

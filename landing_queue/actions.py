@@ -54,8 +54,8 @@ def _add(
         return known
     with cargo.locked(task, chain):
         load = cargo.load(task, chain, tree, start, message)
-        pins = {"tree": load.tree, "head": load.head}
         count = cargo.count_commits(task, load.head)
+        pins = {"tree": load.tree, "head": load.head, "commit_count": count}
         with db.write(durable=True):
             earlier = Entry.objects.filter(task=task)
             last = Entry.objects.aggregate(last=Max("position", default=0))["last"]
@@ -64,7 +64,7 @@ def _add(
                 task=task, state=EntryState.QUEUED, defaults={"position": last + 1}
             )
             about = {"chain": chain, "base_branch": task.base_branch, "message": message}
-            update(entry, commit_count=count, confirmed_by=confirmed_by, **pins, **about)
+            update(entry, confirmed_by=confirmed_by, **pins, **about)
             mark_seen(task)
     return entry
 

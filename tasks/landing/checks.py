@@ -20,7 +20,9 @@ def ensure_worktree(task: Task) -> None:
     """Not for a landed task that is asked again: a new checkout would outdate its review."""
     if not task.worktree_ready and task.branch and not checkout.is_stray(task):
         work = changes.current(task, base := bases.of(task))
-        if not has_work(task, base, work) if work else task.status == Status.DONE:
+        # With its branch gone too, only its status can tell.
+        may_have_work = has_work(task, base, work) if work else task.status != Status.DONE
+        if not may_have_work:
             raise nothing_to_land()
     repair.ensure(task)
 
