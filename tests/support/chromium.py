@@ -8,7 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+SHELL = "chromium-headless-shell"  # the same engine, without the browser's own windows to draw
+NAMES = (SHELL, "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 # Headless Chromium calls every tab visible, so a test says which ones are not.
 SET_HIDDEN = """hidden => {
     Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
@@ -29,7 +30,7 @@ def installers():
         and shutil.which("apt-get")
         and "ID=debian" in Path("/etc/os-release").read_text()
     ):
-        yield "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y chromium"
+        yield f"apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y {SHELL}"
     libraries = " --with-deps" if os.geteuid() == 0 else ""
     yield f'"{sys.executable}" -m playwright install{libraries} chromium'
 

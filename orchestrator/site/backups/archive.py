@@ -2,13 +2,19 @@
 
 import json
 import os
-import tarfile
+import sys
 import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchestrator.core.errors import Refusal
 from tasks.worktrees.preparation import digest
+
+if TYPE_CHECKING or sys.version_info >= (3, 11, 4):
+    import tarfile
+else:
+    from backports import tarfile  # Debian 12's Python has no extraction filters
 
 FORMAT = 1
 DATABASE = "orchestrator.sqlite3"
