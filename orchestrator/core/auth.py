@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -25,6 +26,11 @@ def issue(kind: Credential.Kind, name: str = "") -> str:
     with db.write(durable=True):
         Credential.objects.create(kind=kind, name=name, digest=_digest(secret))
     return secret
+
+
+def local_link(secret: str) -> str:
+    """Its path. `local` tells a browser on this machine from one that comes through a proxy."""
+    return f"/login?{'local&' if settings.PUBLIC_URL else ''}token={secret}"
 
 
 def revoke(credential: Credential) -> None:

@@ -114,12 +114,11 @@ def _supervise(
     def announce() -> None:
         address = _address(listener)
         home.address_file.write_text(address)
-        login = f"{address}/login?{'local&' if links['public'] else ''}token="
-        print(f"Ready: {login}{links['printed']}", flush=True)
+        print(f"Ready: {address}{links['printed']}", flush=True)
         if links["public"]:
-            print(f"From outside: {links['public']}/login?token={links['printed']}", flush=True)
+            print(f"From outside: {links['public']}", flush=True)
         if not chosen.no_browser:
-            _open_browser(login + links["opened"])
+            _open_browser(address + links["opened"])
 
     try:
         children.supervise([web, worker], stopping, announce, lambda: links.update(_prepare()))

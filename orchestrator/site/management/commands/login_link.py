@@ -18,5 +18,4 @@ class Command(BaseCommand):
             raise Refusal("not_serving", f"Orchestrator is not running on {settings.HOME.path}.")
         pairing.require_own_database()
         address = settings.HOME.address_file.read_text()
-        login = f"{address}/login?{'local&' if settings.PUBLIC_URL else ''}token="
-        self.stdout.write(login + auth.issue(Credential.Kind.ONE_TIME_LINK))
+        self.stdout.write(address + auth.local_link(auth.issue(Credential.Kind.ONE_TIME_LINK)))

@@ -13,7 +13,7 @@ from orchestrator.site.sample import workspace
 
 
 class Command(BaseCommand):
-    help = "Run by `serve`: readies the database, and prints this run's login secrets."
+    help = "Run by `serve`: readies the database, and prints this run's login links."
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -27,11 +27,12 @@ class Command(BaseCommand):
         if settings.DEMO_WORKSPACE:
             workspace.create()
         auth.revoke_links()
+        secret = auth.issue(Credential.Kind.LOGIN_LINK)
         links = {
-            "public": settings.PUBLIC_URL,
-            "printed": auth.issue(Credential.Kind.LOGIN_LINK),
+            "public": settings.PUBLIC_URL and f"{settings.PUBLIC_URL}/login?token={secret}",
+            "printed": auth.local_link(secret),
             # A browser's command line shows in the process list, so its link works only once.
-            "opened": auth.issue(Credential.Kind.ONE_TIME_LINK),
+            "opened": auth.local_link(auth.issue(Credential.Kind.ONE_TIME_LINK)),
         }
         self.stdout.write(json.dumps(links))
         gc.freeze()  # or the interpreter's last collection would hold the start up
