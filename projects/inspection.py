@@ -79,10 +79,10 @@ def base_tip(project: Project, branch: str) -> str:
     )
 
 
-def base_choices(project: Project) -> list[str]:
-    """The repository's branches, the project's base first."""
+def base_choices(project: Project, keeping: str = "") -> list[str]:
+    """The project's base first. One in use stays though it is gone, or a form would change it."""
     others = repository.branches(project.folder) if (project.folder / ".git").exists() else []
-    return list(dict.fromkeys([project.base_branch, *others]))
+    return list(dict.fromkeys([project.base_branch, keeping or project.base_branch, *others]))
 
 
 def hooks(project: Project) -> Path:

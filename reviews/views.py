@@ -79,7 +79,7 @@ def _files(
         changes = previews.listed(folder, shown.artifact, since.artifact if since else None)
     except Refusal as refusal:
         return {"refusal": refusal}
-    return listing.for_panel(task, changes, view)
+    return listing.for_panel(task, changes, view if shown.artifact.is_code else view | {"q": ""})
 
 
 def show_form(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -10,6 +10,7 @@ const RETRY_MS = 2000;
 
 /** Resolves once no file is being uploaded or removed. */
 export let uploads = Promise.resolve();
+export let failedUploads = 0;
 /** By the URL that they went to, the ids of uploads whose chips the stream has yet to bring. */
 export const justUploaded = new Map();
 /** Ids whose chips the stream may have yet to take away. */
@@ -40,7 +41,10 @@ function upload(form, file) {
       justUploaded.set(url, [...(justUploaded.get(url) ?? []), id]);
       forgetShown();
     })
-    .catch(toastError)
+    .catch((failure) => {
+      failedUploads += 1;
+      toastError(failure);
+    })
     .finally(() => chip.remove());
 }
 

@@ -1,7 +1,7 @@
 // Sends messages through an outbox in localStorage. A message leaves the outbox only once the
 // server has answered for it, and its key keeps a second sending from running it twice.
 
-import { justUploaded, removed, uploads } from "./attachments.js";
+import { failedUploads, justUploaded, removed, uploads } from "./attachments.js";
 import { find, findAll, make, on, when } from "./dom.js";
 import { forgetDrafts, returnToDraft } from "./drafts.js";
 import { newKey, request } from "./requests.js";
@@ -11,7 +11,7 @@ import { followLatest } from "./transcript.js";
 
 const RETRY_MS = 2000;
 const TIMEOUT_MS = 10000;
-const REFUSALS = [400, 404, 409, 413];
+const REFUSALS = [400, 404, 409, 413, 500, 507];
 
 const outbox = () => keysStartingWith("outbox:").map((key) => ({ key, ...recall(key) }));
 let sending = false;
@@ -24,8 +24,10 @@ on("submit", ".composer", async (form, event) => {
   // Only a sent message is safe in the outbox, so the text stays in the draft, unchanging, until then.
   if (field.readOnly) return;
   field.readOnly = true;
+  const failedBefore = failedUploads;
   await uploads;
   field.readOnly = false;
+  if (failedUploads > failedBefore) return; // the text may make no sense without its file
   const attachments = attachmentsToSend(form);
   if (!field.value.trim() && !attachments.length) return;
   const key = `outbox:${newKey()}`;

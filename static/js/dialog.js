@@ -23,5 +23,9 @@ on("click", "[data-dialog]", ({ dataset, form }) =>
   openDialog(dataset.dialog + ("withForm" in dataset ? `?${new URLSearchParams(new FormData(form))}` : "")),
 );
 on("click", "[data-close]", () => dialog.close());
-on("mousedown", "#dialog", (_, event) => event.target === dialog && dialog.close());
+on("mousedown", "#dialog", (_, { target, x, y }) => {
+  const { left, right, top, bottom } = dialog.getBoundingClientRect();
+  // The dialog is also the target of a press on its own scrollbar.
+  if (target === dialog && (x < left || x > right || y < top || y > bottom)) dialog.close();
+});
 dialog.addEventListener("close", () => dialog.open || content.replaceChildren());

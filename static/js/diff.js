@@ -31,6 +31,11 @@ function change({ dataset: { view: name, goToFile, drops }, value }) {
 on("click", "button[data-view]", change);
 on("input", "input[data-view], select[data-view]", change);
 
+// Each panel has a box for the one filter, and a patch leaves inputs alone.
+when("content", () => {
+  for (const box of findAll("input[data-view=q]:not(:focus)")) box.value = view.get("q") ?? "";
+});
+
 function showWantedFile() {
   const file = wantedFile && findAll(`[data-file="${wantedFile}"]`).find((each) => each.checkVisibility());
   if (!file) return;

@@ -16,15 +16,15 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 });
 
 // Before htmx follows a redirect away from the form.
-function finish({ detail: { elt, xhr } }) {
-  if (xhr.status >= 300 || !elt.matches("form")) return;
-  forgetDrafts(elt);
-  find("[data-draft-note]", elt)?.setAttribute("hidden", "");
-  for (const field of findAll("[data-draft]", elt)) if (!field.defaultValue) field.value = "";
-  for (const field of findAll("textarea", elt)) field.defaultValue = field.value;
-  if (!elt.hasAttribute("data-hide-when-done")) return;
-  elt.hidden = true;
-  elt.closest("dialog")?.close();
+function finish(form, { detail: { xhr } }) {
+  if (xhr.status >= 300 || !form) return;
+  forgetDrafts(form);
+  find("[data-draft-note]", form)?.setAttribute("hidden", "");
+  for (const field of findAll("[data-draft]", form)) if (!field.defaultValue) field.value = "";
+  for (const field of findAll("textarea", form)) field.defaultValue = field.value;
+  if (!form.hasAttribute("data-hide-when-done")) return;
+  form.hidden = true;
+  form.closest("dialog")?.close();
 }
 
 function showFailure({ detail: { elt, xhr } }) {
@@ -37,7 +37,9 @@ function showFailure({ detail: { elt, xhr } }) {
 
 // On the element itself, which may have left the page by the time that its answer comes.
 document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
-  const handlers = { beforeOnLoad: finish, responseError: showFailure, sendError: showFailure };
+  // A button with data-submits sends its form's text by another route than the form's own.
+  const form = elt.matches("form, [data-submits]") && elt.closest("form");
+  const handlers = { beforeOnLoad: finish.bind(null, form), responseError: showFailure, sendError: showFailure };
   const listening = new AbortController();
   xhr.addEventListener("loadend", () => listening.abort());
   for (const [name, handle] of Object.entries(handlers)) {
@@ -55,7 +57,7 @@ on("keydown", "form :is(textarea, input)", (field, event) => {
   event.preventDefault();
   const choice = field.dataset.submitWith;
   const button = find(choice ? `button[value="${choice}"]` : "button.primary", field.form);
-  button?.click();
+  (button ?? find("button[type=submit]", field.form))?.click();
 });
 
 // One answer to a single choice: typing one's own unticks the option.

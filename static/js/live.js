@@ -3,6 +3,7 @@
 import { find, findAll, on, when } from "./dom.js";
 import { patch } from "./patch.js";
 import { request } from "./requests.js";
+import { toastFault } from "./toasts.js";
 
 const PAUSE_MS = 150;
 const stale = new WeakSet();
@@ -17,8 +18,8 @@ export async function refresh(element, url = urlOf) {
   while (stale.delete(element) && element.isConnected) {
     const asked = url(element);
     fetching.set(element, new AbortController());
-    // After a failure, "connected" tries again.
-    const html = await request(asked, { signal: fetching.get(element).signal }).catch(() => null);
+    // If no answer comes, "connected" tries again.
+    const html = await request(asked, { signal: fetching.get(element).signal }).catch(toastFault);
     if (element.hasAttribute("data-held") || asked !== url(element)) stale.add(element);
     else if (html && element.isConnected) patch(html);
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));

@@ -2,6 +2,8 @@
 
 import { find, findAll, on } from "./dom.js";
 
+const itemsOf = (menu) => findAll(".menu-list :is(button:enabled, a)", menu).filter((item) => item.checkVisibility());
+
 document.addEventListener("click", ({ target }) => {
   for (const menu of findAll(".menu[open]")) {
     // Later, because htmx forgets which button was pressed once that loses the focus.
@@ -15,13 +17,13 @@ function close(menu) {
 }
 
 document.addEventListener("toggle", ({ target }) => {
-  if (target.matches(".menu[open]")) find(".menu-list :is(button, a)", target).focus();
+  if (target.matches(".menu[open]")) itemsOf(target)[0]?.focus();
 }, { capture: true });
 
 on("keydown", ".menu[open]", (menu, event) => {
-  const items = findAll(".menu-list :is(button, a)", menu);
+  const items = itemsOf(menu);
   const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[event.key];
-  if (step) items.at((items.indexOf(event.target) + step) % items.length).focus();
+  if (step) items.at((items.indexOf(event.target) + step) % items.length)?.focus();
   else if (event.key === "Escape") close(menu);
   else return;
   event.preventDefault();

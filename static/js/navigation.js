@@ -71,7 +71,8 @@ function showPane(name) {
 on("click", "[data-show-pane]", (link, event) => {
   if (!isPlainClick(event)) return;
   event.preventDefault();
-  if (link.href !== location.href) history.pushState(null, "", link.href);
+  // The query is the panels' view, which they share.
+  if (link.pathname !== location.pathname) history.pushState(null, "", link.pathname + location.search);
   showPane(link.dataset.showPane);
 });
 

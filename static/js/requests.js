@@ -1,4 +1,4 @@
-export const UNREACHABLE = "Orchestrator cannot be reached. Nothing was lost; try again in a moment.";
+const UNREACHABLE = "Orchestrator cannot be reached. Nothing was lost; try again in a moment.";
 export const pageHeaders = { "HX-Request": "true", "X-CSRFToken": document.body.dataset.csrf };
 
 /** `status` is 0 if no answer came. */

@@ -8,6 +8,11 @@ export function toast(text, { attention = false } = {}) {
 
 export const toastError = (error) => toast(error.message, { attention: true });
 
+/** For what the page fetches unasked. The stream tells of a lost connection, login or task. */
+export function toastFault(failure) {
+  if ([400, 500, 507].includes(failure.status)) toastError(failure);
+}
+
 on("click", ".toast", (element) => element.remove());
 when("toast", ({ detail }) => toast(detail.text));
 setTimeout(() => find("[data-news]")?.remove(), 8000);

@@ -3,6 +3,7 @@
 import { activate, find, make, on, parse, when } from "./dom.js";
 import { patchHeld } from "./patch.js";
 import { request } from "./requests.js";
+import { toastFault } from "./toasts.js";
 
 const NEAR_BOTTOM_PX = 40;
 const NEAR_END_PX = 600;
@@ -64,7 +65,7 @@ async function loadMoreIfNear() {
   const more = older || (belowTheScreen() < NEAR_END_PX && find("[data-newer]", pane));
   if (!more) return;
   loading = more;
-  const html = await request(more.dataset.older ?? more.dataset.newer).catch(() => null);
+  const html = await request(more.dataset.older ?? more.dataset.newer).catch(toastFault);
   loading = null;
   if (!html || !more.isConnected) return;
   const fromBottom = pane.scrollHeight - pane.scrollTop;

@@ -44,7 +44,7 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
         "task": task,
         "project": task.project,
         "shown": [_mark(name, _value_of(task, name)) for name in EditTaskForm.base_fields],
-        "branches": inspection.base_choices(task.project),
+        "branches": inspection.base_choices(task.project, keeping=task.base_branch),
         "statuses": [
             status
             for status in Status

@@ -85,3 +85,9 @@ def test_a_refused_message_returns_to_the_composer(page, project, show):
     composer.press("Enter")
     expect(page.locator(".toast")).to_contain_text("at most 200000 characters")
     assert len(composer.input_value()) == 200_001
+    full = {"error": {"code": "disk_full", "message": "The disk is full."}}
+    page.route("**/messages", lambda route: route.fulfill(status=507, json=full))
+    composer.fill("Mine")
+    composer.press("Enter")
+    expect(page.locator(".toast")).to_have_text("The disk is full.")
+    expect(composer).to_have_value("Mine")

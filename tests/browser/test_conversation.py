@@ -89,6 +89,19 @@ def test_a_file_that_is_removed_as_its_upload_arrives_is_not_sent(page, project,
     assert task.messages("user")[-1].get("attachments", []) == []
 
 
+def test_a_message_stays_in_the_composer_if_its_file_fails_to_arrive(page, project, show):
+    task, held = show(project.run()), []
+    page.route("**/attachments", lambda route: held.append(route))
+    page.evaluate(TRANSFER, ["paste", "needed.txt"])
+    send(page, "See the file")
+    wait_for(lambda: page.evaluate("true") and held, "the upload")
+    held[0].fulfill(status=413)
+    expect(page.locator(".toast")).to_contain_text("413")
+    expect(page.get_by_label("Message", exact=True)).to_be_editable()
+    expect(page.get_by_label("Message", exact=True)).to_have_value("See the file")
+    assert task.outcomes == ["ok"]
+
+
 def test_a_new_task_takes_files_and_the_agents_own_model_list(page, project, instance, model):
     page.goto(f"{instance.url}/projects/{project.id}")
     page.get_by_label("What should the agent do?").fill("Match this")

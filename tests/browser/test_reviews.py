@@ -149,3 +149,19 @@ def test_the_work_center_accepts_waives_and_opens_at_the_summary(page, project, 
     assert [Review(task, None)["state"] for task in tasks] == ["accepted", "waived", "pending"]
     page.get_by_role("link", name="Review implementation").click()
     expect(page.get_by_role("heading", name="implementation, revision 1")).to_be_focused()
+
+
+def test_a_filter_that_hides_files_shows_in_the_review_and_outlives_a_reload(page, open_review):
+    open_review(f"@write a.txt a\n@write b.txt b\n{submit()}")
+    tabs, panel = page.get_by_role("navigation", name="Tabs"), page.locator(".review-panel")
+    expect(panel.locator(".file .path")).to_have_count(2)
+    tabs.get_by_role("link", name="Diff").click()
+    page.locator("[data-panel=diff]").get_by_label("Filter files").fill("b.t")
+    tabs.get_by_role("link", name="Review").click()
+    for _ in range(2):
+        expect(panel.get_by_text("1 of 2 files")).to_be_visible()
+        expect(panel.get_by_label("Filter files")).to_have_value("b.t")
+        page.reload()
+    page.route("**q=broken*", lambda route: route.fulfill(status=500))
+    panel.get_by_label("Filter files").fill("broken")
+    expect(page.locator(".toast")).to_contain_text("500")

@@ -93,3 +93,25 @@ def test_a_task_fetched_as_it_is_pointed_at_still_shows_what_came_since(page, pr
     other.send("@say Since then")
     link.click()
     expect(page.locator(".message.assistant").last).to_have_text("Since then")
+
+
+def test_a_menu_is_walked_by_keys_and_a_landing_from_it_uses_up_the_message(page, project, show):
+    task = show(project.run("@write a a"))
+    page.get_by_label("More actions").click()
+    items = page.locator(".menu[open] .menu-list :is(button, a)").locator("visible=true")
+    expect(items.first).to_be_focused()
+    page.keyboard.press("ArrowUp")
+    expect(items.last).to_be_focused()
+    page.keyboard.press("Escape")
+
+    page.get_by_label("More ways to land").click()
+    page.get_by_role("button", name="Edit the commit message").click()
+    page.get_by_label("Commit message").fill("The first part")
+    page.get_by_label("More ways to land").click()
+    with page.expect_response("**/land"):
+        page.get_by_role("button", name="Land through the queue").click()
+    expect(page.locator(".task-head .state")).to_have_text("Merged")
+    task.send("@write b b").settled()
+    page.reload()
+    expect(page.locator(".file .path")).to_have_text(["b"])
+    expect(page.get_by_label("Commit message")).to_have_value("")
