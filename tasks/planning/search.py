@@ -24,8 +24,12 @@ class Hit:
 def tasks(query: str, limit: int) -> list[Task]:
     """A task's number finds it too. Matches in the title come first."""
     listed = Task.objects.for_lists().select_related("project")
-    found = list(_matching(listed, query)[: 4 * limit])
-    found.sort(key=lambda task: not has_words(task.title, query))
+    titles = _matching(Task.objects.all(), query).values_list("pk", "title")
+    ranked = sorted(
+        titles[: search_index.MOST_MATCHES], key=lambda row: not has_words(row[1], query)
+    )
+    rows = listed.in_bulk(best := [pk for pk, _ in ranked[:limit]])
+    found = [rows[pk] for pk in best if pk in rows]
     if number := re.fullmatch("#?([0-9]{1,12})", query):
         found = list(dict.fromkeys([*listed.filter(pk=number[1]), *found]))
     return found[:limit]

@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.models.expressions import RawSQL
 
 COLUMNS = {"tasks_task": ("title", "description"), "tasks_message": ("text",)}
-_NEWEST_MATCHES = 2000
+MOST_MATCHES = 2000
 # Punctuation goes, or a path would be one word. A longer text could overflow its tsvector.
 _WORDS = r"""
     CREATE OR REPLACE FUNCTION orchestrator_words(text) RETURNS text
@@ -37,7 +37,7 @@ def newest_with(table: str, words: list[str]) -> RawSQL:
     else:
         words = [" ".join('"{}"*'.format(word.replace('"', '""')) for word in words)]
         found = f"SELECT rowid FROM {table}_text(%s) ORDER BY rowid DESC"
-    return RawSQL(f"{found} LIMIT {_NEWEST_MATCHES}", words)
+    return RawSQL(f"{found} LIMIT {MOST_MATCHES}", words)
 
 
 def _vector(table: str) -> str:

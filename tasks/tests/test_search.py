@@ -1,5 +1,7 @@
 import pytest
 
+from tasks.models import Task
+
 
 @pytest.fixture
 def find(api):
@@ -40,3 +42,11 @@ def test_text_without_spaces_is_found(project, find):
 @pytest.mark.parametrize("query", ['"', "a OR", "title:x", "NEAR(", "*", "-x", "'; --", "a\0b", ""])
 def test_a_query_is_only_words(project, find, query):
     assert find(query) == ([], [])
+
+
+def test_an_old_title_comes_before_many_newer_descriptions(project, find):
+    wanted = Task.objects.get(pk=project.create(title="Walrus").id)
+    like = {"project": wanted.project, "permission_mode": wanted.permission_mode}
+    newer = (Task(title="Other", description="walrus", **like) for _ in range(250))
+    Task.objects.bulk_create(newer)
+    assert find("walrus")[0][:2] == ["Walrus", "Other"]
