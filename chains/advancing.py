@@ -21,7 +21,7 @@ from orchestrator.core.text import first_line
 from reviews.models import Request
 from tasks import guards
 from tasks.landing import checks, committing
-from tasks.models import CardState, Status, Task, Turn, TurnState
+from tasks.models import AgentEdit, CardState, EditState, Status, Task, Turn, TurnState
 from tasks.planning import dependencies
 from tasks.turns import actions as turns
 from tasks.turns import lifecycle
@@ -146,8 +146,11 @@ def _due_to_start(chain: Chain, stack: list[Step]) -> Step | None:
 
 
 def _is_news(step: Step) -> bool:
-    """Whether it was moved there since its last verdict."""
-    return bool(step.task.branch) and step.task.active_at > step.changed_at
+    """Whether it was moved there since its last verdict, by the person or with their consent."""
+    if not step.task.branch or step.task.active_at <= step.changed_at:
+        return False
+    unkept = step.task.agent_edits.filter(AgentEdit.of_field("status"), state=EditState.NEW)
+    return not unkept.filter(message__created_at__gt=step.changed_at).exists()
 
 
 def _is_reopened(step: Step) -> bool:

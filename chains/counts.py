@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 
 from chains.models import Step, StepState
-from orchestrator.core import repository
+from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from tasks.models import Task
 from tasks.worktrees import bases, changes
@@ -18,22 +19,28 @@ def refresh(steps: list[Step]) -> None:
         if step.state == StepState.FINISHED and task.branch:
             with suppress(Refusal):  # the chain's diff says what is wrong
                 if tip := repository.branch_tip(task.project.folder, task.branch):
-                    step.additions, step.deletions = _committed(task, task.stack_base, tip)
+                    now = _committed(task, task.stack_base, tip)
+                    step.additions, step.deletions = now or (step.additions, step.deletions)
 
 
 @lru_cache(maxsize=256)
-def _committed(task: Task, stack_base: str, tip: str) -> tuple[int, int]:
+def _committed(task: Task, stack_base: str, tip: str) -> tuple[int, int] | None:
+    """None for a bottom step that the base has, since git no longer tells where that began."""
     if (own := before_syncing(task)) is None:
-        start = bases.of(task).fork_point(tip)
+        if (start := bases.of(task).fork_point(tip)) == tip and not (start := stack_base):
+            return None
         own = Changes(start, tip, tip, changes.between(task.project.folder, start, tip))
     return own.additions, own.deletions
 
 
 def before_syncing(task: Task) -> Changes | None:
     """A step's own change, if merges of the base lie on top. Their resolutions are no step's."""
-    folder, tip = task.project.folder, repository.branch_ref(task.branch)
-    if not task.stack_base or not repository.resolve(folder, f"{tip}^2"):
+    if not task.stack_base:
         return None
-    while repository.resolve(folder, f"{tip}^2"):
-        tip += "^"
+    folder, own = task.project.folder, f"{task.stack_base}..{repository.branch_ref(task.branch)}"
+    listed = git.run(folder, "rev-list", "--first-parent", "--parents", own, "--").text
+    merges = list(takewhile(lambda ids: len(ids) > 2, map(str.split, listed.splitlines())))
+    if not merges:
+        return None
+    tip = merges[-1][1]
     return Changes(task.stack_base, tip, tip, changes.between(folder, task.stack_base, tip))

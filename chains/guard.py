@@ -1,6 +1,6 @@
 """Keeps a step from being treated as a task that stands alone."""
 
-from chains import access, landing, stack
+from chains import access, landing, progress, stack
 from chains.models import Step, StepState
 from orchestrator.core.errors import Refusal
 from tasks import guards, transcript
@@ -30,17 +30,23 @@ def keep_in_order(passage: Passage) -> None:
 
 
 def hold_chain(passage: Passage) -> None:
-    """Deleting, cancelling or restoring a step must not start an agent on the next one."""
+    """A step that leaves its chain, or comes back to it, must not start an agent."""
     if passage.step is guards.Step.DELETE and not dependencies.is_settled(passage.task):
         _hold_dependents(passage.task)
     if (step := _step_of(passage)) is None:
         return
-    is_the_front = step.state in (StepState.WORKING, StepState.FINISHING, StepState.CHECKING)
     leaves = passage.step in (guards.Step.DELETE, guards.Step.CANCEL)
+    is_due_again = passage.step is guards.Step.REOPEN and not step.has_started
+    if (leaves and _holds_up_the_next(step)) or is_due_again or passage.step is guards.Step.RESTORE:
+        access.save_chain(step.chain, is_held=True)
     if leaves and step.has_started:
         access.save_chain(step.chain, trouble="", trouble_at=None)
-    if (leaves and is_the_front) or passage.step is guards.Step.RESTORE:
-        access.save_chain(step.chain, is_held=True)
+
+
+def _holds_up_the_next(step: Step) -> bool:
+    if step.has_started:
+        return step.state != StepState.FINISHED or bool(step.chain.trouble)
+    return progress.of(step.chain).front == step
 
 
 def _hold_dependents(deleted: Task) -> None:

@@ -41,6 +41,13 @@ def through(steps: list[Step], task_id: int | None) -> list[Step]:
     return chosen
 
 
+def still_to_land(steps: list[Step]) -> list[Step]:
+    """Under every step's lock. Those that the base has by other means are recorded as landed."""
+    if stack.recognise_landed(steps, bases.of(steps[0].task).target):
+        return [step for step in steps[0].chain.stack() if step in steps]
+    return steps
+
+
 def merge_chain(
     chain: Chain,
     *,
@@ -76,8 +83,7 @@ def loaded(chain: Chain, task_id: int | None, tree: str, base: str = "") -> Iter
     with access.every_step(chain) as steps:
         chosen = through(steps, task_id)
         stack.require_shown_base(chosen, base)
-        if stack.recognise_landed(chosen, bases.of(chosen[0].task).target):
-            chosen = [step for step in chain.stack() if step in chosen]
+        chosen = still_to_land(chosen)
         token = is_verified.set(True)
         try:
             yield _load(chosen, tree) if chosen else None

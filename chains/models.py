@@ -2,7 +2,6 @@ from typing import Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
-from django.db.models.functions import Cast
 from django.urls import reverse
 from django.utils import timezone
 
@@ -76,10 +75,17 @@ class StepQuerySet(models.QuerySet["Step"]):
     def with_tasks(self) -> Self:
         running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
         # An agent's edit of what a step waits for starts nothing until the person has kept it.
-        own = Q(task=OuterRef("task"), as_text__contains='"depends_on":')
-        edited = own | Q(task__dependents__task=OuterRef("task"), task__trashed_at=None)
-        edits = AgentEdit.objects.alias(as_text=Cast("after", models.TextField()))  # as stored
-        unkept = edits.filter(edited, state=EditState.NEW)
+        own = Q(AgentEdit.of_field("depends_on"), task=OuterRef("task"))
+        of_a_blocker = Q(task__dependents__task=OuterRef("task"))
+        skipping = Q(
+            AgentEdit.of_field("status"),
+            Q(task__status=Status.CANCELLED) | Q(task__step__state=StepState.PLANNED),
+            task__step__chain=OuterRef("chain"),
+            task__step__position__lt=OuterRef("position"),
+        )
+        unkept = AgentEdit.objects.filter(
+            own | of_a_blocker | skipping, state=EditState.NEW, task__trashed_at=None
+        )
         blocked = Exists(Dependency.objects.unmet().filter(task=OuterRef("task"))) | Exists(unkept)
         found = self.select_related("chain", "task__project")
         return found.annotate(is_running=running, is_blocked=blocked)

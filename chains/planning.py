@@ -43,7 +43,9 @@ def _settled(project: Project, values: dict[str, Any]) -> dict[str, Any]:
     return values | connections.settle_choices(defaults, chosen)
 
 
-def create_from(ids: Sequence[int], *, title: str = "", is_held: bool = False) -> Chain:
+def create_from(
+    ids: Sequence[int], *, title: str = "", base_branch: str = "", is_held: bool = False
+) -> Chain:
     """From tasks that have not started, in the order given."""
     _require_count(len(ids))
     with db.write(durable=True):
@@ -67,7 +69,7 @@ def create_from(ids: Sequence[int], *, title: str = "", is_held: bool = False) -
                 "start_at": None,
             }
             actions.update_task(task, status=Status.NOT_STARTED, **plan)
-            _append(chain, task, first.base_branch)
+            _append(chain, task, base_branch or first.base_branch)
     return chain
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from chains import counts
 from chains.models import FixUp, Step, StepState
 from orchestrator.core import commits, repository
 from orchestrator.core.errors import Refusal
@@ -95,20 +96,28 @@ def recognise_landed(steps: list[Step], tip: str) -> bool:
     start = steps[0].task.stack_base or repository.merge_base(folder, first.head, tip)
     if start is None:
         return False
+    counts.refresh(steps)
     for count in range(len(steps), 0, -1):
-        if commit := _landed_as(steps[count - 1], start, tip):
+        *below, top = steps[:count]
+        commit = _landed_as(top, start, tip)
+        if commit and all(_is_all_in(step, tip_of(top)) for step in below):
             for step in steps[:count]:
                 record_as_landed(step, commit)
             return True
     return False
 
 
+def _is_all_in(step: Step, commit: str) -> bool:
+    """Whether `commit` has each of the step's commits, and the step has no edit besides."""
+    folder, work = step.task.project.folder, changes.current(step.task)
+    if not work or work.tree != repository.tree_of(folder, tip_of(step)):
+        return False
+    return repository.is_ancestor(folder, tip_of(step), commit)
+
+
 def _landed_as(step: Step, start: str, tip: str) -> str | None:
     folder, head = step.task.project.folder, tip_of(step)
-    work = changes.current(step.task)
-    is_whole = (
-        step.state == StepState.FINISHED and work and work.tree == repository.tree_of(folder, head)
-    )
+    is_whole = step.state == StepState.FINISHED and _is_all_in(step, head)
     if not is_whole or head == step.task.stack_base:
         return None
     if repository.is_ancestor(folder, head, tip):

@@ -22,7 +22,7 @@ from tasks.landing import sync
 from tasks.models import Landing, Task
 from tasks.models.task import CLOSED_STATUSES
 from tasks.turns.actions import send_message
-from tasks.worktrees import access, changes
+from tasks.worktrees import access, bases, changes
 from verification import actions as verification
 
 _OPEN = (EntryState.QUEUED, EntryState.FAILED)
@@ -54,7 +54,7 @@ def _add(
         return known
     with cargo.locked(task, chain):
         load = cargo.load(task, chain, tree, start, message)
-        count = cargo.count_commits(task, load.head)
+        count = cargo.count_commits(bases.of(task), load.head)
         pins = {"tree": load.tree, "head": load.head, "commit_count": count}
         with db.write(durable=True):
             earlier = Entry.objects.filter(task=task)
@@ -84,9 +84,10 @@ def land_accepted(project: Project) -> list[str]:
     """Returns why each that was left out was."""
     refusals = []
     for request in accepted_work(project):
-        case = carrying.case_for(request)
+        case, read = carrying.case_for(request), request.submission.artifact
+        tree, base = (case.tree, "") if case else (read.tree, read.base)
         try:
-            land_task(request.task, tree=case.tree if case else request.submission.artifact.tree)
+            land_task(request.task, tree=tree, base=base)
         except Refusal as refusal:
             refusals.append(f"“{request.task}”: {refusal.message}")
     return refusals
@@ -97,7 +98,7 @@ def try_again(entry: Entry, confirmed_by: str = "") -> Entry:
     head = repository.branch_tip(entry.task.project.folder, entry.task.branch) or entry.head
     if entry.error_code == "tree_changed" or changes.adds_to_history(entry.task, entry.head, head):
         raise Refusal("tree_changed", "The work has changed. Read its diff, and land it there.")
-    cargo.require_no_more(entry)
+    cargo.require_no_more(entry, bases.of(entry.task))
     return _add(entry.task, entry.chain, entry.tree, "", entry.message, confirmed_by)
 
 
@@ -122,9 +123,13 @@ def remove(entry: Entry) -> None:
     held = access.lock(entry.task, wait=5) if _may_be_landing(entry) else nullcontext()
     with held, db.write(durable=True):
         _require(entry, *_OPEN)
-        update(entry, state=EntryState.REMOVED)
-        if entry.run and not Entry.objects.queued().filter(run=entry.run).exists():
-            verification.stop(entry.run)
+        _drop(entry)
+
+
+def _drop(entry: Entry) -> None:
+    update(entry, state=EntryState.REMOVED)
+    if entry.run and not Entry.objects.queued().filter(run=entry.run).exists():
+        verification.stop(entry.run)
 
 
 def _may_be_landing(entry: Entry) -> bool:
@@ -162,10 +167,11 @@ def note_landing(landing: Landing) -> None:
         update(entry, state=EntryState.LANDED if is_landed else EntryState.REMOVED)
 
 
-def drop_when_moved(passage: guards.Passage) -> None:
-    if passage.step is guards.Step.MOVE:
+def drop_when_leaving(passage: guards.Passage) -> None:
+    """At once, or a task that came back before its turn in the queue would land unasked."""
+    if passage.step in (guards.Step.MOVE, guards.Step.DELETE, guards.Step.CANCEL):
         for entry in Entry.objects.filter(task=passage.task, state__in=_OPEN):
-            update(entry, state=EntryState.REMOVED)
+            _drop(entry)
 
 
 def update(entry: Entry, **values: object) -> None:

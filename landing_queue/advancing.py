@@ -90,7 +90,7 @@ def _advance(entry: Entry) -> None:
         load, base = cargo.load(task, entry.chain, entry.tree), bases.of(task)
         if changes.adds_to_history(task, entry.head, load.head):
             raise Refusal("tree_changed", "The task has made more commits. Read its diff again.")
-        cargo.require_no_more(entry)
+        cargo.require_no_more(entry, base)
         merged = merge.rehearse(task, base, load.head)
         result = repository.tree_of(base.folder, merged) or ""
         if task.project.check_command and not _has_passed(entry, merged, result):

@@ -15,6 +15,7 @@ from reviews import carrying
 from tasks.landing import checks, committing, merge
 from tasks.models import Task
 from tasks.worktrees import access, bases
+from tasks.worktrees.bases import Base
 
 
 @dataclass(frozen=True)
@@ -44,22 +45,26 @@ def load(task: Task, chain: Chain | None, tree: str, start: str = "", message: s
     return Cargo(head, work.tree, to_carry)
 
 
-def count_commits(task: Task, head: str) -> int:
+def count_commits(base: Base, head: str) -> int:
     """Those that would land with `head`. They get more only if the base loses some."""
-    base = replace(bases.of(task), stacked_on=None)
-    return repository.count_commits(base.folder, head, "--not", *base.tips)
+    tips = replace(base, stacked_on=None).tips
+    return repository.count_commits(base.folder, head, "--not", *tips)
 
 
-def require_no_more(entry: Entry) -> None:
+def require_no_more(entry: Entry, base: Base) -> None:
     """Than was shown: a commit that the person has taken off the base must not come back."""
     shown = entry.commit_count
-    if shown is not None and count_commits(entry.task, entry.head) > shown:
+    if shown is not None and count_commits(base, entry.head) > shown:
         message = f"{entry.base_branch} has lost commits that this would bring back."
         raise Refusal("tree_changed", f"{message} Read its diff again.")
 
 
 def _steps_through(chain: Chain, task: Task) -> list[Task]:
-    steps = chain_landing.through(chain.stack(), task.pk)
+    steps = chain_landing.still_to_land(chain_landing.through(chain.stack(), task.pk))
+    if not steps:
+        message = f"{task.base_branch} already has these steps, so they now count as landed."
+        raise Refusal("nothing_to_merge", message)
+    task.refresh_from_db()  # it inherits the landing of those below it
     stack.require_fixes(steps)
     stack.require_sound(steps)
     return [step.task for step in steps]

@@ -17,10 +17,11 @@ _WHY = {
     State.WITHDRAWN.value: "was withdrawn",
     State.ACCEPTED.value: "was accepted, but the work has changed since",
 }
+_NEVER_HELD = (Step.START, Step.CANCEL, Step.REOPEN, Step.PUBLISH, Step.RESTORE, Step.PURGE)
 
 
 def require_reviews(passage: Passage) -> None:
-    if passage.step in (Step.START, Step.CANCEL, Step.PUBLISH, Step.RESTORE, Step.PURGE):
+    if passage.step in _NEVER_HELD:
         return None
     requests = Request.objects.filter(task=passage.task)
     if not passage.rows_only:

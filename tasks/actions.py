@@ -104,6 +104,7 @@ def _on_status_change(task: Task, status: str) -> dict[str, Any]:
             guards.take(task, Step.CANCEL)
         cards.withdraw_open(task)
     elif task.is_closed:
+        guards.take(task, Step.REOPEN)
         access.advance_epoch(task)
     if task.is_suggested and status != Status.CANCELLED:
         tallies.count_acceptance(task)

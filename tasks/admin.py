@@ -54,6 +54,7 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
         "trashed_at",
         "trashed_with_project",
         "trash_note",
+        "is_being_purged",
         "suggested_by",
         "suggested_in_generation",
         "suggested_under",

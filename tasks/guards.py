@@ -19,6 +19,7 @@ class Step(Enum):
     START = auto()
     CLOSE = auto()
     CANCEL = auto()  # besides CLOSE
+    REOPEN = auto()
     PUBLISH = auto()  # as a pull request
     LAND = auto()
     UNBLOCK = auto()  # a dependent is about to start

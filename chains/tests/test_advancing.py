@@ -194,3 +194,32 @@ def test_an_agents_edit_that_unblocks_a_step_starts_it_only_once_kept(
     assert chain.settled("blocked")[2].outcomes == []
     agent_edits.keep(AgentEdit.objects.get())
     chain.settled()
+
+
+def test_a_waiting_step_that_leaves_or_comes_back_starts_no_agent(blocked):
+    chain, _ = blocked
+    chain.post("steps", title="Third", description=complete())
+    chain[2].edit(status="cancelled", dependsOn=[])
+    assert chain.settled("held").of_steps("status") == ["in_review", "not_started"]
+    chain.post("continue").settled()
+    chain[2].edit(status="not_started")
+    assert chain.settled("held")[2].outcomes == []
+
+
+def test_an_agent_skips_a_later_step_only_once_that_is_kept(project):
+    chain = ChainHandle(project, HOLD, complete(), complete())
+    chain[1].release().settled().send(
+        f"{tool('update_task', taskId=chain[2].id, status='cancelled')}\n{complete()}"
+    )
+    assert chain.settled("blocked")[3].outcomes == []
+    agent_edits.keep(AgentEdit.objects.get())
+    assert chain.settled()[2].outcomes == []
+
+
+def test_another_agent_completes_a_paused_step_only_once_that_is_kept(project):
+    chain = ChainHandle(project, "@write a a", complete()).settled("paused")
+    project.run(tool("update_task", taskId=chain[1].id, status="in_review"))
+    advancing._advance(chain.id)
+    assert chain["state"] == "paused"
+    agent_edits.keep(AgentEdit.objects.get())
+    assert chain[2].began().settled().outcomes == ["ok"]

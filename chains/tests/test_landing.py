@@ -39,6 +39,28 @@ def test_a_commit_by_hand_counts_for_its_own_step(pair, browser_client):
     assert list(map(counts, pair.tasks)) == [[(3, 0)], [(4, 0)]]
 
 
+def test_steps_that_the_person_merged_with_git_keep_their_counts(pair, repo):
+    pair[2].worktree.commit({"b": "1\n2\n3\n4\n"})
+    repo.git("merge", "--ff-only", pair[2]["branch"])
+    assert pair.of_steps("additions") == [1, 4]
+    assert pair.post("merge")["state"] == "over"
+    assert list(map(counts, pair.tasks)) == [[(1, 0)], [(4, 0)]]
+
+
+def test_a_step_has_not_landed_with_a_later_one_that_lacks_its_fix(pair, repo):
+    pair[1].worktree.commit({"fix": "x\n"})
+    repo.git("merge", "--ff-only", pair[2]["branch"])
+    assert pair.refusal("merge")["code"] == "stack_broken"
+    assert (pair[1]["status"], pair[1].changed) == ("in_review", {"fix": "added"})
+    assert (pair.post("restack").post("merge")["state"], repo.read("fix")) == ("over", "x\n")
+
+
+def test_a_step_on_top_of_a_sync_counts_none_of_the_bases_lines(pair, repo):
+    repo.commit({"big": "x\n" * 50})
+    pair.post("sync").post("steps", title="Only look", description=complete()).settled()
+    assert (pair.of_steps("additions"), pair.of_steps("deletions")) == ([1, 1, 0], [0, 0, 0])
+
+
 def test_a_step_does_not_land_alone_with_work_that_its_diff_hides(pair, repo):
     assert pair[2].refusal("merge")["code"] == "chain_step"
     pair[1].post("merge")
@@ -74,7 +96,10 @@ def test_a_stack_on_a_deleted_step_is_caught_and_a_rebase_leaves_that_work_out(c
     chain[1].delete()
     assert chain.refusal("merge")["code"] == chain[3].refusal("merge")["code"] == "orphaned_stack"
     chain[1].post("restore")
-    chain.post("rebase").post("merge")
+    chain.post("rebase")
+    first_turn = chain[3].get("turns")["turns"][0]["id"]
+    assert chain[3].refusal("rewind", turnId=first_turn)["code"] == "restacked"
+    chain.post("merge")
     assert repo.git("ls-files").split() == ["README.md", "a", "c"]
 
 

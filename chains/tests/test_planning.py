@@ -53,3 +53,12 @@ def test_deleting_a_middle_step_relinks_the_rest_and_starts_nothing(project):
     chain.post("continue")
     wait_for(lambda: chain["state"] == "finished")
     assert chain[4].worktree.git("ls-files").split() == ["README.md", "a", "d"]
+
+
+def test_a_chain_of_chosen_tasks_takes_the_base_that_is_named(project, repo, api):
+    task, path = project.create(), f"{project.path}/chains"
+    body = {"taskIds": [task.id], "baseBranch": "release"}
+    assert api.refusal("POST", path, body)["code"] == "no_base_branch"
+    repo.git("branch", "release")
+    api.call("POST", path, body)
+    assert task["baseBranch"] == "release"

@@ -1,5 +1,7 @@
 import pytest
 
+from landing_queue import actions
+from projects.models import Project
 from tests.support.chains import ChainHandle, complete
 from tests.support.landing_queue import entry, land
 from tests.support.reviews import submit
@@ -92,3 +94,11 @@ def test_a_restacked_chain_keeps_its_acceptances(project, repo, review_of):
     project.edit(checkCommand="true")
     land(chain.post("rebase")).ended("landed")
     assert [review_of(task)["applicability"] for task in chain.tasks] == ["landed"] * 2
+
+
+def test_landing_all_accepted_brings_back_no_commit_that_left_the_base(project, review_of, repo):
+    repo.commit({"mistake.txt": "x"})
+    review_of(project.run(f"@write a x\n{submit(required=False)}")).do("accept")
+    repo.git("reset", "--hard", "HEAD~")
+    [refusal] = actions.land_accepted(Project.objects.get())
+    assert "no longer the ones that were shown" in refusal

@@ -74,15 +74,17 @@ def test_only_the_tree_that_was_shown_lands(project, repo, gate):
     assert (queued.ended("failed")["failure"]["code"], repo.tip()) == ("tree_changed", before)
 
 
-def test_a_working_task_holds_nothing_up_and_a_deleted_one_leaves(project, repo, gate):
+def test_a_working_task_holds_nothing_up_and_one_that_left_stays_out(project, repo, gate):
     project.edit(checkCommand=gate.command)
-    tasks = [project.run(f"@write {name} x") for name in "abc"]
-    working, deleted, last = map(land, tasks)
-    tasks[0].send(HOLD).wrote("started")
+    tasks = [project.run(f"@write {name} x") for name in "abcd"]
+    working, deleted, cancelled, last = map(land, tasks)
     tasks[1].delete()
+    tasks[1].post("restore")
+    tasks[2].edit(status="cancelled").edit(status="in_review")
+    tasks[0].send(HOLD).wrote("started")
     gate.open()
-    last.ended("landed"), deleted.ended("removed")
-    assert (working["state"], landed_files(repo)) == ("queued", ["c"])
+    last.ended("landed"), deleted.ended("removed"), cancelled.ended("removed")
+    assert (working["state"], landed_files(repo)) == ("queued", ["d"])
 
 
 def test_a_conflict_goes_to_the_agent_and_its_markers_never_land(project, repo):
@@ -215,3 +217,13 @@ def test_a_task_that_moves_leaves_the_queue(project, api, gate, tmp_path):
     task.post("move", projectId=other.id, giveUpCheckout=True)
     assert waiting["state"] == "removed"
     gate.open()
+
+
+def test_steps_that_landed_elsewhere_are_recognised(project, repo):
+    chain = ChainHandle(project, writes("a"), writes("a", "two"), writes("a", "three")).settled()
+    repo.git("merge", "--squash", chain[1]["branch"])
+    repo.git("commit", "-m", "Squashed")
+    assert "now count as landed" in chain.refusal("land", through=chain[1].id)["message"]
+    repo.commit({"a": "two\n"})
+    land(chain).ended("landed")
+    assert (repo.read("a"), chain.of_steps("status")) == ("three\n", ["done"] * 3)

@@ -4,7 +4,8 @@ The result is built off to the side, and its commit is stored before the base mo
 landing happened can always be read back from git, after a crash too.
 """
 
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from orchestrator.core import commits, db, git, locks, repository
@@ -49,7 +50,7 @@ def merge_task(
             landing = task.landings.create(base_branch=task.base_branch)
         access.announce(task)
         try:
-            with project_lock(task):
+            with project_lock(task), _owner_of_base_held(task):
                 _land(landing, tree, base, message, pins, result)
         except Exception as error:
             # A hook can fail or hang after the base has moved. Git knows which it was.
@@ -75,6 +76,22 @@ def require_local_landing(task: Task) -> None:
 def project_lock(task: Task) -> AbstractContextManager[None]:
     busy = "Another task of this project is still being merged. Try again."
     return locks.hold(f"landing:{task.project.path}", wait=git.SLOW_SECONDS, busy=busy)
+
+
+@contextmanager
+def _owner_of_base_held(task: Task) -> Iterator[None]:
+    """Where the base is another task's branch, landing on it changes that task's files."""
+    if (owner := task.project.tasks.filter(branch=task.base_branch).first()) is None:
+        yield
+        return
+    if owner.turns.live().exists():
+        message = f"The agent of “{owner}” is working on {owner.branch}. Merge when it has done."
+        raise Refusal("base_busy", message, retryable=True)
+    with access.between_turns(owner):
+        access.advance_epoch(owner)
+        yield
+        news = f"“{task}” was merged into this task's branch."
+        transcript.add(owner, Role.NOTICE, news, for_agent=True)
 
 
 def settle_interrupted() -> None:

@@ -1,4 +1,6 @@
 from django.db import models
+from django.db.models.functions import Cast
+from django.db.models.lookups import Contains
 
 from orchestrator.core.models import one_of
 
@@ -27,3 +29,8 @@ class AgentEdit(models.Model):
 
     def __str__(self) -> str:
         return f"Edit {self.pk} of task {self.task_id}"
+
+    @staticmethod
+    def of_field(name: str) -> Contains:
+        """For a filter. JSON is stored as text, where a quote inside a value is escaped."""
+        return Contains(Cast("after", models.TextField()), f'"{name}":')

@@ -12,6 +12,7 @@ class Checkpoint(models.Model):
     )
     tree = models.CharField(max_length=64)
     head = models.CharField(max_length=64)
+    stack_base = models.CharField(max_length=64, blank=True, help_text="Its task's, at the time.")
     left_out = models.JSONField(
         default=list, blank=True, help_text="Untracked files over the size limit."
     )

@@ -204,6 +204,9 @@ class Task(models.Model):
     trashed_at = models.DateTimeField(null=True, blank=True)
     trashed_with_project = models.BooleanField(default=False)
     trash_note = models.TextField(blank=True, help_text="What is left to do, and why.")
+    is_being_purged = models.BooleanField(
+        default=False, help_text="Deleting it for good has begun, and the sweep finishes that."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     active_at = models.DateTimeField(default=timezone.now)
     merged_at = models.DateTimeField(null=True, blank=True)

@@ -28,7 +28,6 @@ from tasks.worktrees import access, snapshots
 KEEP_FOR = timedelta(days=30)
 _STOP_SECONDS = 15
 NOT_MOVED_YET = "Its files are still being moved to the trash."
-_NOT_REMOVED = "Its files could not be removed:"
 
 
 def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") -> None:
@@ -73,7 +72,8 @@ def restore_task(task: Task) -> None:
         if task.branch and not trashed_files.has_repository(task):
             message = f"There is no repository at {task.project.folder}. Put it back first."
             raise Refusal("repository_missing", message)
-        access.save(task, trash_note=NOT_MOVED_YET)  # so it is, if this is cut short
+        # So it is, if this is cut short.
+        access.save(task, trash_note=NOT_MOVED_YET, is_being_purged=False)
         try:
             trashed_files.move_back(task)
         except OSError as error:
@@ -110,11 +110,12 @@ def purge_task(task: Task) -> None:
         try_to_move(task)
         if _is_still_to_move(task):
             raise Refusal("cannot_remove", task.trash_note, retryable=True)
+        access.save(task, is_being_purged=True)
         try:
             for folder in (trashed_files.folder_of(task), uploads_folder(task.pk)):
                 folders.remove(folder)
         except OSError as error:
-            access.save(task, trash_note=f"{_NOT_REMOVED} {error}")
+            access.save(task, trash_note=f"Its files could not be removed: {error}")
             raise Refusal("cannot_remove", task.trash_note, retryable=True) from error
         if trashed_files.has_repository(task):
             snapshots.drop(task)
@@ -128,7 +129,7 @@ def sweep() -> None:
     for task in Task.with_trash.exclude(trashed_at=None):
         with suppress(Refusal):
             is_due = task.trashed_at and task.trashed_at < expired
-            if is_due or task.trash_note.startswith(_NOT_REMOVED):
+            if is_due or task.is_being_purged:
                 purge_task(task)
             elif task.trash_note:
                 with access.lock(task, wait=0):
@@ -154,7 +155,7 @@ def _mark_project(project: Project, *, trashed: bool) -> None:
 
 
 def _is_still_to_move(task: Task) -> bool:
-    return bool(task.trash_note) and not task.trash_note.startswith(_NOT_REMOVED)
+    return bool(task.trash_note) and not task.is_being_purged
 
 
 def try_to_move(task: Task) -> None:

@@ -1,6 +1,7 @@
 import pytest
 
 from tasks.worktrees import remote
+from tests.support.api import HOLD
 
 
 def test_a_task_starts_from_the_remote_when_that_is_ahead(project, repo, origin):
@@ -62,11 +63,12 @@ def test_a_task_has_a_base_of_its_own_and_can_be_retargeted(project, repo):
     assert (repo.read("a.txt"), repo.git("ls-tree", "--name-only", "main")) == ("a\n", "README.md")
 
 
-def test_a_task_whose_own_base_is_gone_does_not_land_on_another(project, repo):
+def test_a_task_whose_own_base_is_gone_does_not_land_on_another(project, repo, browser_client):
     repo.git("branch", "feature")
     task = project.run("@write a.txt a", baseBranch="feature")
     repo.git("branch", "-m", "feature", "renamed")
     assert task.refusal("merge")["code"] == "no_base_branch"
+    assert 'value="feature" selected' in browser_client.get(f"/tasks/{task.id}/edit").text
     task.edit(baseBranch="renamed").post("merge")
     assert repo.git("show", "renamed:a.txt") == "a"
 
@@ -88,3 +90,13 @@ def test_landed_work_stays_landed_when_the_base_is_rewritten(project, repo, orig
     assert task.changed == {}
     task.send("@write a.txt two").settled().post("merge")
     assert repo.read("a.txt") == "two\n"
+
+
+def test_landing_on_another_tasks_branch_waits_for_its_turn_and_tells_its_agent(project):
+    owner = project.start(HOLD).wrote("started")
+    task = project.run("@write a.txt a", baseBranch=owner["branch"], title="Part")
+    assert task.refusal("merge")["code"] == "base_busy"
+    owner.release().settled()
+    task.post("merge")
+    assert owner.worktree.read("a.txt") == "a\n"
+    assert owner.texts("notice") == ["“Part” was merged into this task's branch."]

@@ -1,13 +1,18 @@
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from django.conf import settings
+from django.core.management import call_command
 from django.utils import timezone
 
+from orchestrator.core import folders
+from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
 from projects.models import Project
 from tasks import jobs
 from tasks.models import Message, Task
+from tasks.storage import trash
 from tests.support.api import HOLD
 
 WORK = """@write .gitignore *.db
@@ -153,3 +158,36 @@ def test_a_folder_that_has_turned_up_in_its_place_does_not_block_a_restore(proje
     (place / "late.txt").write_text("From an editor that was still open")
     assert task.post("restore").worktree.read("app.db") == "ignored\n"
     assert len(list(place.parent.glob("*-found-*/late.txt"))) == 1
+
+
+def fail_to_purge(task, fault):
+    with (
+        mock.patch.object(folders, "remove", side_effect=fault),
+        pytest.raises((Refusal, SystemExit)),
+    ):
+        trash.purge_task(Task.with_trash.get(pk=task.id))
+
+
+@pytest.mark.parametrize("fault", [OSError("Device or resource busy"), SystemExit])
+def test_the_sweep_finishes_a_purge_unless_the_task_was_restored(project, home, fault):
+    gone, kept = project.run(WORK), project.run(WORK)
+    for task in (gone, kept):
+        task.delete()
+        fail_to_purge(task, fault)
+    kept.post("restore").delete()
+    jobs.sweep()
+    assert [task.pk for task in Task.with_trash.all()] == [kept.id]
+    assert kept.post("restore").worktree.read("app.db") == "ignored\n"
+    assert list(home.trash.iterdir()) == []
+
+
+def test_a_purge_that_failed_in_the_first_release_is_finished(api, repo):
+    project = api.add_project(repo)
+    gone, kept = project.create(), project.create()
+    gone.delete()
+    kept.delete()
+    fail_to_purge(gone, OSError("Device or resource busy"))
+    call_command("migrate", "tasks", "0003", verbosity=0)
+    call_command("migrate", verbosity=0)
+    jobs.sweep()
+    assert [task.pk for task in Task.with_trash.all()] == [kept.id]

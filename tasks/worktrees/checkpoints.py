@@ -35,7 +35,7 @@ def adopt(task: Task, commit: str, reason: str) -> Checkpoint:
 def _record(task: Task, commit: str, **about: object) -> Checkpoint:
     snapshots.keep(task, f"checkpoints/{commit}", commit)
     with db.write():
-        checkpoint = task.checkpoints.create(commit=commit, **about)
+        checkpoint = task.checkpoints.create(commit=commit, stack_base=task.stack_base, **about)
     _drop_oldest(task)
     return checkpoint
 

@@ -63,9 +63,7 @@ def _rewind(checkpoint: Checkpoint, when: str) -> None:
 def _destination(checkpoint: Checkpoint, incoming: list[str]) -> tuple[str, str]:
     """The files to have, and where the branch is to stand."""
     task = checkpoint.task
-    if task.stack_base and not repository.is_ancestor(
-        task.folder, task.stack_base, checkpoint.head
-    ):
+    if _is_restacked_since(checkpoint):
         raise Refusal("restacked", "This step has been moved onto other commits since that turn.")
     lacked = _base_commits_lacking(task, checkpoint.head, *incoming)
     if lacked == _base_commits_lacking(task, "HEAD"):
@@ -83,6 +81,15 @@ def _destination(checkpoint: Checkpoint, incoming: list[str]) -> tuple[str, str]
         )
         raise Refusal("merge_conflict", message)
     return tree, "HEAD"
+
+
+def _is_restacked_since(checkpoint: Checkpoint) -> bool:
+    """Whether its files would lack work that is below the task now, or have some that is not."""
+    task = checkpoint.task
+    now, then = task.stack_base, checkpoint.stack_base
+    if now and not repository.is_ancestor(task.folder, now, checkpoint.head):
+        return True
+    return then not in ("", now) and not repository.is_ancestor(task.folder, then, "HEAD")
 
 
 def _bring_back_ignored(task: Task, before: Snapshot, tree: str) -> None:

@@ -13,7 +13,7 @@ EXPECTED = {
     "PROMPT_SECTIONS": "paragraph paragraph briefing port_paragraph",
     "AFTER_TURN": "count_turn sum_up look_again settle_turn judge_turn",
     "GUARDS": "require_reviews keep_in_order",
-    "INTENTS": "note_intent hold_chain keep_comments drop_when_moved",
+    "INTENTS": "note_intent hold_chain keep_comments drop_when_leaving",
     "HOLDS": "held_tasks",
     "BEFORE_LANDING": "require_accepted_head",
     "AFTER_LANDING": "look_again note_landing record_steps note_landing",
