@@ -6,6 +6,9 @@ import shutil
 import threading
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.contrib.contenttypes.models import ContentType
+from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
@@ -45,6 +48,9 @@ def django_db_modify_db_settings():
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
+    # Or emptying it after each test would write these anew, and the one user needs none.
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
     if POSTGRESQL:
         with django_db_blocker.unblock():
             pairing.pair()
@@ -94,6 +100,7 @@ def home(transactional_db, settings, scratch_env):
     if POSTGRESQL:
         os.environ["DATABASE_URL"] = f"{POSTGRESQL}/{settings.DATABASES['default']['NAME']}"
     yield settings.HOME
+    ContentType.objects.clear_cache()
     for folder in (
         settings.HOME.worktrees,
         settings.HOME.checks,

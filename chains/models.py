@@ -1,4 +1,5 @@
-from typing import Self
+from functools import cache
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
@@ -63,6 +64,26 @@ class Pause(models.TextChoices):
     NOT_COMMITTED = "not_committed", "Its work could not be committed."
 
 
+@cache
+def _standing() -> dict[str, Any]:
+    """Built once, since that takes far longer than running it."""
+    running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
+    # An agent's edit of what a step waits for starts nothing until the person has kept it.
+    own = Q(AgentEdit.of_field("depends_on"), task=OuterRef("task"))
+    of_a_blocker = Q(task__dependents__task=OuterRef("task"))
+    skipping = Q(
+        AgentEdit.of_field("status"),
+        Q(task__status=Status.CANCELLED) | Q(task__step__state=StepState.PLANNED),
+        task__step__chain=OuterRef("chain"),
+        task__step__position__lt=OuterRef("position"),
+    )
+    unkept = AgentEdit.objects.filter(
+        own | of_a_blocker | skipping, state=EditState.NEW, task__trashed_at=None
+    )
+    blocked = Exists(Dependency.objects.unmet().filter(task=OuterRef("task"))) | Exists(unkept)
+    return {"is_running": running, "is_blocked": blocked}
+
+
 class StepQuerySet(models.QuerySet["Step"]):
     def live(self) -> Self:
         """Not deleted, cancelled, or marked done without ever having started."""
@@ -73,22 +94,7 @@ class StepQuerySet(models.QuerySet["Step"]):
         return self.live().exclude(state=StepState.LANDED)
 
     def with_tasks(self) -> Self:
-        running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
-        # An agent's edit of what a step waits for starts nothing until the person has kept it.
-        own = Q(AgentEdit.of_field("depends_on"), task=OuterRef("task"))
-        of_a_blocker = Q(task__dependents__task=OuterRef("task"))
-        skipping = Q(
-            AgentEdit.of_field("status"),
-            Q(task__status=Status.CANCELLED) | Q(task__step__state=StepState.PLANNED),
-            task__step__chain=OuterRef("chain"),
-            task__step__position__lt=OuterRef("position"),
-        )
-        unkept = AgentEdit.objects.filter(
-            own | of_a_blocker | skipping, state=EditState.NEW, task__trashed_at=None
-        )
-        blocked = Exists(Dependency.objects.unmet().filter(task=OuterRef("task"))) | Exists(unkept)
-        found = self.select_related("chain", "task__project")
-        return found.annotate(is_running=running, is_blocked=blocked)
+        return self.select_related("chain", "task__project").annotate(**_standing())
 
 
 class Step(models.Model):

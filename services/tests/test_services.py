@@ -45,7 +45,7 @@ def test_each_place_serves_its_own_files_on_its_own_stable_port(task, project, a
 def test_a_log_is_live_coloured_and_bounded_and_the_exit_status_is_kept(task, project):
     project.edit(
         testCommand=(
-            "[ -t 1 ] && printf '\\e[31mred\\n'; until [ -e go ]; do sleep 0.02; done; seq "
+            "[ -t 1 ] && printf '\\e[31mred\\n'; until [ -e go ]; do sleep 0.05; done; seq "
             "400000; exit 3"
         )
     )

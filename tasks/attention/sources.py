@@ -59,13 +59,19 @@ def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 def _last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
     """Of the tasks that are open and have no card, which would say more than the turn."""
+    last, unspoken_for = _of_last_turns()
+    last_ids = tasks.filter(status__in=_BEGUN).annotate(last=last).values("last")
+    return unspoken_for.filter(pk__in=last_ids)
+
+
+@cache
+def _of_last_turns() -> tuple[Subquery, QuerySet[Turn]]:
+    """Built once, since that takes far longer than running it."""
     last = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk").values("pk")[:1]
-    begun = tasks.filter(status__in=_BEGUN)
     # A plan stays open through more talk about it, and speaks only for the turn that made it.
     speaks = ~Q(kind=CardKind.PLAN) | Q(message__turn=OuterRef("pk"))
     asking = Card.objects.filter(speaks, state=CardState.OPEN, task=OuterRef("task"))
-    last_ids = begun.annotate(last=Subquery(last)).values("last")
-    return Turn.objects.filter(~Exists(asking), pk__in=last_ids).defer("prompt")
+    return Subquery(last), Turn.objects.filter(~Exists(asking)).defer("prompt")
 
 
 @only_if_any(Turn.objects.filter(state__in=_CUT_SHORT, task__status__in=_BEGUN))

@@ -86,7 +86,7 @@ def _between_ids(folder: Path, old: str, new: str) -> list[FileChange]:
 
 def _being_merged(task: Task, base: Base) -> str | None:
     """During a sync, the base's own changes are in the files but not yet in the branch."""
-    incoming = repository.resolve(task.folder, "MERGE_HEAD")
+    incoming = next(iter(snapshots.merging(task)), None)
     if incoming and not repository.count_commits(
         task.folder, "--no-merges", incoming, "--not", *base.tips
     ):

@@ -27,7 +27,7 @@ def ensure(task: Task) -> None:
             transcript.add(task, Role.NOTICE, news, undo=last, for_agent=True)
     if not checkout.is_sound(task):
         _register_again(task)
-    checkout.verify(task)
+        checkout.verify(task)
     if (
         not repository.resolve(task.folder, "HEAD")
         and repository.current_branch(task.folder) == task.branch

@@ -95,8 +95,13 @@ def parents(task: Task) -> list[str]:
     """Where the worktree stands, and what an unfinished merge is bringing into it."""
     if not (head := repository.resolve(task.folder, "HEAD")):
         raise Refusal("no_head", "The task's worktree is on a branch with no commit.")
-    merging = _merge_file(task)
-    return [head, *(merging.read_text().split() if merging.exists() else ())]
+    return [head, *merging(task)]
+
+
+def merging(task: Task) -> list[str]:
+    with suppress(FileNotFoundError):
+        return _merge_file(task).read_text().split()
+    return []
 
 
 def incoming(task: Task, commit: str) -> list[str]:

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.support.chromium import SET_HIDDEN
 from tests.support.proxy import Proxy
 
-HOLD = "@say Before\n@run touch started; until [ -e go ]; do sleep 0.02; done\n@say After"
+HOLD = "@say Before\n@run touch started; until [ -e go ]; do sleep 0.05; done\n@say After"
 
 
 def test_a_silent_connection_is_noticed_and_caught_up_on(page, project, instance):

@@ -36,7 +36,7 @@ def test_it_follows_the_tail_only_from_the_bottom(page, project, show):
 
 def test_an_update_keeps_an_open_card_the_focus_and_the_draft(page, project, show):
     task = show(
-        project.start("@run touch started; until [ -e go ]; do sleep 0.02; done; echo $((6*7))")
+        project.start("@run touch started; until [ -e go ]; do sleep 0.05; done; echo $((6*7))")
     )
     page.locator(".fold summary").click()
     composer = page.get_by_label("Message", exact=True)

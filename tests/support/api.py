@@ -4,11 +4,13 @@ import json
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from chains import progress
+from chains.models import Chain
 from tasks.models import Turn
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
 
-HOLD = "@run touch started; until [ -e go ]; do sleep 0.02; done"
+HOLD = "@run touch started; until [ -e go ]; do sleep 0.05; done"
 
 
 def tool(name, /, **arguments):
@@ -33,6 +35,9 @@ class Api:
     def is_running(self, task_id):
         return self.call("GET", f"/api/tasks/{task_id}")["running"]
 
+    def chain_state(self, chain_id):
+        return self.call("GET", f"/api/chains/{chain_id}")["state"]
+
     def add_project(self, repo, **options):
         body = {"path": str(repo.path), "defaultAgent": "demo", **options}
         return ProjectHandle(self, self.call("POST", "/api/projects", body)["id"])
@@ -49,6 +54,9 @@ class ClientApi(Api):
     def is_running(self, task_id):
         """From the rows, because a polled view would take the GIL from the worker's threads."""
         return Turn.objects.live().filter(task=task_id).exists()
+
+    def chain_state(self, chain_id):
+        return progress.of(Chain(pk=chain_id)).phase
 
     def upload(self, path, name, content):
         return self.client.post(path, {"file": SimpleUploadedFile(name, content)})

@@ -28,7 +28,9 @@ class ChainHandle:
         return [step[key] for step in self["steps"]]
 
     def settled(self, state="finished"):
-        wait_for(lambda: self["state"] != "running", "the chain to settle", timeout=90)
+        wait_for(
+            lambda: self.api.chain_state(self.id) != "running", "the chain to settle", timeout=90
+        )
         assert self["state"] == state, (self["state"], self["trouble"], self.of_steps("pause"))
         return self
 

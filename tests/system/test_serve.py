@@ -13,7 +13,7 @@ from websockets.exceptions import InvalidStatus
 from orchestrator.asgi import SOCKETS
 from tests.support.waiting import is_gone, wait_for
 
-HOLD = "@run touch started; until [ -e go ]; do sleep 0.02; done\n@say Survived"
+HOLD = "@run touch started; until [ -e go ]; do sleep 0.05; done\n@say Survived"
 
 
 def test_it_starts_closed_to_everyone_else(new_instance):
