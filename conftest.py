@@ -12,6 +12,7 @@ from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from orchestrator import cli
 from orchestrator.core import auth
 from orchestrator.core.models import Credential
 from orchestrator.site.database import pairing
@@ -31,8 +32,13 @@ hypothesis_settings.register_profile("seeded", derandomize=True, database=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_xdist_auto_num_workers():
+    return min((os.cpu_count() or 1) + 1, 6)  # one more, since each test also waits
+
+
 def pytest_collection_finish():
     gc.freeze()  # as the product does once it has started
+    cli.spare_collections()
 
 
 @pytest.fixture(scope="session")

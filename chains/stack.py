@@ -90,17 +90,18 @@ def require_no_pull_request(steps: list[Step], advice: str = "Merge or close it 
 
 def recognise_landed(steps: list[Step], tip: str) -> bool:
     """Record the bottom steps whose work `tip` has by other means. Returns whether any does."""
-    folder = steps[0].task.project.folder
-    if _is_orphaned(steps[0], None) or not (first := changes.current(steps[0].task)):
+    bottom = steps[0].task
+    folder = bottom.project.folder
+    if _is_orphaned(steps[0], None) or not (first := repository.branch_tip(folder, bottom.branch)):
         return False
-    start = steps[0].task.stack_base or repository.merge_base(folder, first.head, tip)
-    if start is None:
+    start = bottom.stack_base or repository.merge_base(folder, first, tip)
+    if start is None or start == tip != first:  # the base has gained nothing
         return False
     counts.refresh(steps)
     for count in range(len(steps), 0, -1):
-        *below, top = steps[:count]
+        top = steps[count - 1]
         commit = _landed_as(top, start, tip)
-        if commit and all(_is_all_in(step, tip_of(top)) for step in below):
+        if commit and all(_is_all_in(step, tip_of(top)) for step in steps[:count]):
             for step in steps[:count]:
                 record_as_landed(step, commit)
             return True
@@ -117,8 +118,7 @@ def _is_all_in(step: Step, commit: str) -> bool:
 
 def _landed_as(step: Step, start: str, tip: str) -> str | None:
     folder, head = step.task.project.folder, tip_of(step)
-    is_whole = step.state == StepState.FINISHED and _is_all_in(step, head)
-    if not is_whole or head == step.task.stack_base:
+    if step.state != StepState.FINISHED or head == step.task.stack_base:
         return None
     if repository.is_ancestor(folder, head, tip):
         return tip if step.additions or step.deletions else None

@@ -1,5 +1,7 @@
 """The entry point behind both `orchestrator` and `manage.py`."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -10,7 +12,14 @@ def is_supervised() -> bool:
     return sys.argv[1:2] == ["web"] or sys.argv[-1].startswith("--role=")
 
 
+def spare_collections() -> None:
+    """They took a fifth of the time to import an SDK, and the one at exit frees nothing of use."""
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    spare_collections()
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
         arguments.insert(0, "serve")

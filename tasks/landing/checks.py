@@ -106,6 +106,8 @@ def _count_markers(folder: Path, blob: str) -> int:
 
 
 def _require_no_copied_file(task: Task, base: Base, work: Changes) -> None:
+    if not task.copied_files:
+        return
     added = {file.path for file in work.files if file.status != "modified" and file.new.object_id}
     if task.project.keeps_task_commits:
         added |= changes.added_by_commits(task.folder, work.head, base)

@@ -69,6 +69,8 @@ def _copy_included_files(task: Task) -> None:
 
 def fill_submodules(project: Project, folder: Path) -> list[str]:
     """Returns a sentence for each that could not be filled."""
+    if not (folder / ".gitmodules").exists():
+        return []
     troubles = []
     query = ("-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     for entry in git.run(folder, "config", *query, accept=git.ANY_STATUS).fields:

@@ -1,4 +1,3 @@
-import gc
 import json
 from typing import Any
 
@@ -35,4 +34,3 @@ class Command(BaseCommand):
             "opened": auth.local_link(auth.issue(Credential.Kind.ONE_TIME_LINK)),
         }
         self.stdout.write(json.dumps(links))
-        gc.freeze()  # or the interpreter's last collection would hold the start up
