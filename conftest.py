@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import threading
+from contextlib import contextmanager
 
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
@@ -166,6 +167,27 @@ def new_instance(tmp_path, model):
 @pytest.fixture(scope="session")
 def template_instance(tmp_path_factory):
     return Instance(tmp_path_factory.mktemp("template"))
+
+
+@pytest.fixture(scope="session")
+def start_shared(tmp_path_factory, machine_env, template_instance):
+    """For a running instance that outlives one test, since a start takes seconds."""
+
+    @contextmanager
+    def start_shared():
+        instance, home = (
+            Instance(tmp_path_factory.mktemp("shared")),
+            tmp_path_factory.mktemp("home"),
+        )
+        with ScriptedModel() as model:
+            with scratch_environment(home, machine_env):
+                os.environ.update(client_env(model.url, home))
+                instance.skip_first_migration(template_instance)
+                instance.start()
+            yield instance
+            instance.clean_up()
+
+    return start_shared
 
 
 @pytest.fixture

@@ -26,8 +26,12 @@ _UNDER_WAY = (Status.IN_PROGRESS, Status.IN_REVIEW)
 class _Work:
     task: Task
     commit: str
-    paths: set[str]
+    start: str
     against_base: list[str]
+
+    @property
+    def paths(self) -> set[str]:
+        return _paths(self.task.project.folder, self.start, self.commit)
 
 
 def clashes() -> QuerySet[Clash]:
@@ -85,16 +89,18 @@ def _work_of(task: Task) -> _Work | None:
             return None
         last, base = task.checkpoints.last(), bases.of(task)
         commit = last.commit if last and last.head == head else head
-        paths = _paths(folder, base.fork_point(commit), commit)
-        against_base = _conflicts(folder, base.for_merging(base.target, head), commit)
-        return _Work(task, commit, paths, sorted(against_base))
+        start, onto = base.fork_point(commit), base.for_merging(base.target, head)
+        against_base = [] if start == onto else _conflicts(folder, onto, commit)
+        return _Work(task, commit, start, sorted(against_base))
     return None
 
 
 @lru_cache(maxsize=256)
 def _paths(folder: Path, start: str, end: str) -> set[str]:
-    files = changes.between(folder, start, end)
-    return {side.path for file in files for side in (file.old, file.new)}
+    with suppress(Refusal):
+        files = changes.between(folder, start, end)
+        return {side.path for file in files for side in (file.old, file.new)}
+    return set()
 
 
 @lru_cache(maxsize=4096)

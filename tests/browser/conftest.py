@@ -1,13 +1,10 @@
 import asyncio
-import os
 from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import chromium
-from tests.support.instance import Instance, scratch_environment
-from tests.support.scripted_model import ScriptedModel, client_env
 
 PATIENCE_MS = 40_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -16,7 +13,7 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 # Not for the session: while Playwright runs, its event loop would make Django refuse the ORM.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser(machine_env):
     with sync_playwright() as playwright:
         path = chromium.find(playwright, machine_env)
@@ -41,15 +38,9 @@ def context(browser):
 
 
 @pytest.fixture(scope="session")
-def shared_instance(tmp_path_factory, machine_env, template_instance):
-    instance, home = Instance(tmp_path_factory.mktemp("shared")), tmp_path_factory.mktemp("home")
-    with ScriptedModel() as model:
-        with scratch_environment(home, machine_env):
-            os.environ.update(client_env(model.url, home))
-            instance.skip_first_migration(template_instance)
-            instance.start()
+def shared_instance(start_shared):
+    with start_shared() as instance:
         yield instance
-        instance.clean_up()
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ reaches the client's tools over MCP. Each prompt that it gets is logged in $HOME
 """
 
 import asyncio
+import atexit
+import gc
 import json
 import re
 import sys
@@ -12,6 +14,8 @@ import uuid
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
+gc.disable()  # it lives for one turn, most of which goes to imports
+atexit.register(gc.freeze)
 
 import acp
 from acp import schema

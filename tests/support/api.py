@@ -1,12 +1,13 @@
 """The JSON routes as tests use them, over a real server or Django's test client."""
 
 import json
+from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from chains import progress
 from chains.models import Chain
-from tasks.models import Turn
+from tasks.models import Task, Turn
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
 
@@ -35,6 +36,9 @@ class Api:
     def is_running(self, task_id):
         return self.call("GET", f"/api/tasks/{task_id}")["running"]
 
+    def worktree_of(self, task_id):
+        return self.call("GET", f"/api/tasks/{task_id}")["worktree"]
+
     def chain_state(self, chain_id):
         return self.call("GET", f"/api/chains/{chain_id}")["state"]
 
@@ -54,6 +58,10 @@ class ClientApi(Api):
     def is_running(self, task_id):
         """From the rows, because a polled view would take the GIL from the worker's threads."""
         return Turn.objects.live().filter(task=task_id).exists()
+
+    def worktree_of(self, task_id):
+        ready = Task.objects.filter(pk=task_id, worktree_ready=True)
+        return ready.values_list("worktree", flat=True).first()
 
     def chain_state(self, chain_id):
         return progress.of(Chain(pk=chain_id)).phase
@@ -163,7 +171,8 @@ class TaskHandle:
         return wait_for(open_card, "a card")
 
     def wrote(self, name):
-        wait_for(lambda: self["worktree"] and (self.worktree.path / name).exists(), name)
+        folder = wait_for(lambda: self.api.worktree_of(self.id), "a worktree")
+        wait_for(Path(folder, name).exists, name)
         return self
 
     def messages(self, role=None):
@@ -182,4 +191,4 @@ class TaskHandle:
 
     @property
     def worktree(self):
-        return Repo(self["worktree"])
+        return Repo(self.api.worktree_of(self.id))

@@ -12,7 +12,7 @@ def wait_for(condition, what="the condition", timeout=45):
             return value
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."
         # A costly look must leave the processor to what it waits for.
-        time.sleep(min(0.02 + 3 * (time.monotonic() - began), 0.25))
+        time.sleep(min(0.03 + 8 * (time.monotonic() - began), 0.25))
 
 
 def is_gone(process):

@@ -1,4 +1,11 @@
 import httpx
+import pytest
+
+
+@pytest.fixture(scope="module")
+def instance(start_shared):
+    with start_shared() as instance:
+        yield instance
 
 
 def read_until(events, wanted):
@@ -15,7 +22,7 @@ def is_idle(name, data):
 
 
 def test_a_transcript_stream_gives_a_snapshot_and_then_the_growing_text(instance, repo):
-    task = instance.start().add_project(repo).run("@say Earlier")
+    task = instance.add_project(repo).run("@say Earlier")
     with instance.stream(f"{task.path}/messages") as events:
         name, snapshot, _ = next(events)
         assert (name, snapshot["messages"][-1]["text"]) == ("snapshot", "Earlier")
@@ -30,7 +37,7 @@ def test_a_transcript_stream_gives_a_snapshot_and_then_the_growing_text(instance
 
 
 def test_a_reader_that_comes_back_gets_what_it_missed(instance, repo):
-    project = instance.start().add_project(repo)
+    project = instance.add_project(repo)
     with instance.stream("/api/events") as events:
         _, _, cursor = next(events)
     task = project.run("@fail 500")
@@ -42,7 +49,7 @@ def test_a_reader_that_comes_back_gets_what_it_missed(instance, repo):
 
 
 def test_a_deleted_task_is_announced_with_what_still_needs_you(instance, repo):
-    project = instance.start().add_project(repo)
+    project = instance.add_project(repo)
     task, _ = project.run("@fail 500"), project.run("@fail 500")
     with instance.stream("/api/events") as events:
         next(events)
@@ -52,18 +59,17 @@ def test_a_deleted_task_is_announced_with_what_still_needs_you(instance, repo):
 
 
 def test_streams_are_refused_as_other_routes_are(instance):
-    instance.start()
     headers = {"Authorization": f"Bearer {instance.token}", "Accept": "text/event-stream"}
 
     def code(path, **more):
         return httpx.get(instance.url + path, headers=headers | more).json()["error"]["code"]
 
-    assert code("/api/tasks/9/messages") == "not_found"
+    assert code("/api/tasks/999/messages") == "not_found"
     assert code("/api/events?after=x") == "invalid"
     assert code("/api/events", Origin="http://127.0.0.1:1") == "foreign_origin"
     assert code("/api/events", Host="rebound.invalid") == "unknown_host"
 
 
 def test_a_cursor_from_another_database_is_told_to_reset(instance):
-    with instance.start().stream("/api/events?after=999999") as events:
+    with instance.stream("/api/events?after=999999") as events:
         assert next(events)[0] == "reset"
