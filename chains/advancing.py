@@ -149,7 +149,8 @@ def _is_news(step: Step) -> bool:
     """Whether it was moved there since its last verdict, by the person or with their consent."""
     if not step.task.branch or step.task.active_at <= step.changed_at:
         return False
-    unkept = step.task.agent_edits.filter(AgentEdit.of_field("status"), state=EditState.NEW)
+    moved_it = AgentEdit.of_field("status", to=step.task.status)
+    unkept = step.task.agent_edits.filter(moved_it, state=EditState.NEW)
     return not unkept.filter(message__created_at__gt=step.changed_at).exists()
 
 

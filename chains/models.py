@@ -71,9 +71,12 @@ def _standing() -> dict[str, Any]:
     # An agent's edit of what a step waits for starts nothing until the person has kept it.
     own = Q(AgentEdit.of_field("depends_on"), task=OuterRef("task"))
     of_a_blocker = Q(task__dependents__task=OuterRef("task"))
+    cancels, ends = (
+        Q(AgentEdit.of_field("status", to=status), task__status=status)
+        for status in (Status.CANCELLED, Status.DONE)
+    )
     skipping = Q(
-        AgentEdit.of_field("status"),
-        Q(task__status=Status.CANCELLED) | Q(task__step__state=StepState.PLANNED),
+        cancels | (ends & Q(task__step__state=StepState.PLANNED)),
         task__step__chain=OuterRef("chain"),
         task__step__position__lt=OuterRef("position"),
     )

@@ -78,6 +78,7 @@ def _advance(entry: Entry) -> None:
     if entry.is_abandoned:
         return actions.remove(entry)
     base_branch.require_unlocked(task.project.folder, entry.base_branch)
+    merge.idle_owner_of_base(task)
     if entry.error:
         actions.update(entry, error="")
     with cargo.locked(task, entry.chain), merge.project_lock(task):

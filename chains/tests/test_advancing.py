@@ -216,6 +216,12 @@ def test_an_agent_skips_a_later_step_only_once_that_is_kept(project):
     assert chain.settled()[2].outcomes == []
 
 
+def test_an_agents_old_edit_does_not_undo_the_persons_skipping_of_a_step(project):
+    chain = ChainHandle(project, tool("update_task", status="in_review"), complete())
+    chain.settled("paused")[1].edit(status="cancelled")
+    assert chain.post("continue").settled()[2].outcomes == ["ok"]
+
+
 def test_another_agent_completes_a_paused_step_only_once_that_is_kept(project):
     chain = ChainHandle(project, "@write a a", complete()).settled("paused")
     project.run(tool("update_task", taskId=chain[1].id, status="in_review"))

@@ -102,3 +102,12 @@ def test_landing_all_accepted_brings_back_no_commit_that_left_the_base(project, 
     repo.git("reset", "--hard", "HEAD~")
     [refusal] = actions.land_accepted(Project.objects.get())
     assert "no longer the ones that were shown" in refusal
+
+
+def test_landing_all_accepted_takes_work_that_follows_a_squash_and_a_sync(project, review_of, repo):
+    task = project.edit(mergeStyle="squash").run("@write a x").post("merge")
+    repo.commit({"theirs": "x"})
+    task.send("@write b x").settled().post("sync").send(submit()).settled()
+    review_of(task).do("accept")
+    assert actions.land_accepted(Project.objects.get()) == []
+    wait_for(lambda: task["status"] == "done")

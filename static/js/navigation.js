@@ -71,8 +71,9 @@ function showPane(name) {
 on("click", "[data-show-pane]", (link, event) => {
   if (!isPlainClick(event)) return;
   event.preventDefault();
-  // The query is the panels' view, which they share.
-  if (link.pathname !== location.pathname) history.pushState(null, "", link.pathname + location.search);
+  const url = new URL(link.pathname + location.search, location); // the panels share their view
+  url.searchParams.delete("message");
+  if (url.href !== location.href) history.pushState(null, "", url);
   showPane(link.dataset.showPane);
 });
 

@@ -33,7 +33,9 @@ def work_to_land(task: Task, base: Base, tree: str, start: str) -> Changes:
     if work is None or not has_work(task, base, work):
         _require_clean_submodules(task)
         raise nothing_to_land()
-    if (tree and tree != work.tree) or (start and start != work.base):
+    # After a squash and a sync the diff starts from a tree, for which a review has made a commit.
+    is_from_start = start in ("", work.base) or repository.tree_of(base.folder, start) == work.base
+    if (tree and tree != work.tree) or not is_from_start:
         raise Refusal(
             "tree_changed",
             "The changes are no longer the ones that were shown. Read the diff again.",

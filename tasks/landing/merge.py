@@ -4,8 +4,7 @@ The result is built off to the side, and its commit is stored before the base mo
 landing happened can always be read back from git, after a crash too.
 """
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from orchestrator.core import commits, db, git, locks, repository
@@ -45,13 +44,15 @@ def merge_task(
             raise checks.nothing_to_land()
         settle_left_pending(task)
         guards.check(task, Step.LAND)
+        owner = idle_owner_of_base(task)
         pull_requests.call_off_auto_merge(task)  # from when its project landed that way
         with db.write():
             landing = task.landings.create(base_branch=task.base_branch)
         access.announce(task)
         try:
-            with project_lock(task), _owner_of_base_held(task):
-                _land(landing, tree, base, message, pins, result)
+            with project_lock(task), access.between_turns(owner) if owner else nullcontext():
+                _prepare(landing, tree, base, message, pins, result)
+                _move_base(landing, owner)
         except Exception as error:
             # A hook can fail or hang after the base has moved. Git knows which it was.
             if not _settle(landing, str(error)):
@@ -78,20 +79,13 @@ def project_lock(task: Task) -> AbstractContextManager[None]:
     return locks.hold(f"landing:{task.project.path}", wait=git.SLOW_SECONDS, busy=busy)
 
 
-@contextmanager
-def _owner_of_base_held(task: Task) -> Iterator[None]:
-    """Where the base is another task's branch, landing on it changes that task's files."""
-    if (owner := task.project.tasks.filter(branch=task.base_branch).first()) is None:
-        yield
-        return
-    if owner.turns.live().exists():
+def idle_owner_of_base(task: Task) -> Task | None:
+    """The task, if any, whose own branch is this one's base, so that landing changes its files."""
+    owner = task.project.tasks.filter(branch=task.base_branch).first()
+    if owner and owner.turns.live().exists():
         message = f"The agent of “{owner}” is working on {owner.branch}. Merge when it has done."
         raise Refusal("base_busy", message, retryable=True)
-    with access.between_turns(owner):
-        access.advance_epoch(owner)
-        yield
-        news = f"“{task}” was merged into this task's branch."
-        transcript.add(owner, Role.NOTICE, news, for_agent=True)
+    return owner
 
 
 def settle_interrupted() -> None:
@@ -115,7 +109,9 @@ def rehearse(task: Task, base: Base, head: str) -> str:
     return commits.bookkeeping(base.folder, tree, [onto, head], f"Merge {task.branch}")
 
 
-def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins, result: str) -> None:
+def _prepare(
+    landing: Landing, tree: str, start: str, message: str, pins: Pins, result: str
+) -> None:
     task = landing.task
     folder = task.project.folder
     checks.ensure_worktree(task)
@@ -143,7 +139,17 @@ def _land(landing: Landing, tree: str, start: str, message: str, pins: Pins, res
         landing.own_paths = leftovers.own_paths(checkout, base.local, commit)
     with db.write(durable=True):
         landing.save()
-    base_branch.advance(folder, task.base_branch, checkout, base.local, commit)
+
+
+def _move_base(landing: Landing, owner: Task | None) -> None:
+    task, checkout = landing.task, Path(landing.checkout) if landing.checkout else None
+    if owner:
+        access.advance_epoch(owner)
+    move = (landing.base_before, landing.commit)
+    base_branch.advance(task.project.folder, landing.base_branch, checkout, *move)
+    if owner:
+        news = f"“{task}” was merged into this task's branch."
+        transcript.add(owner, Role.NOTICE, news, for_agent=True)
 
 
 def _result(task: Task, base: Base, head: str) -> tuple[str, str]:

@@ -31,6 +31,6 @@ class AgentEdit(models.Model):
         return f"Edit {self.pk} of task {self.task_id}"
 
     @staticmethod
-    def of_field(name: str) -> Contains:
+    def of_field(name: str, to: str = "") -> Contains:
         """For a filter. JSON is stored as text, where a quote inside a value is escaped."""
-        return Contains(Cast("after", models.TextField()), f'"{name}":')
+        return Contains(Cast("after", models.TextField()), f'"{name}": ' + (to and f'"{to}"'))

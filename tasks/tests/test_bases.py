@@ -1,5 +1,6 @@
 import pytest
 
+from tasks.models import Task
 from tasks.worktrees import remote
 from tests.support.api import HOLD
 
@@ -97,6 +98,9 @@ def test_landing_on_another_tasks_branch_waits_for_its_turn_and_tells_its_agent(
     task = project.run("@write a.txt a", baseBranch=owner["branch"], title="Part")
     assert task.refusal("merge")["code"] == "base_busy"
     owner.release().settled()
+    epoch = Task.objects.get(pk=owner.id).content_epoch
+    assert task.refusal("merge", tree="0" * 40)["code"] == "tree_changed"
+    assert Task.objects.get(pk=owner.id).content_epoch == epoch
     task.post("merge")
     assert owner.worktree.read("a.txt") == "a\n"
     assert owner.texts("notice") == ["“Part” was merged into this task's branch."]
