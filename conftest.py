@@ -64,10 +64,12 @@ def django_db_setup(django_db_setup, django_db_blocker):
 
 
 @pytest.fixture(autouse=True)
-def scratch_env(machine_env, tmp_path_factory):
+def scratch_env(machine_env, tmp_path_factory, tmp_path):
+    """It asks for `tmp_path` so that that is removed last, once nothing works in it."""
     home = tmp_path_factory.mktemp("home")
     with scratch_environment(home, machine_env):
         yield home
+    shutil.rmtree(home, ignore_errors=True)
 
 
 @pytest.fixture

@@ -29,7 +29,9 @@ _client = httpx.Client(trust_env=False, limits=httpx.Limits(max_keepalive_connec
 
 def scratch_environment(home, machine_env):
     """While it is entered, the process's environment is one built from nothing."""
-    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
+    identity = "[user]\nname = Test\nemail = test@example.invalid\n"
+    # Or each commit would start two more processes, to find that there is nothing to pack.
+    (home / ".gitconfig").write_text(f"[maintenance]\nauto = false\n{identity}")
     env = {
         "HOME": str(home),
         "PATH": machine_env["PATH"],
@@ -163,7 +165,7 @@ class Instance(Api):
 
     def logged_in(self):
         client = httpx.Client(base_url=self.url, timeout=60)
-        client.get(self.login_url, follow_redirects=True)
+        client.get(self.login_url)
         return client
 
     def socket(self, path, client=None, origin=""):
