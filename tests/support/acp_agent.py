@@ -13,9 +13,13 @@ import sys
 import uuid
 from pathlib import Path
 
+import pydantic
+
 sys.path.insert(0, str(Path(__file__).parents[2]))
-gc.disable()  # it lives for one turn, most of which goes to imports
+# It lives for one turn, most of which goes to imports.
+gc.disable()
 atexit.register(gc.freeze)
+pydantic.BaseModel.model_config["defer_build"] = True
 
 import acp
 from acp import schema

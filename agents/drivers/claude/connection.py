@@ -4,8 +4,6 @@ import os
 import subprocess
 from typing import Any
 
-from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
-
 from agents.contract import Account, Connection, ModelChoice
 from agents.drivers.claude import cli
 
@@ -36,6 +34,8 @@ def _billing(status: dict[str, Any]) -> str:
 
 
 async def _models(account: Account) -> tuple[ModelChoice, ...]:
+    from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient  # only with a login
+
     options = ClaudeAgentOptions(
         cwd="/",
         env=cli.environment(account),
