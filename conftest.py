@@ -34,7 +34,7 @@ hypothesis_settings.load_profile("seeded")
 
 
 def pytest_xdist_auto_num_workers():
-    return min(2 * (os.cpu_count() or 1), 6)  # more than the cores, since each test also waits
+    return min((os.cpu_count() or 1) + 1, 6)  # one more, since each test also waits
 
 
 def pytest_collection_finish():
