@@ -27,7 +27,9 @@ def refresh(steps: list[Step]) -> None:
 def _committed(task: Task, stack_base: str, tip: str) -> tuple[int, int] | None:
     """None for a bottom step that the base has, since git no longer tells where that began."""
     if (own := before_syncing(task)) is None:
-        if (start := bases.of(task).fork_point(tip)) == tip and not (start := stack_base):
+        fork_point = bases.of(task).fork_point(tip)
+        start = stack_base if fork_point == tip else fork_point
+        if not start:
             return None
         own = Changes(start, tip, tip, changes.between(task.project.folder, start, tip))
     return own.additions, own.deletions

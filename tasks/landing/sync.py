@@ -8,7 +8,7 @@ from tasks import transcript
 from tasks.landing import checks, committing, radar
 from tasks.models import Role, Task
 from tasks.turns.actions import send_message
-from tasks.worktrees import access, bases, changes, checkout, checkpoints, remote, repair
+from tasks.worktrees import access, bases, changes, checkout, checkpoints, remote, repair, snapshots
 from tasks.worktrees.bases import Base
 
 
@@ -69,7 +69,7 @@ def merge_base_in(task: Task, base: Base) -> list[str]:
 
 
 def is_under_way(task: Task) -> bool:
-    return bool(repository.resolve(task.folder, "MERGE_HEAD"))
+    return bool(snapshots.merging(task))
 
 
 def conflicts(task: Task) -> list[str]:
