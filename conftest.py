@@ -21,7 +21,7 @@ from orchestrator.site.serving import background
 from tests.support.api import ClientApi
 from tests.support.databases import POSTGRESQL
 from tests.support.gh import StandInGitHub
-from tests.support.instance import Instance, scratch_environment
+from tests.support.instance import Instance, Template, scratch_environment
 from tests.support.landing_queue import Gate
 from tests.support.repos import Origin, Repo
 from tests.support.reviews import Review
@@ -167,16 +167,18 @@ def new_instance(tmp_path, model):
 
 
 @pytest.fixture(scope="session")
-def template_instance(tmp_path_factory):
-    return Instance(tmp_path_factory.mktemp("template"))
+def template(tmp_path_factory, machine_env, worker_id):
+    own = tmp_path_factory.getbasetemp()
+    with scratch_environment(tmp_path_factory.mktemp("home"), machine_env):
+        return Template.in_folder((own if worker_id == "master" else own.parent) / "template")
 
 
 @pytest.fixture(scope="session")
-def start_shared(tmp_path_factory, machine_env, template_instance):
+def start_shared(tmp_path_factory, machine_env, template):
     """For a running instance that outlives one test, since a start takes seconds."""
 
     @contextmanager
-    def start_shared():
+    def start_shared(**env):
         instance, home = (
             Instance(tmp_path_factory.mktemp("shared")),
             tmp_path_factory.mktemp("home"),
@@ -184,7 +186,8 @@ def start_shared(tmp_path_factory, machine_env, template_instance):
         with ScriptedModel() as model:
             with scratch_environment(home, machine_env):
                 os.environ.update(client_env(model.url, home))
-                instance.skip_first_migration(template_instance)
+                instance.env |= env
+                instance.skip_first_migration(template)
                 instance.start()
             yield instance
             instance.clean_up()
@@ -193,9 +196,9 @@ def start_shared(tmp_path_factory, machine_env, template_instance):
 
 
 @pytest.fixture
-def instance(new_instance, template_instance):
+def instance(new_instance, template):
     """The same, with an empty database in place."""
-    new_instance.skip_first_migration(template_instance)
+    new_instance.skip_first_migration(template)
     return new_instance
 
 

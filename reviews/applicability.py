@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from orchestrator.core import db, events, repository
 from orchestrator.core.errors import Refusal
+from orchestrator.core.repository import Head
 from reviews import cleanups
 from reviews.capture import document, marker
 from reviews.models import Artifact, ReceiptKind, Request, Submission
@@ -73,18 +74,19 @@ def of(submission: Submission) -> Finding:
         return Finding(Applicability.CHANGED, Cause.HEAD)
     if ReceiptKind.LANDED in receipts:
         return Finding(Applicability.LANDED)
-    if not task.worktree_ready or not checkout.is_sound(task):
+    if not task.worktree_ready or not (head := checkout.head_if_sound(task)):
         if ReceiptKind.RETIRED in receipts:
             return Finding(Applicability.RETIRED)
         return Finding(Applicability.UNAVAILABLE, Cause.NO_CHECKOUT)
-    cause = (_code_differs if artifact.is_code else document_differs)(task, artifact)
+    is_code = artifact.is_code
+    cause = _code_differs(task, head, artifact) if is_code else document_differs(task, artifact)
     return Finding(Applicability.CHANGED if cause else Applicability.CURRENT, cause)
 
 
-def _code_differs(task: Task, artifact: Artifact) -> Cause | None:
+def _code_differs(task: Task, head: Head, artifact: Artifact) -> Cause | None:
+    if repair.drift(task, head) or head.commit != artifact.head:
+        return Cause.HEAD
     try:
-        if repair.drift(task) or repository.resolve(task.folder, "HEAD") != artifact.head:
-            return Cause.HEAD
         if repository.unfinished_operation(task.folder) or snapshots.tree(task) != artifact.tree:
             return Cause.FILES
     except Refusal:

@@ -10,7 +10,6 @@ from orchestrator.core.errors import Refusal
 
 def commit_staged(folder: Path, message: str, *, hooks: Path) -> None:
     """Commit the index of a worktree of ours."""
-    _require_identity(folder)
     # With no hook to wait for, only a signer that hangs could take long.
     has_hooks = hooks.is_dir() and any(file.suffix != ".sample" for file in hooks.iterdir())
     try:
@@ -25,30 +24,28 @@ def commit_staged(folder: Path, message: str, *, hooks: Path) -> None:
             timeout=git.SLOW_SECONDS if has_hooks else git.QUICK_SECONDS,
         )
     except git.GitError as error:
-        raise _not_committed(error) from error
+        raise _not_committed(folder, error) from error
 
 
 def commit_tree(
     folder: Path, tree: str, parents: Sequence[str], message: str, *, hooks: Path
 ) -> str:
     """Make a commit that no ref points to yet, without touching any index or file."""
-    _require_identity(folder)
     try:
         return _signed(folder, tree, parents, _run_message_hook(folder, message, hooks))
     except git.GitError as error:
-        raise _not_committed(error) from error
+        raise _not_committed(folder, error) from error
 
 
 def copy(folder: Path, commit: str, tree: str, parent: str) -> str:
     """A commit with another's message and author, as a rebase makes it."""
-    _require_identity(folder)
     layout = ("-1", "--no-show-signature", "--format=%an%x00%ae%x00%aI%x00%B")
     *author, message = git.run(folder, "log", *layout, commit, "--").text.split("\0", 3)
     names = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
     try:
         return _signed(folder, tree, [parent], message, dict(zip(names, author, strict=True)))
     except git.GitError as error:
-        raise _not_committed(error) from error
+        raise _not_committed(folder, error) from error
 
 
 def _signed(
@@ -94,17 +91,14 @@ def _run_message_hook(folder: Path, message: str, hooks: Path) -> str:
         return file.read_text(encoding="utf-8", errors="replace")
 
 
-def _require_identity(folder: Path) -> None:
+def _not_committed(folder: Path, error: git.GitError) -> Refusal:
     for role in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
         if git.run(folder, "var", role, accept=git.ANY_STATUS).status != 0:
-            raise Refusal(
+            return Refusal(
                 "no_identity",
                 "Git does not know who you are, so it cannot commit. Set your name and address "
                 "with `git config --global user.name` and `git config --global user.email`.",
             )
-
-
-def _not_committed(error: git.GitError) -> Refusal:
     cause = error.detail
     if cause.startswith("it did not finish"):
         cause = f"A hook or the signing program kept it waiting: {cause}"

@@ -30,6 +30,13 @@ class Checkout:
     branch: str | None
 
 
+@dataclass(frozen=True)
+class Head:
+    top_level: Path
+    commit: str | None
+    branch: str | None
+
+
 def branch_ref(branch: str) -> str:
     return _HEADS + branch
 
@@ -57,6 +64,21 @@ def symbolic_target(folder: Path, ref: str) -> str | None:
 def current_branch(folder: Path) -> str | None:
     target = symbolic_target(folder, "HEAD")
     return target.removeprefix(_HEADS) if target else None
+
+
+def head_of(folder: Path) -> Head:
+    """Where the checkout that holds `folder` stands."""
+    found = git.run(
+        folder,
+        "rev-parse",
+        *("--show-toplevel", "HEAD", "--symbolic-full-name", "HEAD", "--"),
+        config={"core.warnAmbiguousRefs": "false"},  # or a tag named HEAD would cost a line
+        accept=(0, 128),
+    )
+    if found.status:  # its branch has no commit, or this is no checkout
+        return Head(top_level(folder), None, current_branch(folder))
+    top, commit, ref, _ = found.text.rsplit("\n", 3)
+    return Head(Path(top), commit, None if ref == "HEAD" else ref.removeprefix(_HEADS))
 
 
 def merge_base(folder: Path, one: str, other: str) -> str | None:

@@ -78,10 +78,11 @@ def _repositories() -> Iterator[str]:
 
 
 def _trouble_of(task: Task) -> str:
-    if task.worktree_ready and not (task.folder.exists() and checkout.is_sound(task)):
-        return "its worktree is missing or broken. Its next message repairs it."
-    if task.worktree_ready and (where := repair.drift(task)):
-        return f"its worktree is on {where}. Press Adopt that work, in its Diff tab."
+    if task.worktree_ready:
+        if not (head := checkout.head_if_sound(task)):
+            return "its worktree is missing or broken. Its next message repairs it."
+        if where := repair.drift(task, head):
+            return f"its worktree is on {where}. Press Adopt that work, in its Diff tab."
     if not task.is_closed and not repository.branch_tip(task.project.folder, task.branch):
         return f"{task.branch} is gone. Its next message brings it back from its last checkpoint."
     for review in Request.objects.whole().filter(task=task):

@@ -9,13 +9,13 @@ from reviews.capture import marker
 from reviews.models import Artifact, Kind
 from tasks.landing import checks, committing
 from tasks.models import Task
-from tasks.worktrees import bases, changes, repair, snapshots
+from tasks.worktrees import bases, changes, checkout, repair, snapshots
 
 
 def capture(task: Task, *, may_be_empty: bool) -> Artifact:
     """The artifact is not saved yet. Call it under the task's lock."""
     folder, marked = task.folder, marker.of(task.project)
-    repair.return_to_branch(task, only_if_nothing_is_lost=True)
+    repair.return_to_branch(task, checkout.verify(task), only_if_nothing_is_lost=True)
     checks.require_own_branch(task)
     work = changes.current(task, base := bases.of(task))
     if work and work.files:

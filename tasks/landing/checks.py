@@ -80,7 +80,7 @@ def require_no_operation(task: Task, but: str = "") -> None:
 
 
 def require_own_branch(task: Task) -> None:
-    if where := repair.drift(task):
+    if where := repair.drift(task, checkout.verify(task)):
         require_no_operation(task)
         message = (
             f"The task's worktree is on {where}, not on {task.branch}. Adopt its work there first."

@@ -6,7 +6,7 @@ from pathlib import Path
 from orchestrator.core import git, repository
 from tasks.landing import checks, sync
 from tasks.models import LandingState, Task
-from tasks.worktrees import bases, changes, repair
+from tasks.worktrees import bases, changes, checkout, repair
 from tasks.worktrees.changes import Changes
 
 
@@ -51,7 +51,8 @@ def of(task: Task) -> Standing | None:
     )
     if not task.worktree_ready or not task.folder.exists():
         return standing
-    standing = replace(standing, drift=repair.drift(task), stale_lock=repair.stale_lock(task))
+    drift = repair.drift(task, checkout.verify(task))
+    standing = replace(standing, drift=drift, stale_lock=repair.stale_lock(task))
     if not sync.is_under_way(task):
         return standing
     marked = checks.files_with_markers(folder, work)

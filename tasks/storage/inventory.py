@@ -41,11 +41,10 @@ def of(task: Task) -> Inventory:
 
 
 def _unsaved(task: Task) -> list[str]:
-    checkout.verify(task)
-    folder, reasons = task.folder, []
+    folder, head, reasons = task.folder, checkout.verify(task), []
     if operation := repository.unfinished_operation(folder):
         reasons.append(f"A {operation} is unfinished.")
-    if where := repair.drift(task):
+    if where := repair.drift(task, head):
         reasons.append(f"It is on {where}, not on its own branch.")
     if paths := repository.uncommitted(folder):
         reasons.append(f"Uncommitted: {listing(paths)}.")

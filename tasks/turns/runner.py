@@ -79,8 +79,7 @@ class TurnRunner(threading.Thread):
         if not self._has_worktree or not turn.agent:
             return
         try:
-            checkout.verify(task)
-            repair.return_to_branch(task, only_if_nothing_is_lost=True)
+            repair.return_to_branch(task, checkout.verify(task), only_if_nothing_is_lost=True)
         except Refusal:
             return
         self._checkpoint("after", f"After turn {turn.number}")

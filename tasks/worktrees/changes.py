@@ -64,8 +64,7 @@ def current(task: Task, base: Base | None = None) -> Changes | None:
         return None
     base, folder = base or bases.of(task), task.project.folder
     if task.worktree_ready and task.folder.exists():
-        checkout.verify(task)
-        head, tree = repository.resolve(task.folder, "HEAD"), snapshots.tree(task)
+        head, tree = checkout.verify(task).commit, snapshots.tree(task)
         if not head:
             raise Refusal(
                 "worktree_broken", f"The branch {task.branch} is gone. The files are untouched."

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from orchestrator.core import folders, git, locks, repository
 from orchestrator.core.errors import Refusal
+from orchestrator.core.repository import Head
 from projects import inspection
 from projects.models import Project
 from tasks import transcript
@@ -31,23 +32,28 @@ def create(task: Task) -> None:
         raise Refusal("no_worktree", message) from error
 
 
-def is_sound(task: Task) -> bool:
+def head_if_sound(task: Task) -> Head | None:
     """Git searches parent folders, so a damaged worktree could pass for another repository."""
-    try:
-        return repository.top_level(task.folder) == task.folder.resolve() and (
+    with suppress(git.GitError):
+        head = repository.head_of(task.folder)
+        if head.top_level == task.folder.resolve() and (
             repository.common_dir(task.folder) == repository.common_dir(task.project.folder)
-        )
-    except git.GitError:
-        return False
+        ):
+            return head
+    return None
 
 
-def verify(task: Task) -> None:
-    if not is_sound(task):
-        message = (
-            f"{task.folder} is no longer a worktree of {task.project.folder}. "
-            "Its files are untouched."
-        )
-        raise Refusal("worktree_broken", message)
+def is_sound(task: Task) -> bool:
+    return head_if_sound(task) is not None
+
+
+def verify(task: Task) -> Head:
+    if head := head_if_sound(task):
+        return head
+    message = (
+        f"{task.folder} is no longer a worktree of {task.project.folder}. Its files are untouched."
+    )
+    raise Refusal("worktree_broken", message)
 
 
 def git_paths_for_commits(task: Task) -> tuple[Path, ...]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
+from orchestrator.core.repository import Head
 from tasks import transcript
 from tasks.models import Role, Task
 from tasks.worktrees import access, bases, checkout, snapshots
@@ -25,24 +26,21 @@ def ensure(task: Task) -> None:
             last = task.checkpoints.last()
             news = "The worktree's folder had been deleted, so the branch was checked out again."
             transcript.add(task, Role.NOTICE, news, undo=last, for_agent=True)
-    if not checkout.is_sound(task):
+    if not (head := checkout.head_if_sound(task)):
         _register_again(task)
-        checkout.verify(task)
-    if (
-        not repository.resolve(task.folder, "HEAD")
-        and repository.current_branch(task.folder) == task.branch
-    ):
+        head = checkout.verify(task)
+    if not head.commit and head.branch == task.branch:
         checkout.ensure_branch(task)
     if not (repository.git_dir(task.folder) / "index").exists():
         git.run(task.folder, "read-tree", "HEAD")
-    return_to_branch(task, only_if_nothing_is_lost=True)
+    return_to_branch(task, head, only_if_nothing_is_lost=True)
 
 
 def repair(task: Task) -> None:
     """At the person's word: also adopt a HEAD that has left some of the task's commits behind."""
     with access.between_turns(task):
         ensure(task)
-        return_to_branch(task, only_if_nothing_is_lost=False)
+        return_to_branch(task, checkout.verify(task), only_if_nothing_is_lost=False)
 
 
 def _register_again(task: Task) -> None:
@@ -73,16 +71,15 @@ def _register_again(task: Task) -> None:
     )
 
 
-def drift(task: Task) -> str | None:
+def drift(task: Task, head: Head) -> str | None:
     """Where the worktree is, if that is not on the task's branch."""
-    current = repository.current_branch(task.folder)
-    return None if current == task.branch else current or "a detached HEAD"
+    return None if head.branch == task.branch else head.branch or "a detached HEAD"
 
 
-def return_to_branch(task: Task, *, only_if_nothing_is_lost: bool) -> None:
+def return_to_branch(task: Task, head: Head, *, only_if_nothing_is_lost: bool) -> None:
     """Move the task's branch to where the worktree is, and put the worktree back on it."""
     folder, ref = task.folder, repository.branch_ref(task.branch)
-    if not (where := drift(task)) or not (head := repository.resolve(folder, "HEAD")):
+    if not (where := drift(task, head)) or not head.commit:
         return
     if repository.unfinished_operation(folder) or repository.detached_operation_on(
         folder, task.branch
@@ -97,12 +94,12 @@ def return_to_branch(task: Task, *, only_if_nothing_is_lost: bool) -> None:
         )
     tip = repository.branch_tip(folder, task.branch)
     news = f"The worktree had moved to {where}. Its work there is now on {task.branch}."
-    if tip and not repository.is_ancestor(folder, tip, head):
+    if tip and not repository.is_ancestor(folder, tip, head.commit):
         if only_if_nothing_is_lost:
             return
         snapshots.keep(task, f"left/{tip}", tip)
         news += f" The commits that it left behind are kept, at {tip[:8]}."
-    git.run(folder, "update-ref", ref, head, tip or "")
+    git.run(folder, "update-ref", ref, head.commit, tip or "")
     git.run(folder, "symbolic-ref", "HEAD", ref)
     transcript.add(task, Role.NOTICE, news, for_agent=True)
 

@@ -37,18 +37,18 @@ def context(browser):
     assert faults == []
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def shared_instance(start_shared):
     with start_shared() as instance:
         yield instance
 
 
 @pytest.fixture
-def instance(request, template_instance):
+def instance(request, template):
     """Starting takes seconds, so tests share one unless they need to change its surroundings."""
     if {"new_instance", "model", "github"} & set(request.fixturenames):
         own = request.getfixturevalue("new_instance")
-        own.skip_first_migration(template_instance)
+        own.skip_first_migration(template)
         yield own.start()
     else:
         shared = request.getfixturevalue("shared_instance")

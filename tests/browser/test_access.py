@@ -8,9 +8,9 @@ from tests.support.reviews import submit
 
 
 def test_a_phone_on_plain_http_logs_in_by_password_works_and_is_cut_off(
-    browser, new_instance, template_instance, context, repo, machine_env
+    browser, new_instance, template, context, repo, machine_env
 ):
-    new_instance.skip_first_migration(template_instance)
+    new_instance.skip_first_migration(template)
     new_instance.env["ORCH_ALLOWED_HOSTS"] = "homebox.test"
     project = new_instance.start().add_project(repo)
     desk = context.new_page()

@@ -103,7 +103,7 @@ def test_a_pull_request_is_opened_fixed_and_merged(github, page, project, show, 
     page.get_by_role("button", name="Refresh").click()
     page.get_by_role("button", name="Fix CI").click()
     expect(page.locator(".message.user").last).to_contain_text("in run 77")
-    task.settled()
+    show(task.settled())  # anew, or news of the turn could yet disable the button under the click
     github.check("SUCCESS")
     page.get_by_role("button", name="Merge", exact=True).click()
     expect(page.locator(".task-head .state")).to_have_text("Merged")

@@ -122,10 +122,8 @@ def test_two_tasks_are_previewed_at_once_and_neither_gets_anything_of_ours(
     assert tasks[0].service()["state"] == "running"
 
 
-def test_a_private_preview_opens_through_our_own_port(
-    context, new_instance, template_instance, repo
-):
-    new_instance.skip_first_migration(template_instance)
+def test_a_private_preview_opens_through_our_own_port(context, new_instance, template, repo):
+    new_instance.skip_first_migration(template)
     new_instance.env["ORCH_SERVICE_HOSTS"] = "1"
     task = new_instance.start().add_project(repo, devCommand=dev_server.COMMAND).run()
     task.serving()

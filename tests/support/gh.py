@@ -4,6 +4,7 @@ It takes only flags and JSON fields that the real one's manual lists, and answer
 """
 
 import argparse
+import fcntl
 import json
 import os
 import subprocess
@@ -39,15 +40,21 @@ class StandInGitHub:
 
     @property
     def state(self):
-        return json.loads(self.file.read_text())
+        with self.changing() as state:
+            return state
 
     @contextmanager
     def changing(self):
-        state = self.state
-        try:
-            yield state
-        finally:
-            self.file.write_text(json.dumps(state))
+        """One at a time, since the product polls while a test changes things."""
+        with self.file.open("r+") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            state = json.load(file)
+            try:
+                yield state
+            finally:
+                file.seek(0)
+                file.truncate()
+                json.dump(state, file)
 
     def check(self, conclusion):
         """Finishes the latest pull request's check run, and lets an armed auto-merge go."""

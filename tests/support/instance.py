@@ -2,16 +2,19 @@
 
 import json
 import os
+import pickle
 import shutil
 import signal
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
 import httpx
 import psutil
+from filelock import FileLock
 from websockets.sync.client import connect
 
 from orchestrator.core.home import Home
@@ -41,6 +44,24 @@ def scratch_environment(home, machine_env):
     return mock.patch.dict(os.environ, env, clear=True)
 
 
+@dataclass(frozen=True)
+class Template:
+    """An empty database and its token. Copying them saves the seconds of a first migration."""
+
+    database: Database
+    token: str
+
+    @classmethod
+    def in_folder(cls, folder):
+        """The first test process to ask makes it, for all."""
+        folder.mkdir(exist_ok=True)
+        with FileLock(folder / "lock"):
+            if not (made := folder / "made").exists():
+                instance = Instance(folder)
+                made.write_bytes(pickle.dumps(cls(instance.database, instance.token)))
+            return pickle.loads(made.read_bytes())
+
+
 class Instance(Api):
     """It inherits the test's own environment, which `scratch_env` builds from nothing."""
 
@@ -60,7 +81,6 @@ class Instance(Api):
         self._resources = ExitStack()
 
     def skip_first_migration(self, template):
-        """Start from another instance's empty database and token, to save seconds."""
         self._token = template.token
         self.home.mkdir()
         self.database.copy_from(template.database)

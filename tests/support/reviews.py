@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from functools import cached_property
 
 from tests.support.api import tool
 
@@ -40,7 +41,7 @@ class Review:
     def __getitem__(self, key):
         return self.task.get("reviews")["requests"][0][key]
 
-    @property
+    @cached_property
     def path(self):
         return f"{self.task.path}/reviews/{self['id']}"
 

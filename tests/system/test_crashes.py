@@ -52,12 +52,12 @@ def test_after_everything_is_killed_the_turn_resumes_once_and_the_queue_runs(
     assert (task["generation"], len(orphans) > 1) == (1, True)
 
 
-def test_a_second_interruption_waits_for_the_person(instance, project, repo):
+def test_a_second_interruption_waits_for_the_person(running, repo):
     repo.commit({".demo/default.txt": "@run touch resumed; sleep 300"})
-    task = project.start(HOLD).wrote("started").send("@say queued")
-    instance.child("worker").kill()
+    task = running.add_project(repo).start(HOLD).wrote("started").send("@say queued")
+    running.child("worker").kill()
     task.wrote("resumed")
-    instance.child("worker").kill()
+    running.child("worker").kill()
     assert task.settled().outcomes == ["interrupted", "interrupted"]
     assert (task["attention"], task["queued"], working_in(task)) == (["turn_failure"], 1, [])
 
@@ -95,7 +95,8 @@ def test_a_permission_given_after_a_restart_is_not_asked_for_again(instance, pro
 
 
 @pytest.mark.parametrize("agent", REAL_CLIS)
-def test_stop_settles_at_any_stage_and_leaves_no_process(project, agent):
+def test_stop_settles_at_any_stage_and_leaves_no_process(running, repo, agent):
+    project = running.add_project(repo)
     assert project.start("@sleep 300", agent=agent).post("stop").settled().outcomes == ["stopped"]
 
     stubborn = project.start(f"{DAEMON}\n@run trap '' TERM; touch started; sleep 300", agent=agent)

@@ -6,15 +6,13 @@ import httpx
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 
-def test_a_real_mcp_client_lists_files_and_reads_with_a_token_that_does_nothing_else(
-    instance, repo
-):
-    project = instance.start().add_project(repo)
+def test_a_real_mcp_client_lists_files_and_reads_with_a_token_that_does_nothing_else(running, repo):
+    project = running.add_project(repo)
     task = project.run("@say The answer")
-    token = instance.run("token", "--mcp").stdout.strip()
-    env = {**os.environ, **instance.env, "ORCH_MCP_TOKEN": token}
+    token = running.run("token", "--mcp").stdout.strip()
+    env = {**os.environ, **running.env, "ORCH_MCP_TOKEN": token}
     server = StdioServerParameters(
-        command=instance.command[0], args=[instance.command[1], "mcp"], env=env
+        command=running.command[0], args=[running.command[1], "mcp"], env=env
     )
     calls = {
         "list_projects": {},
@@ -42,4 +40,4 @@ def test_a_real_mcp_client_lists_files_and_reads_with_a_token_that_does_nothing_
         ("GET", "/api/events", 403),
         ("GET", "/work", 401),
     ):
-        assert httpx.request(method, instance.url + path, headers=headers).status_code == status
+        assert httpx.request(method, running.url + path, headers=headers).status_code == status

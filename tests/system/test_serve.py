@@ -27,10 +27,9 @@ def test_it_starts_closed_to_everyone_else(new_instance):
     assert instance.errors.read_text() == ""
 
 
-def test_every_route_stream_and_socket_needs_a_login(instance):
-    instance.start()
+def test_every_route_stream_and_socket_needs_a_login(running):
     paths = {*every_path(), "/stream", "/api/events"}
-    with httpx.Client(base_url=instance.url, headers={"Accept": "text/event-stream"}) as stranger:
+    with httpx.Client(base_url=running.url, headers={"Accept": "text/event-stream"}) as stranger:
         open_paths = {
             path
             for path in paths
@@ -41,7 +40,7 @@ def test_every_route_stream_and_socket_needs_a_login(instance):
     assert open_paths == {"/health"}  # /login is open too, and answers 401 to no secret
     for path in (*SOCKETS, "/stream"):
         with pytest.raises(InvalidStatus, match="403"):
-            instance.socket(path)
+            running.socket(path)
 
 
 def every_path(patterns=None, prefix="/"):
@@ -88,19 +87,19 @@ def test_a_taken_port_gets_one_sentence(instance):
         )
 
 
-def test_nobody_else_can_answer_a_browser_at_the_other_loopback_address(instance):
+def test_nobody_else_can_answer_a_browser_at_the_other_loopback_address(instance, running):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         assert_one_sentence(
             instance.run("serve", "--host", "::1", "--port", port), "already in use"
         )
     with pytest.raises(OSError, match="in use"):
-        socket.create_server(("::1", instance.start().port), family=socket.AF_INET6)
+        socket.create_server(("::1", running.port), family=socket.AF_INET6)
 
 
-def test_a_data_folder_in_use_gets_one_sentence_and_its_server_goes_on(instance):
-    web = instance.start().child("web")
-    assert_one_sentence(instance.run("serve", "--port", "0"), "Another Orchestrator is using")
+def test_a_data_folder_in_use_gets_one_sentence_and_its_server_goes_on(running):
+    web = running.child("web")
+    assert_one_sentence(running.run("serve", "--port", "0"), "Another Orchestrator is using")
     assert not is_gone(web)
 
 
@@ -144,27 +143,27 @@ def test_the_children_end_when_the_supervisor_is_killed(instance):
     wait_for(lambda: all(map(is_gone, children)))
 
 
-def test_a_killed_web_process_comes_back_and_the_turn_never_notices(instance, repo):
-    task = instance.start().add_project(repo).start(HOLD, agent="claude").wrote("started")
-    worktree, web = task.worktree, instance.child("web")
+def test_a_killed_web_process_comes_back_and_the_turn_never_notices(running, repo):
+    task = running.add_project(repo).start(HOLD, agent="claude").wrote("started")
+    worktree, web = task.worktree, running.child("web")
     web.kill()
     wait_for(lambda: is_gone(web))
     worktree.write({"go": ""})
     assert (task.settled().outcomes, task.texts("assistant")) == (["ok"], ["Survived"])
 
 
-def test_a_killed_worker_comes_back_and_its_agent_does_not_linger(instance, repo):
-    task = instance.start().add_project(repo).start(HOLD, agent="claude").wrote("started")
-    worker = instance.child("worker")
+def test_a_killed_worker_comes_back_and_its_agent_does_not_linger(running, repo):
+    task = running.add_project(repo).start(HOLD, agent="claude").wrote("started")
+    worker = running.child("worker")
     agents = worker.children(recursive=True)
     worker.kill()
     assert task.settled().outcomes == ["interrupted", "ok"]
     assert [each for each in agents if not is_gone(each)] == []
 
 
-def test_a_merge_cut_off_after_the_base_moved_is_recorded_once(instance, repo):
-    task = instance.start().add_project(repo).run("@write a.txt a")
-    repo.hook("post-merge", f"kill -9 {instance.child('web').pid}")
+def test_a_merge_cut_off_after_the_base_moved_is_recorded_once(running, repo):
+    task = running.add_project(repo).run("@write a.txt a")
+    repo.hook("post-merge", f"kill -9 {running.child('web').pid}")
     with pytest.raises(httpx.TransportError):
         task.post("merge")
     assert task["status"] == "done"

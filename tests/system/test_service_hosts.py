@@ -21,10 +21,25 @@ serve(echo, "127.0.0.1", port, subprotocols=["hmr"], max_size=None).serve_foreve
 """
 
 
+@pytest.fixture(scope="module")
+def instance(start_shared):
+    settings = {"ORCH_PUBLIC_URL": f" HTTPS://{PUBLIC}:443/", "ORCH_SERVICE_HOSTS": "1"}
+    with start_shared(**settings) as instance:
+        yield instance
+
+
 @pytest.fixture
 def task(instance, repo):
-    instance.env |= {"ORCH_PUBLIC_URL": f" HTTPS://{PUBLIC}:443/", "ORCH_SERVICE_HOSTS": "1"}
-    return instance.start().add_project(repo, devCommand=f"ALSO_IPV6=1 {dev_server.COMMAND}").run()
+    task = instance.add_project(repo, devCommand=f"ALSO_IPV6=1 {dev_server.COMMAND}").run()
+    yield task
+    task.delete()  # its services end with it
+
+
+def way_in(task):
+    [[service]] = task.api.query(
+        f"SELECT id FROM services_service WHERE task_id = {task.id} AND name = 'dev'"
+    )
+    return f"/services/{service}"
 
 
 def visitor(instance, host):
@@ -43,8 +58,10 @@ def test_a_service_is_private_then_shared_then_public_and_gets_nothing_of_ours(i
     guest, me = visitor(instance, host), visitor(instance, host)
     assert guest.get("/").status_code == 401
     assert visitor(instance, f"t{task.id}-ssh--{PUBLIC}").get("/").status_code == 404
-    assert owner.get("/services/1").headers["Location"].startswith("http://task-1.localhost:")
-    enter(me, owner.get("/services/1", headers={"Host": PUBLIC}).headers["Location"])
+    assert (
+        owner.get(way_in(task)).headers["Location"].startswith(f"http://task-{task.id}.localhost:")
+    )
+    enter(me, owner.get(way_in(task), headers={"Host": PUBLIC}).headers["Location"])
     ours = {
         "Cookie": (
             f"{me.headers['Cookie']}; app=1; {'; '.join(map('='.join, owner.cookies.items()))}"
@@ -61,7 +78,7 @@ def test_a_service_is_private_then_shared_then_public_and_gets_nothing_of_ours(i
         False,
         False,
     )
-    assert me.post("/echo", headers={"Origin": f"https://t9-dev--{PUBLIC}"}).status_code == 403
+    assert me.post("/echo", headers={"Origin": f"https://t999-dev--{PUBLIC}"}).status_code == 403
     assert "x-forwarded-proto" not in seen
     assert me.post("/echo", headers={"Origin": "null"}).status_code == 403
     assert me.post("/echo", headers={"Origin": "null", "Sec-Fetch-Site": "same-origin"}).is_success
@@ -127,7 +144,7 @@ def test_a_websocket_passes_through_until_its_link_ends(instance, task):
 def test_a_private_preview_closes_when_its_browser_is_logged_out(instance, task):
     task.serving()
     owner, me = instance.logged_in(), visitor(instance, f"t{task.id}-dev--{PUBLIC}")
-    enter(me, owner.get("/services/1", headers={"Host": PUBLIC}).headers["Location"])
+    enter(me, owner.get(way_in(task), headers={"Host": PUBLIC}).headers["Location"])
     assert me.get("/").status_code == 200
     instance.as_a_browser(owner)("/logout", "")
     assert me.get("/").status_code == 401

@@ -32,14 +32,14 @@ def working_in(folder):
     return [each for each in everyone if each.info["cwd"] == folder and not is_gone(each)]
 
 
-def test_a_socket_needs_a_login_and_our_origin_and_a_flood_keeps_memory_flat(instance, repo):
-    task, client = instance.start().add_project(repo).run(), instance.logged_in()
+def test_a_socket_needs_a_login_and_our_origin_and_a_flood_keeps_memory_flat(running, repo):
+    task, client = running.add_project(repo).run(), running.logged_in()
     for cookies, origin in ((None, ""), (client, "http://127.0.0.1:1"), (client, None)):
         for path in ("/terminal?project=1&rows=9&columns=9", "/service-log?service=1"):
             with pytest.raises(InvalidStatus, match="403"):
-                instance.socket(path, cookies, origin)
+                running.socket(path, cookies, origin)
 
-    shell, web = Shell(instance, task), instance.child("web")
+    shell, web = Shell(running, task), running.child("web")
     shell.run("yes | head -c 2000000")
     before = web.memory_info().rss
     shell.socket.send(b"yes $(printf %01000d 0)\n")

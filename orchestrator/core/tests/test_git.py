@@ -63,3 +63,16 @@ def test_the_git_folders_are_where_git_says(repo, tmp_path):
     shutil.rmtree(repo.path / ".git/worktrees")
     with pytest.raises(git.GitError):
         repository.git_dir(tmp_path / "alias")
+
+
+def test_a_head_is_read_whatever_else_bears_its_name(tmp_path):
+    repo = Repo.create(tmp_path.resolve() / "two\nlines", files={"HEAD": "", "sub/a": ""})
+    commit = repo.tip()
+    repo.git("update-ref", "refs/tags/HEAD", commit)
+    repo.git("tag", "main", commit)
+    assert repository.head_of(repo.path / "sub") == repository.Head(repo.path, commit, "main")
+    repo.git("checkout", "--detach", commit)
+    assert repository.head_of(repo.path) == repository.Head(repo.path, commit, None)
+    repo.git("tag", "--delete", "HEAD")
+    repo.git("checkout", "--orphan", "new")
+    assert repository.head_of(repo.path) == repository.Head(repo.path, None, "new")
