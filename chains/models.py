@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from orchestrator.core.models import one_of
+from orchestrator.core.shortcuts import ids_of
 from projects.models import Project
 from tasks.models import AgentEdit, Dependency, EditState, Status, Task, Turn
 from tasks.models.task import TITLE_LENGTH
@@ -83,8 +84,9 @@ def _standing() -> dict[str, Any]:
     unkept = AgentEdit.objects.filter(
         own | of_a_blocker | skipping, state=EditState.NEW, task__trashed_at=None
     )
-    blocked = Exists(Dependency.objects.unmet().filter(task=OuterRef("task"))) | Exists(unkept)
-    return {"is_running": running, "is_blocked": blocked}
+    unmet = Dependency.objects.unmet().filter(task=OuterRef("task"))
+    blocked = Step.objects.filter(Exists(unmet) | Exists(unkept), state=StepState.PLANNED)
+    return {"is_running": running, "is_blocked": Q(pk__in=ids_of(blocked))}
 
 
 class StepQuerySet(models.QuerySet["Step"]):
@@ -131,7 +133,7 @@ class Step(models.Model):
 
     # Set by `with_tasks`.
     is_running: bool
-    is_blocked: bool
+    is_blocked: bool  # never, once it has started
 
     class Meta:
         ordering = ["chain", "position"]

@@ -8,7 +8,7 @@ if (root := str(Path(__file__).resolve().parent.parent)) not in sys.path:
 
 from orchestrator import cli
 
-if cli.is_supervised() or sys.argv[1:2] == ["prepare"]:
+if cli.is_supervised():
     gc.disable()  # until it is ready: imports make next to no garbage, yet set off collections
 
 cli.main()

@@ -51,5 +51,5 @@ def main() -> None:
         if is_supervised():
             from orchestrator.site.serving import lifeline
 
-            lifeline.wait_for_the_word()  # none comes if `prepare` has given the same sentence
+            lifeline.wait_for_the_word()  # none comes if the worker has given the same sentence
         sys.exit(refusal.message)

@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from django.db import connection
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -21,6 +22,11 @@ def any_of(rows: QuerySet[Any]) -> Callable[[], bool]:
             return cursor.fetchone() is not None
 
     return exists
+
+
+def ids_of(rows: QuerySet[Any]) -> RawSQL:
+    """A subquery for `__in`, compiled here and not at each use. Worth keeping, if it is long."""
+    return RawSQL(*rows.order_by().values("pk").query.sql_with_params())
 
 
 def only_if_any(rows: QuerySet[Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:

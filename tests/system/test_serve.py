@@ -187,6 +187,14 @@ def test_the_database_is_backed_up_before_a_migration(instance):
     assert instance.call("GET", "/api/projects") == {"projects": []}
 
 
+def test_a_migration_that_fails_names_its_cause_and_starts_nothing(instance):
+    instance.query("DELETE FROM django_migrations WHERE app = 'sessions'")
+    result = instance.run("serve", "--port", "0")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert '"django_session" already exists' in result.stderr
+    assert result.stderr.endswith("The database could not be upgraded. The cause is above.\n")
+
+
 def test_the_demo_leaves_nothing_behind(new_instance, tmp_path):
     instance = new_instance
     (tmp_path / "scratch").mkdir()

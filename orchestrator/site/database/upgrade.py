@@ -1,15 +1,15 @@
 """Brings the database up to this build."""
 
+import subprocess
 from collections.abc import Iterable
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from orchestrator.core import locks
+from orchestrator.core import environment, locks, processes
 from orchestrator.core.errors import Refusal
 from orchestrator.core.models import Worker
 from orchestrator.core.text import listing
@@ -25,7 +25,18 @@ def migrate_if_needed() -> None:
             if Worker._meta.db_table in tables:
                 _require_no_extra_workers()
             _back_up()
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        _migrate()
+
+
+def _migrate() -> None:
+    """In a short-lived process, since it takes more memory than the worker ever needs."""
+    done = subprocess.run(
+        processes.own_command("migrate", "--verbosity=0", "--no-input", "--skip-checks"),
+        env=environment.for_own_command() | {"ORCH_HOME": str(settings.HOME.path)},
+        stdin=subprocess.DEVNULL,
+    )
+    if done.returncode:
+        raise Refusal("not_upgraded", "The database could not be upgraded. The cause is above.")
 
 
 def is_behind() -> bool:

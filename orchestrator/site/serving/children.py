@@ -1,5 +1,6 @@
 """The supervisor's side of the web process and the worker. Their side is in `lifeline`."""
 
+import json
 import os
 import signal
 import socket
@@ -12,6 +13,7 @@ from contextlib import suppress
 
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner, own_command
+from orchestrator.site.serving import lifeline
 
 _STOP_SECONDS = 8
 _STEADY_SECONDS = 10
@@ -30,7 +32,15 @@ class Child:
     def let_begin(self) -> None:
         """Until this, it only loads its code."""
         with suppress(OSError):
-            self._lifeline.send(b"\n")
+            self._lifeline.send(lifeline.BEGIN)
+
+    def let_begin_first(self) -> dict[str, str]:
+        """Waits for the answer, through a Ctrl-C too. Exits if the child refuses, and says why."""
+        with suppress(OSError), self._lifeline.makefile("rb", buffering=0) as lines:
+            self._lifeline.send(lifeline.BEGIN_FIRST)
+            if answer := lines.readline():
+                return dict(json.loads(answer))
+        sys.exit(self._process.wait() or 1)
 
     def _start(self) -> None:
         self._lifeline, theirs = socket.socketpair()
@@ -93,7 +103,7 @@ def supervise(
     when_ready: Callable[[], None],
     first: Callable[[], None] = lambda: None,
 ) -> None:
-    """`first` is done while the children load, and before they begin."""
+    """`first` is done before the children are told to begin."""
     try:
         first()
         if stopping.is_set():

@@ -2,7 +2,6 @@
 
 import errno
 import ipaddress
-import json
 import os
 import shutil
 import socket
@@ -18,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from orchestrator.core.errors import Refusal
 from orchestrator.core.home import Home
-from orchestrator.core.processes import Owner, own_command
+from orchestrator.core.processes import Owner
 from orchestrator.site.serving import children, options
 from orchestrator.site.serving.children import Child
 
@@ -121,27 +120,20 @@ def _supervise(
             _open_browser(address + links["opened"])
 
     try:
-        children.supervise([web, worker], stopping, announce, lambda: links.update(_prepare()))
+        children.supervise(
+            [web, worker], stopping, announce, first=lambda: links.update(worker.let_begin_first())
+        )
     finally:
         home.address_file.unlink(missing_ok=True)
 
 
 def _make_job_queue(home: Home) -> None:
-    """Three processes are about to open it, and SQLite refuses two that switch to WAL at once."""
+    """Two processes are about to open it, and SQLite refuses two that switch to WAL at once."""
     if not home.job_queue.exists():
         import sqlite3
 
         with closing(sqlite3.connect(home.job_queue)) as queue:
             queue.execute("PRAGMA journal_mode=WAL")
-
-
-def _prepare() -> dict[str, str]:
-    # In a session of its own, so that Ctrl-C cannot cut a migration short.
-    done = subprocess.run(own_command("prepare"), stdout=subprocess.PIPE, start_new_session=True)
-    if done.returncode:
-        sys.exit(done.returncode)  # it has said why
-    links: dict[str, str] = json.loads(done.stdout)
-    return links
 
 
 def _address(listener: socket.socket) -> str:

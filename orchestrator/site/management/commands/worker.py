@@ -11,7 +11,7 @@ from agents import logins
 from orchestrator.core import git, jobs, locks
 from orchestrator.core.errors import Refusal
 from orchestrator.site.database import pairing, upgrade
-from orchestrator.site.serving import background, extra_worker, lifeline
+from orchestrator.site.serving import background, extra_worker, first_steps, lifeline
 from projects import cloning
 from tasks.diffs import second_opinions
 from tasks.jobs import sweep_at_start
@@ -38,7 +38,7 @@ class Command(BaseCommand):
 def _do_everything() -> None:
     autodiscover_modules("jobs")
     with locks.hold("worker", wait=10, busy="Another worker is using this data folder."):
-        lifeline.begin("worker")
+        lifeline.begin("worker", first_steps.take)
         cloning.recover()
         logins.drop_unfinished()
         sweep_at_start()

@@ -1,0 +1,29 @@
+"""What is done once for each `serve`, before anything else touches the database."""
+
+from django.conf import settings
+
+from agents import connections
+from orchestrator.core import auth, git, jobs
+from orchestrator.core.models import Credential
+from orchestrator.site.database import pairing, upgrade
+from orchestrator.site.sample import workspace
+
+
+def take() -> dict[str, str]:
+    """Returns this run's login links."""
+    git.require_supported_version()
+    upgrade.migrate_if_needed()
+    jobs.require_queue()
+    if settings.ON_POSTGRESQL:
+        pairing.note_path()
+    connections.mark_unchecked()
+    if settings.DEMO_WORKSPACE:
+        workspace.create()
+    auth.revoke_links()
+    secret = auth.issue(Credential.Kind.LOGIN_LINK)
+    return {
+        "public": settings.PUBLIC_URL and f"{settings.PUBLIC_URL}/login?token={secret}",
+        "printed": auth.local_link(secret),
+        # A browser's command line shows in the process list, so its link works only once.
+        "opened": auth.local_link(auth.issue(Credential.Kind.ONE_TIME_LINK)),
+    }
