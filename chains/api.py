@@ -15,7 +15,6 @@ from chains.forms import (
 from chains.models import Chain
 from orchestrator.core import api
 from orchestrator.core.lookup import find
-from projects import inspection
 from projects.models import Project
 from tasks.models import Task
 from tasks.serializers import tasks_json
@@ -60,8 +59,6 @@ def create(request: HttpRequest, project_id: int) -> HttpResponse:
     project, values = find(Project, project_id), api.read(request, ChainForm)
     if ids := values.pop("task_ids"):
         find(project.tasks.all(), ids[0])
-        if values["base_branch"]:
-            inspection.base_tip(project, values["base_branch"])
         chain = planning.create_from(ids, title=values["title"], base_branch=values["base_branch"])
         return _response(chain, 201)
     return _response(planning.create(project, **values), 201)

@@ -10,6 +10,7 @@ from chains import access
 from chains.models import Chain, Step
 from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.lookup import find
 from projects import inspection
 from projects.models import Project
 from tasks import actions
@@ -48,6 +49,8 @@ def create_from(
 ) -> Chain:
     """From tasks that have not started, in the order given."""
     _require_count(len(ids))
+    if base_branch:
+        inspection.base_tip(find(Task, ids[0]).project, base_branch)
     with db.write(durable=True):
         found = Task.objects.in_bulk(ids)
         if unknown := set(ids) - found.keys():

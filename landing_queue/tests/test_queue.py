@@ -1,5 +1,6 @@
 import pytest
 
+from landing_queue.models import Entry
 from tests.support.api import HOLD
 from tests.support.chains import ChainHandle, writes
 from tests.support.landing_queue import Polled, entry, land
@@ -227,3 +228,14 @@ def test_steps_that_landed_elsewhere_are_recognised(project, repo):
     repo.commit({"a": "two\n"})
     land(chain).ended("landed")
     assert (repo.read("a"), chain.of_steps("status")) == ("three\n", ["done"] * 3)
+
+
+def test_an_entry_waits_unchecked_while_an_agent_works_on_its_base(project, gate):
+    gate.open()
+    owner = project.edit(checkCommand=gate.command).start(HOLD, title="Whole").wrote("started")
+    queued = land(project.run("@write a a", baseBranch=owner["branch"]))
+    wait_for(lambda: "The agent of “Whole” is working" in Entry.objects.get().error)
+    assert (queued["state"], gate.starts) == ("queued", 0)
+    owner.release()
+    queued.ended("landed")
+    assert owner.worktree.read("a") == "a\n"

@@ -3,6 +3,7 @@
 import pytest
 
 from orchestrator.core import git, jobs
+from tasks.jobs import settle_landings
 from tasks.landing import merge
 from tasks.models import Landing, LandingState, Task
 from tests.support.api import HOLD
@@ -197,7 +198,7 @@ def test_a_message_sent_during_a_merge_waits_for_it(task, project):
     task.send("@say after")
     project.run()  # a later turn has been and gone
     assert Task.objects.get(pk=task.id).turns.last().state == "waiting"
-    merge.settle_interrupted()
+    settle_landings.call_local()  # as the worker does each minute
     assert Landing.objects.get().state == LandingState.FAILED
     assert task.settled().texts("assistant")[-1] == "after"
 

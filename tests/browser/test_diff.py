@@ -31,12 +31,13 @@ def test_the_diff_is_filtered_split_unfolded_and_marked_as_viewed(page, project,
     expect(page.locator(".file[open] .added").last).to_have_text("more")
 
 
-def test_line_comments_go_to_the_agent_as_one_message(page, project, show):
+def test_line_comments_go_to_the_agent_as_one_message(page, project, repo, show):
+    repo.commit({"README.md": "\ufeff# Sample\n"})
     task = show(project.run("@write README.md # Changed\\nSecond"))
     for row, text in ((".removed", "Keep this"), (".added", "Why <b>this</b>?")):
         page.locator(f".file {row}").last.click(position={"x": 20, "y": 8})
         page.get_by_role("textbox", name="Comment").fill(text)
-        page.get_by_role("button", name="Add comment").click()
+        page.keyboard.press("Control+Enter")
         expect(page.locator(f".file {row} + .comment")).to_contain_text(text)
     page.reload()
     page.locator(".comments").get_by_role("button", name="Send").click()

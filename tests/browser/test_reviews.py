@@ -127,8 +127,16 @@ def test_feedback_in_doubt_is_retried_only_after_the_tick(page, open_review):
 
 def test_the_person_opens_a_review_of_a_document_and_reads_it_both_ways(page, project, show):
     show(project.run("@write plan.md # The <b>plan</b>"))
-    page.get_by_label("More actions").click()
-    page.get_by_role("button", name="Open a review of this work").click()
+
+    def open_form():
+        page.get_by_label("More actions").click()
+        page.get_by_role("button", name="Open a review of this work").click()
+
+    open_form()
+    page.get_by_role("textbox", name="Note").fill("Half a thought")
+    page.keyboard.press("Escape")
+    open_form()
+    expect(page.get_by_role("textbox", name="Note")).to_have_value("Half a thought")
     page.get_by_label("Markdown file").fill(" plan.md ")
     page.get_by_role("button", name="Open the review").click()
     expect(page.locator(".document h1")).to_have_text("The <b>plan</b>")
