@@ -13,6 +13,8 @@ from filelock import FileLock
 
 from orchestrator.core.errors import Refusal
 
+UPGRADE_LOCK = "migrate"
+
 
 @dataclass(frozen=True)
 class Home:
@@ -80,6 +82,9 @@ class Home:
     @property
     def locks(self) -> Path:
         return self.path / "locks"
+
+    def lock_file(self, name: str) -> Path:
+        return self.locks / hashlib.sha256(name.encode()).hexdigest()[:24]
 
     @property
     def wakeups(self) -> Path:

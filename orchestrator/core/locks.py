@@ -1,6 +1,5 @@
 """Named locks shared by all of an instance's threads and processes, freed if the holder dies."""
 
-import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +19,7 @@ def hold(name: str, *, wait: float, busy: str) -> Iterator[None]:
     if name in held:
         yield
         return
-    lock = FileLock(settings.HOME.locks / hashlib.sha256(name.encode()).hexdigest()[:24])
+    lock = FileLock(settings.HOME.lock_file(name))
     try:
         lock.acquire(timeout=wait)
     except Timeout:

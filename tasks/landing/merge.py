@@ -4,7 +4,8 @@ The result is built off to the side, and its commit is stored before the base mo
 landing happened can always be read back from git, after a crash too.
 """
 
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from orchestrator.core import commits, db, git, locks, repository
@@ -44,13 +45,13 @@ def merge_task(
             raise checks.nothing_to_land()
         settle_left_pending(task)
         guards.check(task, Step.LAND)
-        owner = idle_owner_of_base(task)
+        idle_owner_of_base(task)
         pull_requests.call_off_auto_merge(task)  # from when its project landed that way
         with db.write():
             landing = task.landings.create(base_branch=task.base_branch)
         access.announce(task)
         try:
-            with project_lock(task), access.between_turns(owner) if owner else nullcontext():
+            with project_lock(task), _owner_held_idle(task) as owner:
                 _prepare(landing, tree, base, message, pins, result)
                 _move_base(landing, owner)
         except Exception as error:
@@ -86,6 +87,14 @@ def idle_owner_of_base(task: Task) -> Task | None:
         message = f"The agent of “{owner}” is working on {owner.branch}. Merge when it has done."
         raise Refusal("base_busy", message, retryable=True)
     return owner
+
+
+@contextmanager
+def _owner_held_idle(task: Task) -> Iterator[Task | None]:
+    """Asks again, since the owner's turn may have begun during the wait for another merge."""
+    owner = idle_owner_of_base(task)
+    with access.between_turns(owner) if owner else nullcontext():
+        yield owner
 
 
 def settle_interrupted() -> None:

@@ -6,6 +6,7 @@ import secrets
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 POSTGRESQL = os.environ.get("TEST_POSTGRESQL", "")
 REDIS = os.environ.get("TEST_REDIS", "")
@@ -22,6 +23,10 @@ class SqliteDatabase:
     def query(self, statement):
         with closing(sqlite3.connect(self._file, timeout=30)) as database, database:
             return database.execute(statement).fetchall()
+
+    def has_tables(self):
+        is_open = Path(f"{self._file}-wal").exists()  # a reader could foil its switch to WAL
+        return is_open and self.query("SELECT 1 FROM sqlite_master")
 
     def empty(self):
         with closing(sqlite3.connect(self._file, timeout=30)) as database, database:
@@ -46,6 +51,9 @@ class PostgresqlDatabase:
 
     def query(self, statement):
         return on_the_server(statement, self.name)
+
+    def has_tables(self):
+        return self.query("SELECT 1 FROM pg_tables WHERE tablename = 'django_migrations'")
 
     def drop(self):
         on_the_server(f"DROP DATABASE IF EXISTS {self.name} WITH (FORCE)")

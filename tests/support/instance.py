@@ -89,7 +89,7 @@ class Instance(Api):
         command, env = [*self.command, *arguments], os.environ | self.env
         return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60, cwd="/")
 
-    def start(self, *options, browser=False):
+    def launch(self, *options, browser=False):
         options = [*options, "--port", str(self.port), *["--no-browser"] * (not browser)]
         with self.errors.open("a") as errors:
             self.process = subprocess.Popen(
@@ -101,7 +101,10 @@ class Instance(Api):
                 text=True,
                 start_new_session=True,
             )
-        line = self.process.stdout.readline()
+        return self.process
+
+    def start(self, *options, browser=False):
+        line = self.launch(*options, browser=browser).stdout.readline()
         assert line.startswith("Ready: "), self.errors.read_text()
         self.login_url = line.removeprefix("Ready: ").strip()
         self.url = self.login_url.partition("/login")[0]

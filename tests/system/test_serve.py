@@ -187,6 +187,17 @@ def test_the_database_is_backed_up_before_a_migration(instance):
     assert instance.call("GET", "/api/projects") == {"projects": []}
 
 
+def test_a_start_lets_the_migration_of_a_killed_one_finish(new_instance):
+    instance = new_instance
+    killed = instance.launch()
+    wait_for(instance.database.has_tables)
+    killed.kill()
+    killed.wait()
+    assert instance.start().call("GET", "/api/projects") == {"projects": []}
+    assert not (instance.home / "backups").exists()  # as a second migration would have made
+    killed.stdout.close()
+
+
 def test_a_migration_that_fails_names_its_cause_and_starts_nothing(instance):
     instance.query("DELETE FROM django_migrations WHERE app = 'sessions'")
     result = instance.run("serve", "--port", "0")

@@ -19,10 +19,10 @@ def test_the_installed_wheel_does_the_main_job(instance, repo, tmp_path):
         assert not [name for name in archive.namelist() if "/tests/" in name]
 
     # An environment that borrows the dependencies, but cannot see the checkout.
-    venv.create(tmp_path / "env")
+    venv.create(tmp_path / "env", with_pip=True)
     [packages] = tmp_path.glob("env/lib/python*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    install = [tmp_path / "env/bin/python", "-m", "pip", "install", "--no-index", wheel]
+    install = [tmp_path / "env/bin/pip", "install", "--no-index", wheel]
     subprocess.run(install, check=True, capture_output=True)
 
     instance.command = [str(tmp_path / "env/bin/orchestrator")]

@@ -2,8 +2,10 @@
 
 import subprocess
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 
 from django.conf import settings
+from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -11,32 +13,41 @@ from django.utils import timezone
 
 from orchestrator.core import environment, locks, processes
 from orchestrator.core.errors import Refusal
+from orchestrator.core.home import UPGRADE_LOCK
 from orchestrator.core.models import Worker
 from orchestrator.core.text import listing
 from orchestrator.site.database import copies, pairing
 
 
 def migrate_if_needed() -> None:
-    with locks.hold("migrate", wait=600, busy="Another process is still upgrading the database."):
+    with _alone():
         pairing.require_own_database()
         if not is_behind():
             return
-        if tables := set(connection.introspection.table_names()) - {pairing.TABLE}:
-            if Worker._meta.db_table in tables:
-                _require_no_extra_workers()
-            _back_up()
-        _migrate()
-
-
-def _migrate() -> None:
-    """In a short-lived process, since it takes more memory than the worker ever needs."""
+        if Worker._meta.db_table in connection.introspection.table_names():
+            _require_no_extra_workers()
+    # In a short-lived process, since it takes more memory than the worker ever needs.
     done = subprocess.run(
-        processes.own_command("migrate", "--verbosity=0", "--no-input", "--skip-checks"),
+        processes.own_command("upgrade_database"),
         env=environment.for_own_command() | {"ORCH_HOME": str(settings.HOME.path)},
         stdin=subprocess.DEVNULL,
     )
     if done.returncode:
         raise Refusal("not_upgraded", "The database could not be upgraded. The cause is above.")
+
+
+def back_up_and_migrate() -> None:
+    with _alone():
+        if is_behind():
+            if set(connection.introspection.table_names()) - {pairing.TABLE}:
+                _back_up()
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _alone() -> AbstractContextManager[None]:
+    return locks.hold(
+        UPGRADE_LOCK, wait=600, busy="Another process is still upgrading the database."
+    )
 
 
 def is_behind() -> bool:

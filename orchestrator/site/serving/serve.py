@@ -16,7 +16,7 @@ from contextlib import ExitStack, closing, contextmanager
 from filelock import FileLock, Timeout
 
 from orchestrator.core.errors import Refusal
-from orchestrator.core.home import Home
+from orchestrator.core.home import UPGRADE_LOCK, Home
 from orchestrator.core.processes import Owner
 from orchestrator.site.serving import children, options
 from orchestrator.site.serving.children import Child
@@ -57,7 +57,9 @@ def claim_data_folder(home: Home) -> Iterator[Home]:
         )
         raise Refusal("data_folder_in_use", message) from None
     try:
-        _end_processes(home, grace=5)  # what a killed `serve` left running
+        # What a killed `serve` left running, once any migration of its has finished.
+        with FileLock(home.lock_file(UPGRADE_LOCK)):
+            _end_processes(home, grace=5)
         yield home
     finally:
         _end_processes(home, grace=2)
