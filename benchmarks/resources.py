@@ -10,7 +10,7 @@ def start(stage: Stage) -> Iterator[Figure]:
     def restart() -> float:
         stage.instance.stop()
         began = time.monotonic()
-        stage.instance.start().logged_in()  # which follows the link to the first page
+        stage.instance.start().logged_in().get("/", follow_redirects=True).raise_for_status()
         return (time.monotonic() - began) * 1000
 
     yield Figure("Start to first page", median(restart), "ms", 2000)
