@@ -28,11 +28,10 @@ class ChainHandle:
         return [step[key] for step in self["steps"]]
 
     def settled(self, state="finished"):
-        def resting():
-            return (now := self.api.chain_state(self.id)) != "running" and now
-
-        found = wait_for(resting, "the chain to settle", timeout=90)
-        assert found == state, (found, self["trouble"], self.of_steps("pause"))
+        wait_for(
+            lambda: self.api.chain_state(self.id) != "running", "the chain to settle", timeout=90
+        )
+        assert self["state"] == state, (self["state"], self["trouble"], self.of_steps("pause"))
         return self
 
     def post(self, route, **body):
