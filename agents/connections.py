@@ -1,7 +1,6 @@
 """Which agents are connected, and what each offers."""
 
 import logging
-import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -150,14 +149,8 @@ def ensure_checked(only: str = "") -> None:
     """Check in a short-lived process, so that no SDK stays in this one's memory."""
     with locks.hold("check-agents", wait=CHECK_SECONDS, busy="The agents are still being checked."):
         if drivers := [driver for driver in unchecked() if only in ("", driver.id)]:
-            subprocess.run(
-                processes.own_command("check_agents", *(driver.id for driver in drivers)),
-                env=environment.for_own_command() | {"ORCH_HOME": str(settings.HOME.path)},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                timeout=CHECK_SECONDS,
-                check=True,
-            )
+            ids = (driver.id for driver in drivers)
+            processes.run_own_command(settings.HOME, "check_agents", *ids, timeout=CHECK_SECONDS)
 
 
 def check(driver: Driver) -> Connection:

@@ -78,8 +78,10 @@ def of(submission: Submission) -> Finding:
         if ReceiptKind.RETIRED in receipts:
             return Finding(Applicability.RETIRED)
         return Finding(Applicability.UNAVAILABLE, Cause.NO_CHECKOUT)
-    is_code = artifact.is_code
-    cause = _code_differs(task, head, artifact) if is_code else document_differs(task, artifact)
+    if artifact.is_code:
+        cause = _code_differs(task, head, artifact)
+    else:
+        cause = document_differs(task, artifact)
     return Finding(Applicability.CHANGED if cause else Applicability.CURRENT, cause)
 
 

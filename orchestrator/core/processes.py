@@ -5,6 +5,7 @@ survives our own crash, finds daemons that left their parent, and never names a 
 """
 
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import psutil
 
+from orchestrator.core import environment
 from orchestrator.core.home import Home
 
 _KILL_PATIENCE_SECONDS = 5
@@ -96,3 +98,15 @@ def own_command(*arguments: str) -> list[str]:
     """The command line for one of our commands. -P keeps a user's `tasks.py` off the path."""
     entry = Path(__file__).resolve().parent.parent / "__main__.py"
     return [sys.executable, "-P", str(entry), *arguments]
+
+
+def run_own_command(home: Home, *arguments: str, timeout: float | None = None) -> None:
+    """To its end, with the settings that this process started with. Raises if it fails."""
+    subprocess.run(
+        own_command(*arguments),
+        env=environment.for_own_command() | {"ORCH_HOME": str(home.path)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        timeout=timeout,
+        check=True,
+    )

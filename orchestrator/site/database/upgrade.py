@@ -11,7 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from orchestrator.core import environment, locks, processes
+from orchestrator.core import locks, processes
 from orchestrator.core.errors import Refusal
 from orchestrator.core.home import UPGRADE_LOCK
 from orchestrator.core.models import Worker
@@ -26,14 +26,12 @@ def migrate_if_needed() -> None:
             return
         if Worker._meta.db_table in connection.introspection.table_names():
             _require_no_extra_workers()
-    # In a short-lived process, since it takes more memory than the worker ever needs.
-    done = subprocess.run(
-        processes.own_command("upgrade_database"),
-        env=environment.for_own_command() | {"ORCH_HOME": str(settings.HOME.path)},
-        stdin=subprocess.DEVNULL,
-    )
-    if done.returncode:
-        raise Refusal("not_upgraded", "The database could not be upgraded. The cause is above.")
+    try:
+        # In a short-lived process, since it takes more memory than the worker ever needs.
+        processes.run_own_command(settings.HOME, "upgrade_database")
+    except subprocess.CalledProcessError as error:
+        message = "The database could not be upgraded. The cause is above."
+        raise Refusal("not_upgraded", message) from error
 
 
 def back_up_and_migrate() -> None:

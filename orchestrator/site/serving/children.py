@@ -13,8 +13,8 @@ from contextlib import suppress
 
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner, own_command
-from orchestrator.site.serving import lifeline
 
+BEGIN, BEGIN_FIRST = b"\n", b"1"
 _STOP_SECONDS = 8
 _STEADY_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 30
@@ -32,12 +32,12 @@ class Child:
     def let_begin(self) -> None:
         """Until this, it only loads its code."""
         with suppress(OSError):
-            self._lifeline.send(lifeline.BEGIN)
+            self._lifeline.send(BEGIN)
 
     def let_begin_first(self) -> dict[str, str]:
         """Waits for the answer, through a Ctrl-C too. Exits if the child refuses, and says why."""
         with suppress(OSError), self._lifeline.makefile("rb", buffering=0) as lines:
-            self._lifeline.send(lifeline.BEGIN_FIRST)
+            self._lifeline.send(BEGIN_FIRST)
             if answer := lines.readline():
                 return dict(json.loads(answer))
         sys.exit(self._process.wait() or 1)

@@ -17,7 +17,8 @@ from contextlib import suppress
 from functools import cache
 from logging.handlers import RotatingFileHandler
 
-BEGIN, BEGIN_FIRST = b"\n", b"1"
+from orchestrator.site.serving.children import BEGIN_FIRST
+
 _LOG_BYTES = 5 * 2**20
 
 
