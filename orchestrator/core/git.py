@@ -2,6 +2,7 @@
 
 import os
 import re
+import selectors
 import signal
 import subprocess
 import tempfile
@@ -20,13 +21,16 @@ from orchestrator.core.processes import Owner, current_owner
 OLDEST_VERSION = (2, 38)
 QUICK_SECONDS = 60
 SLOW_SECONDS = 600  # for commands that check files out or run the repository's hooks
-ANY_STATUS = range(-64, 256)
+ANY_STATUS = range(256)  # a git that a signal killed has given no answer, so that always raises
+_PIPE_BYTES = 2**20  # no pipe holds more
 
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_EDITOR": "true",
     "GCM_INTERACTIVE": "never",
+    # With no translations to find, git's messages are English and the locale can stay as it is.
+    "GIT_TEXTDOMAINDIR": os.devnull,
 }
 
 
@@ -41,6 +45,7 @@ class Output:
     status: int
     data: bytes
     errors: str
+    is_cut: bool = False  # git had more to say than the caller's `most_bytes`
 
     @property
     def text(self) -> str:
@@ -61,12 +66,18 @@ def run(
     env: Mapping[str, str] | None = None,
     timeout: float = QUICK_SECONDS,
     accept: Collection[int] = (0,),
+    most_bytes: int | None = None,
 ) -> Output:
+    """The whole output, or an error. Only `most_bytes` cuts it short, and then git is ended."""
     if connection.in_atomic_block:
         raise RuntimeError("git must not run inside a transaction.")
     settings = {"core.quotePath": "false", **(config or {})}
     options = [part for item in settings.items() for part in ("-c", "=".join(item))]
     owner = current_owner.get()
+    if owner and owner.cancelled.is_set():
+        raise GitError(command, "stopped.")
+    # GitPython sets both to C, which hooks and filters would inherit. Empty counts as unset.
+    locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
     with tempfile.TemporaryFile() as source:
         source.write(stdin.encode())
         source.seek(0)
@@ -76,33 +87,56 @@ def run(
             ["git", "-C", str(folder), *options, command, *arguments],
             as_process=True,
             istream=source,
-            env={**_ENVIRONMENT, **(owner.environment if owner else {}), **(env or {})},
+            env={**_ENVIRONMENT, **locale, **(owner.environment if owner else {}), **(env or {})},
             start_new_session=True,
         )
     assert running.proc
-    output = _wait(running.proc, command, timeout, owner)
-    if output.status not in accept:
+    output = _wait(running.proc, command, timeout, owner, most_bytes)
+    if output.status not in accept and not output.is_cut:
         raise GitError(command, output.errors or output.text or f"exit status {output.status}")
     return output
 
 
 def _wait(
-    process: subprocess.Popen[bytes], command: str, timeout: float, owner: Owner | None
+    process: subprocess.Popen[bytes],
+    command: str,
+    timeout: float,
+    owner: Owner | None,
+    most_bytes: int | None,
 ) -> Output:
-    deadline = time.monotonic() + timeout
-    while time.monotonic() < deadline and not (owner and owner.cancelled.is_set()):
-        had_exited = process.poll() is not None
-        try:
-            data, errors = process.communicate(timeout=0.1)
-        except subprocess.TimeoutExpired as so_far:
-            if not had_exited:
-                continue
-            # Git is done, but a daemon that a hook left behind holds its pipes open.
-            data, errors = so_far.stdout or b"", so_far.stderr or b""
-        return Output(process.returncode, data, errors.decode(errors="replace"))
-    _end(process)
-    late = time.monotonic() >= deadline
-    raise GitError(command, f"it did not finish in {timeout:g} seconds." if late else "stopped.")
+    assert process.stdout
+    assert process.stderr
+    deadline, data, errors = time.monotonic() + timeout, bytearray(), bytearray()
+    with selectors.PollSelector() as pipes:
+        pipes.register(process.stdout, selectors.EVENT_READ, data)
+        pipes.register(process.stderr, selectors.EVENT_READ, errors)
+        while True:
+            # Once git has exited, one more read has the rest, however long this thread stalls.
+            # The pipes may never close: a daemon that a hook left behind can hold them open.
+            has_exited = process.poll() is not None
+            if pipes.get_map():
+                _read_ready(pipes, 0 if has_exited else 0.1)
+            elif not has_exited:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(timeout=0.1)
+            if most_bytes is not None and len(data) > most_bytes:
+                _end(process)
+                return Output(0, bytes(data[:most_bytes]), "", is_cut=True)
+            if has_exited:
+                return Output(process.returncode, bytes(data), errors.decode(errors="replace"))
+            is_late = time.monotonic() >= deadline
+            if (is_late or (owner and owner.cancelled.is_set())) and process.poll() is None:
+                _end(process)
+                cause = f"it did not finish in {timeout:g} seconds." if is_late else "stopped."
+                raise GitError(command, cause)
+
+
+def _read_ready(pipes: selectors.BaseSelector, wait: float) -> None:
+    for pipe, _ in pipes.select(wait):
+        if chunk := os.read(pipe.fd, _PIPE_BYTES):
+            pipe.data.extend(chunk)
+        else:
+            pipes.unregister(pipe.fd)
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -1,4 +1,8 @@
+import json
 import shutil
+import subprocess
+import threading
+import time
 
 import pytest
 
@@ -35,6 +39,61 @@ def test_a_hanging_hook_is_ended_at_the_limit_and_leaves_no_lock(repo, owner):
 def test_a_daemon_left_by_a_hook_does_not_hold_the_command(repo, owner):
     repo.hook("post-commit", "sleep 300 &")
     assert "Quick" in git.run(repo.path, "commit", "--allow-empty", "-m", "Quick").text
+
+
+@pytest.mark.parametrize("daemon", ["", "sleep 20 &"])
+def test_output_is_whole_beside_a_thread_that_hogs_the_interpreter(repo, owner, daemon):
+    text, is_over = json.dumps([[n] for n in range(400_000)]), threading.Event()
+
+    def hog():
+        while not is_over.is_set():
+            json.loads(text)
+
+    (thread := threading.Thread(target=hog)).start()
+    try:
+        alias = {"alias.say": f"!{daemon} seq 20000; echo done >&2"}
+        said = [git.run(repo.path, "say", config=alias) for _ in range(3)]
+    finally:
+        is_over.set()
+        thread.join()
+    assert [(len(each.text.split()), each.errors) for each in said] == [(20000, "done\n")] * 3
+
+
+def test_output_is_whole_when_we_stall_just_as_git_exits(repo, monkeypatch):
+    poll = subprocess.Popen.poll
+
+    def late_poll(process):
+        process.wait()
+        time.sleep(0.3)
+        return poll(process)
+
+    repo.write({"new.txt": ""})
+    monkeypatch.setattr(subprocess.Popen, "poll", late_poll)
+    assert git.run(repo.path, "status", "--porcelain", timeout=0.2).text == "?? new.txt"
+
+
+def test_a_killed_git_is_never_an_empty_answer(repo):
+    with pytest.raises(git.GitError, match="-9"):
+        git.run(repo.path, "die", config={"alias.die": "!kill -9 $PPID"}, accept=git.ANY_STATUS)
+
+
+def test_only_a_stated_limit_cuts_the_output(repo):
+    endless = git.run(repo.path, "say", config={"alias.say": "!yes"}, most_bytes=4)
+    assert (endless.data, endless.is_cut) == (b"y\ny\n", True)
+    assert not git.run(repo.path, "branch", "--show-current", most_bytes=5).is_cut
+
+
+@pytest.mark.parametrize("own", [{"LANG": "C.UTF-8"}, {"LC_ALL": "C.UTF-8", "LANGUAGE": "de"}])
+def test_hooks_get_the_persons_locale_and_git_still_speaks_english(repo, monkeypatch, own):
+    for name in ("LANG", "LC_ALL", "LC_CTYPE", "LANGUAGE"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in own.items():
+        monkeypatch.setenv(name, value)
+    repo.hook("pre-commit", 'echo "$(locale charmap) $LANGUAGE" > seen')
+    git.run(repo.path, "commit", "--allow-empty", "-m", "x")
+    assert repo.read("seen") == f"UTF-8 {own.get('LANGUAGE', '')}\n"
+    with pytest.raises(git.GitError, match="not a git repository"):
+        git.run(repo.path.parent, "status")
 
 
 def test_git_is_refused_inside_a_transaction(repo, home):
