@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from orchestrator.core.errors import Refusal
 
@@ -13,6 +14,14 @@ GH_SECONDS = 90
 _NEEDS_LOGIN = 4  # gh's exit status
 _PASSED = ("SUCCESS", "NEUTRAL", "SKIPPED")
 _PENDING = ("", "PENDING", "EXPECTED")
+# `gh pr view` offers no `isInMergeQueue`, and Debian's gh no `autoMergeRequest` either.
+_PENDING_MERGE = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) { id state isInMergeQueue autoMergeRequest { enabledAt } }
+  }
+}"""
+_DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
+_CALL_OFF_TRIES = 3  # an auto-merge can enter the queue meanwhile, and outlast leaving it
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,20 @@ class Seen:
     head: str
     merge_commit: str
     checks: list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class MergeStatus:
+    """Whether GitHub is going to merge a pull request with nobody asking again."""
+
+    node_id: str
+    state: str
+    has_auto_merge: bool
+    is_queued: bool
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state == "open" and (self.has_auto_merge or self.is_queued)
 
 
 def run(folder: Path, *arguments: str, stdin: str = "") -> str:
@@ -79,6 +102,48 @@ def view(folder: Path, url: str) -> Seen:
     return Seen(
         found["state"].lower(), found["baseRefName"], found["headRefOid"], merge_commit, checks
     )
+
+
+def merge_status(folder: Path, url: str) -> MergeStatus:
+    owner, name, _, number = url.split("/")[-4:]
+    fields = (f"--raw-field=owner={owner}", f"--raw-field=name={name}", f"--field=number={number}")
+    found = _graphql(folder, url, _PENDING_MERGE, *fields)["repository"]["pullRequest"]
+    return MergeStatus(
+        found["id"],
+        found["state"].lower(),
+        has_auto_merge=found["autoMergeRequest"] is not None,
+        is_queued=found["isInMergeQueue"],
+    )
+
+
+def call_off_merge(folder: Path, url: str, status: MergeStatus) -> MergeStatus:
+    """End the auto-merge and leave the merge queue. Returns what GitHub says afterwards.
+
+    gh's exit status proves nothing: `--disable-auto` succeeds, and does nothing, for a queued pull
+    request, and fails for one whose auto-merge has already ended.
+    """
+    failure = Refusal("still_set_to_merge", "GitHub still has it set to merge.", retryable=True)
+    for _ in range(_CALL_OFF_TRIES):
+        if not status.is_pending:
+            break
+        try:
+            if status.is_queued:
+                _graphql(folder, url, _DEQUEUE, f"--raw-field=id={status.node_id}")
+            else:
+                run(folder, "pr", "merge", url, "--disable-auto")
+        except Refusal as refusal:
+            failure = refusal
+        before, status = status, merge_status(folder, url)
+        if status == before:
+            break
+    if status.is_pending:
+        raise failure
+    return status
+
+
+def _graphql(folder: Path, url: str, query: str, *fields: str) -> Any:
+    options = (f"--hostname={urlsplit(url).hostname}", f"--raw-field=query={query}", *fields)
+    return json.loads(run(folder, "api", "graphql", *options))["data"]
 
 
 def _check(found: dict[str, Any]) -> dict[str, str]:

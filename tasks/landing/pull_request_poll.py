@@ -1,6 +1,6 @@
 """Brings an open pull request's row up to date with GitHub, and records its landing once."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from django.utils import timezone
 
@@ -21,13 +21,15 @@ def poll() -> None:
             refresh(pull_request)
 
 
+def lock(pull_request: PullRequest) -> AbstractContextManager[None]:
+    """Held from asking GitHub to storing its answer, so that no older answer is stored later."""
+    busy = "GitHub is still being asked."
+    return locks.hold(f"pull-request:{pull_request.pk}", wait=github.GH_SECONDS, busy=busy)
+
+
 def refresh(pull_request: PullRequest) -> None:
     task = pull_request.task
-    with locks.hold(
-        f"pull-request:{pull_request.pk}",
-        wait=github.GH_SECONDS,
-        busy="GitHub is still being asked.",
-    ):
+    with lock(pull_request):
         pull_request.refresh_from_db()
         if pull_request.state != PullRequestState.OPEN:
             return
@@ -51,16 +53,35 @@ def _update(pull_request: PullRequest, seen: github.Seen) -> bool:
         transcript.add(
             pull_request.task, Role.NOTICE, f"Pull request {pull_request} was closed unmerged."
         )
-    if note and pull_request.auto_merge and seen.state == PullRequestState.OPEN:
-        # It was agreed to for another commit or base, and GitHub would keep it for this one.
-        github.run(
-            pull_request.task.project.folder, "pr", "merge", pull_request.url, "--disable-auto"
-        )
-        _store(pull_request, auto_merge=False, seen_head=seen.head)
+    if seen.state == PullRequestState.OPEN:
+        _follow_auto_merge(pull_request, seen, has_diverged=bool(note))
     is_failing = any(check["state"] == "failed" for check in seen.checks)
     since = (pull_request.failing_since or timezone.now()) if is_failing else None
     _store(pull_request, state=seen.state, checks=seen.checks, note=note, failing_since=since)
     return False
+
+
+def _follow_auto_merge(pull_request: PullRequest, seen: github.Seen, *, has_diverged: bool) -> None:
+    """GitHub ends an auto-merge by itself, and people start and end one on its site."""
+    if has_diverged and not pull_request.auto_merge:
+        return
+    folder = pull_request.task.project.folder
+    status = github.merge_status(folder, pull_request.url)
+    if has_diverged:
+        # It was agreed to for another commit or base, and GitHub would keep it for this one.
+        status = github.call_off_merge(folder, pull_request.url, status)
+    if status.state != PullRequestState.OPEN or status.is_pending == pull_request.auto_merge:
+        return  # if it has just been merged or closed, the next look records that
+    with db.write():
+        seen_head = seen.head if has_diverged else ""
+        _store(pull_request, auto_merge=status.is_pending, seen_head=seen_head)
+        if not status.is_pending:
+            report_auto_merge_ended(pull_request)
+
+
+def report_auto_merge_ended(pull_request: PullRequest) -> None:
+    news = f"Pull request {pull_request} is no longer set to merge when ready."
+    transcript.add(pull_request.task, Role.NOTICE, news)
 
 
 def aims_at_its_base(pull_request: PullRequest, seen: github.Seen) -> bool:

@@ -47,9 +47,9 @@ def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") ->
         head = committing.commit_exactly(task, work.tree, message or task.title)
         _require_squash_absorbed(task, head)
         pull_request = open_one(task)
-        if pull_request and pull_request.auto_merge and pull_request.head != head:
+        if pull_request and pull_request.head != head:
             # It was agreed to for the old commit, and GitHub would keep it for the new one.
-            github.run(folder, "pr", "merge", pull_request.url, "--disable-auto")
+            call_off_auto_merge(task)
             pull_request.auto_merge = False
         _push(task, upstream, head)
         if pull_request is None:
@@ -82,17 +82,34 @@ def _base_on_the_remote(task: Task, upstream: Upstream) -> Base:
 
 def call_off_auto_merge(task: Task) -> None:
     """For a task that is to go, or to be held back: GitHub would still land it."""
-    if (pull_request := open_one(task)) and pull_request.auto_merge:
+    if not (pull_request := open_one(task)):
+        return
+    with pull_request_poll.lock(pull_request):
+        pull_request.refresh_from_db()
+        folder, was_pending = task.project.folder, pull_request.auto_merge
         try:
-            if github.view(task.project.folder, pull_request.url).state == PullRequestState.OPEN:
-                github.run(task.project.folder, "pr", "merge", pull_request.url, "--disable-auto")
+            # The row may be behind: someone can have set it to merge on the site since the poll.
+            status = github.merge_status(folder, pull_request.url)
+            was_pending |= status.is_pending
+            status = github.call_off_merge(folder, pull_request.url, status)
         except Refusal as refusal:
+            if not was_pending:
+                return  # being offline does not block a task that nobody is known to be merging
             message = f"Pull request {pull_request} is set to merge, and that was not called off."
             raise Refusal(refusal.code, f"{message} {refusal.message}") from refusal
+        if not was_pending:
+            return
+        if is_too_late := status.state == PullRequestState.MERGED:
+            with suppress(Refusal):  # it shows as the pull request's note
+                pull_request_poll.refresh(pull_request)
         with db.write(durable=True):
             PullRequest.objects.filter(pk=pull_request.pk).update(auto_merge=False)
-            news = f"Pull request {pull_request} is no longer set to merge when ready."
-            transcript.add(task, Role.NOTICE, news)
+            access.announce(task)
+            if not is_too_late:
+                pull_request_poll.report_auto_merge_ended(pull_request)
+    if is_too_late:
+        message = f"GitHub merged pull request {pull_request} before that could be called off."
+        raise Refusal("already_merged", message)
 
 
 def open_one(task: Task) -> PullRequest | None:

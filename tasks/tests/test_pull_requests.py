@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tasks.landing import pull_request_poll
-from tasks.models import WorktreePreferences
+from tasks.models import PullRequest, WorktreePreferences
 
 
 @pytest.fixture
@@ -202,6 +202,101 @@ def test_a_merge_here_calls_an_auto_merge_from_before_off(task, github, project)
     task.post("merge")
     github.check("SUCCESS")
     assert github.state["pulls"][0]["state"] == "OPEN"
+
+
+ENDINGS = {
+    "cancel": lambda task: task.edit(status="cancelled"),
+    "delete": lambda task: task.delete(),
+    "update": lambda task: task.send("@write b.txt b").settled().post("pull-request"),
+}
+
+
+def cancelling(task):
+    return task.api.request("PATCH", task.path, {"status": "cancelled"})
+
+
+@pytest.fixture
+def queued(task, github):
+    github.require_merge_queue()
+    task.post("pull-request").post("pull-request/merge")
+    assert pull(task)["autoMerge"]
+    return task
+
+
+@pytest.fixture
+def armed(task, github):
+    task.post("pull-request")
+    github.check("")
+    return task.post("pull-request/merge", auto=True)
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_queued_pull_request_is_taken_out_of_the_merge_queue(queued, github, ending):
+    ENDINGS[ending](queued)
+    github.run_merge_queue()
+    assert github.state["pulls"][0]["state"] == "OPEN"
+
+
+def test_someone_elses_push_takes_it_out_of_the_merge_queue(queued, github, origin):
+    origin.gains({"sneaked.txt": "x"}, branch=queued["branch"])
+    pull_request_poll.poll()
+    github.run_merge_queue()
+    assert (github.state["pulls"][0]["state"], pull(queued)["autoMerge"]) == ("OPEN", False)
+
+
+def test_one_that_enters_the_queue_while_it_is_called_off_is_taken_out(armed, github):
+    github.require_merge_queue()
+    github.edit_on_the_site(enters_queue_when_disabled=True)
+    armed.edit(status="cancelled")
+    github.run_merge_queue()
+    assert github.state["pulls"][0]["state"] == "OPEN"
+
+
+def test_cancel_is_refused_while_github_keeps_it_queued(queued, github):
+    with github.changing() as state:
+        state["may_not_dequeue"] = True
+    assert "was not called off" in cancelling(queued).text
+    assert (queued["status"], pull(queued)["autoMerge"]) == ("in_progress", True)
+
+
+def test_cancel_says_when_github_has_merged_it_already(queued, github):
+    github.run_merge_queue()
+    assert "before that could be called off" in cancelling(queued).text
+    assert (queued["status"], pull(queued)["state"]) == ("done", "merged")
+    assert not any("no longer set" in text for text in queued.texts("notice"))
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_an_auto_merge_that_github_dropped_blocks_nothing(armed, github, ending):
+    github.edit_on_the_site(auto=None)
+    ENDINGS[ending](armed)
+    assert not PullRequest.objects.get().auto_merge
+
+
+def test_the_poll_follows_an_auto_merge_that_is_ended_or_started_on_the_site(armed, github):
+    github.edit_on_the_site(auto=None)
+    pull_request_poll.poll()
+    assert not pull(armed)["autoMerge"]
+    assert "no longer set to merge" in armed.texts("notice")[-1]
+    github.edit_on_the_site(queued="merge")
+    pull_request_poll.poll()
+    assert pull(armed)["autoMerge"]
+
+
+def test_cancel_calls_off_a_merge_that_no_poll_has_seen_yet(task, github):
+    task.post("pull-request")
+    github.edit_on_the_site(queued="merge")
+    task.edit(status="cancelled")
+    github.run_merge_queue()
+    assert github.state["pulls"][0]["state"] == "OPEN"
+
+
+def test_a_signed_out_gh_blocks_cancel_only_if_a_merge_is_known_to_be_pending(armed, github):
+    with github.changing() as state:
+        state["signed_in"] = False
+    assert "was not called off" in cancelling(armed).text
+    PullRequest.objects.update(auto_merge=False)
+    assert armed.edit(status="cancelled")["status"] == "cancelled"
 
 
 def test_a_rewind_past_a_sync_can_still_be_pushed(task, origin):

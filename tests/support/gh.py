@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 SITE = "https://github.invalid/team/app"
+# What `--json` offers in Debian's gh too. No version offers `isInMergeQueue`.
+JSON_FIELDS = {"baseRefName", "headRefOid", "mergeCommit", "state", "statusCheckRollup", "url"}
 FLAGS = {  # those that take a value, and switches
     "pr create": (["base", "head", "title", "body-file"], []),
     "pr edit": (["base"], []),
@@ -77,7 +79,21 @@ class StandInGitHub:
             }
             pull["statusCheckRollup"] = [run | finished, status]
             if conclusion == "SUCCESS" and pull.get("auto"):
-                merge(state, pull, pull["auto"])
+                merge_or_queue(state, pull, pull["auto"])
+
+    def require_merge_queue(self):
+        with self.changing() as state:
+            state["has_queue"] = True
+
+    def run_merge_queue(self):
+        with self.changing() as state:
+            for pull in state["pulls"]:
+                if pull.get("queued"):
+                    merge(state, pull, pull["queued"])
+
+    def edit_on_the_site(self, **values):
+        with self.changing() as state:
+            state["pulls"][-1].update(values)
 
     def merge_on_the_site(self, method="merge"):
         with self.changing() as state:
@@ -108,11 +124,27 @@ def merge(state, pull, method):
         f"{pull['title']} (#{pull['url'].rpartition('/')[2]})",
     )
     git(state, "update-ref", base, commit)
-    pull.update(state="MERGED", mergeCommit={"oid": commit})
+    pull.update(state="MERGED", mergeCommit={"oid": commit}, queued=None)
+
+
+def merge_or_queue(state, pull, method):
+    """A pull request that enters the queue has no auto-merge request any longer."""
+    if state.get("has_queue"):
+        return pull.update(queued=method, auto=None)
+    return merge(state, pull, method)
 
 
 def pr_merge(state, pull, options):
+    if pull.get("queued"):  # whatever the flags, gh only warns, and exits with 0
+        return print("! Pull request is already queued to merge", file=sys.stderr)
     if options.disable_auto:
+        if pull.pop("enters_queue_when_disabled", False):
+            return merge_or_queue(state, pull, pull["auto"])
+        if not pull.get("auto") or pull["state"] != "OPEN":
+            sys.exit(
+                "GraphQL: Can't disable auto-merge for this pull request. "
+                "(disablePullRequestAutoMerge)"
+            )
         return pull.update(auto=None)
     if options.merge == options.squash:
         sys.exit("--merge, --rebase, or --squash required when not running interactively")
@@ -122,13 +154,44 @@ def pr_merge(state, pull, options):
         )
     method = "merge" if options.merge else "squash"
     if all(each.get("conclusion", "SUCCESS") == "SUCCESS" for each in pull["statusCheckRollup"]):
-        return merge(state, pull, method)
-    if not options.auto:
+        return merge_or_queue(state, pull, method)
+    if not options.auto and not state.get("has_queue"):
         sys.exit("X Pull request is not mergeable: the base branch policy prohibits the merge.")
     return pull.update(auto=method)
 
 
+def graphql(state, arguments):
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--hostname", default="github.com")
+    parser.add_argument("-f", "--raw-field", action="append", default=[])
+    parser.add_argument("-F", "--field", action="append", default=[])
+    options = parser.parse_args(arguments)
+    given = dict(each.split("=", 1) for each in options.raw_field + options.field)
+    if "dequeuePullRequest(input: {id: $id})" in given["query"]:
+        pull = state["pulls"][int(given["id"].removeprefix("PR_")) - 1]
+        if state.get("may_not_dequeue") or not pull.get("queued"):
+            sys.exit("gh: Failed to remove the pull request from the merge queue")
+        pull["queued"] = None
+        return {"dequeuePullRequest": {"clientMutationId": None}}
+    if f"number={given['number']}" not in options.field:  # only `--field` makes a number of it
+        sys.exit("gh: Variable $number of type Int! was provided invalid value")
+    url = f"https://{options.hostname}/{given['owner']}/{given['name']}/pull/{given['number']}"
+    if not (pull := next((each for each in state["pulls"] if each["url"] == url), None)):
+        sys.exit("gh: Could not resolve to a Repository")
+    fields = {
+        "id": f"PR_{given['number']}",
+        "state": pull["state"],
+        "isInMergeQueue": bool(pull.get("queued")),
+        "autoMergeRequest": {"enabledAt": "2026-01-01T00:00:00Z"} if pull.get("auto") else None,
+    }
+    asked = {name: value for name, value in fields.items() if name in given["query"].split()}
+    return {"repository": {"pullRequest": asked}}
+
+
 def main(state, command, arguments):
+    if command == "api graphql":
+        print(json.dumps({"data": graphql(state, arguments)}))
+        return
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("which", nargs="?")
     for flag in ["repo", *FLAGS[command][0]]:
@@ -140,6 +203,8 @@ def main(state, command, arguments):
     pull = next((each for each in pulls if each["url"] == options.which), None)
 
     def shown(each):
+        for name in set(options.json.split(",")) - JSON_FIELDS:
+            sys.exit(f'Unknown JSON field: "{name}"')
         return {name: each[name] for name in options.json.split(",")}
 
     if command == "pr create":
