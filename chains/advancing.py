@@ -17,7 +17,6 @@ from chains.stack import tip_of
 from orchestrator.core import db, jobs, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.shortcuts import only_if_any
-from orchestrator.core.text import first_line
 from reviews.models import Request
 from tasks import guards
 from tasks.landing import checks, committing
@@ -178,7 +177,7 @@ def _judge_again(step: Step) -> None:
 def _finish(step: Step) -> None:
     task = step.task
     with worktree.between_turns(task):
-        step.refresh_from_db(fields=["state", "completed_in", "by_hand"])
+        step.refresh_from_db(fields=["state", "completed_in", "by_hand", "commit_message"])
         if step.state != StepState.FINISHING or not step.completed_in:
             return
         try:
@@ -234,9 +233,10 @@ def _commit(step: Step) -> dict[str, int]:
     base = bases.of(task)
     if work := changes.current(task, base):
         checks.require_fit(task, base, work)
-    fix = step.fix_ups.filter(is_open=True).last()
-    subject = f"Fix-up: {first_line(fix.feedback, 64)}" if fix else task.title
-    committing.commit_all(task, f"{subject}\n\n{(fix or step).summary}")
+    committing.commit_all(task, step.commit_message, step.usual_message())
+    if step.commit_message:
+        committing.remember(task, step.commit_message)
+        access.save_step(step, commit_message="")
     work = changes.current(task)
     return {"additions": work.additions, "deletions": work.deletions} if work else {}
 

@@ -10,7 +10,7 @@ from chains.forms import (
     ShiftForm,
     StepForm,
     StepIdForm,
-    ThroughForm,
+    SyncForm,
 )
 from chains.models import Chain
 from orchestrator.core import api
@@ -92,12 +92,15 @@ def merge(request: HttpRequest, chain: Chain) -> None:
 @_route()
 def merge_pull_request(request: HttpRequest, chain: Chain) -> None:
     values = api.read_either(request, MergeForm)
-    landing.merge_pull_request(chain, through_task=values["through"], tree=values["tree"])
+    landing.merge_pull_request(
+        chain, through_task=values["through"], tree=values["tree"], base=values["base"]
+    )
 
 
 @_route()
 def sync(request: HttpRequest, chain: Chain) -> None:
-    landing.prepare_resolution(chain, api.read_either(request, ThroughForm)["through"])
+    values = api.read_either(request, SyncForm)
+    landing.prepare_resolution(chain, values["through"], values["message"])
 
 
 @_route(202)

@@ -6,16 +6,16 @@ from chains.planning import MOST_STEPS
 from orchestrator.core import api
 from orchestrator.core.errors import BadInput
 from orchestrator.core.forms import IdField, IdsField, LineField, TextField
-from tasks.forms import MESSAGE_LENGTH, NewTaskForm, ObjectIdField
+from tasks.forms import MESSAGE_LENGTH, CommitMessageField, NewTaskForm, ObjectIdField
 from tasks.models.task import TITLE_LENGTH
 
 
 class StepForm(NewTaskForm):
-    """A step's base and its start are the chain's to say."""
+    """A step's base, its branch and its start are the chain's to say."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        for name in ("base_branch", "auto_start", "start_at"):
+        for name in ("base_branch", "branch", "auto_start", "start_at"):
             del self.fields[name]
 
 
@@ -48,10 +48,13 @@ class ThroughForm(forms.Form):
     through = IdField()
 
 
-class MergeForm(ThroughForm):
+class SyncForm(ThroughForm):
+    message = CommitMessageField()
+
+
+class MergeForm(SyncForm):
     tree = ObjectIdField()
     base = ObjectIdField()
-    message = TextField(max_length=10_000, required=False)
 
 
 class StepIdForm(forms.Form):

@@ -58,27 +58,29 @@ def merge_chain(
     result: str = "",
 ) -> None:
     """In a project that lands by pull request, this opens or updates the one for those steps."""
-    with loaded(chain, through_task, tree, base) as load:
+    with loaded(chain, through_task, tree, base, message) as load:
         if load is None:
             return
         task, work = load.carrier.task, load.works[load.carrier]
         titles = [f"- {step.task.title}" for step in load.works]
-        message = message or "\n".join([chain.title, "", *titles])
+        usual = "\n".join([chain.title, "", *titles])
         if chain.project.lands_by_pull_request:
             stack.require_no_pull_request([each for each in chain.stack() if each != load.carrier])
-            pull_requests.publish(task, tree=work.tree, message=message)
+            pull_requests.publish(task, tree=work.tree, message=message or usual)
         else:
-            merge.merge_task(task, tree=work.tree, message=message, result=result)
+            merge.merge_task(task, tree=work.tree, message=message, usual=usual, result=result)
 
 
-def merge_pull_request(chain: Chain, *, through_task: int | None = None, tree: str = "") -> None:
-    with loaded(chain, through_task, tree) as load:
+def merge_pull_request(chain: Chain, *, through_task: int | None, tree: str, base: str) -> None:
+    with loaded(chain, through_task, tree, base) as load:
         if load:
             pull_requests.merge(load.carrier.task, tree=load.works[load.carrier].tree)
 
 
 @contextmanager
-def loaded(chain: Chain, task_id: int | None, tree: str, base: str = "") -> Iterator[Load | None]:
+def loaded(
+    chain: Chain, task_id: int | None, tree: str, base: str, message: str = ""
+) -> Iterator[Load | None]:
     """Under every step's lock. None if the base turns out to have all of their work already."""
     with access.every_step(chain) as steps:
         chosen = through(steps, task_id)
@@ -86,12 +88,12 @@ def loaded(chain: Chain, task_id: int | None, tree: str, base: str = "") -> Iter
         chosen = still_to_land(chosen)
         token = is_verified.set(True)
         try:
-            yield _load(chosen, tree) if chosen else None
+            yield _load(chosen, tree, message) if chosen else None
         finally:
             is_verified.reset(token)
 
 
-def _load(steps: list[Step], tree: str) -> Load | None:
+def _load(steps: list[Step], tree: str, message: str) -> Load | None:
     stack.require_fixes(steps)
     works, top = {}, steps[-1]
     for step in steps:
@@ -108,7 +110,7 @@ def _load(steps: list[Step], tree: str) -> Load | None:
         for step in steps:
             stack.record_as_landed(step, bases.of(step.task).target)
         return None
-    head = committing.commit_exactly(top.task, works[top].tree, top.task.title)
+    head = committing.commit_exactly(top.task, works[top].tree, message)
     riders = [_rider(step, work) for step, work in works.items()]
     with db.write(durable=True):
         StackLanding.objects.create(task=top.task, head=head, riders=riders)
@@ -140,11 +142,11 @@ def _rider(step: Step, work: Changes) -> dict[str, Any]:
     return {"task_id": step.pk, **pins, **lines}
 
 
-def prepare_resolution(chain: Chain, task_id: int | None) -> Task:
+def prepare_resolution(chain: Chain, task_id: int | None, message: str = "") -> Task:
     """Merge the base into the top one of those steps, where a conflict can then be resolved."""
     with access.every_step(chain) as steps:
         task = through(steps, task_id)[-1].task
-        sync.sync(task)
+        sync.sync(task, message)
     return task
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from orchestrator.core.models import one_of
 from orchestrator.core.shortcuts import ids_of
+from orchestrator.core.text import first_line
 from projects.models import Project
 from tasks.models import AgentEdit, Dependency, EditState, Status, Task, Turn
 from tasks.models.task import TITLE_LENGTH
@@ -110,6 +111,7 @@ class Step(models.Model):
     position = models.PositiveIntegerField()
     state = models.CharField(max_length=10, choices=StepState, default=StepState.PLANNED)
     summary = models.TextField(blank=True)
+    commit_message = models.TextField(blank=True, help_text="What its agent gave with the summary.")
     completed_in = models.ForeignKey(
         Turn,
         null=True,
@@ -145,6 +147,12 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"step {self.position}"
+
+    def usual_message(self, summary: str | None = None) -> str:
+        """For the commit of its work, if its agent gives none."""
+        fix = self.fix_ups.filter(is_open=True).last()
+        subject = f"Fix-up: {first_line(fix.feedback, 64)}" if fix else self.task.title
+        return f"{subject}\n\n{(fix or self).summary if summary is None else summary}"
 
     @property
     def has_started(self) -> bool:

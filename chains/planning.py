@@ -1,6 +1,7 @@
 """Makes a chain, and changes the steps that have not started."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import Max
@@ -11,7 +12,7 @@ from chains.models import Chain, Step
 from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.lookup import find
-from projects import inspection
+from projects import base_branches, inspection
 from projects.models import Project
 from tasks import actions
 from tasks.models import Status, Task
@@ -25,6 +26,7 @@ def create(
 ) -> Chain:
     """From what each step's task is to be. It starts at once."""
     _require_count(len(steps))
+    base_branch = base_branch and _local_base(project, base_branch)
     inspection.base_tip(project, base_branch or project.base_branch)
     settled = [_settled(project, values) for values in steps]
     with db.write(durable=True):
@@ -32,6 +34,12 @@ def create(
         for values in settled:
             _append(chain, actions.create_task(project, **values), base_branch)
     return chain
+
+
+def _local_base(project: Project, name: str) -> str:
+    with suppress(Refusal):  # `base_tip` then says what is wrong
+        return base_branches.local_branch(project.folder, name)
+    return name
 
 
 def _settled(project: Project, values: dict[str, Any]) -> dict[str, Any]:
@@ -50,7 +58,8 @@ def create_from(
     """From tasks that have not started, in the order given."""
     _require_count(len(ids))
     if base_branch:
-        inspection.base_tip(find(Task, ids[0]).project, base_branch)
+        project = find(Task, ids[0]).project
+        inspection.base_tip(project, base_branch := _local_base(project, base_branch))
     with db.write(durable=True):
         found = Task.objects.in_bulk(ids)
         if unknown := set(ids) - found.keys():

@@ -11,15 +11,17 @@ from django.utils import timezone
 
 from chains import access, stack
 from chains.models import Chain, Step
-from orchestrator.core import commits, db, git, repository
+from orchestrator.core import commits, db, git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from tasks import transcript
 from tasks.landing import checks, committing, pull_requests
+from tasks.landing import conflicts as task_conflicts
 from tasks.models import Role, Task
 from tasks.turns.actions import send_message
 from tasks.worktrees import access as worktree
 from tasks.worktrees import bases, changes, checkpoints, remote, repair
+from tasks.worktrees import moves as worktree_moves
 
 _CONFLICT_CODES = ("restack_conflict", "merge_commit")
 
@@ -103,7 +105,7 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
         raise Refusal("pushed", "It has an open pull request, and Orchestrator never force-pushes.")
     if work := changes.current(task, base):
         checks.require_fit(task, base, work)
-    committing.commit_all(task, task.title)
+    committing.commit_all(task)
     head = stack.tip_of(step)
     own = git.run(
         folder, "rev-list", "--reverse", "--parents", head, "--not", *base.tips, "--"
@@ -115,7 +117,7 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
         if not with_help or refusal.code not in _CONFLICT_CODES:
             raise
         new, (tree, conflicts) = onto, commits.replayed(folder, base.fork_point(head), head, onto)
-    changes.require_room(folder, head, tree or new)
+    worktree_moves.require_room(task, head, tree or new)
     return Move(task.pk, head, new, stack_base, onto_base, tree, conflicts)
 
 
@@ -158,11 +160,11 @@ def _move_files(task: Task, move: Move) -> None:
         raise Refusal("stack_broken", "Its branch moved during the restack.")
     worktree.advance_epoch(task)
     checkpoints.take(task, "Before a restack")
-    git.run(task.folder, "update-index", "-q", "--refresh", accept=git.ANY_STATUS)
-    # With the index at the new files already, as after a crash, this changes nothing.
-    files = ("-m", "-u", move.old, move.tree or move.new)
-    git.run(task.folder, "read-tree", *files, timeout=git.SLOW_SECONDS)
+    trees.refresh(task.folder)
+    worktree_moves.replace_files(task, move.old, move.tree or move.new)
     git.run(task.folder, "update-ref", "-m", "orchestrator: restack", "HEAD", move.new, move.old)
+    if move.tree:
+        task_conflicts.note_replay(task, move.tree, move.old, move.new, move.conflicts)
 
 
 def _record(task: Task, move: Move) -> None:
@@ -174,7 +176,8 @@ def _record(task: Task, move: Move) -> None:
             task,
             "The work below this step has changed, and your step's changes have been put on top of "
             f"it, uncommitted. They conflict in: {files}. Resolve them so that both sides' intent "
-            "is kept, remove every conflict marker, run the tests, and call complete_step.",
+            "is kept, remove every conflict marker, run the tests, and call complete_step. A "
+            "conflict with no markers shows in `git status`: settle it with `git add` or `git rm`.",
         )
     elif move.new != move.old:
         news = "This step was moved onto newer work, so its files and commits have changed."

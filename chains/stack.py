@@ -10,6 +10,7 @@ from tasks.landing import pull_requests, records
 from tasks.models import Landing
 from tasks.worktrees import bases, changes
 from tasks.worktrees.changes import Changes
+from tasks.worktrees.staging import Purpose
 
 
 def tip_of(step: Step) -> str:
@@ -22,7 +23,7 @@ def combined(steps: list[Step]) -> Changes:
     """What the top one holds that the base lacks, or for one step that the one below it lacks."""
     task = steps[-1].task
     base = replace(bases.of(task), stacked_on=steps[0].task.stack_base or None)
-    if (work := changes.current(task, base)) is None:
+    if (work := changes.current(task, base, Purpose.READ)) is None:
         raise Refusal("stack_broken", f"Step {steps[-1].position} has no branch now.")
     return work
 
@@ -110,7 +111,7 @@ def recognise_landed(steps: list[Step], tip: str) -> bool:
 
 def _is_all_in(step: Step, commit: str) -> bool:
     """Whether `commit` has each of the step's commits, and the step has no edit besides."""
-    folder, work = step.task.project.folder, changes.current(step.task)
+    folder, work = step.task.project.folder, changes.current(step.task, purpose=Purpose.READ)
     if not work or work.tree != repository.tree_of(folder, tip_of(step)):
         return False
     return repository.is_ancestor(folder, tip_of(step), commit)

@@ -6,7 +6,10 @@ from chains import access
 from chains.models import Step
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
+from orchestrator.core.forms import cleaned
 from orchestrator.core.text import clip, quoted, storable
+from tasks.forms import SyncForm
+from tasks.landing import committing
 from tasks.models import Task
 
 SUMMARY_LENGTH = 4000
@@ -40,10 +43,13 @@ def _complete(call: Call) -> str:
     if (step := _step_of(call.caller)) is None:
         raise Refusal("not_a_step", "This task is no longer a step of a chain.")
     summary = storable(clip(call.arguments["summary"].strip(), SUMMARY_LENGTH))
+    message = cleaned(SyncForm({"message": call.arguments.get("commitMessage")}))["message"]
+    # The commit is made after the turn, when the agent could no longer answer the hook.
+    committing.require_accepted_message(step.task, message, step.usual_message(summary))
     with db.write(durable=True):
         is_a_fix = step.fix_ups.filter(is_open=True).update(summary=summary)
         own = step.summary if is_a_fix and step.summary else summary
-        access.save_step(step, completed_in_id=call.caller, summary=own)
+        access.save_step(step, completed_in_id=call.caller, summary=own, commit_message=message)
     return "Recorded. End your turn now, and the chain goes on."
 
 
@@ -54,6 +60,7 @@ COMPLETE_STEP = Tool(
         "ends.",
         ["summary"],
         summary={"type": "string", "description": "What you did, and what later steps must know."},
+        commitMessage=committing.MESSAGE_SCHEMA,
     ),
     tools.blocking(_complete),
     is_for=lambda turn_id: _step_of(turn_id) is not None,

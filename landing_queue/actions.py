@@ -85,7 +85,7 @@ def land_accepted(project: Project) -> list[str]:
     refusals = []
     for request in accepted_work(project):
         case, read = carrying.case_for(request), request.submission.artifact
-        tree, base = (case.tree, "") if case else (read.tree, read.base)
+        tree, base = (case.tree, case.base) if case else (read.tree, read.base)
         try:
             land_task(request.task, tree=tree, base=base)
         except Refusal as refusal:

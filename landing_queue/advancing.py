@@ -19,7 +19,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.shortcuts import only_if_any
 from reviews import carrying
 from tasks import transcript
-from tasks.landing import base_branch, merge
+from tasks.landing import base_branch, merge, settling
 from tasks.models import Role, Status, Task, Turn
 from tasks.turns import lifecycle
 from tasks.worktrees import bases, changes
@@ -64,7 +64,7 @@ def _advance_project(project_id: int) -> None:
         try:
             _advance(entry)
         except Refusal as refusal:
-            if refusal.code == "base_busy" and refusal.retryable:
+            if refusal.code in ("base_busy", "cleanup_pending") and refusal.retryable:
                 actions.update(entry, error=refusal.message.partition(". ")[0] + ".")
             elif refusal.code not in _PASSING_TROUBLES:
                 _fail(entry, refusal)
@@ -77,12 +77,13 @@ def _advance(entry: Entry) -> None:
     task = entry.task
     if entry.is_abandoned:
         return actions.remove(entry)
+    settling.require_clean(task.project)
     base_branch.require_unlocked(task.project.folder, entry.base_branch)
     merge.idle_owner_of_base(task)
     if entry.error:
         actions.update(entry, error="")
-    with cargo.locked(task, entry.chain), merge.project_lock(task):
-        merge.settle_left_pending(task)
+    with cargo.locked(task, entry.chain), settling.project_lock(task.project):
+        settling.settle_left_pending(task)
         entry.refresh_from_db(fields=["state", "tree", "head", "message", "confirmed_by"])
         if entry.state != EntryState.QUEUED:
             return None

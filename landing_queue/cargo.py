@@ -41,7 +41,7 @@ def load(task: Task, chain: Chain | None, tree: str, start: str = "", message: s
     tasks = _steps_through(chain, task) if chain else [task]
     work = checks.work_to_land(task, bases.of(task), tree, start)
     to_carry = [case for each in tasks for case in carrying.cases(each)]
-    head = committing.commit_exactly(task, work.tree, message or task.title)
+    head = committing.commit_exactly(task, work.tree, message)
     return Cargo(head, work.tree, to_carry)
 
 

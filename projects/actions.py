@@ -5,7 +5,7 @@ from agents import connections
 from agents.contract import Mode
 from orchestrator.core import commits, db, events, git, repository
 from orchestrator.core.errors import Refusal
-from projects import inspection
+from projects import base_branches, inspection
 from projects.models import NAME_LENGTH, Project, ProjectChanged
 
 
@@ -25,7 +25,9 @@ def add_project(
     if known := Project.objects.filter(path=str(folder)).first():
         return known, False
     if base_branch:
-        inspection.require_branch(folder, base_branch)
+        base_branch = base_branches.local_branch(folder, base_branch)
+    if prefix := settings.get("branch_prefix"):
+        inspection.require_branch_name(f"{prefix}1-task")
     given = {
         "name": name,
         "base_branch": base_branch,
@@ -57,7 +59,9 @@ def update_project(project: Project, **changes: Any) -> None:
     if (path := changes.pop("path", None)) and path != project.folder:
         changes["path"] = project.path = str(_new_home(project, path))
     if changes.get("base_branch", project.base_branch) != project.base_branch:
-        inspection.require_branch(project.folder, changes["base_branch"])
+        changes["base_branch"] = base_branches.local_branch(project.folder, changes["base_branch"])
+    if changes.get("branch_prefix", project.branch_prefix) != project.branch_prefix:
+        inspection.require_branch_name(f"{changes['branch_prefix']}1-task")
     current = (project.default_agent, project.default_model, project.default_reasoning)
     changes |= connections.settle_choices(current, changes, prefix="default_")
     with db.write(durable=True):
@@ -83,7 +87,8 @@ def make_first_commit(project: Project) -> None:
         raise Refusal("has_commits", "This repository already has a commit.")
     empty_tree = git.run(folder, "mktree").text
     hooks = inspection.hooks(project)
-    commit = commits.commit_tree(folder, empty_tree, [], "Initial commit", hooks=hooks)
+    messages = ["Initial commit", "chore: initial commit"]
+    commit = commits.commit_tree(folder, empty_tree, [], messages, hooks=hooks)
     git.run(folder, "update-ref", repository.branch_ref(project.base_branch), commit, "")
     with db.write():
         events.publish(ProjectChanged(project.pk))

@@ -11,6 +11,7 @@ CONTEXT_LENGTH = 50_000
 
 
 class _WorktreeFields(forms.Form):
+    branch_prefix = LineField(max_length=100, required=False)
     copy_patterns = TextField(label="Files to copy", max_length=10_000, required=False)
     setup_command = TextField(max_length=10_000, required=False)
     dev_command = TextField(max_length=10_000, required=False)
@@ -27,12 +28,12 @@ class NewProjectForm(_WorktreeFields):
     merge_style = forms.ChoiceField(choices=MergeStyle.choices, required=False)
 
     def clean(self) -> dict[str, Any]:
-        """What is left out keeps its default. Only the list of files can be set to nothing."""
+        """What is left out keeps its default. Only two settings can be set to nothing."""
         given = self.cleaned_data.items()
         return {
             name: value
             for name, value in given
-            if value or (name == "copy_patterns" and name in self.data)
+            if value or (name in ("copy_patterns", "branch_prefix") and name in self.data)
         }
 
 

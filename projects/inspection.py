@@ -1,12 +1,11 @@
 """What a folder turns out to be."""
 
-import os
 from pathlib import Path
 
 from django.conf import settings
 
 from agents import registry
-from orchestrator.core import git, repository
+from orchestrator.core import git, git_hooks, repository
 from orchestrator.core.errors import BadInput, Refusal
 from projects.models import Project
 
@@ -29,12 +28,26 @@ def find_repository(path: Path) -> Path:
         if "not a git repository" in error.detail:
             message = f"{path} is not in a git repository. Run `git init` there first."
         elif "must be run in a work tree" in error.detail:
+            if worktree := _main_worktree(path):
+                return worktree
             message = (
                 f"{path} is a bare repository, which has no files to work on. Clone it instead."
             )
         else:
             message = f"Git cannot read {path}: {error.detail}"
         raise BadInput("not_a_repository", message) from error
+
+
+def _main_worktree(bare: Path) -> Path | None:
+    """Of a bare repository whose branches are checked out beside it: the one with its default."""
+    own = [
+        each
+        for each in repository.checkouts(bare)[1:]
+        if each.path.is_dir() and not each.path.is_relative_to(settings.HOME.path)
+    ]
+    base = detect_base_branch(bare)
+    own.sort(key=lambda each: each.branch != base)
+    return repository.top_level(own[0].path) if own else None
 
 
 def detect_base_branch(folder: Path) -> str:
@@ -51,9 +64,14 @@ def detect_base_branch(folder: Path) -> str:
     return next((name for name in likely if name and name in branches), current or "main")
 
 
-def require_branch(folder: Path, branch: str) -> None:
-    if branch not in repository.branches(folder) and branch != repository.current_branch(folder):
-        raise BadInput("no_such_branch", f"{folder} has no local branch called “{branch}”.")
+def require_branch_name(name: str) -> None:
+    ref = repository.branch_ref(name)
+    is_refused = name.startswith(("-", "refs/")) or name in ("HEAD", "@")
+    if is_refused or git.run(Path("/"), "check-ref-format", ref, accept=(0, 1)).status:
+        raise BadInput(
+            "bad_branch_name",
+            f"Git does not take “{name}” as a branch's name. Use letters, digits, - and /.",
+        )
 
 
 def base_tip(project: Project, branch: str) -> str:
@@ -81,13 +99,15 @@ def base_tip(project: Project, branch: str) -> str:
 
 def base_choices(project: Project, keeping: str = "") -> list[str]:
     """The project's base first. One in use stays though it is gone, or a form would change it."""
-    others = repository.branches(project.folder) if (project.folder / ".git").exists() else []
+    folder, others = project.folder, []
+    if (folder / ".git").exists():
+        others = [*repository.branches(folder), *sorted(repository.remote_branches(folder))]
     return list(dict.fromkeys([project.base_branch, keeping or project.base_branch, *others]))
 
 
-def hooks(project: Project) -> Path:
+def hooks(project: Project) -> git_hooks.Hooks:
     """The person's own copy of the git hooks: a worktree may lack them, or an agent edit them."""
-    return Path(os.devnull) if project.skip_git_hooks else repository.hooks_dir(project.folder)
+    return git_hooks.of(project.folder, skipped=project.skip_git_hooks)
 
 
 def problem(project: Project) -> Refusal | None:

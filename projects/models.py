@@ -44,6 +44,9 @@ class Project(models.Model):
     name = models.CharField(max_length=NAME_LENGTH)
     path = models.TextField(unique=True, help_text="The top folder of the person's own checkout.")
     base_branch = models.CharField(max_length=255)
+    branch_prefix = models.CharField(
+        max_length=100, blank=True, default="orch/", help_text="Begins each task's branch name."
+    )
     context = models.TextField(blank=True, help_text="Given to the agent with every turn.")
     context_off = models.BooleanField(default=False)
     default_agent = models.CharField(max_length=40)

@@ -11,7 +11,7 @@ from reviews.capture import document, marker
 from reviews.models import Artifact, ReceiptKind, Request, Submission
 from tasks.events import TaskChanged
 from tasks.models import Task
-from tasks.worktrees import bases, checkout, repair, snapshots
+from tasks.worktrees import bases, changes, checkout, repair
 
 
 class Applicability(StrEnum):
@@ -89,7 +89,10 @@ def _code_differs(task: Task, head: Head, artifact: Artifact) -> Cause | None:
     if repair.drift(task, head) or head.commit != artifact.head:
         return Cause.HEAD
     try:
-        if repository.unfinished_operation(task.folder) or snapshots.tree(task) != artifact.tree:
+        if (
+            repository.unfinished_operation(task.folder)
+            or changes.tree_to_land(task) != artifact.tree
+        ):
             return Cause.FILES
     except Refusal:
         return Cause.FILES

@@ -13,6 +13,7 @@ from reviews.models import Artifact, Request, State, Verb
 from tasks import transcript
 from tasks.models import Role, Task
 from tasks.worktrees import bases, changes
+from tasks.worktrees.staging import Purpose
 
 ACTOR = "orchestrator"
 
@@ -24,6 +25,7 @@ class Case:
     request: Request
     why: str
     tree: str = ""
+    base: str = ""
 
 
 def case_for(request: Request) -> Case | None:
@@ -36,13 +38,15 @@ def case_for(request: Request) -> Case | None:
         if not artifact.is_code:
             is_same = not applicability.document_differs(task, artifact)
             return Case(request, "the document is byte for byte the same") if is_same else None
-        work = changes.current(task)
+        work = changes.current(task, purpose=Purpose.READ)
         if work and work.files and _is_same(task, artifact, work.base, work.head, work.tree):
             if work.head != artifact.head:
-                return Case(request, "the same change now stands on newer work", work.tree)
+                return Case(
+                    request, "the same change now stands on newer work", work.tree, work.base
+                )
             if bases.of(task).pin != artifact.target:
-                return Case(request, f"only {task.base_branch} has moved", work.tree)
-            return Case(request, "none of its files has changed since", work.tree)
+                return Case(request, f"only {task.base_branch} has moved", work.tree, work.base)
+            return Case(request, "none of its files has changed since", work.tree, work.base)
     return None
 
 

@@ -6,6 +6,7 @@ from django import forms
 from orchestrator.core.forms import IdField, LineField, TextField
 from orchestrator.core.text import storable
 from reviews.models import Kind, Verb
+from tasks.forms import CommitMessageField
 
 TEXT_LENGTH = 20_000
 MOST_ENTRIES = 50
@@ -48,6 +49,7 @@ class OfferForm(forms.Form):
     evidence = EntriesField("url", "label")
     validation = EntriesField("command", "result", "note")
     idempotency_key = KeyField()
+    commit_message = CommitMessageField()
     artifact = forms.JSONField(required=False)
 
     def clean(self) -> dict[str, Any]:

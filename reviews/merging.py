@@ -82,8 +82,10 @@ def _land(action: Action, finding: Finding, auto: bool) -> None:
         return None
     pushed = pull_requests.open_one(task)
     if not pushed or pushed.head != artifact.head:
-        pull_requests.publish(task, tree=artifact.tree)
-    return pull_requests.merge(task, tree=artifact.tree, head=artifact.head, auto=auto)
+        pull_requests.publish(task, tree=artifact.tree, base=artifact.base)
+    return pull_requests.merge(
+        task, tree=artifact.tree, base=artifact.base, head=artifact.head, auto=auto
+    )
 
 
 def _fail(action: Action, refusal: Refusal) -> None:

@@ -34,6 +34,14 @@ class Offer:
     request_id: int | None = None
     expected_version: int | None = None
     expected_submission_id: int | None = None
+    commit_message: str = ""
+
+    @property
+    def digest(self) -> str:
+        """Of what is offered. The commit's message is no part of the revision."""
+        return records.digest(
+            {name: value for name, value in asdict(self).items() if name != "commit_message"}
+        )
 
 
 def submit_between_turns(task: Task, offer: Offer, by: str) -> Submission:
@@ -57,7 +65,7 @@ def submit(task: Task, offer: Offer, by: str) -> Submission:
     if offer.required or task.reviews.filter(output_key=offer.output_key, required=True).exists():
         pull_requests.call_off_auto_merge(task)
     if offer.kind == Kind.CODE:
-        artifact = code.capture(task, may_be_empty=not is_new)
+        artifact = code.capture(task, may_be_empty=not is_new, message=offer.commit_message)
     else:
         artifact = document.capture(task, offer.path)
     try:
@@ -71,7 +79,7 @@ def submit(task: Task, offer: Offer, by: str) -> Submission:
 
 def _replay(task: Task, offer: Offer) -> Submission | None:
     earlier = Submission.objects.filter(request__task=task, idempotency_key=offer.idempotency_key)
-    if (found := earlier.first()) and found.digest != records.digest(asdict(offer)):
+    if (found := earlier.first()) and found.digest != offer.digest:
         raise Refusal("idempotency_conflict", "This key was already used for another submission.")
     return found
 
@@ -124,7 +132,7 @@ def store(request: Request, offer: Offer, artifact: Artifact, epoch: int, by: st
         epoch=epoch,
         generation=task.generation,
         session_id=(task.session or {}).get("id", ""),
-        digest=records.digest(asdict(offer)),
+        digest=offer.digest,
         version=request.version,
         **said,
     )

@@ -13,6 +13,7 @@ from orchestrator.core.lookup import find
 from reviews import decisions, listing, serializers, submitting
 from reviews.forms import ListForm, OfferForm, WithdrawalForm
 from reviews.models import Kind, Verb
+from tasks.landing import committing
 from tasks.models import Task
 from tasks.planning.tools import turn_of
 
@@ -75,6 +76,7 @@ TOOLS = [
             kind=_KIND,
             required={"type": "boolean", "description": "Hold the task until it is accepted."},
             summary=_TEXT,
+            commitMessage=committing.MESSAGE_SCHEMA,
             requestedDecision=_TEXT,
             evidence=_entries("url", "label"),
             validation=_entries("command", "result", "note"),

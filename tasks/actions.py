@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents import connections, registry
 from orchestrator.core import db, events
 from orchestrator.core.errors import BadInput, Refusal
-from projects import inspection
+from projects import base_branches
 from projects.models import Project
 from tasks import guards, transcript
 from tasks.attention import notifications
@@ -20,7 +20,7 @@ from tasks.models import Automation, Role, Status, Task, WorktreePreferences
 from tasks.models.task import CLOSED_STATUSES, UNSTARTED_STATUSES
 from tasks.planning import dependencies
 from tasks.turns import cards, handoffs, lifecycle
-from tasks.worktrees import access
+from tasks.worktrees import access, branch_names, checkout, repair
 
 
 def create_task(
@@ -31,13 +31,16 @@ def create_task(
     agent: str = "",
     permission_mode: str = "",
     base_branch: str = "",
+    branch: str = "",
     depends_on: Sequence[int] = (),
     **more: Any,
 ) -> Task:
     """The model and the reasoning level are the project's, unless `more` has them."""
     driver = registry.get(agent or project.default_agent)
     if base_branch:
-        inspection.require_branch(project.folder, base_branch)
+        base_branch = base_branches.local_branch(project.folder, base_branch)
+    if branch:
+        branch_names.require_free(project, branch)
     defaults = (project.default_agent, project.default_model, project.default_reasoning)
     more |= connections.settle_choices(defaults, {"agent": driver.id, **more})
     with db.write(durable=True):
@@ -46,6 +49,7 @@ def create_task(
             description=description,
             agent=driver.id,
             base_branch=base_branch,
+            chosen_branch=branch,
             has_own_base=base_branch not in ("", project.base_branch),
             permission_mode=permission_mode or project.default_mode,
             **more,
@@ -61,6 +65,8 @@ def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> N
         task.base_branch or task.project.base_branch
     ):
         retarget(task, base)
+    if (name := changes.pop("branch", task.branch_name)) != task.branch_name:
+        name_branch(task, name)
     check_changes(task, changes)
     changes |= connections.settle_choices((task.agent, task.model, task.reasoning), changes)
     with db.write(durable=True):
@@ -108,14 +114,15 @@ def _on_status_change(task: Task, status: str) -> dict[str, Any]:
         access.advance_epoch(task)
     if task.is_suggested and status != Status.CANCELLED:
         tallies.count_acceptance(task)
-    # Whoever moves a task has seen it. One that is reopened does not start by an old plan.
-    plans = {"start_at": None, "auto_start": False} if task.is_closed else {}
+    is_reopened = task.is_closed and status not in CLOSED_STATUSES
+    plans = dependencies.plan_on_return(task) if is_reopened else {}
+    # Whoever moves a task has seen it.
     return {"active_at": timezone.now(), "seen_at": timezone.now(), **plans}
 
 
 def retarget(task: Task, base_branch: str) -> None:
     """The branch is not rewritten, so the diff then shows all that the new base lacks."""
-    inspection.require_branch(task.project.folder, base_branch)
+    base_branch = base_branches.local_branch(task.project.folder, base_branch)
     if base_branch == task.branch:
         raise BadInput("own_branch", "A task cannot land on its own branch.")
     with access.between_turns(task):
@@ -128,6 +135,21 @@ def retarget(task: Task, base_branch: str) -> None:
             transcript.add(
                 task, Role.NOTICE, f"This task now lands on {base_branch}.", for_agent=True
             )
+
+
+def name_branch(task: Task, name: str) -> None:
+    """No name leaves a branch as it is, and gives one yet to be cut the project's usual name."""
+    with access.between_turns(task):
+        if not task.branch:
+            if name:
+                branch_names.require_free(task.project, name, but=task)
+            access.save(task, chosen_branch=name)
+        elif name:
+            if task.worktree_ready:
+                repair.ensure(task)  # which follows a rename made with plain git
+            checkout.ensure_branch(task)
+            if name != task.branch:
+                branch_names.rename(task, name)
 
 
 def save_worktree_preferences(**values: Any) -> None:

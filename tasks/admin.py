@@ -20,12 +20,14 @@ from tasks.models import (
     Landing,
     LineComment,
     Message,
+    Preparation,
     PullRequest,
     QueuedMessage,
     RadarRequest,
     SecondOpinion,
     SendReceipt,
     SentNotification,
+    SharedChange,
     Tally,
     Task,
     ToolCall,
@@ -208,6 +210,17 @@ class ClashAdmin(HistoryAdmin[Clash]):
 @admin.register(RadarRequest)
 class RadarRequestAdmin(HistoryAdmin[RadarRequest]):
     list_display = ["project"]
+
+
+@admin.register(Preparation)
+class PreparationAdmin(HistoryAdmin[Preparation]):
+    list_display = ["task"]
+
+
+@admin.register(SharedChange)
+class SharedChangeAdmin(HistoryAdmin[SharedChange]):
+    list_display = ["id", "task", "state", "summary"]
+    list_filter = ["state"]
 
 
 @admin.register(SecondOpinion)

@@ -49,6 +49,7 @@ class NewTaskForm(PlanForm):
     model = ChoiceOfAgentField()
     reasoning = ChoiceOfAgentField()
     base_branch = LineField(max_length=255, required=False)
+    branch = LineField(max_length=200, required=False)
     permission_mode = ModeField(label="Mode", required=False)
 
     def clean(self) -> dict[str, Any]:
@@ -72,6 +73,7 @@ class EditTaskForm(ControlsForm, PlanForm):
     title = LineField(max_length=TITLE_LENGTH)
     description = TextField(max_length=MESSAGE_LENGTH, required=False)
     base_branch = LineField(max_length=255, required=False)
+    branch = LineField(max_length=200, required=False)
     status = forms.ChoiceField(choices=Status.choices)
 
 
@@ -104,10 +106,27 @@ class VerdictForm(forms.Form):
     note = TextField(max_length=MESSAGE_LENGTH, required=False)
 
 
+class CommitMessageField(TextField):
+    def __init__(self) -> None:
+        super().__init__(max_length=10_000, required=False)
+
+
 class MergeForm(forms.Form):
     tree = ObjectIdField()
     base = ObjectIdField()
-    message = TextField(max_length=10_000, required=False)
+    message = CommitMessageField()
+
+
+class SyncForm(forms.Form):
+    message = CommitMessageField()
+
+
+class PathForm(forms.Form):
+    path = forms.CharField(strip=False, max_length=4096)
+
+
+class SideForm(PathForm):
+    side = forms.ChoiceField(choices=[(each, each) for each in ("task", "base")])
 
 
 class PullRequestMergeForm(forms.Form):

@@ -1,5 +1,5 @@
 from orchestrator.core import jobs
-from tasks.landing import merge, pull_request_poll, radar
+from tasks.landing import pull_request_poll, radar, settling
 from tasks.memory import recaps
 from tasks.storage import reclaiming, trash
 
@@ -11,7 +11,7 @@ def poll_pull_requests() -> None:
 
 @jobs.periodic(minute="*")
 def settle_landings() -> None:
-    merge.settle_interrupted()
+    settling.settle_interrupted()
 
 
 @jobs.periodic(minute="*/5")

@@ -19,7 +19,9 @@ def register() -> None:
     tools.REGISTRY += TOOLS
     hooks.ATTENTION += [
         sources.open_cards,
+        sources.unfinished_cleanups,
         sources.failed_turns,
+        sources.shared_changes,
         sources.lost_workers,
         sources.failing_checks,
         sources.new_agent_edits,

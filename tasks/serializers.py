@@ -36,7 +36,7 @@ def task_json(task: Task) -> Json:
         "queued": task.queued,
         "generation": task.generation,
         "baseBranch": task.base_branch or None,
-        "branch": task.branch or None,
+        "branch": task.branch_name or None,
         "worktree": task.worktree if task.worktree_ready else None,
         "port": task.port,
         "attention": list(dict.fromkeys(item.kind for item in task.needs)),
@@ -155,7 +155,9 @@ def standing_json(standing: Standing | None) -> Json:
         **changes_json(standing.work),
         "ahead": standing.ahead,
         "behind": standing.behind,
-        "conflicts": list(standing.conflicts),
+        "conflicts": [each.path for each in standing.conflicts],
+        "needsChoice": [each.path for each in standing.conflicts if each.needs_choice],
+        "leftOut": standing.work.left_out,
         "drift": standing.drift,
     }
 

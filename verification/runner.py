@@ -4,15 +4,17 @@ import logging
 import os
 import threading
 import time
+from contextlib import nullcontext
 
 from django.conf import settings
 from django.db import connection
 
-from orchestrator.core import git, shell_command
+from orchestrator.core import shell_command
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
 from tasks import places
-from tasks.worktrees import checkout, preparation
+from tasks.shared_state import watching
+from tasks.worktrees import contents, preparation
 from verification import actions
 from verification.models import CheckRun, RunState
 
@@ -39,12 +41,14 @@ class CheckRunner(threading.Thread):
     def _verdict(self) -> Verdict:
         try:
             self._clear()  # what a crash may have left
-            try:
-                with self.owner.at_work():
-                    self._prepare()
-                    verdict = self._run_commands()
-            finally:
-                self._clear()
+            task = self._run.task
+            with watching.watch(task, "a check of this task", self.name) if task else nullcontext():
+                try:
+                    with self.owner.at_work():
+                        self._prepare()
+                        verdict = self._run_commands()
+                finally:
+                    self._clear()
         except Exception as error:
             if not isinstance(error, Refusal | OSError):
                 logger.exception("%s hit a fault", self.name)
@@ -54,14 +58,9 @@ class CheckRunner(threading.Thread):
 
     def _prepare(self) -> None:
         project, folder = self._project, self._run.folder
-        with checkout.registration_lock(project):
-            options = ("--detach", "--no-checkout", str(folder), self._run.commit)
-            git.run(project.folder, "worktree", "add", *options)
-        whole = {"core.sparseCheckout": "false"}
-        reset = ("reset", "--hard", "--no-recurse-submodules")
-        git.run(folder, *reset, config=whole, timeout=git.SLOW_SECONDS)
+        contents.register(project, folder, "--detach", self._run.commit)
+        troubles = contents.fill(project, folder, is_whole=True)
         preparation.copy_files(project, folder, preparation.files_to_copy(project, folder)[0])
-        troubles = preparation.fill_submodules(project, folder)
         actions.update(self._run, log="".join(f"{each}\n" for each in troubles))
 
     def _run_commands(self) -> Verdict:
@@ -92,4 +91,4 @@ class CheckRunner(threading.Thread):
     def _clear(self) -> None:
         self.owner.end_processes()
         if self._run.folder.exists():
-            checkout.remove(self._project, self._run.folder)
+            contents.remove(self._project, self._run.folder)

@@ -1,40 +1,82 @@
 """Makes commits the way the repository's owner would: their hooks, identity and signature."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
+from orchestrator.core.git_hooks import Hooks
+from orchestrator.core.text import first_line
 
 
-def commit_staged(folder: Path, message: str, *, hooks: Path) -> None:
-    """Commit the index of a worktree of ours."""
-    # With no hook to wait for, only a signer that hangs could take long.
-    has_hooks = hooks.is_dir() and any(file.suffix != ".sample" for file in hooks.iterdir())
+class MessageRefused(Refusal):
+    def __init__(self, message: str, complaint: str) -> None:
+        subject = first_line(message, 80)
+        super().__init__(
+            "commit_failed",
+            "The commit was not made, and the changes are kept. The repository's commit-msg hook "
+            f"refused “{subject}”. Give a commit message that it accepts.\n{complaint}",
+            needsMessage=True,
+        )
+
+
+def commit_staged(folder: Path, messages: Iterable[str], *, hooks: Hooks) -> None:
+    """Commit the index of a worktree of ours, with the first message that the hooks accept."""
+    message = choose_message(folder, messages, hooks)
     try:
         git.run(
             folder,
             "commit",
-            "--quiet",
-            "--cleanup=whitespace",
-            "--file=-",
+            *("--quiet", "--cleanup=whitespace", "--file=-"),
             stdin=message,
-            config={"core.hooksPath": str(hooks)},
-            timeout=git.SLOW_SECONDS if has_hooks else git.QUICK_SECONDS,
+            config=hooks.config,
+            # With no hook to wait for, only a signer that hangs could take long.
+            timeout=git.SLOW_SECONDS if hooks.events else git.QUICK_SECONDS,
         )
     except git.GitError as error:
+        if not error.is_cut_short:
+            accepted_message(folder, [message], hooks)  # raises, if the message was the cause
         raise _not_committed(folder, error) from error
 
 
 def commit_tree(
-    folder: Path, tree: str, parents: Sequence[str], message: str, *, hooks: Path
+    folder: Path, tree: str, parents: Sequence[str], messages: Iterable[str], *, hooks: Hooks
 ) -> str:
     """Make a commit that no ref points to yet, without touching any index or file."""
     try:
-        return _signed(folder, tree, parents, _run_message_hook(folder, message, hooks))
+        return _signed(folder, tree, parents, accepted_message(folder, messages, hooks)[1])
     except git.GitError as error:
         raise _not_committed(folder, error) from error
+
+
+def choose_message(folder: Path, messages: Iterable[str], hooks: Hooks) -> str:
+    """For a git command that runs the hooks itself, and so has the last word."""
+    first = next(others := iter(messages))
+    if "commit-msg" in hooks.events and (rest := list(others)):
+        with suppress(MessageRefused):
+            return accepted_message(folder, [first, *rest], hooks)[0]
+    return first
+
+
+def accepted_message(folder: Path, messages: Iterable[str], hooks: Hooks) -> tuple[str, str]:
+    """The first that the hooks accept: as it was given, and as they have rewritten it."""
+    refusals = []
+    for message in messages:
+        with tempfile.TemporaryDirectory() as scratch:
+            file = Path(scratch, "COMMIT_EDITMSG")
+            file.write_text(message.rstrip() + "\n", encoding="utf-8")
+            try:
+                hooks.run(folder, "prepare-commit-msg", str(file), "message")
+                hooks.run(folder, "commit-msg", str(file))
+            except git.GitError as error:
+                if error.is_cut_short:
+                    raise _not_committed(folder, error) from error
+                refusals.append(MessageRefused(message, error.detail))
+            else:
+                return message, file.read_text(encoding="utf-8", errors="replace")
+    raise refusals[0]
 
 
 def copy(folder: Path, commit: str, tree: str, parent: str) -> str:
@@ -75,20 +117,6 @@ def bookkeeping(folder: Path, tree: str, parents: Sequence[str], message: str) -
 
 def _parents(commits: Sequence[str]) -> list[str]:
     return [part for commit in commits for part in ("-p", commit)]
-
-
-def _run_message_hook(folder: Path, message: str, hooks: Path) -> str:
-    with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch, "COMMIT_EDITMSG")
-        file.write_text(message.rstrip() + "\n", encoding="utf-8")
-        git.run(
-            folder,
-            "hook",
-            *("run", "--ignore-missing", "commit-msg", "--", str(file)),
-            config={"core.hooksPath": str(hooks)},
-            timeout=git.SLOW_SECONDS,
-        )
-        return file.read_text(encoding="utf-8", errors="replace")
 
 
 def _not_committed(folder: Path, error: git.GitError) -> Refusal:

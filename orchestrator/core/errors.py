@@ -1,5 +1,7 @@
 """The one exception family for everything that Orchestrator declines to do."""
 
+from orchestrator.core.text import storable
+
 
 class Refusal(Exception):
     """A code for scripts, and a sentence for people that names the cause and the way out."""
@@ -8,6 +10,7 @@ class Refusal(Exception):
 
     def __init__(self, code: str, message: str, *, retryable: bool = False, **more: object) -> None:
         """`more` stands beside the error in JSON."""
+        message = storable(message)  # it may name a file whose name is not UTF-8
         super().__init__(message)
         self.code = code
         self.message = message

@@ -17,6 +17,36 @@ def remove(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
+def files_at(folder: Path, path: str) -> list[str]:
+    """What is where a file is to go: a file, a folder's files, or a file in a parent's place."""
+    for parent in reversed(Path(path).parents[:-1]):
+        if (folder / parent).is_symlink() or (folder / parent).is_file():
+            return [str(parent)]
+    if (folder / path).is_dir() and not (folder / path).is_symlink():
+        walked = os.walk(folder / path)
+        inside = (Path(top, name) for top, inner, names in walked for name in inner + names)
+        return [
+            str(each.relative_to(folder))
+            for each in inside
+            if each.is_symlink() or not each.is_dir()
+        ]
+    return [path] if os.path.lexists(folder / path) else []
+
+
+def copy(source: Path, destination: Path) -> None:
+    """Links stay links. Sockets, pipes and devices hold no data, and are left out."""
+
+    def special(parent: str, names: list[str]) -> list[str]:
+        files = (Path(parent, name) for name in names)
+        return [
+            each.name
+            for each in files
+            if not (each.is_symlink() or each.is_dir() or each.is_file())
+        ]
+
+    shutil.copytree(source, destination, symlinks=True, ignore=special, dirs_exist_ok=True)
+
+
 def size(folder: Path) -> int:
     """In bytes on disk."""
     listed = subprocess.run(["du", "-sk", folder], capture_output=True, timeout=300).stdout

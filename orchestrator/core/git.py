@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +35,8 @@ _ENVIRONMENT = {
 
 
 class GitError(Refusal):
-    def __init__(self, command: str, detail: str) -> None:
+    def __init__(self, command: str, detail: str, *, is_cut_short: bool = False) -> None:
+        self.is_cut_short = is_cut_short  # by its time limit or a Stop
         self.detail = detail.strip()[-4000:]
         super().__init__("git_failed", f"git {command} failed: {self.detail}")
 
@@ -53,8 +54,18 @@ class Output:
 
     @property
     def fields(self) -> list[str]:
-        """The output of a command run with -z."""
+        """The output of a command run with -z, fit to show and store."""
         return self.data.decode(errors="replace").split("\0")[:-1]
+
+    @property
+    def paths(self) -> list[str]:
+        """The same, exact even for a name that is not UTF-8, to give back to git or the system."""
+        return os.fsdecode(self.data).split("\0")[:-1]
+
+
+def nul_separated(fields: Iterable[str]) -> str:
+    """The input of a command run with -z."""
+    return "".join(f"{field}\0" for field in fields)
 
 
 def run(
@@ -75,11 +86,11 @@ def run(
     options = [part for item in settings.items() for part in ("-c", "=".join(item))]
     owner = current_owner.get()
     if owner and owner.cancelled.is_set():
-        raise GitError(command, "stopped.")
+        raise GitError(command, "stopped.", is_cut_short=True)
     # GitPython sets both to C, which hooks and filters would inherit. Empty counts as unset.
     locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
     with tempfile.TemporaryFile() as source:
-        source.write(stdin.encode())
+        source.write(os.fsencode(stdin))
         source.seek(0)
         # -C, because GitPython runs in our own directory when the one it is given is gone.
         # A session of its own leaves ssh and gpg no terminal to prompt on.
@@ -128,7 +139,7 @@ def _wait(
             if (is_late or (owner and owner.cancelled.is_set())) and process.poll() is None:
                 _end(process)
                 cause = f"it did not finish in {timeout:g} seconds." if is_late else "stopped."
-                raise GitError(command, cause)
+                raise GitError(command, cause, is_cut_short=True)
 
 
 def _read_ready(pipes: selectors.BaseSelector, wait: float) -> None:

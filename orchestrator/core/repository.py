@@ -16,6 +16,7 @@ _UNFINISHED = {
     "rebase-apply": "rebase or git am",
     "rebase-merge": "rebase",
 }
+_IN_REFTABLE = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
 # These operations detach HEAD, and note here the branch that they will return to.
 _RETURNS_TO = {
     "rebase-merge/head-name": "rebase",
@@ -37,6 +38,16 @@ class Head:
     branch: str | None
 
 
+@dataclass(frozen=True)
+class Uncommitted:
+    path: str
+    is_untracked: bool = False
+    is_staged: bool = False
+    is_only_staged: bool = False
+    is_repository: bool = False  # a submodule, or a folder with a .git of its own
+    edited_from: str = ""  # the blob in the index, if only the file's content differs from it
+
+
 def branch_ref(branch: str) -> str:
     return _HEADS + branch
 
@@ -55,6 +66,15 @@ def branch_tip(folder: Path, branch: str) -> str | None:
 
 def branches(folder: Path) -> list[str]:
     return git.run(folder, "for-each-ref", "--format=%(refname:lstrip=2)", _HEADS).text.splitlines()
+
+
+def remote_branches(folder: Path) -> dict[str, str]:
+    """The remote of each, by its name there. Where several have one, origin counts."""
+    listed = git.run(folder, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes/").text
+    pairs = sorted(
+        (each.partition("/") for each in listed.splitlines()), key=lambda each: each[0] == "origin"
+    )
+    return {name: remote for remote, _, name in pairs if name not in ("", "HEAD")}
 
 
 def symbolic_target(folder: Path, ref: str) -> str | None:
@@ -135,8 +155,20 @@ def _path_in(file: Path) -> str:
     return os.fsdecode(file.read_bytes()).rstrip("\r\n")
 
 
-def hooks_dir(folder: Path) -> Path:
-    return _locate(folder, "--git-path", "hooks")
+def uses_reftable(git_folder: Path) -> bool:
+    return (git_folder / "reftable").is_dir()
+
+
+def settings(folder: Path, pattern: str, *options: str) -> list[tuple[str, str]]:
+    """The git settings whose names match, in the order that git reads them."""
+    found = git.run(folder, "config", "-z", *options, "--get-regexp", pattern, accept=(0, 1))
+    return [(name, value) for name, _, value in (each.partition("\n") for each in found.paths)]
+
+
+def filters(folder: Path) -> list[str]:
+    """The names of those that are set up, such as lfs or git-crypt."""
+    found = settings(folder, r"^filter\..+\.(clean|smudge|process)$")
+    return sorted({name.removeprefix("filter.").rpartition(".")[0] for name, _ in found})
 
 
 def checkouts(folder: Path) -> list[Checkout]:
@@ -152,7 +184,19 @@ def checkouts(folder: Path) -> list[Checkout]:
 def unfinished_operation(folder: Path) -> str | None:
     """The merge, rebase or the like that waits for a person in this checkout."""
     own = git_dir(folder)
-    return next((name for file, name in _UNFINISHED.items() if (own / file).exists()), None)
+    for file, name in _UNFINISHED.items():
+        if (own / file).exists() or (
+            file in _IN_REFTABLE and uses_reftable(own) and resolve(folder, file)
+        ):
+            return name
+    return None
+
+
+def merge_heads(folder: Path) -> list[str]:
+    """What an unfinished merge is bringing in."""
+    with suppress(FileNotFoundError):
+        return (git_dir(folder) / "MERGE_HEAD").read_text().split()
+    return []
 
 
 def detached_operation_on(folder: Path, branch: str) -> tuple[str, Path] | None:
@@ -173,15 +217,36 @@ def count_commits(folder: Path, *revisions: str) -> int:
 
 def ignored(folder: Path) -> list[str]:
     """Ignored files, and ignored folders as one entry that ends in a slash."""
-    return [entry[3:] for entry in _status(folder, "--ignored=matching") if entry.startswith("!!")]
+    options = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching")
+    return [each[3:] for each in git.run(folder, "status", *options).fields if each[:2] == "!!"]
 
 
-def uncommitted(folder: Path) -> list[str]:
-    return [entry[3:] for entry in _status(folder, "--ignore-submodules=none")]
-
-
-def _status(folder: Path, option: str) -> list[str]:
-    return git.run(folder, "status", "--porcelain", "-z", "--no-renames", "-unormal", option).fields
+def status(folder: Path, *, inside_submodules: bool = False) -> list[Uncommitted]:
+    """Each file that differs from HEAD, in the index or on disk, whatever the settings hide."""
+    submodules = f"--ignore-submodules={'none' if inside_submodules else 'dirty'}"
+    options = ("--porcelain=v2", "-z", "--no-renames", "-uall", submodules)
+    found = []
+    for record in git.run(folder, "status", *options, timeout=git.SLOW_SECONDS).paths:
+        if record[0] == "?":
+            path = record[2:]
+            found.append(
+                Uncommitted(path.rstrip("/"), is_untracked=True, is_repository=path[-1] == "/")
+            )
+        elif record[0] == "u":
+            found.append(Uncommitted(record.split(" ", 10)[10]))
+        elif record[0] == "1":
+            _, states, submodule, _, mode, mode_on_disk, _, object_id, path = record.split(" ", 8)
+            is_edited = states[1] == "M" and mode == mode_on_disk and submodule[0] != "S"
+            found.append(
+                Uncommitted(
+                    path,
+                    is_staged=states[0] != ".",
+                    is_only_staged=states[1] == ".",
+                    is_repository=submodule[0] == "S",
+                    edited_from=object_id if is_edited else "",
+                )
+            )
+    return found
 
 
 def merged_tree(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:

@@ -15,7 +15,7 @@ from projects.models import LandsBy, Project
 from reviews.capture import marker
 from reviews.models import Request
 from tasks.landing import github
-from tasks.models import Task
+from tasks.models import Landing, LandingState, Task
 from tasks.storage import reclaiming
 from tasks.worktrees import checkout, repair
 
@@ -74,6 +74,7 @@ def _repositories() -> Iterator[str]:
         for task in project.tasks.exclude(branch=""):
             if trouble := _trouble_of(task):
                 yield f"Task {task.pk}, “{task}”: {trouble}"
+    yield from (each.cleanup_note for each in Landing.objects.filter(state=LandingState.CLEANING))
     yield from (f"{folder}: {note}" for folder, note in reclaiming.leftovers())
 
 

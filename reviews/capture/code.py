@@ -9,10 +9,10 @@ from reviews.capture import marker
 from reviews.models import Artifact, Kind
 from tasks.landing import checks, committing
 from tasks.models import Task
-from tasks.worktrees import bases, changes, checkout, repair, snapshots
+from tasks.worktrees import bases, changes, checkout, repair
 
 
-def capture(task: Task, *, may_be_empty: bool) -> Artifact:
+def capture(task: Task, *, may_be_empty: bool, message: str = "") -> Artifact:
     """The artifact is not saved yet. Call it under the task's lock."""
     folder, marked = task.folder, marker.of(task.project)
     repair.return_to_branch(task, checkout.verify(task), only_if_nothing_is_lost=True)
@@ -22,7 +22,7 @@ def capture(task: Task, *, may_be_empty: bool) -> Artifact:
         checks.require_fit(task, base, work)
     elif not may_be_empty:
         raise Refusal("nothing_to_review", "This task has no changes to review.")
-    committing.commit_all(task, task.title)
+    committing.commit_all(task, message)
     head, base = repository.resolve(folder, "HEAD") or "", bases.of(task)
     found = git.run(folder, "merge-base", "--all", head, base.pin, accept=(0, 1)).text.split()
     if len(found) != 1:
@@ -40,7 +40,10 @@ def capture(task: Task, *, may_be_empty: bool) -> Artifact:
         tree=repository.tree_of(folder, head) or "",
     )
     artifact.preview_limit = previews.read(folder, artifact).limit
-    if (repository.branch_tip(folder, task.branch), snapshots.tree(task)) != (head, artifact.tree):
+    if (repository.branch_tip(folder, task.branch), changes.tree_to_land(task)) != (
+        head,
+        artifact.tree,
+    ):
         raise Refusal(
             "source_changed", "The files changed as they were being captured.", retryable=True
         )

@@ -42,5 +42,5 @@ def restore_project(request: HttpRequest, project_id: int) -> HttpResponse:
 
 def list_trash(request: HttpRequest) -> HttpResponse:
     tasks = Task.with_trash.with_activity().exclude(trashed_at=None)
-    projects = Project.with_trash.exclude(trashed_at=None)
+    projects = trash.restorable_projects()
     return JsonResponse({"tasks": tasks_json(tasks), "projects": list(map(project_json, projects))})

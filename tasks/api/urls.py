@@ -5,7 +5,7 @@ from projects import api as projects
 from tasks.api import conversation, mcp, planning, tasks, trash, work
 from tasks.api.shared import plain
 from tasks.attention import actions as attention
-from tasks.landing import pull_requests, sync
+from tasks.landing import pull_requests, settling, sync
 from tasks.storage import reclaiming
 from tasks.turns import actions as turns
 from tasks.worktrees import repair
@@ -45,10 +45,13 @@ _conversation = [
 _work = [
     path("diff", route(GET=work.get_diff)),
     path("merge", route(POST=work.merge)),
+    path("clean-up", route(POST=plain(settling.require_settled)), name="api-clean-up"),
     path("conflicts", route(GET=work.list_clashes)),
     path("landings", route(GET=work.list_landings)),
     path("sync", route(POST=work.sync_task), name="api-sync"),
     path("sync/resolve", route(POST=plain(sync.ask_agent, 202)), name="api-resolve"),
+    path("sync/choose", route(POST=work.choose_side), name="api-choose-side"),
+    path("include", route(POST=work.include_file), name="api-include"),
     path("sync/abort", route(POST=plain(sync.abort)), name="api-abort-sync"),
     path("pull-request", route(GET=work.get_pull_request, POST=work.publish)),
     path("pull-request/merge", route(POST=work.merge_pull_request)),
@@ -56,6 +59,11 @@ _work = [
     path("pull-request/fix-ci", route(POST=plain(pull_requests.fix_ci, 202)), name="api-fix-ci"),
     path("rewind", route(POST=work.rewind_files)),
     path("repair", route(POST=plain(repair.repair)), name="api-repair"),
+    path("shared-changes", route(GET=work.list_shared_changes)),
+    path(
+        "shared-changes/<int:change_id>/keep", route(POST=work.keep_change), name="api-keep-change"
+    ),
+    path("shared-changes/<int:change_id>/put-back", route(POST=work.put_back), name="api-put-back"),
     path("reclaim", route(POST=plain(reclaiming.reclaim))),
     path("unmerged", route(GET=trash.get_unmerged)),
     path("restore", route(POST=trash.restore_task), name="api-restore"),

@@ -8,11 +8,12 @@ from orchestrator.core.lookup import find
 from tasks import serializers
 from tasks.api.shared import task_response
 from tasks.diffs.forms import DiffViewForm
-from tasks.forms import MergeForm, PullRequestMergeForm, RewindForm
-from tasks.landing import pull_requests, radar, standing, sync
+from tasks.forms import MergeForm, PathForm, PullRequestMergeForm, RewindForm, SideForm, SyncForm
+from tasks.landing import conflicts, pull_requests, radar, standing, sync
 from tasks.landing.merge import merge_task
 from tasks.models import LandingState, Task
-from tasks.worktrees import changes, rewind
+from tasks.shared_state import actions as shared_state
+from tasks.worktrees import changes, prepared_files, rewind
 
 
 def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -43,12 +44,37 @@ def list_landings(request: HttpRequest, task_id: int) -> HttpResponse:
 
 
 def sync_task(request: HttpRequest, task_id: int) -> HttpResponse:
-    conflicts = sync.sync(find(Task, task_id))
-    return task_response(task_id, conflicts=conflicts)
+    conflicting = sync.sync(find(Task, task_id), **api.read_either(request, SyncForm))
+    return task_response(task_id, conflicts=conflicting)
+
+
+def choose_side(request: HttpRequest, task_id: int) -> HttpResponse:
+    conflicts.choose(find(Task, task_id), **api.read_either(request, SideForm))
+    return task_response(task_id)
+
+
+def include_file(request: HttpRequest, task_id: int) -> HttpResponse:
+    prepared_files.include(find(Task, task_id), **api.read_either(request, PathForm))
+    return task_response(task_id)
 
 
 def rewind_files(request: HttpRequest, task_id: int) -> HttpResponse:
     rewind.rewind_task(find(Task, task_id), **api.read(request, RewindForm))
+    return task_response(task_id)
+
+
+def list_shared_changes(request: HttpRequest, task_id: int) -> HttpResponse:
+    found = find(Task, task_id).shared_changes.values("id", "state", "summary")
+    return JsonResponse({"changes": list(found)})
+
+
+def keep_change(request: HttpRequest, task_id: int, change_id: int) -> HttpResponse:
+    shared_state.keep(find(find(Task, task_id).shared_changes.all(), change_id))
+    return task_response(task_id)
+
+
+def put_back(request: HttpRequest, task_id: int, change_id: int) -> HttpResponse:
+    shared_state.put_back(find(find(Task, task_id).shared_changes.all(), change_id))
     return task_response(task_id)
 
 

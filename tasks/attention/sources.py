@@ -22,8 +22,12 @@ from tasks.models import (
     CardState,
     Dependency,
     EditState,
+    Landing,
+    LandingState,
     PullRequest,
     PullRequestState,
+    SharedChange,
+    SharedChangeState,
     Status,
     Task,
     Turn,
@@ -122,6 +126,34 @@ def _outage_start(agent: str, failure: str) -> datetime | None:
         start
         or Turn.objects.filter(agent=agent, failure=failure).aggregate(last=Max("ended_at"))["last"]
     )
+
+
+@only_if_any(SharedChange.objects.filter(state=SharedChangeState.NEW))
+def shared_changes(tasks: QuerySet[Task]) -> Iterator[Item]:
+    for change in SharedChange.objects.filter(task__in=tasks, state=SharedChangeState.NEW):
+        yield Item(
+            change.task_id,
+            "shared_change",
+            "Your git state changed",
+            change.created_at,
+            change.summary,
+            f"{_CONTROLS}shared-change",
+            change,
+        )
+
+
+@only_if_any(Landing.objects.filter(state=LandingState.CLEANING))
+def unfinished_cleanups(tasks: QuerySet[Task]) -> Iterator[Item]:
+    for landing in Landing.objects.filter(task__in=tasks, state=LandingState.CLEANING):
+        yield Item(
+            landing.task_id,
+            "cleanup_pending",
+            "Merge cut short",
+            landing.created_at,
+            landing.cleanup_note,
+            f"{_CONTROLS}cleanup",
+            landing,
+        )
 
 
 @only_if_any(PullRequest.objects.filter(state=PullRequestState.OPEN))

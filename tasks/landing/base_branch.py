@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from orchestrator.core import git, repository
+from orchestrator.core import git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 
@@ -65,23 +65,31 @@ def _checkouts_of(folder: Path, branch: str) -> list[Path]:
 
 
 def _fast_forward(checkout: Path, branch: str, old: str, new: str) -> None:
+    # Git's own --no-overwrite-ignore lets a file or a link replace a folder of ignored files.
+    if in_the_way := trees.overwritten(checkout, old, new):
+        raise _in_the_way(checkout, in_the_way)
     # A merge changes files first and the ref last, so learn beforehand if the ref is locked.
     git.run(checkout, "update-ref", "--stdin", stdin=f"verify HEAD {old}\n")
     try:
         git.run(
             checkout,
             "merge",
-            *("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--quiet", new),
+            *("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures"),
+            *("--quiet", new),
             config={f"branch.{branch}.mergeOptions": ""},
             env={"GIT_REFLOG_ACTION": "orchestrator: merge"},
             timeout=git.SLOW_SECONDS,
         )
     except git.GitError as error:
         if paths := [line[1:] for line in error.detail.splitlines() if line.startswith("\t")]:
-            raise Refusal(
-                "checkout_in_the_way",
-                f"Merging would overwrite your own files in {checkout}: {listing(paths)}. "
-                "Commit or move them, then merge again.",
-                retryable=True,
-            ) from error
+            raise _in_the_way(checkout, paths) from error
         raise
+
+
+def _in_the_way(checkout: Path, paths: list[str]) -> Refusal:
+    return Refusal(
+        "checkout_in_the_way",
+        f"Merging would overwrite your own files in {checkout}: {listing(paths)}. "
+        "Commit or move them, then merge again.",
+        retryable=True,
+    )

@@ -1,19 +1,20 @@
 """Reasons not to land a task's work as it stands."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
+from orchestrator.core.trees import SUBMODULE_MODE
 from tasks import hooks
+from tasks.landing import conflicts
 from tasks.models import Status, Task
-from tasks.worktrees import bases, changes, checkout, repair, snapshots
+from tasks.worktrees import bases, changes, checkout, prepared_files, repair, snapshots, submodules
 from tasks.worktrees.bases import Base
-from tasks.worktrees.changes import SUBMODULE_MODE, Changes
+from tasks.worktrees.changes import Changes
 
-_MARKER = "^(<<<<<<<|>>>>>>>)( |\r?$)"
+_ENCRYPTED = b"\0GITCRYPT"
 
 
 def ensure_worktree(task: Task) -> None:
@@ -56,7 +57,8 @@ def require_fit(task: Task, base: Base, work: Changes) -> None:
     require_own_branch(task)
     _require_clean_submodules(task)
     require_no_operation(task, but="merge")
-    require_no_markers(task.folder, work)
+    conflicts.require_resolved(task, work)
+    _require_encrypted(task, work)
     _require_no_copied_file(task, base, work)
     _require_reachable_submodules(task.folder, work)
 
@@ -88,23 +90,29 @@ def require_own_branch(task: Task) -> None:
         raise Refusal("branch_drift", message)
 
 
-def files_with_markers(folder: Path, work: Changes) -> list[str]:
-    suspects = changes.between(folder, work.base, work.tree, "--text", f"-G{_MARKER}")
-    return [
-        file.path
-        for file in suspects
-        if _count_markers(folder, file.new.blob) > _count_markers(folder, file.old.blob)
-    ]
+def _require_encrypted(task: Task, work: Changes) -> None:
+    """Locking git-crypt takes its filter away, so a worktree's secrets would land as they are."""
+    if not (repository.git_dir(task.project.folder) / "git-crypt").exists():
+        return
+    blobs = {file.path: file.new.blob for file in work.files if file.new.blob}
+    asked = ("-z", "--stdin", "filter")
+    fields = git.run(task.folder, "check-attr", *asked, stdin=git.nul_separated(blobs)).fields
+    secret = (
+        path
+        for path, name in zip(fields[::3], fields[2::3], strict=True)
+        if name.startswith("git-crypt")
+    )
 
+    def start(path: str) -> bytes:
+        return git.run(
+            task.folder, "cat-file", "blob", blobs[path], most_bytes=len(_ENCRYPTED)
+        ).data
 
-def require_no_markers(folder: Path, work: Changes) -> None:
-    if marked := files_with_markers(folder, work):
-        raise Refusal("conflict_markers", f"The changes add conflict markers to {listing(marked)}.")
-
-
-def _count_markers(folder: Path, blob: str) -> int:
-    content = repository.read_blob(folder, blob) if blob else b""
-    return len(re.findall(_MARKER.encode(), content, re.MULTILINE))
+    if plain := [path for path in secret if start(path) not in (b"", _ENCRYPTED)]:
+        message = (
+            f"{listing(plain)} would land unencrypted. Run `git-crypt unlock` in your checkout."
+        )
+        raise Refusal("not_encrypted", message)
 
 
 def _require_no_copied_file(task: Task, base: Base, work: Changes) -> None:
@@ -125,7 +133,10 @@ def _require_clean_submodules(task: Task) -> None:
     if (task.folder / ".gitmodules").exists():
         options = ("--porcelain=v2", "-z", "--no-renames", "-uno", "--ignore-submodules=untracked")
         entries = (each.split(" ", 8) for each in git.run(task.folder, "status", *options).fields)
-        if edited := [entry[8] for entry in entries if entry[0] == "1" and entry[2][2] == "M"]:
+        modified = [entry[8] for entry in entries if entry[0] == "1" and entry[2][2] == "M"]
+        if modified and (
+            edited := sorted(set(modified) & set(prepared_files.edited_repositories(task)))
+        ):
             message = f"Edits inside the submodule {listing(edited)} would be left behind."
             raise Refusal(
                 "submodule_edited", f"{message} Commit and push them there, or undo them."
@@ -143,9 +154,7 @@ def _require_reachable_submodules(folder: Path, work: Changes) -> None:
         ):
             raise snapshots.nested_repository(file.path)
         clone = folder / file.path
-        if (clone / ".git").exists() and repository.count_commits(
-            clone, "HEAD", "--not", "--remotes", "--tags"
-        ):
+        if (clone / ".git").exists() and submodules.has_own_commits(clone, "HEAD"):
             message = (
                 f"The submodule {file.path} is at a commit that only this worktree has. "
                 "Push it first."

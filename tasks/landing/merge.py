@@ -4,20 +4,20 @@ The result is built off to the side, and its commit is stored before the base mo
 landing happened can always be read back from git, after a crash too.
 """
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
-from orchestrator.core import commits, db, git, locks, repository
+from orchestrator.core import commits, db, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from projects import inspection
 from tasks import guards, transcript
 from tasks.guards import Step
-from tasks.landing import base_branch, checks, committing, leftovers, pull_requests, records
+from tasks.landing import base_branch, checks, committing, leftovers, pull_requests, settling
 from tasks.models import Landing, LandingState, Role, Task
 from tasks.storage import reclaiming
-from tasks.worktrees import access, bases, snapshots
+from tasks.worktrees import access, bases, moves, snapshots
 from tasks.worktrees.bases import Base
 
 _SLOW_FAILURES = ("commit_failed", "git_failed")
@@ -31,41 +31,54 @@ def merge_task(
     tree: str = "",
     base: str = "",
     message: str = "",
+    usual: str = "",
     pins: Pins = None,
     result: str = "",
 ) -> Landing:
     """`tree` and `base` name the diff that the person read; any other is refused.
 
     With `pins`, just that commit lands on just that tip, and nothing is committed on the way. With
-    `result`, the base moves only to a commit with that tree.
+    `result`, the base moves only to a commit with that tree. `usual` is a caller's own default
+    for `message`.
     """
     require_local_landing(task)
     with access.between_turns(task):
         if not task.branch:
             raise checks.nothing_to_land()
-        settle_left_pending(task)
+        settling.settle_left_pending(task)
         guards.check(task, Step.LAND)
         idle_owner_of_base(task)
         pull_requests.call_off_auto_merge(task)  # from when its project landed that way
         with db.write():
             landing = task.landings.create(base_branch=task.base_branch)
         access.announce(task)
-        try:
-            with project_lock(task), _owner_held_idle(task) as owner:
-                _prepare(landing, tree, base, message, pins, result)
+        with ExitStack() as held:  # the project's lock covers the clean-up too
+            try:
+                held.enter_context(settling.project_lock(task.project))
+                owner = held.enter_context(_owner_held_idle(task))
+                settling.require_clean(task.project)
+                _prepare(landing, tree, base, (message, usual), pins, result)
                 _move_base(landing, owner)
-        except Exception as error:
-            # A hook can fail or hang after the base has moved. Git knows which it was.
-            if not _settle(landing, str(error)):
-                # Hooks take long, and the person may have left. The queue tells of its own.
-                if isinstance(error, Refusal) and error.code in _SLOW_FAILURES and not result:
-                    transcript.add(task, Role.NOTICE, f"Nothing was merged. {error.message}")
-                raise
-        else:
-            if not _settle(landing, f"{task.base_branch} did not move, so nothing was merged."):
-                raise Refusal("merge_failed", landing.error)
+            except Exception as error:
+                # A hook can fail or hang after the base has moved. Git knows which it was.
+                if not settling.settle(landing, str(error)):
+                    _report(landing, error, is_queued=bool(result))
+                    raise
+            else:
+                unmoved = f"{task.base_branch} did not move, so nothing was merged."
+                if not settling.settle(landing, unmoved):
+                    raise Refusal("merge_failed", landing.error)
     reclaiming.after_landing(task)
     return landing
+
+
+def _report(landing: Landing, error: Exception, *, is_queued: bool) -> None:
+    if landing.state == LandingState.CLEANING:
+        message = f"{error}\n{landing.cleanup_note}"
+        raise Refusal("merge_failed", message, retryable=True) from error
+    # Hooks take long, and the person may have left. The landing queue reports its own failures.
+    if isinstance(error, Refusal) and error.code in _SLOW_FAILURES and not is_queued:
+        transcript.add(landing.task, Role.NOTICE, f"Nothing was merged. {error.message}")
 
 
 def require_local_landing(task: Task) -> None:
@@ -73,11 +86,6 @@ def require_local_landing(task: Task) -> None:
         raise Refusal(
             "lands_by_pull_request", "This project lands by pull request. Open one instead."
         )
-
-
-def project_lock(task: Task) -> AbstractContextManager[None]:
-    busy = "Another task of this project is still being merged. Try again."
-    return locks.hold(f"landing:{task.project.path}", wait=git.SLOW_SECONDS, busy=busy)
 
 
 def idle_owner_of_base(task: Task) -> Task | None:
@@ -97,21 +105,6 @@ def _owner_held_idle(task: Task) -> Iterator[Task | None]:
         yield owner
 
 
-def settle_interrupted() -> None:
-    """After a crash, or a write that failed. A merge that is alive has its task's lock."""
-    for task in Task.with_trash.filter(landings__state=LandingState.PENDING):
-        with suppress(Refusal), access.lock(task, wait=1):
-            settle_left_pending(task)
-
-
-def settle_left_pending(task: Task) -> None:
-    """Call it under the task's lock."""
-    for landing in task.landings.filter(state=LandingState.PENDING):
-        if not _settle(landing, "Orchestrator stopped before the merge had finished."):
-            transcript.add(task, Role.NOTICE, f"{landing.error} Nothing was merged.")
-            access.announce(task)
-
-
 def rehearse(task: Task, base: Base, head: str) -> str:
     """A throwaway commit with the files that landing `head` now would give the base."""
     onto, tree = _result(task, base, head)
@@ -119,7 +112,7 @@ def rehearse(task: Task, base: Base, head: str) -> str:
 
 
 def _prepare(
-    landing: Landing, tree: str, start: str, message: str, pins: Pins, result: str
+    landing: Landing, tree: str, start: str, messages: tuple[str, str], pins: Pins, result: str
 ) -> None:
     task = landing.task
     folder = task.project.folder
@@ -131,12 +124,12 @@ def _prepare(
         raise Refusal("tree_changed", "The task no longer holds the commit that was to land.")
     base_branch.require_idle(folder, task.base_branch)
     checks.require_allowed(task, work.head if is_committed else "", None)
-    head = committing.commit_exactly(task, work.tree, message or task.title)
+    head = committing.commit_exactly(task, work.tree, *messages)
     base = bases.of(task)  # a hook may have taken minutes
     if pins and base.pin != pins[1]:
         raise Refusal("base_moved", f"{task.base_branch} has moved, so nothing was merged.")
     checks.require_allowed(task, head, base.pin)
-    commit = _build(task, base, head, message)
+    commit = _build(task, base, head, *messages)
     if result and result != repository.tree_of(folder, commit):
         raise Refusal("base_moved", f"{task.base_branch} has moved, so nothing was merged.")
     snapshots.keep(task, f"landed/{head}", head)
@@ -144,8 +137,8 @@ def _prepare(
     landing.tree, landing.head, landing.commit = work.tree, head, commit
     landing.additions, landing.deletions = work.additions, work.deletions
     if checkout := base_branch.checkout_of(folder, task.base_branch):
-        landing.checkout = str(checkout)
         landing.own_paths = leftovers.own_paths(checkout, base.local, commit)
+        landing.checkout = str(checkout)
     with db.write(durable=True):
         landing.save()
 
@@ -155,7 +148,8 @@ def _move_base(landing: Landing, owner: Task | None) -> None:
     if owner:
         access.advance_epoch(owner)
     move = (landing.base_before, landing.commit)
-    base_branch.advance(task.project.folder, landing.base_branch, checkout, *move)
+    with moves.moving(owner, *move) if owner and checkout == owner.folder else nullcontext():
+        base_branch.advance(task.project.folder, landing.base_branch, checkout, *move)
     if owner:
         news = f"“{task}” was merged into this task's branch."
         transcript.add(owner, Role.NOTICE, news, for_agent=True)
@@ -167,15 +161,14 @@ def _result(task: Task, base: Base, head: str) -> tuple[str, str]:
     return onto, _merged(task, base.for_merging(onto, head), head)
 
 
-def _build(task: Task, base: Base, head: str, message: str) -> str:
+def _build(task: Task, base: Base, head: str, message: str, usual: str) -> str:
     onto, tree = _result(task, base, head)
     if task.project.squashes:
         if tree == repository.tree_of(base.folder, onto):
             raise Refusal("nothing_to_merge", f"{task.base_branch} already has all these changes.")
-        return _commit(task, tree, [onto], message or task.title)
-    return _commit(
-        task, tree, [onto, head], message or f"Merge branch '{task.branch}'\n\n{task.title}"
-    )
+        return _commit(task, tree, [onto], committing.for_a_squash(task, message, usual))
+    usual = usual or f"Merge branch '{task.branch}'\n\n{task.title}"
+    return _commit(task, tree, [onto, head], committing.for_a_merge(task, message, usual))
 
 
 def _with_upstream(task: Task, base: Base, head: str) -> str:
@@ -188,9 +181,8 @@ def _with_upstream(task: Task, base: Base, head: str) -> str:
     if not task.project.squashes:
         return base.local
     tree = _merged(task, base.local, shared)
-    return _commit(
-        task, tree, [base.local, shared], f"Merge remote-tracking branch into {task.base_branch}"
-    )
+    usual = f"Merge remote-tracking branch into {task.base_branch}"
+    return _commit(task, tree, [base.local, shared], committing.for_a_merge(task, usual=usual))
 
 
 def _merged(task: Task, ours: str, theirs: str) -> str:
@@ -204,33 +196,7 @@ def _merged(task: Task, ours: str, theirs: str) -> str:
     return tree
 
 
-def _commit(task: Task, tree: str, parents: list[str], message: str) -> str:
+def _commit(task: Task, tree: str, parents: list[str], messages: Iterable[str]) -> str:
     return commits.commit_tree(
-        task.folder, tree, parents, message, hooks=inspection.hooks(task.project)
+        task.folder, tree, parents, messages, hooks=inspection.hooks(task.project)
     )
-
-
-def _settle(landing: Landing, error: str) -> bool:
-    """Record whether the base now holds the landing's commit, and return that."""
-    if landing.commit and _is_on_base(landing):
-        records.record(landing)
-        return True
-    if landing.checkout:
-        checkout = Path(landing.checkout)
-        with suppress(git.GitError):
-            if repository.resolve(checkout, "HEAD") == landing.base_before:
-                leftovers.take_back(
-                    checkout, landing.base_before, landing.commit, landing.own_paths
-                )
-    landing.state, landing.error = LandingState.FAILED, error
-    with db.write(durable=True):
-        landing.save()
-    return False
-
-
-def _is_on_base(landing: Landing) -> bool:
-    ref = repository.branch_ref(landing.base_branch)
-    try:
-        return repository.is_ancestor(landing.task.project.folder, landing.commit, ref)
-    except git.GitError:
-        return False

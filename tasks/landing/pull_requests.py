@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 
 from django.utils.text import Truncator
 
-from orchestrator.core import db, git
+from orchestrator.core import db, git, lfs
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced, listing, without_terminal_codes
 from projects import inspection
@@ -44,7 +44,7 @@ def publish(task: Task, *, tree: str = "", base: str = "", message: str = "") ->
         which = _repository_option(task, upstream)
         github.open_for(folder, which, task.branch)  # nothing is pushed unless gh works
         work = checks.work_to_land(task, _base_on_the_remote(task, upstream), tree, base)
-        head = committing.commit_exactly(task, work.tree, message or task.title)
+        head = committing.commit_exactly(task, work.tree, message)
         _require_squash_absorbed(task, head)
         pull_request = open_one(task)
         if pull_request and pull_request.head != head:
@@ -154,8 +154,9 @@ def _push(task: Task, upstream: Upstream, head: str) -> None:
         upstream.remote,
         f"{head}:refs/heads/{task.branch}",
     )
-    hooks = {"core.hooksPath": str(inspection.hooks(task.project))}
+    hooks = inspection.hooks(task.project).config
     try:
+        lfs.push(task.folder, upstream.remote, head, hooks)
         git.run(task.folder, "push", *arguments, config=hooks, timeout=git.SLOW_SECONDS)
     except git.GitError as error:
         if "[rejected]" in error.detail:

@@ -16,7 +16,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.shortcuts import only_if_any
 from tasks.events import RadarChanged
 from tasks.models import Clash, Landing, RadarRequest, Status, Task, Turn
-from tasks.worktrees import bases, changes
+from tasks.worktrees import bases, changes, prepared_files
 
 MOST_TASKS = 60
 _UNDER_WAY = (Status.IN_PROGRESS, Status.IN_REVIEW)
@@ -28,10 +28,11 @@ class _Work:
     commit: str
     start: str
     against_base: list[str]
+    prepared: frozenset[str]  # a checkpoint holds what the setup command wrote, too
 
     @property
     def paths(self) -> set[str]:
-        return _paths(self.task.project.folder, self.start, self.commit)
+        return _paths(self.task.project.folder, self.start, self.commit) - self.prepared
 
 
 def clashes() -> QuerySet[Clash]:
@@ -91,7 +92,8 @@ def _work_of(task: Task) -> _Work | None:
         commit = last.commit if last and last.head == head else head
         start, onto = base.fork_point(commit), base.for_merging(base.target, head)
         against_base = [] if start == onto else _conflicts(folder, onto, commit)
-        return _Work(task, commit, start, sorted(against_base))
+        prepared = frozenset(prepared_files.of(task).files)
+        return _Work(task, commit, start, sorted(set(against_base) - prepared), prepared)
     return None
 
 

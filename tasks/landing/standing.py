@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from orchestrator.core import git, repository
-from tasks.landing import checks, sync
+from tasks.landing import conflicts, sync
+from tasks.landing.conflicts import Conflict
 from tasks.models import LandingState, Task
 from tasks.worktrees import bases, changes, checkout, repair
 from tasks.worktrees.changes import Changes
+from tasks.worktrees.staging import Purpose
 
 
 @dataclass(frozen=True)
@@ -19,17 +21,23 @@ class Standing:
     history_only: list[str]
     must_sync: bool = False  # before a pull request, which would show squashed work as new
     syncing: bool = False
-    conflicts: dict[str, bool] = field(default_factory=dict)  # path: whether it still has markers
+    conflicts: list[Conflict] = field(default_factory=list)
     drift: str | None = None
     stale_lock: Path | None = None
 
     @property
-    def has_markers(self) -> bool:
-        return any(self.conflicts.values())
+    def has_open_conflicts(self) -> bool:
+        return any(each.is_open for each in self.conflicts)
 
 
 def of(task: Task) -> Standing | None:
-    if not task.branch or not (work := changes.current(task, base := bases.of(task))):
+    if not task.branch:
+        return None
+    has_worktree = task.worktree_ready and task.folder.exists()
+    head = checkout.verify(task) if has_worktree else None
+    is_syncing = bool(head) and sync.is_under_way(task)
+    purpose = Purpose.COMMIT if is_syncing else Purpose.READ  # markers are sought in the blobs
+    if not (work := changes.current(task, base := bases.of(task), purpose)):
         return None
     folder, tip = base.folder, base.to_catch_up_with
     own_landings = task.landings.filter(state=LandingState.LANDED).values_list("commit", flat=True)
@@ -49,15 +57,12 @@ def of(task: Task) -> Standing | None:
         sorted(passing - {file.path for file in work.files}),
         must_sync=base.by_pull_request and base.lacks_squash(work.head),
     )
-    if not task.worktree_ready or not task.folder.exists():
+    if not head:
         return standing
-    drift = repair.drift(task, checkout.verify(task))
-    standing = replace(standing, drift=drift, stale_lock=repair.stale_lock(task))
-    if not sync.is_under_way(task):
-        return standing
-    marked = checks.files_with_markers(folder, work)
+    standing = replace(standing, drift=repair.drift(task, head), stale_lock=repair.stale_lock(task))
+    if is_syncing:
+        return replace(standing, syncing=True, conflicts=conflicts.current(task, work))
+    # A restack leaves its conflicts with no merge in progress.
     return replace(
-        standing,
-        syncing=True,
-        conflicts={path: path in marked for path in [*sync.conflicts(task), *marked]},
+        standing, conflicts=[each for each in conflicts.current(task) if each.needs_choice]
     )

@@ -1,19 +1,39 @@
 """Merges the base into a task's branch. A conflict stays in its worktree, to be resolved there."""
 
-from orchestrator.core import commits, git, repository
+from orchestrator.core import commits, git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from projects import inspection
 from tasks import transcript
-from tasks.landing import checks, committing, radar
+from tasks.landing import checks, committing, conflicts, radar
 from tasks.models import Role, Task
 from tasks.turns.actions import send_message
-from tasks.worktrees import access, bases, changes, checkout, checkpoints, remote, repair, snapshots
+from tasks.worktrees import (
+    access,
+    bases,
+    changes,
+    checkout,
+    checkpoints,
+    moves,
+    remote,
+    repair,
+    snapshots,
+)
 from tasks.worktrees.bases import Base
+from tasks.worktrees.staging import Purpose
+
+# Each sets aside a setting of the person's that is meant for their own merges.
+_AS_WE_MERGE = (
+    *("--ff", "--no-squash", "--commit", "--no-edit", "--no-autostash"),
+    *("--no-rerere-autoupdate", "--no-verify-signatures"),
+)
 
 
-def sync(task: Task) -> list[str]:
-    """Returns the files that conflict. If a sync is under way, this completes it."""
+def sync(task: Task, message: str = "") -> list[str]:
+    """Returns the files that conflict. If a sync is under way, this completes it.
+
+    `message` is for the commit of pending work.
+    """
     with access.between_turns(task):
         if not task.branch:
             raise Refusal(
@@ -23,45 +43,49 @@ def sync(task: Task) -> list[str]:
         checks.require_own_branch(task)
         checks.require_no_operation(task, but="merge")
         if is_under_way(task):
-            _complete(task)
+            _complete(task, message)
             return []
         if trouble := remote.fetch(task.project.folder, task.base_branch):
             transcript.add(
                 task, Role.NOTICE, f"Using {task.base_branch} as it was last fetched.\n{trouble}"
             )
-        return merge_base_in(task, bases.of(task))
+        return _merge_base_in(task, bases.of(task), message)
 
 
-def merge_base_in(task: Task, base: Base) -> list[str]:
-    """Call it between turns."""
+def _merge_base_in(task: Task, base: Base, message: str) -> list[str]:
     folder, hooks = task.folder, inspection.hooks(task.project)
     tip = base.to_catch_up_with
     if repository.is_ancestor(folder, tip, "HEAD"):
         return []
     access.advance_epoch(task)
     checkpoints.take(task, "Before a sync")
-    committing.commit_pending(task, task.title)
-    head, message = repository.resolve(folder, "HEAD") or "", _message(task)
+    committing.commit_pending(task, message)
+    committing.remember(task, message)
+    head = repository.resolve(folder, "HEAD") or ""
+    message = commits.choose_message(
+        folder, committing.for_a_merge(task, usual=_message(task)), hooks
+    )
     if base.squashed and base.lacks_squash(head):
         # This one becomes history, so that from here on git itself knows what has landed.
         tip = commits.commit_tree(
-            folder, f"{tip}^{{tree}}", [tip, base.squashed], message, hooks=hooks
+            folder, f"{tip}^{{tree}}", [tip, base.squashed], [message], hooks=hooks
         )
-    changes.require_room(folder, head, repository.merged_tree(folder, head, tip)[0])
-    merge = git.run(
-        folder,
-        "merge",
-        *("--ff", "--no-squash", "--commit", "--no-edit", "--no-autostash", "-m", message, tip),
-        config={"core.hooksPath": str(hooks)},
-        timeout=git.SLOW_SECONDS,
-        accept=(0, 1),
-    )
-    if merge.status and not conflicts(task):
-        raise Refusal(
-            "commit_failed", f"The sync is not finished.\n{merge.errors or merge.text}".strip()
+    merged = repository.merged_tree(folder, head, tip)[0]
+    moves.require_room(task, head, merged)
+    with moves.moving(task, head, merged):
+        merge = git.run(
+            folder,
+            "merge",
+            *(*_AS_WE_MERGE, "-m", message, tip),
+            config=hooks.config,
+            timeout=git.SLOW_SECONDS,
+            accept=(0, 1),
         )
+        if not (conflicting := conflicts.paths(task)) and merge.status:
+            said = f"The sync is not finished.\n{merge.errors or merge.text}".strip()
+            raise Refusal("commit_failed", said)
     news = f"Synced with {task.base_branch}."
-    if conflicting := conflicts(task):
+    if conflicting:
         news = f"Syncing with {task.base_branch} gave conflicts in {listing(conflicting)}."
     transcript.add(task, Role.NOTICE, news, for_agent=True)
     radar.request(task.project_id)
@@ -72,38 +96,48 @@ def is_under_way(task: Task) -> bool:
     return bool(snapshots.merging(task))
 
 
-def conflicts(task: Task) -> list[str]:
-    entries = git.run(task.folder, "ls-files", "-z", "--unmerged").fields
-    return list(dict.fromkeys(entry.partition("\t")[2] for entry in entries))
-
-
 def ask_agent(task: Task) -> None:
     _require_under_way(task)
-    files = "\n".join(f"- {path}" for path in conflicts(task))
+    found = conflicts.current(task, changes.current(task))
+    files = "\n".join(
+        f"- {each.path}" + f" (no markers: {conflicts.describe(task, each)})" * each.needs_choice
+        for each in found
+    )
+    choices = " Settle each file that has no markers with `git add` or `git rm`, and say why."
     send_message(
         task,
         f"A merge of {task.base_branch} into this branch is in progress, "
         f"with conflicts in:\n\n{files}\n\n"
         "Resolve them so that both sides' intent is kept, remove every conflict marker, and run "
-        "the tests. Do not abort the merge.",
+        "the tests. Do not abort the merge." + choices * any(each.needs_choice for each in found),
     )
 
 
 def abort(task: Task) -> None:
+    """The files that the merge changed go back. Edits to any other stay."""
     with access.between_turns(task):
         _require_under_way(task)
-        saved = checkpoints.take(task, "Before aborting a sync")
-        git.run(task.folder, "reset", "--hard", "--no-recurse-submodules", timeout=git.SLOW_SECONDS)
+        folder = task.folder
+        merged, conflicting = repository.merged_tree(folder, "HEAD", snapshots.merging(task)[0])
+        touched = {*trees.differences(folder, "HEAD", merged), *conflicting}
+        with snapshots.taken(task, Purpose.CHECKPOINT) as now:
+            edited = trees.differences(folder, now.tree, "HEAD")
+            back = {path: edited[path].new for path in edited.keys() & touched}
+            tree = trees.with_entries(folder, now.tree, back)
+            moves.require_room(task, now.tree, tree)
+            access.advance_epoch(task)
+            undo = checkpoints.store(task, now, "Before aborting a sync")
+            transcript.add(task, Role.NOTICE, "The sync was aborted.", undo=undo, for_agent=True)
+            moves.replace_files(task, now.tree, tree, now.index)
+        git.run(folder, "reset", "--quiet", "--mixed", timeout=git.SLOW_SECONDS)
         checkpoints.take(task, "After aborting a sync")  # the radar goes by the last one
         radar.request(task.project_id)
-        news = f"The sync was aborted. What had been resolved is kept, at {saved.commit[:8]}."
-        transcript.add(task, Role.NOTICE, news, for_agent=True)
 
 
-def _complete(task: Task) -> None:
+def _complete(task: Task, message: str) -> None:
     if work := changes.current(task):
-        checks.require_no_markers(task.folder, work)
-    committing.commit_pending(task, _message(task))
+        conflicts.require_resolved(task, work)
+    committing.commit_pending(task, message, usual=_message(task))
     transcript.add(task, Role.NOTICE, f"Synced with {task.base_branch}.", for_agent=True)
     radar.request(task.project_id)
 

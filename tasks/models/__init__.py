@@ -16,10 +16,12 @@ from tasks.models.message import (
     ToolState,
 )
 from tasks.models.preferences import Editor, WorktreePreferences
+from tasks.models.preparation import Preparation
 from tasks.models.pull_request import PullRequest, PullRequestState
 from tasks.models.radar import Clash, RadarRequest
 from tasks.models.reading import LineComment, ViewedFile
 from tasks.models.second_opinion import SecondOpinion
+from tasks.models.shared_change import SharedChange, SharedChangeState
 from tasks.models.tally import Tally, TallyKind
 from tasks.models.task import Activity, Dependency, Priority, Status, Task
 from tasks.models.turn import Turn, TurnState
@@ -43,6 +45,7 @@ __all__ = [
     "LandingState",
     "LineComment",
     "Message",
+    "Preparation",
     "Priority",
     "PullRequest",
     "PullRequestState",
@@ -53,6 +56,8 @@ __all__ = [
     "SecondOpinion",
     "SendReceipt",
     "SentNotification",
+    "SharedChange",
+    "SharedChangeState",
     "Status",
     "SuggestionPolicy",
     "Tally",

@@ -8,6 +8,7 @@ class LandingState(models.TextChoices):
     PENDING = "pending"
     LANDED = "landed"
     FAILED = "failed"
+    CLEANING = "cleaning", "Failed, and its files are still to be taken back"
 
 
 class Landing(models.Model):
@@ -37,6 +38,9 @@ class Landing(models.Model):
     additions = models.PositiveIntegerField(default=0)
     deletions = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
+    cleanup_error = models.TextField(
+        blank=True, help_text="Why its files are still in the checkout."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -52,3 +56,10 @@ class Landing(models.Model):
 
     def __str__(self) -> str:
         return f"Landing {self.pk} on {self.base_branch}"
+
+    @property
+    def cleanup_note(self) -> str:
+        return (
+            f"A merge was cut short, and left some of its files in {self.checkout}. Do not commit "
+            f"them: Orchestrator tries each minute to take them back. {self.cleanup_error}"
+        )

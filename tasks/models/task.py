@@ -175,6 +175,12 @@ class Task(models.Model):
     base_branch = models.CharField(max_length=255, blank=True)
     has_own_base = models.BooleanField(default=False, help_text="One other than the project's.")
     branch = models.CharField(max_length=255, blank=True)
+    chosen_branch = models.CharField(
+        max_length=255, blank=True, editable=False, help_text="The name that its branch is to have."
+    )
+    commit_message = models.TextField(
+        blank=True, editable=False, help_text="The last one given, for a hook that refuses ours."
+    )
     stack_base = models.CharField(
         max_length=64, blank=True, editable=False, help_text="Another task's commit that it is on."
     )
@@ -241,6 +247,10 @@ class Task(models.Model):
     @property
     def folder(self) -> Path:
         return Path(self.worktree)
+
+    @property
+    def branch_name(self) -> str:
+        return self.branch or self.chosen_branch
 
     @property
     def agent_label(self) -> str:

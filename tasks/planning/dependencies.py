@@ -1,8 +1,10 @@
 """Which tasks wait for which. A blocker holds its dependents until it is done or cancelled."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from orchestrator.core import events, repository
 from orchestrator.core.errors import BadInput, Refusal
@@ -82,6 +84,24 @@ def hold_dependents(deleted: Task) -> None:
         news = f"“{deleted}” was deleted, so this task will not start by itself."
         transcript.add(task, Role.NOTICE, news)
         events.publish(TaskChanged(task.pk))
+
+
+def plan_on_return(task: Task) -> dict[str, Any]:
+    """What to change of the planned start of a task that is reopened or restored.
+
+    A plan that still lies ahead is kept. One that would start an agent at once is called off.
+    """
+    if not task.start_at and not task.auto_start:
+        return {}
+    blockers = Task.with_trash.filter(dependents__task=task).exclude(trashed_at=None)
+    if deleted := next((each for each in blockers if not is_settled(each)), None):
+        cause = f"“{deleted}” is in the trash"
+    elif task.dependencies.unmet().exists() or (task.start_at and task.start_at > timezone.now()):
+        return {}
+    else:
+        cause = "Its planned start came meanwhile"
+    transcript.add(task, Role.NOTICE, f"{cause}, so this task will not start by itself.")
+    return {"start_at": None, "auto_start": False}
 
 
 def note_missing_work(task: Task) -> None:

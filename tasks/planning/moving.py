@@ -11,8 +11,8 @@ from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
 from tasks import guards, transcript
 from tasks.guards import Step
-from tasks.landing import pull_requests
-from tasks.models import Role, Status, Task
+from tasks.landing import pull_requests, settling
+from tasks.models import Preparation, Role, Status, Task
 from tasks.models.task import TITLE_LENGTH
 from tasks.places import Place, vacate
 from tasks.storage import trash
@@ -21,7 +21,7 @@ from tasks.worktrees import access
 
 _OF_THE_CHECKOUT = (
     *("key", "base_branch", "branch", "worktree", "worktree_ready", "is_prepared"),
-    *("is_scrap", "copied_files", "merged_at", "has_own_base"),
+    *("is_scrap", "copied_files", "merged_at", "has_own_base", "chosen_branch"),
 )
 _SUFFIX = " (before it moved)"
 
@@ -36,6 +36,7 @@ def move_task(
         if task.branch and not give_up_checkout:
             message = "This task has a branch in its repository, and would have to give it up."
             raise Refusal("has_checkout", message)
+        settling.require_settled(task)
         pull_requests.call_off_auto_merge(task)
         origin = task.project
         with db.write(durable=True):
@@ -65,8 +66,15 @@ def _leave_checkout(task: Task) -> Task:
         trash_note=trash.NOT_MOVED_YET,
         **{name: getattr(task, name) for name in _OF_THE_CHECKOUT},
     )
-    for rows in (task.checkpoints, task.landings, task.pull_requests, task.viewed_files):
+    for rows in (
+        task.checkpoints,
+        task.landings,
+        task.pull_requests,
+        task.viewed_files,
+        task.shared_changes,
+    ):
         rows.update(task=left)
+    Preparation.objects.filter(task=task).update(task=left)
     task.turns.update(before=None, after=None)
     task.messages.exclude(undo=None).update(undo=None)
     handoffs.end_session(task, "Moved to another project.")  # a session belongs to its folder

@@ -2,12 +2,23 @@
 
 from dataclasses import dataclass, field
 
-from orchestrator.core import git, repository
+from orchestrator.core import git, repository, trees
 from orchestrator.core.errors import Refusal
-from orchestrator.core.text import listing
+from orchestrator.core.text import listing, storable
 from projects.models import Project
 from tasks.models import Task
-from tasks.worktrees import bases, changes, checkout, preparation, repair
+from tasks.worktrees import (
+    bases,
+    changes,
+    checkout,
+    preparation,
+    prepared_files,
+    repair,
+    snapshots,
+    submodules,
+)
+from tasks.worktrees.changes import Changes
+from tasks.worktrees.staging import Purpose
 
 
 @dataclass(frozen=True)
@@ -20,7 +31,9 @@ class Inventory:
 
 def of(task: Task) -> Inventory:
     try:
-        if not task.branch or not (work := changes.current(task, base := bases.of(task))):
+        if not task.branch or not (
+            work := changes.current(task, base := bases.of(task), Purpose.READ)
+        ):
             return Inventory()
         log = (
             "--no-merges",
@@ -35,45 +48,55 @@ def of(task: Task) -> Inventory:
         files = [file.path for file in work.files]
         if not task.worktree_ready or not task.folder.exists():
             return Inventory(commits, files)
-        return Inventory(commits, files, _unsaved(task), repository.ignored(task.folder))
+        return Inventory(commits, files, _unsaved(task, work), repository.ignored(task.folder))
     except Refusal as refusal:
         return Inventory(unsaved=[f"It could not be examined. {refusal.message}"])
 
 
-def _unsaved(task: Task) -> list[str]:
+def _unsaved(task: Task, work: Changes) -> list[str]:
     folder, head, reasons = task.folder, checkout.verify(task), []
     if operation := repository.unfinished_operation(folder):
         reasons.append(f"A {operation} is unfinished.")
     if where := repair.drift(task, head):
         reasons.append(f"It is on {where}, not on its own branch.")
-    if paths := repository.uncommitted(folder):
+    entries = trees.staged(folder)
+    if paths := _uncommitted(task, work, entries):
         reasons.append(f"Uncommitted: {listing(paths)}.")
     copies = (
         (path, digest) for path, digest in task.copied_files.items() if (folder / path).is_file()
     )
     if edited := [path for path, digest in copies if preparation.digest(folder / path) != digest]:
         reasons.append(f"Copied and then edited: {listing(edited)}.")
-    entries = git.run(folder, "ls-files", "-z", "--stage").fields
-    links = [each.partition("\t")[2] for each in entries if each.startswith(changes.SUBMODULE_MODE)]
+    links = [each.path for each in entries if each.entry.is_submodule]
     if nested := [path for path in links if (folder / path / ".git").is_dir()]:
         reasons.append(f"Git repositories of their own: {listing(nested)}.")
-    elif (folder / ".gitmodules").exists() and (submodules := _submodules_with_own_commits(task)):
-        reasons.append(f"Commits that only its submodule has: {listing(submodules)}.")
-    return reasons
+    elif own := [
+        path
+        for path in submodules.filled(folder)
+        if submodules.has_own_commits(folder / path, "--all")
+    ]:
+        reasons.append(f"Commits that only its submodule has: {listing(own)}.")
+    return [storable(reason) for reason in reasons]
 
 
-def _submodules_with_own_commits(task: Task) -> list[str]:
-    """A worktree's submodules are clones of its own, and go with it."""
-    listed = git.run(
-        task.folder,
-        "submodule",
-        "--quiet",
-        "foreach",
-        "--recursive",
-        'printf "%s\\0" "$displaypath"',
-    )
-    own = ("--all", "--not", "--remotes", "--tags")
-    return [path for path in listed.fields if repository.count_commits(task.folder / path, *own)]
+def _uncommitted(task: Task, work: Changes, entries: list[trees.Staged]) -> list[str]:
+    folder = task.folder
+    with snapshots.taken(task, Purpose.READ) as now:
+        not_its_own = {*map(storable, now.unaltered), *work.left_out}
+    listed = {
+        each.path
+        for each in repository.status(folder)
+        # Unless the index holds a version of its own.
+        if storable(each.path) not in not_its_own or (each.is_staged and not each.is_only_staged)
+    }
+    # Git's status says nothing of a file that it has been told to assume unchanged, or to skip.
+    hidden = {
+        each.path: each.entry
+        for each in entries
+        if (each.is_assumed_unchanged or each.is_sparse) and (folder / each.path).is_file()
+    }
+    edited = {*listed, *(hidden.keys() - trees.matching(folder, hidden))}
+    return sorted({*edited, *prepared_files.edited_repositories(task)})
 
 
 def of_project(project: Project) -> list[tuple[Task, Inventory]]:

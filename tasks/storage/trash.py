@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from orchestrator.core import db, events, folders, git, repository
@@ -15,11 +16,12 @@ from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
 from tasks import guards
 from tasks.guards import Step
-from tasks.landing import pull_requests
+from tasks.landing import pull_requests, settling
 from tasks.models import Task
 from tasks.models.attachment import uploads_folder
 from tasks.places import Place, vacate
 from tasks.planning import dependencies
+from tasks.shared_state import watching
 from tasks.storage import trashed_files
 from tasks.turns import actions as turns
 from tasks.turns import lifecycle
@@ -34,6 +36,7 @@ def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") 
     guards.check(task, Step.DELETE, waived_by)
     stop_and_wait(task)
     with access.between_turns(task):
+        settling.require_settled(task)
         pull_requests.call_off_auto_merge(task)
         with suppress(Refusal):  # an older database may not know of an earlier deletion
             if task.branch and repository.branch_tip(task.project.folder, task.branch):
@@ -58,7 +61,8 @@ def delete_project(project: Project, waived_by: str = "") -> None:
         guards.check(task, Step.DELETE, waived_by)
     for task in project.tasks.all():
         turns.stop_turn(task)
-    for task in project.tasks.all():
+    # Each before those that it waits for, so that its planned start is neither due nor called off.
+    for task in reversed(dependencies.in_order(project.tasks.all())):
         delete_task(task, with_project=True, waived_by=waived_by)
     _mark_project(project, trashed=True)
     vacate(Place(project))
@@ -89,16 +93,23 @@ def restore_task(task: Task) -> None:
                 trashed_with_project=False,
                 trash_note="",
                 active_at=timezone.now(),
-                start_at=None,
-                auto_start=False,  # restoring starts no agent
+                **dependencies.plan_on_return(task),
             )
             lifecycle.announce_status(task)
 
 
 def restore_project(project: Project) -> None:
     _mark_project(project, trashed=False)
-    for task in Task.with_trash.filter(project=project, trashed_with_project=True):
+    deleted = Task.with_trash.filter(project=project, trashed_with_project=True)
+    for task in dependencies.in_order(deleted):
         restore_task(task)
+
+
+def restorable_projects() -> QuerySet[Project]:
+    """Those in the trash, and those that are back without some tasks that went with them."""
+    return Project.with_trash.filter(
+        Q(trashed_at__isnull=False) | Q(tasks__trashed_with_project=True)
+    ).distinct()
 
 
 def purge_task(task: Task) -> None:
@@ -114,6 +125,8 @@ def purge_task(task: Task) -> None:
         try:
             for folder in (trashed_files.folder_of(task), uploads_folder(task.pk)):
                 folders.remove(folder)
+            for change in task.shared_changes.all():
+                watching.kept_file(change).unlink(missing_ok=True)
         except OSError as error:
             access.save(task, trash_note=f"Its files could not be removed: {error}")
             raise Refusal("cannot_remove", task.trash_note, retryable=True) from error

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +10,15 @@ from django.conf import settings
 from orchestrator.core import commits, folders, git, repository
 from orchestrator.core.errors import Refusal
 from tasks.models import Task
-from tasks.worktrees import access, checkout, checkpoints, snapshots
+from tasks.worktrees import (
+    access,
+    branch_names,
+    checkout,
+    checkpoints,
+    contents,
+    snapshots,
+    submodules,
+)
 
 
 def folder_of(task: Task) -> Path:
@@ -47,7 +54,7 @@ def move_in(task: Task) -> None:
     if not has_repository(task):
         return
     project = task.project.folder
-    with checkout.registration_lock(task.project):
+    with contents.registration_lock(task.project):
         if registration := _registration(task):
             (kept / "git").mkdir(parents=True, exist_ok=True)
             _carry(registration, kept / "git" / registration.name)
@@ -72,7 +79,8 @@ def _pin_objects(task: Task) -> None:
 
 def _carry(source: Path, destination: Path) -> None:
     """The two may be on different disks, so copy whole before removing."""
-    shutil.copytree(source, destination.with_name(".partial"), symlinks=True, dirs_exist_ok=True)
+    folders.remove(destination.with_name(".partial"))
+    folders.copy(source, destination.with_name(".partial"))
     if not destination.exists():
         destination.with_name(".partial").rename(destination)
     folders.remove(destination.with_name(".partial"))
@@ -86,10 +94,12 @@ def move_back(task: Task) -> None:
         task.folder.parent.mkdir(parents=True, exist_ok=True)
         (kept / "files").rename(task.folder)
     if task.branch:
-        with checkout.registration_lock(task.project):
+        with contents.registration_lock(task.project):
             for registration in kept.glob("git/[!.]*"):
                 _register(task, registration)
         _bring_branch_back(task)
+        if checkout.is_sound(task):
+            submodules.relink(task.folder, repository.git_dir(task.folder))
     folders.remove(kept)
 
 
@@ -104,7 +114,15 @@ def _register(task: Task, kept: Path) -> None:
     (kept / "gitdir").write_text(f"{link.resolve()}\n")
     if link.is_file() and not task.folder.is_symlink():
         link.write_text(f"gitdir: {place}\n")
+    is_reftable = repository.uses_reftable(worktrees.parent)
+    if has_other_format := repository.uses_reftable(kept) != is_reftable:
+        # A backup has brought it to a clone that stores refs the other way, HEAD among them.
+        folders.remove(kept / "reftable")
+        (kept / "HEAD").write_text(f"ref: {repository.branch_ref(task.branch)}\n")
     _carry(kept, place)
+    if has_other_format and is_reftable:
+        (place / "reftable").mkdir()
+        git.run(task.folder, "symbolic-ref", "HEAD", repository.branch_ref(task.branch))
 
 
 def _bring_branch_back(task: Task) -> None:
@@ -114,7 +132,7 @@ def _bring_branch_back(task: Task) -> None:
     users = [each.path for each in repository.checkouts(project) if each.branch == task.branch]
     if repository.branch_tip(project, task.branch) not in (None, tip) or set(users) - {task.folder}:
         # The name has been put to another use meanwhile.
-        access.save(task, branch=checkout.free_names(task)["branch"])
+        access.save(task, branch=branch_names.free_names(task)["branch"])
         if task.folder in users:
             git.run(task.folder, "symbolic-ref", "HEAD", repository.branch_ref(task.branch))
     git.run(project, "update-ref", repository.branch_ref(task.branch), tip)

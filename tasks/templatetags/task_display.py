@@ -6,6 +6,7 @@ from django.utils.html import escape
 from agents import spending
 from agents.models import Preferences
 from orchestrator.core import patches
+from orchestrator.core.trees import SUBMODULE_MODE
 from tasks import hooks
 from tasks.diffs import listing
 from tasks.diffs.file_diff import Row
@@ -19,7 +20,7 @@ from tasks.models import (
     WorktreePreferences,
 )
 from tasks.panes import Pane
-from tasks.worktrees.changes import SUBMODULE_MODE, FileChange
+from tasks.worktrees.changes import FileChange
 
 register = template.Library()
 

@@ -19,11 +19,12 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
 from tasks import attachments, transcript
 from tasks.models import Message, Role, Task, Turn, TurnState
+from tasks.shared_state import watching
 from tasks.turns import prompts, settling
 from tasks.turns.failures import Failure
 from tasks.turns.inputs import Inputs
 from tasks.turns.recorder import Recorder
-from tasks.worktrees import access, checkout, checkpoints, preparation, repair
+from tasks.worktrees import access, checkout, checkpoints, moves, preparation, repair
 
 # How long a stopped agent has to save its session, before its processes are ended.
 _STOP_GRACE_SECONDS = 0.9
@@ -70,6 +71,9 @@ class TurnRunner(threading.Thread):
                 with suppress(Refusal):
                     stack.enter_context(access.lock(self._turn.task, wait=_TICK_SECONDS))
                     self._has_worktree = True
+                    stack.enter_context(
+                        watching.watch(self._turn.task, f"turn {self._turn.number}")
+                    )
                 if self._cut_short:
                     break
             yield
@@ -79,7 +83,11 @@ class TurnRunner(threading.Thread):
         if not self._has_worktree or not turn.agent:
             return
         try:
-            repair.return_to_branch(task, checkout.verify(task), only_if_nothing_is_lost=True)
+            repair.return_to_branch(
+                task, head := checkout.verify(task), only_if_nothing_is_lost=True
+            )
+            if turn.before and head.commit:
+                moves.follow_agents_move(task, turn.before.head, head.commit)
         except Refusal:
             return
         self._checkpoint("after", f"After turn {turn.number}")
@@ -115,10 +123,10 @@ class TurnRunner(threading.Thread):
         driver = registry.get(task.agent)
         with self._owner.at_work():
             repair.ensure(task)
-            preparation.prepare(self._turn, self._owner)
+            environment = preparation.prepare(self._turn, self._owner)
             self._checkpoint("before", f"Before turn {self._turn.number}")
             carried = list(task.messages.undelivered().for_display())
-            request = self._request(task, carried)
+            request = self._request(task, carried, environment)
         with db.write():
             turn = self._turn
             turn.agent, turn.generation, turn.prompt = task.agent, task.generation, request.prompt
@@ -135,7 +143,9 @@ class TurnRunner(threading.Thread):
             agent.stop()
             recorder.end_block()
 
-    def _request(self, task: Task, carried: list[Message]) -> TurnRequest:
+    def _request(
+        self, task: Task, carried: list[Message], environment: dict[str, str]
+    ) -> TurnRequest:
         return TurnRequest(
             directory=task.folder,
             prompt=prompts.for_turn(self._turn, carried),
@@ -152,7 +162,7 @@ class TurnRunner(threading.Thread):
             also_readable=(attachments.readable_folder(task),),
             also_writable=checkout.git_paths_for_commits(task),
             account=accounts.account(registry.get(task.agent)),
-            environment=self._owner.environment,
+            environment=environment | self._owner.environment,
         )
 
     def _follow(self, agent: AgentRun, recorder: Recorder, inputs: Inputs) -> Ended:

@@ -25,7 +25,7 @@ def show_storage(request: HttpRequest) -> HttpResponse:
         .select_related("project")
         .order_by("active_at"),
         "leftovers": reclaiming.leftovers(),
-        "trashed_projects": Project.with_trash.exclude(trashed_at=None),
+        "trashed_projects": trash.restorable_projects(),
         "trashed_tasks": Task.with_trash.exclude(trashed_at=None)
         .select_related("project")
         .order_by("-trashed_at"),

@@ -7,6 +7,7 @@ from orchestrator.core import db, events, locks
 from orchestrator.core.errors import Refusal
 from tasks.events import TaskChanged, publish_worktree
 from tasks.models import Task
+from tasks.shared_state import watching
 from tasks.turns import lifecycle
 
 
@@ -25,7 +26,8 @@ def between_turns(task: Task) -> Iterator[None]:
             raise Refusal("in_trash", "This task is in the trash. Restore it first.")
         lifecycle.require_idle(task)
         try:
-            yield
+            with watching.watch(task, "an action on this task"):
+                yield
         finally:
             announce(task)
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from orchestrator.core import commits, git, repository
+from orchestrator.core import commits, git, repository, trees
 from orchestrator.core.errors import Refusal
 from projects import inspection
 from tasks import transcript
@@ -50,24 +50,40 @@ class Base:
             return self.upstream, False
         return self.target, True
 
+    def start_of(self, head: str, worktree: Path | None) -> str:
+        """As `fork_point`, but during a sync the base's changes are already in the files."""
+        for incoming in repository.merge_heads(worktree)[:1] if worktree else ():
+            if not repository.count_commits(
+                self.folder, "--no-merges", incoming, "--not", *self.tips
+            ):
+                return incoming
+        return self.fork_point(head)
+
     def fork_point(self, head: str) -> str:
         """What the task's changes are measured from: a commit or, if there are two such, a tree."""
         found = git.run(
             self.folder, "merge-base", "--all", head, *self.tips, accept=(0, 1)
         ).text.split()
         if not found:
-            raise Refusal(
-                "unrelated_history", "This task's branch shares no history with its base any more."
-            )
+            message = "This task's branch shares no history with its base any more."
+            if (repository.common_dir(self.folder) / "shallow").exists():
+                message += " The clone is shallow: run `git fetch --unshallow` in it."
+            raise Refusal("unrelated_history", message)
         start, *others = found
         if not others:
             return start
+        found.sort(key=lambda each: repository.is_ancestor(self.folder, each, self.target))
         # Or git would merge the squashed work anew, against whatever has become of it since.
         start, *others = (
             each if self.lacks_squash(each) else self._grafted(each) for each in found
         )
         for other in others:
-            tree = repository.merged_tree(self.folder, start, other)[0]
+            tree, conflicts = repository.merged_tree(self.folder, start, other)
+            if conflicts:
+                # Markers are in no commit. Such a file is measured from the work below the task.
+                undone = trees.differences(self.folder, tree, start)
+                entries = {path: undone[path].new for path in undone.keys() & set(conflicts)}
+                tree = trees.with_entries(self.folder, tree, entries)
             start = commits.bookkeeping(self.folder, tree, [start, other], "Both")
         return tree
 

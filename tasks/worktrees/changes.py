@@ -1,18 +1,20 @@
 """What a task would land: all its committed, uncommitted and untracked work, as one tree."""
 
-import os
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from orchestrator.core import git, repository
+from agents.tool_use import is_inside
+from orchestrator.core import git, repository, trees
 from orchestrator.core.errors import Refusal
-from orchestrator.core.text import listing
+from orchestrator.core.text import storable
+from orchestrator.core.trees import SUBMODULE_MODE, Difference, Entry
 from tasks.models import Task, Turn
-from tasks.worktrees import bases, checkout, snapshots
+from tasks.worktrees import bases, checkout, prepared_files, snapshots, staging
 from tasks.worktrees.bases import Base
+from tasks.worktrees.staging import CHECKPOINT_FILE_BYTES, Purpose, Snapshot
 
-SUBMODULE_MODE = "160000"
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 
 
@@ -36,6 +38,7 @@ class FileChange:
     new: Side
     additions: int
     deletions: int
+    unstored_bytes: int = 0  # its size, if it is so large that reading the diff has only hashed it
 
     @property
     def path(self) -> str:
@@ -48,6 +51,7 @@ class Changes:
     tree: str
     head: str
     files: list[FileChange]
+    left_out: list[str] = field(default_factory=list)  # changed only by preparing the worktree
 
     @property
     def additions(self) -> int:
@@ -58,39 +62,95 @@ class Changes:
         return sum(file.deletions for file in self.files)
 
 
-def current(task: Task, base: Base | None = None) -> Changes | None:
-    """None until the task has a branch. Without a worktree, it is what the branch holds."""
+def current(
+    task: Task, base: Base | None = None, purpose: Purpose = Purpose.COMMIT
+) -> Changes | None:
+    """None until the task has a branch. Without a worktree, it is what the branch holds.
+
+    For `Purpose.READ`, the tree's id is right, but the repository may not have that tree.
+    """
     if not task.branch:
         return None
     base, folder = base or bases.of(task), task.project.folder
     if task.worktree_ready and task.folder.exists():
-        head, tree = checkout.verify(task).commit, snapshots.tree(task)
-        if not head:
+        if not (head := checkout.verify(task).commit):
             raise Refusal(
                 "worktree_broken", f"The branch {task.branch} is gone. The files are untouched."
             )
-        start = _being_merged(task, base) or base.fork_point(head)
-    elif head := repository.branch_tip(folder, task.branch):
-        start, tree = base.fork_point(head), repository.tree_of(folder, head) or ""
-    else:
+        return _in_worktree(task, head, base.start_of(head, task.folder), purpose)
+    if not (head := repository.branch_tip(folder, task.branch)):
         return None
-    return Changes(start, tree, head, list(_between_ids(folder, start, tree)))
+    start, whole = base.fork_point(head), repository.tree_of(folder, head) or ""
+    left_out = prepared_files.left_out(task, folder, head, whole)
+    tree = trees.with_entries(folder, whole, left_out)
+    return Changes(start, tree, head, list(_between_ids(folder, start, tree)), _shown(left_out))
+
+
+def tree_to_land(task: Task) -> str:
+    """Only its id."""
+    with snapshots.taken(task, Purpose.READ) as now:
+        return now.with_entries(_left_out(task, "HEAD", now))
+
+
+def stage(task: Task) -> None:
+    """Have the worktree's own index hold the tree to land."""
+    staged = staging.stage_everything(task.folder, Purpose.COMMIT, task.copied_files, {})
+    if prepared_files.of(task).files:
+        trees.stage(task.folder, _left_out(task, "HEAD", replace(staged, tree=staged.write())))
+
+
+def _left_out(task: Task, head: str, now: Snapshot) -> dict[str, Entry]:
+    if now.empty_repositories:
+        raise snapshots.nested_repository(now.empty_repositories[0])
+    return prepared_files.left_out(task, task.folder, head, now.tree, now.index)
+
+
+def _shown(paths: Iterable[str]) -> list[str]:
+    return sorted(map(storable, paths))
+
+
+def _in_worktree(task: Task, head: str, start: str, purpose: Purpose) -> Changes:
+    folder = task.project.folder
+    with snapshots.taken(task, purpose) as now:
+        left_out = _left_out(task, head, now)
+        tree = stored = now.with_entries(left_out)
+        large = []
+        if now.unstored:
+            changed = trees.differences(task.folder, start, tree, now.index)
+            unstored = {path: changed[path] for path in now.unstored.keys() & changed.keys()}
+            large = [_unstored(path, each, now.unstored[path]) for path, each in unstored.items()]
+            trees.stage(task.folder, {path: each.old for path, each in unstored.items()}, now.index)
+            stored = trees.write(task.folder, {"GIT_INDEX_FILE": now.index["GIT_INDEX_FILE"]})
+    files = list(_between_ids(folder, start, stored))
+    if large:
+        files = sorted(files + large, key=lambda file: file.path)
+    return Changes(start, tree, head, files, _shown(left_out))
+
+
+def _unstored(path: str, change: Difference, size: int) -> FileChange:
+    old, new = (
+        _side(storable(path), each.mode, each.object_id) for each in (change.old, change.new)
+    )
+    return FileChange("modified" if change.old else "added", old, new, 0, 0, size)
+
+
+def store_for_reading(task: Task, path: str, blob: str) -> None:
+    """The person asks for a large file's lines, and reading the diff has not stored that file."""
+    folder = task.project.folder
+    if blob and task.worktree_ready and not repository.sizes(folder, [blob]):
+        file = task.folder / path
+        if (
+            is_inside(task.folder, path)
+            and file.is_file()
+            and file.stat().st_size <= CHECKPOINT_FILE_BYTES
+        ):
+            git.run(task.folder, "hash-object", "-w", "--", path)
 
 
 @lru_cache(maxsize=8)
 def _between_ids(folder: Path, old: str, new: str) -> list[FileChange]:
     """An open diff is read again at each event, and mostly the files have not changed."""
     return between(folder, old, new)
-
-
-def _being_merged(task: Task, base: Base) -> str | None:
-    """During a sync, the base's own changes are in the files but not yet in the branch."""
-    incoming = next(iter(snapshots.merging(task)), None)
-    if incoming and not repository.count_commits(
-        task.folder, "--no-merges", incoming, "--not", *base.tips
-    ):
-        return incoming
-    return None
 
 
 def of_turn(turn: Turn) -> Changes:
@@ -125,37 +185,15 @@ def adds_to_history(task: Task, seen: str, head: str) -> bool:
     return bool(git.run(task.project.folder, "rev-list", *unseen, "--not", *tips, "--").text)
 
 
-def require_room(folder: Path, old: str, new: str) -> None:
-    """Git overwrites ignored files without a word, and no checkpoint holds those."""
-    files = between(folder, old, new, "--no-renames")
-    going = {file.path for file in files if not file.new.object_id}
-    in_the_way = [
-        file.path
-        for file in files
-        if not file.old.object_id and file.new.blob and set(_files_at(folder, file.path)) - going
-    ]
-    if in_the_way:
-        message = (
-            "This would overwrite ignored or very large files in the worktree: "
-            f"{listing(in_the_way)}."
-        )
-        raise Refusal("files_in_the_way", f"{message} Move them first.")
-
-
-def _files_at(folder: Path, path: str) -> list[str]:
-    """What is where a file is to go: a file, a folder's files, or a file in a parent's place."""
-    if (folder / path).is_dir() and not (folder / path).is_symlink():
-        inside = (
-            Path(parent, name) for parent, _, names in os.walk(folder / path) for name in names
-        )
-        return [str(each.relative_to(folder)) for each in inside]
-    parents = (each for each in Path(path).parents if (folder / each).is_file())
-    return [path] if os.path.lexists(folder / path) else list(map(str, parents))
-
-
-def between(folder: Path, old: str, new: str, *filters: str) -> list[FileChange]:
+def between(
+    folder: Path, old: str, new: str, *filters: str, within: Sequence[str] = ()
+) -> list[FileChange]:
     options = ("-r", "-z", "--find-renames", "--raw", "--numstat", "--ignore-submodules=none")
-    fields = git.run(folder, "diff-tree", *options, *filters, old, new).fields[::-1]
+    # Git takes a file over the threshold for binary, and so does not load it to count its lines.
+    config = {"core.bigFileThreshold": str(CHECKPOINT_FILE_BYTES)}
+    fields = git.run(
+        folder, "diff-tree", *options, *filters, old, new, "--", *within, config=config
+    ).fields[::-1]
     # First a raw record for each file, then a count record for each, in the same order.
     records = []
     while fields and fields[-1].startswith(":"):

@@ -1,24 +1,24 @@
 """Gives a task its branch and worktree, and proves that they are sound before any use."""
 
-import itertools
 import secrets
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.utils.text import slugify
 
-from orchestrator.core import folders, git, locks, repository
+from orchestrator.core import git, lfs, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.repository import Head
-from projects import inspection
-from projects.models import Project
 from tasks import transcript
 from tasks.models import Role, Task
-from tasks.worktrees import access, bases, remote
-
-BRANCH_FOLDER = "orch"
-_SLUG_LENGTH = 40
+from tasks.worktrees import (
+    access,
+    bases,
+    branch_names,
+    contents,
+    prepared_files,
+    remote,
+)
 
 
 def create(task: Task) -> None:
@@ -57,10 +57,16 @@ def verify(task: Task) -> Head:
 
 
 def git_paths_for_commits(task: Task) -> tuple[Path, ...]:
-    """What `git commit` writes outside the worktree. The base branch is not among it."""
+    """What `git commit` writes outside the worktree, as narrowly as the repository allows."""
     common = repository.common_dir(task.folder)
-    branches = repository.branch_ref(task.branch.partition("/")[0])
-    shared = ("objects", branches, f"logs/{branches}")
+    shared: list[str | Path] = ["objects"]
+    if "lfs" in repository.filters(task.folder):  # even `git status` writes there
+        shared.append(lfs.store(task.folder).parent)
+    if repository.uses_reftable(common):
+        shared.append("reftable")
+    else:
+        branches = repository.branch_ref(task.branch).rpartition("/")[0]
+        shared += [branches, f"logs/{branches}"]
     for name in shared:
         (common / name).mkdir(parents=True, exist_ok=True)  # packing refs removes empty folders
     return (repository.git_dir(task.folder), *(common / name for name in shared))
@@ -70,16 +76,21 @@ def _create(task: Task) -> None:
     project = task.project
     bases.of(task)  # refuses if there is nothing to branch from
     if not task.branch:
-        access.save(task, **free_names(task), base_branch=task.base_branch or project.base_branch)
+        access.save(
+            task,
+            **branch_names.free_names(task),
+            base_branch=task.base_branch or project.base_branch,
+        )
     access.save(task, worktree_ready=False, is_prepared=False)
     discard_unready(task)
     access.save(task, is_scrap=True)
     task.folder.parent.mkdir(parents=True, exist_ok=True)
     ensure_branch(task)
-    with registration_lock(task.project):
-        git.run(project.folder, "worktree", "add", "--no-checkout", task.worktree, task.branch)
-    git.run(task.folder, "reset", "--hard", "--no-recurse-submodules", timeout=git.SLOW_SECONDS)
-    _run_checkout_hook(task)
+    contents.register(project, task.folder, task.branch)
+    prepared_files.begin(task, is_fresh=True)
+    for trouble in contents.fill(project, task.folder):
+        transcript.add(task, Role.NOTICE, trouble)
+    prepared_files.finish(task)
     access.save(task, worktree_ready=True, is_scrap=False, reclaim_note="")
 
 
@@ -114,29 +125,13 @@ def _freshest_base(task: Task) -> str:
     return start
 
 
-def free_names(task: Task) -> dict[str, str]:
-    """Names that nothing else uses: another instance may have a task with this number."""
-    words = slugify(task.title)[: _SLUG_LENGTH + 1]
-    slug = (words.rpartition("-")[0] or words) if len(words) > _SLUG_LENGTH else words
-    parent = settings.HOME.worktrees / f"{task.project_id}-{slugify(task.project.name)[:30]}"
-    taken = repository.branches(task.project.folder)
-    prefix = f"{BRANCH_FOLDER}-tasks/" if BRANCH_FOLDER in taken else f"{BRANCH_FOLDER}/"
-    stem = f"{task.pk}-{slug or 'task'}"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    # A task in the trash, such as this one before it moved, will want its own back.
-    alike = Task.with_trash.filter(project=task.project, branch__startswith=prefix + stem)
-    taken += alike.exclude(pk=task.pk).values_list("branch", flat=True)
-    name = next(n for n in names if prefix + n not in taken and not (parent / n).exists())
-    return {"branch": prefix + name, "worktree": str(parent / name)}
-
-
 def discard_unready(task: Task) -> None:
     """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
     if task.worktree_ready or not task.folder.is_relative_to(settings.HOME.worktrees):
         return
     if not task.is_scrap:
         make_way(task)
-    remove(task.project, task.folder)
+    contents.remove(task.project, task.folder)
     if task.is_scrap:
         access.save(task, is_scrap=False)
 
@@ -158,34 +153,3 @@ def adopt_stray(task: Task) -> None:
     if is_stray(task):
         access.advance_epoch(task)
         access.save(task, worktree_ready=True, reclaim_note="")
-
-
-def remove(project: Project, folder: Path) -> None:
-    """A worktree of ours, with whatever is in it."""
-    folders.remove(folder)
-    # Not `worktree prune`, which would also forget the person's worktrees on unplugged drives.
-    with registration_lock(project):
-        arguments = ("remove", "--force", "--force", str(folder))
-        git.run(project.folder, "worktree", *arguments, accept=git.ANY_STATUS)
-
-
-def _run_checkout_hook(task: Task) -> None:
-    """As `git worktree add` would, had it checked the files out itself."""
-    head = repository.resolve(task.folder, "HEAD") or ""
-    hook = git.run(
-        task.folder,
-        "hook",
-        *("run", "--ignore-missing", "post-checkout", "--", "0" * len(head), head, "1"),
-        config={"core.hooksPath": str(inspection.hooks(task.project))},
-        timeout=git.SLOW_SECONDS,
-        accept=git.ANY_STATUS,
-    )
-    if hook.status:
-        text = f"The repository's post-checkout hook failed.\n{hook.errors[-2000:]}"
-        transcript.add(task, Role.NOTICE, text.strip())
-
-
-def registration_lock(project: Project) -> AbstractContextManager[None]:
-    # Adding a worktree reads all the others, and fails on one that is half registered.
-    busy = "Another task's worktree is still being registered. Try again."
-    return locks.hold(f"worktrees:{project.path}", wait=git.QUICK_SECONDS, busy=busy)

@@ -1,16 +1,16 @@
 """Saves a task's files, untracked ones included, without touching its index or its branch."""
 
 from orchestrator.core import commits, db, repository
+from orchestrator.core.text import storable
 from tasks.models import Checkpoint, Task
 from tasks.worktrees import snapshots
-from tasks.worktrees.snapshots import Snapshot
+from tasks.worktrees.staging import Purpose, Snapshot
 
-MOST_FILE_BYTES = 20 * 2**20
 MOST_PER_TASK = 200
 
 
 def take(task: Task, reason: str) -> Checkpoint:
-    with snapshots.taken(task, MOST_FILE_BYTES) as snapshot:
+    with snapshots.taken(task, Purpose.CHECKPOINT) as snapshot:
         return store(task, snapshot, reason)
 
 
@@ -21,7 +21,8 @@ def store(task: Task, snapshot: Snapshot, reason: str) -> Checkpoint:
     if last and is_alike and snapshots.incoming(task, last.commit) == parents[1:]:
         return last
     commit = commits.bookkeeping(task.folder, snapshot.tree, parents, reason)
-    about = {"tree": snapshot.tree, "head": parents[0], "left_out": snapshot.too_large}
+    left_out = [storable(path) for path in (*snapshot.too_large, *snapshot.empty_repositories)]
+    about = {"tree": snapshot.tree, "head": parents[0], "left_out": left_out}
     return _record(task, commit, reason=reason, **about)
 
 

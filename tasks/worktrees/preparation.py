@@ -1,4 +1,4 @@
-"""Makes a fresh worktree able to run the app: ignored files, submodules and the setup command."""
+"""Makes a fresh worktree able to run the app: ignored files, git hooks and the setup command."""
 
 import hashlib
 import os
@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from agents.tool_use import is_inside
-from orchestrator.core import folders, git, repository
+from orchestrator.core import git
 from orchestrator.core.processes import Owner
 from orchestrator.core.text import listing
 from projects import included_files
@@ -15,21 +15,34 @@ from tasks import transcript
 from tasks.models import Role, Task, Turn
 from tasks.places import Place
 from tasks.planning import dependencies
-from tasks.worktrees import access, setup_command
+from tasks.worktrees import access, inheritance, prepared_files, setup_command
 
 
-def prepare(turn: Turn, owner: Owner) -> None:
+def prepare(turn: Turn, owner: Owner) -> dict[str, str]:
+    """Returns what the agent's environment needs for it."""
     task = turn.task
     Place.of(task).port()
+    environment = _pass_hooks_on(task)
     if task.is_prepared:
-        return
+        return environment
     dependencies.note_missing_work(task)
     _copy_included_files(task)
-    for trouble in fill_submodules(task.project, task.folder):
-        transcript.add(task, Role.NOTICE, trouble)
     if task.project.setup_command:
-        setup_command.run(turn, owner)
+        prepared_files.begin(task)
+        try:
+            setup_command.run(turn, owner)
+        finally:
+            with Owner(owner.home, owner.name).at_work():  # which a Stop has not cancelled
+                prepared_files.finish(task)
     access.save(task, is_prepared=True)
+    return environment
+
+
+def _pass_hooks_on(task: Task) -> dict[str, str]:
+    """Before each turn, since the person may install them at any time, and an agent remove them."""
+    hooks = inheritance.hooks_for(task.project.folder, task.folder)
+    _copy_private_files(task, hooks.to_copy)
+    return hooks.environment
 
 
 def digest(file: Path) -> str:
@@ -46,7 +59,7 @@ def files_to_copy(project: Project, folder: Path) -> tuple[list[str], list[str]]
     ]
     if not wanted:
         return [], []
-    asked = "".join(f"{path}\0" for path in wanted)
+    asked = git.nul_separated(wanted)
     ignored = git.run(folder, "check-ignore", "-z", "--stdin", stdin=asked, accept=(0, 1)).fields
     return ignored, sorted(set(wanted) - set(ignored))
 
@@ -59,39 +72,13 @@ def copy_files(project: Project, folder: Path, paths: list[str]) -> None:
 
 def _copy_included_files(task: Task) -> None:
     paths, exposed = files_to_copy(task.project, task.folder)
-    if digests := {path: digest(task.project.folder / path) for path in paths}:
-        access.save(task, copied_files=task.copied_files | digests)
-    copy_files(task.project, task.folder, paths)
+    _copy_private_files(task, paths)
     if exposed:
         news = "Not copied, because the committed .gitignore does not ignore them:"
         transcript.add(task, Role.NOTICE, f"{news} {listing(exposed)}.")
 
 
-def fill_submodules(project: Project, folder: Path) -> list[str]:
-    """Returns a sentence for each that could not be filled."""
-    if not (folder / ".gitmodules").exists():
-        return []
-    troubles = []
-    query = ("-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    for entry in git.run(folder, "config", *query, accept=git.ANY_STATUS).fields:
-        path = entry.partition("\n")[2]
-        # Git refuses a submodule at a local path, but the person has cloned this one themselves.
-        is_known = (project.folder / path / ".git").exists()
-        update = ("submodule", "update", "--init", "--checkout")
-        try:
-            for options, config in (
-                (update, {"protocol.file.allow": "always"} if is_known else {}),
-                ((*update, "--recursive"), {}),
-            ):
-                git.run(folder, *options, "--", path, config=config, timeout=git.SLOW_SECONDS)
-        except git.GitError as error:
-            # Half filled, it would stand at another commit, and show as a change of the task's.
-            if (folder / path / ".git").is_file() and _is_elsewhere(folder, path):
-                folders.remove(folder / path)
-                (folder / path).mkdir()
-            troubles.append(f"The submodule {path} could not be filled.\n{error.detail[-600:]}")
-    return troubles
-
-
-def _is_elsewhere(folder: Path, path: str) -> bool:
-    return repository.resolve(folder / path, "HEAD") != repository.resolve(folder, f"HEAD:{path}")
+def _copy_private_files(task: Task, paths: list[str]) -> None:
+    if digests := {path: digest(task.project.folder / path) for path in paths}:
+        access.save(task, copied_files=task.copied_files | digests)
+    copy_files(task.project, task.folder, paths)

@@ -10,7 +10,15 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.repository import Head
 from tasks import transcript
 from tasks.models import Role, Task
-from tasks.worktrees import access, bases, checkout, snapshots
+from tasks.worktrees import (
+    access,
+    bases,
+    branch_names,
+    checkout,
+    contents,
+    prepared_files,
+    snapshots,
+)
 
 _LOCK_IS_STALE_SECONDS = 10
 
@@ -33,6 +41,8 @@ def ensure(task: Task) -> None:
         checkout.ensure_branch(task)
     if not (repository.git_dir(task.folder) / "index").exists():
         git.run(task.folder, "read-tree", "HEAD")
+    contents.inherit_anew(task.project, task.folder)
+    prepared_files.finish(task)
     return_to_branch(task, head, only_if_nothing_is_lost=True)
 
 
@@ -49,7 +59,7 @@ def _register_again(task: Task) -> None:
     folder, link = task.project.folder, task.folder / ".git"
     if link.is_dir() or task.folder.is_symlink():
         return  # it has been made a repository of its own, which is not ours to replace
-    with checkout.registration_lock(task.project):
+    with contents.registration_lock(task.project):
         git.run(folder, "worktree", "repair", task.worktree, accept=git.ANY_STATUS)
         if not checkout.is_sound(task):
             checkout.ensure_branch(task)
@@ -84,6 +94,8 @@ def return_to_branch(task: Task, head: Head, *, only_if_nothing_is_lost: bool) -
     if repository.unfinished_operation(folder) or repository.detached_operation_on(
         folder, task.branch
     ):
+        return
+    if head.branch and branch_names.follow_rename(task, head.branch):
         return
     if any(each.branch == task.branch for each in repository.checkouts(folder)):
         if only_if_nothing_is_lost:

@@ -2,7 +2,7 @@
 
 import os
 
-from orchestrator.core import git, repository
+from orchestrator.core import git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.lookup import find
 from orchestrator.core.text import listing
@@ -10,8 +10,8 @@ from tasks import transcript
 from tasks.landing import checks, radar
 from tasks.models import Checkpoint, Role, Task
 from tasks.turns import lifecycle
-from tasks.worktrees import access, bases, changes, checkpoints, repair, snapshots
-from tasks.worktrees.snapshots import Snapshot
+from tasks.worktrees import access, bases, checkpoints, moves, repair, snapshots
+from tasks.worktrees.staging import Purpose, Snapshot
 
 
 def rewind_task(
@@ -43,15 +43,14 @@ def _rewind(checkpoint: Checkpoint, when: str) -> None:
         checks.require_no_operation(task, but="merge")
         incoming = snapshots.incoming(task, checkpoint.commit)
         tree, head = _destination(checkpoint, incoming)
-        with snapshots.taken(task, checkpoints.MOST_FILE_BYTES) as now:
-            changes.require_room(task.folder, now.tree, tree)
+        with snapshots.taken(task, Purpose.CHECKPOINT) as now:
+            moves.require_room(task, now.tree, tree)
             access.advance_epoch(task)
             undo = checkpoints.store(task, now, "Before a rewind")
             news = f"The files were put back {when}."
             # Written first, so that a rewind which is cut short can be undone too.
             transcript.add(task, Role.NOTICE, news, undo=undo, for_agent=True)
-            arguments = ("-m", "-u", now.tree, tree)
-            git.run(task.folder, "read-tree", *arguments, env=now.index, timeout=git.SLOW_SECONDS)
+            moves.replace_files(task, now.tree, tree, now.index)
             _bring_back_ignored(task, now, tree)
         git.run(task.folder, "reset", "--quiet", "--mixed", head, "--")
         if head != "HEAD":
@@ -94,17 +93,18 @@ def _is_restacked_since(checkpoint: Checkpoint) -> bool:
 
 def _bring_back_ignored(task: Task, before: Snapshot, tree: str) -> None:
     """A checkpoint lacks a file that was ignored then, which does not mean that it was absent."""
-    files = changes.between(task.folder, before.tree, tree, "--no-renames", "--diff-filter=D")
-    gone = [file.path for file in files if not os.path.lexists(task.folder / file.path)]
-    asked = "".join(f"{path}\0" for path in gone)
-    options = ("-z", "--stdin")
+    changed = trees.differences(task.folder, before.tree, tree)
+    gone = {
+        path: each.old
+        for path, each in changed.items()
+        if each.old.is_blob and not each.new and not os.path.lexists(task.folder / path)
+    }
+    options = ("--no-index", "-z", "--stdin")
     ignored = git.run(
-        task.folder, "check-ignore", "--no-index", *options, stdin=asked, accept=git.ANY_STATUS
-    ).fields
-    if kept := {*ignored, *(task.copied_files.keys() & gone)}:
-        git.run(task.folder, "read-tree", before.tree, env=before.index)
-        paths = "".join(f"{path}\0" for path in kept)
-        git.run(task.folder, "checkout-index", *options, stdin=paths, env=before.index)
+        task.folder, "check-ignore", *options, stdin=git.nul_separated(gone), accept=git.ANY_STATUS
+    ).paths
+    kept = {*ignored, *(task.copied_files.keys() & gone)}
+    trees.write_files(task.folder, {path: gone[path] for path in kept})
 
 
 def _base_commits_lacking(task: Task, *heads: str) -> list[int]:

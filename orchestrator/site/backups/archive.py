@@ -16,7 +16,7 @@ if TYPE_CHECKING or sys.version_info >= (3, 11, 4):
 else:
     from backports import tarfile  # Debian 12's Python has no extraction filters
 
-FORMAT = 1
+FORMAT = 2
 DATABASE = "orchestrator.sqlite3"
 FOLDERS = ("uploads", "trash")
 _MANIFEST = "manifest.json"
@@ -31,6 +31,14 @@ class SavedRepository:
     object_format: str
     # The commit that holds each task's uncommitted work, by the task's id.
     snapshots: dict[str, str] = field(default_factory=dict)
+    # By the task's id and then by path, the commit that holds the work inside each submodule.
+    submodules: dict[str, dict[str, str]] = field(default_factory=dict)
+    is_reftable: bool = False
+    filters: list[str] = field(default_factory=list)
+
+    @property
+    def large_files(self) -> str:
+        return f"lfs/{self.project}"
 
     @property
     def bundle(self) -> str:

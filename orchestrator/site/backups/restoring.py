@@ -1,7 +1,7 @@
 """Fills an empty data folder from a backup. All is verified first, and no existing ref moves."""
 
 import tempfile
-from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from django.conf import settings
@@ -9,12 +9,12 @@ from django.db import connection
 from django.db.models import Value
 from django.db.models.functions import Replace
 
-from orchestrator.core import db, git, repository
+from orchestrator.core import db, folders, git, repository
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.home import Home
-from orchestrator.site.backups import archive
+from orchestrator.site.backups import archive, repositories, submodule_work
 from orchestrator.site.backups.archive import Manifest, SavedRepository
-from orchestrator.site.backups.saving import BUNDLE_SECONDS
+from orchestrator.site.backups.repositories import Tell, Unbundled
 from orchestrator.site.database import copies, pairing, upgrade
 from orchestrator.site.serving.serve import claim_data_folder
 from projects import inspection
@@ -24,8 +24,8 @@ from tasks import transcript
 from tasks.models import Landing, Role, Task
 from tasks.storage import trashed_files
 from tasks.worktrees import checkout, checkpoints, snapshots
-
-Tell = Callable[[str], None]
+from tasks.worktrees import moves as worktree_moves
+from tasks.worktrees.staging import Purpose
 
 
 def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
@@ -37,8 +37,8 @@ def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
         manifest = archive.unpack(file, content := Path(scratch))
         upgrade.require_known(copies.migrations_in(content / archive.DATABASE), "This archive")
         places = _places(manifest, moves)
-        for each in manifest.repositories:
-            _restore_repository(each, content / each.bundle, places[each.project], tell)
+        for unbundled in _unbundle_all(manifest, content, places):
+            repositories.finish(unbundled, content, tell)
         for name in archive.FOLDERS:
             if (content / name).exists():
                 (content / name).replace(home.path / name)
@@ -48,7 +48,7 @@ def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
         _point_rows_at(places, manifest)
         for each in manifest.repositories:
             for task in Task.objects.filter(project=each.project, pk__in=list(each.snapshots)):
-                _restore_worktree(task, each.snapshots[str(task.pk)], Path(manifest.home), tell)
+                _restore_worktree(task, each, content, Path(manifest.home), tell)
 
 
 def _require_empty() -> None:
@@ -106,28 +106,17 @@ def _require_free_branches(place: Path, old_home: Path) -> None:
             raise Refusal("branch_in_use", message)
 
 
-def _restore_repository(saved: SavedRepository, bundle: Path, place: Path, tell: Tell) -> None:
-    if is_new := not place.exists():
-        place.mkdir(parents=True)
-        git.run(place, "init", "-b", saved.base_branch, f"--object-format={saved.object_format}")
-    listed = git.run(place, "bundle", "unbundle", str(bundle), timeout=BUNDLE_SECONDS).text
-    present = git.run(place, "for-each-ref", "--format=%(refname) %(objectname)").text
-    tips = dict(map(str.split, present.splitlines()))
-    commands = []
-    for commit, ref in map(str.split, listed.splitlines()):
-        if ref not in tips:
-            commands.append(f"create {ref} {commit}\n")
-        elif not repository.is_ancestor(place, commit, tips[ref]):
-            aside = f"refs/orchestrator/restored/{commit}"
-            tell(f"{ref} in {place} was left as it is. The backup's is at {aside}.")
-            commands += [] if aside in tips else [f"create {aside} {commit}\n"]
-            tips[aside] = commit
-    git.run(place, "update-ref", "--stdin", stdin="".join(commands))
-    if saved.marker:
-        (repository.common_dir(place) / marker.FILE).write_text(saved.marker)
-    if is_new and repository.branch_tip(place, saved.base_branch):
-        git.run(place, "reset", "--hard", timeout=git.SLOW_SECONDS)
-        tell(f"{place} was made from the backup. It has no remote.")
+def _unbundle_all(manifest: Manifest, content: Path, places: dict[int, Path]) -> list[Unbundled]:
+    """If one is not whole, the repositories that were made for the others go again."""
+    found = []
+    with ExitStack() as made:
+        for saved in manifest.repositories:
+            if is_new := not (place := places[saved.project]).exists():
+                made.callback(folders.remove, place)
+                repositories.create(saved, place)
+            found.append(repositories.unbundle(saved, content, place, is_new=is_new))
+        made.pop_all()
+    return found
 
 
 def _point_rows_at(places: dict[int, Path], manifest: Manifest) -> None:
@@ -146,19 +135,56 @@ def _point_rows_at(places: dict[int, Path], manifest: Manifest) -> None:
         Landing.objects.update(checkout="")
 
 
-def _restore_worktree(task: Task, snapshot: str, old_home: Path, tell: Tell) -> None:
-    folder = task.project.folder
+def _restore_worktree(
+    task: Task, saved: SavedRepository, content: Path, old_home: Path, tell: Tell
+) -> None:
+    folder, snapshot = task.project.folder, saved.snapshots[str(task.pk)]
     old = old_home / task.folder.relative_to(settings.HOME.path)
     if not old.exists():
         git.run(folder, "worktree", "remove", "--force", str(old), accept=git.ANY_STATUS)
+    backup = checkpoints.adopt(task, snapshot, "Backup")
     try:
-        if repository.branch_tip(folder, task.branch) != repository.resolve(folder, f"{snapshot}^"):
-            raise Refusal("branch_moved", f"{task.branch} stands at another commit here.")
+        _require_filters(saved, task, snapshot)
         checkout.create(task)
-        git.run(task.folder, "read-tree", "-u", "--reset", snapshot, timeout=git.SLOW_SECONDS)
-        git.run(task.folder, "reset", "--quiet", timeout=git.SLOW_SECONDS)
-        snapshots.resume_merge(task, snapshots.incoming(task, snapshot))
+        _bring_files_back(task, snapshot, backup.head)
+        troubles = submodule_work.restore(
+            task, saved.submodules.get(str(task.pk), {}), content / "bundles"
+        )
     except Refusal as refusal:
-        news = f"{refusal.message} The files from the backup are in commit {snapshot}."
-        transcript.add(task, Role.NOTICE, news, undo=checkpoints.adopt(task, snapshot, "Backup"))
-        tell(f"“{task}” has no worktree yet. {news}")
+        news = f"{refusal.message} Undo brings back the files from the backup, commit {snapshot}."
+        transcript.add(task, Role.NOTICE, news, undo=backup)
+        tell(f"“{task}” lacks its uncommitted work for now. {news}")
+    else:
+        for trouble in troubles:
+            transcript.add(task, Role.NOTICE, trouble)
+            tell(f"“{task}”: {trouble}")
+
+
+def _require_filters(saved: SavedRepository, task: Task, snapshot: str) -> None:
+    """Without its filter, a file would be written as it is stored, and later be filtered twice."""
+    folder = task.project.folder
+    for name in sorted(set(saved.filters) - set(repository.filters(folder))):
+        asked = (
+            "--quiet",
+            "--fixed-strings",
+            "-e",
+            f"filter={name}",
+            snapshot,
+            "--",
+            "*.gitattributes",
+        )
+        if not git.run(folder, "grep", *asked, accept=(0, 1)).status:
+            raise Refusal("no_filter", f"Set up or unlock {name} in {folder} first.")
+
+
+def _bring_files_back(task: Task, snapshot: str, head: str) -> None:
+    folder, tree = task.folder, snapshot
+    if has_moved := repository.resolve(folder, "HEAD") != head:  # during the backup, or since
+        tree, conflicts = repository.merged_tree(folder, "HEAD", snapshot)
+        if conflicts:
+            raise Refusal("branch_moved", f"{task.branch} has other changes to the same files.")
+    with snapshots.taken(task, Purpose.COMMIT) as now:
+        worktree_moves.replace_files(task, now.tree, tree, now.index)
+    git.run(folder, "reset", "--quiet", timeout=git.SLOW_SECONDS)
+    if not has_moved:
+        snapshots.resume_merge(task, snapshots.incoming(task, snapshot))

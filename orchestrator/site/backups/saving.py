@@ -1,5 +1,6 @@
 """Writes a backup while all else goes on. The database goes first, so git has what it names."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -9,15 +10,16 @@ from pathlib import Path
 
 from django.conf import settings
 
-from orchestrator.core import commits, git, repository
+from orchestrator.core import commits, folders, git, lfs, repository
 from orchestrator.core.errors import Refusal
-from orchestrator.site.backups import archive
+from orchestrator.site.backups import archive, submodule_work
 from orchestrator.site.backups.archive import Manifest, SavedRepository
 from orchestrator.site.database import copies
 from projects.models import Project
 from reviews.capture import marker
 from tasks.models import Task
 from tasks.worktrees import checkout, snapshots
+from tasks.worktrees.staging import Purpose
 
 BUNDLE_SECONDS = 3600
 _SNAPSHOT_TRIES = 3
@@ -35,7 +37,7 @@ def save(file: Path, warn: Warn) -> None:
             _save_database(folder / archive.DATABASE)
             for name in archive.FOLDERS:
                 if (source := settings.HOME.path / name).exists():
-                    shutil.copytree(source, folder / name, symlinks=True)
+                    _copy(source, folder / name, warn)
             saved = [_save_repository(each, folder, warn) for each in Project.with_trash.all()]
             packed.touch(mode=0o600)
             archive.pack(
@@ -44,6 +46,18 @@ def save(file: Path, warn: Warn) -> None:
             packed.replace(file)
     except (OSError, sqlite3.Error) as error:
         raise Refusal("backup_failed", f"No backup was written: {error}") from error
+
+
+def _copy(source: Path, destination: Path, warn: Warn) -> None:
+    """One file that cannot be read, or that goes meanwhile, must not cost the whole backup."""
+    try:
+        folders.copy(source, destination)
+    except shutil.Error as error:
+        for file, _, cause in error.args[0]:
+            if os.access(file, os.R_OK):
+                raise  # the fault is at the other end, such as a full disk
+            if os.path.lexists(file):
+                warn(f"{file} is left out: {cause}")
 
 
 def _save_database(file: Path) -> None:
@@ -65,18 +79,24 @@ def _save_repository(project: Project, folder: Path, warn: Warn) -> SavedReposit
         project.base_branch,
         mark.read_text() if mark.exists() else "",
         git.run(source, "rev-parse", "--show-object-format").text,
+        is_reftable=repository.uses_reftable(repository.common_dir(source)),
+        filters=repository.filters(source),
     )
     tasks = Task.with_trash.filter(project=project).exclude(branch="")
     for task in tasks.filter(worktree_ready=True, trashed_at=None):
         if commit := _snapshot(task, warn):
             saved.snapshots[str(task.pk)] = commit
+            saved.submodules[str(task.pk)] = submodule_work.save(task, folder / "bundles", warn)
     names = {project.base_branch}.union(*tasks.values_list("branch", "base_branch"))
     ours = git.run(source, "for-each-ref", "--format=%(refname)", "refs/orchestrator/").text.split()
+    ours = [ref for ref in ours if not ref.startswith("refs/orchestrator/watches/")]
     branches = map(repository.branch_ref, names.intersection(repository.branches(source)))
     if not (refs := "".join(f"{ref}\n" for ref in [*ours, *branches])):
         return None
     options = ("--quiet", str(folder / saved.bundle), "--ignore-missing", "--stdin")
     git.run(source, "bundle", "create", *options, stdin=refs, timeout=BUNDLE_SECONDS)
+    if (large_files := lfs.store(source)).is_dir():
+        _copy(large_files, folder / saved.large_files, warn)
     return saved
 
 
@@ -86,7 +106,8 @@ def _snapshot(task: Task, warn: Warn) -> str | None:
         try:
             checkout.verify(task)
             parents = snapshots.parents(task)
-            commit = commits.bookkeeping(task.folder, snapshots.tree(task), parents, "Backup")
+            with snapshots.taken(task, Purpose.COMMIT) as now:
+                commit = commits.bookkeeping(task.folder, now.tree, parents, "Backup")
             snapshots.keep(task, "backup", commit)
             return commit
         except Refusal as refusal:

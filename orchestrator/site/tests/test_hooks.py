@@ -3,7 +3,8 @@ from tasks import hooks
 
 EXPECTED = {
     "ATTENTION": (
-        "open_cards pending_reviews failed_landings queued_chains failed_turns lost_workers "
+        "open_cards pending_reviews failed_landings queued_chains unfinished_cleanups "
+        "failed_turns shared_changes lost_workers "
         "failing_checks new_agent_edits unseen_work chain_items"
     ),
     "WAITS": (

@@ -11,7 +11,7 @@ from django.urls import get_resolver
 
 from orchestrator.site.serving import in_flight, lifeline
 from reviews import merging
-from tasks.landing import merge
+from tasks.landing import settling
 
 
 class Command(BaseCommand):
@@ -31,7 +31,7 @@ class Command(BaseCommand):
 
         get_resolver().check()  # loads the views now, and not during the first request
         lifeline.begin("web")
-        merge.settle_interrupted()
+        settling.settle_interrupted()
         merging.settle_interrupted()
         listener = socket.socket(fileno=descriptor)
         listener.setblocking(False)

@@ -15,7 +15,7 @@ from orchestrator.site.serving import background, extra_worker, first_steps, lif
 from projects import cloning
 from tasks.diffs import second_opinions
 from tasks.jobs import sweep_at_start
-from tasks.landing import merge
+from tasks.landing import settling
 from tasks.memory import writeups
 
 
@@ -44,7 +44,7 @@ def _do_everything() -> None:
         sweep_at_start()
         writeups.recover()
         second_opinions.recover()
-        merge.settle_interrupted()
+        settling.settle_interrupted()
         with background.watching():
             lifeline.report_ready()
             jobs.consume()

@@ -1,0 +1,53 @@
+"""A worktree's submodules are clones of its own, so the repository's bundle lacks their work."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from orchestrator.core import commits, git, repository
+from orchestrator.core.errors import Refusal
+from tasks.models import Task
+from tasks.worktrees import staging, submodules
+from tasks.worktrees.staging import Purpose
+
+_REF = "refs/orchestrator/backup"
+
+
+def save(task: Task, bundles: Path, warn: Callable[[str], None]) -> dict[str, str]:
+    """Bundle what no remote has. Returns, by path, a commit of each one's files on its HEAD."""
+    saved = {}
+    for path in submodules.filled(task.folder):
+        clone = task.folder / path
+        try:
+            if not repository.status(clone) and not submodules.has_own_commits(clone, "HEAD"):
+                continue
+            with staging.snapshot(clone, Purpose.COMMIT) as now:
+                commit = commits.bookkeeping(clone, now.tree, ["HEAD"], "Backup")
+            git.run(clone, "update-ref", _REF, commit)
+            try:
+                own = (_REF, "--not", "--remotes", "--tags")
+                file = str(bundles / f"{commit}.bundle")
+                git.run(clone, "bundle", "create", "--quiet", file, *own, timeout=git.SLOW_SECONDS)
+            finally:
+                git.run(clone, "update-ref", "-d", _REF)
+            saved[path] = commit
+        except Refusal as refusal:
+            warn(f"The work of “{task}” inside its submodule {path} is left out. {refusal.message}")
+    return saved
+
+
+def restore(task: Task, saved: Mapping[str, str], bundles: Path) -> list[str]:
+    """Returns a sentence for each that could not be put back. Its bundle is then kept."""
+    troubles = []
+    for path, commit in saved.items():
+        clone, file = task.folder / path, bundles / f"{commit}.bundle"
+        try:
+            if not submodules.commit_of(clone):
+                submodules.clone_only(task.folder, task.project.folder, path)
+            git.run(clone, "bundle", "unbundle", str(file), timeout=git.SLOW_SECONDS)
+            git.run(clone, "checkout", "--quiet", "--detach", commit, timeout=git.SLOW_SECONDS)
+            git.run(clone, "reset", "--quiet", f"{commit}^", timeout=git.SLOW_SECONDS)
+        except Refusal as refusal:
+            kept = task.folder.with_name(f"{task.folder.name}-{commit[:8]}.bundle")
+            kept.write_bytes(file.read_bytes())
+            troubles.append(f"The work inside the submodule {path} is in {kept}. {refusal.message}")
+    return troubles

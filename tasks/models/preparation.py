@@ -1,0 +1,23 @@
+from django.db import models
+
+
+class Preparation(models.Model):
+    """What checking out and setting up a task's worktree has changed, which is not its work."""
+
+    task = models.OneToOneField(
+        "tasks.Task", primary_key=True, on_delete=models.CASCADE, related_name="+"
+    )
+    files = models.JSONField(
+        default=dict, blank=True, help_text="By path, each mode and object id that it has left."
+    )
+    repositories = models.JSONField(
+        default=dict, blank=True, help_text="By path, a digest of the edits that it left inside."
+    )
+    started_from = models.CharField(
+        max_length=64,
+        blank=True,
+        help_text="The files' tree before it, until it has been recorded.",
+    )
+
+    def __str__(self) -> str:
+        return f"Preparation of task {self.task_id}"

@@ -1,0 +1,82 @@
+"""Gives a worktree what the person's checkout has and git does not pass on: keys and hooks."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from agents.tool_use import is_inside
+from orchestrator.core import git, git_hooks, repository, trees
+
+_MOST_FILES = 200
+# What git itself keeps in its folder, and the stores that find their own way to the shared one.
+_GITS_OWN = re.compile(
+    r"[A-Z_]+(\..*)?|.*\.lock|(gc|sharedindex|config)\..*|(rebase-|fsmonitor|orchestrator).*|"
+    r"annex|branches|commondir|config|description|gitdir|hooks|index|info|lfs|locked|logs|modules|"
+    r"objects|packed-refs|refs|reftable|remotes|rr-cache|sequencer|shallow|svn|worktrees"
+)
+
+
+def link_filter_state(original: Path, folder: Path) -> bool:
+    """A filter such as git-crypt seeks its key in each worktree's git folder. True if any is new.
+
+    Each file is linked on its own. So no key is copied into the trash or a backup, and a tool that
+    deletes the key in a worktree deletes only the link.
+    """
+    source, own = repository.git_dir(original), repository.git_dir(folder)
+    tops = [each for each in source.iterdir() if not _GITS_OWN.fullmatch(each.name)]
+    files = (each for top in tops for each in islice((top, *top.rglob("*")), _MOST_FILES))
+    links = {own / each.relative_to(source): each for each in files if each.is_file()}
+    missing = {link: target for link, target in links.items() if not link.exists()}
+    if not missing or not set(repository.filters(original)) - {"lfs"}:
+        return False
+    for link, target in missing.items():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)  # one that points to where the repository used to be
+        link.symlink_to(target)
+    return True
+
+
+@dataclass(frozen=True)
+class HookNeeds:
+    to_copy: list[str] = field(default_factory=list)
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+def hooks_for(original: Path, folder: Path) -> HookNeeds:
+    """What it takes for commits made in the worktree to run the repository's hooks.
+
+    Git looks for a relative core.hooksPath in each worktree. Husky's is generated and ignored, so a
+    new worktree lacks it, and git would run no hook without a word.
+    """
+    hooks = git_hooks.of(original)
+    named = os.path.normpath(hooks.named_folder)
+    if not hooks.events or not hooks.named_folder or Path(named).is_absolute():
+        return HookNeeds()
+    if named.split("/")[0] not in (".", "..", ".git"):
+        untracked = git.run(
+            original, "ls-files", "-z", "--others", "--", trees.literal(named)
+        ).fields
+        lacking = [
+            path
+            for path in untracked[:_MOST_FILES]
+            if (original / path).is_file()
+            and not os.path.lexists(folder / path)
+            and is_inside(folder, path)
+        ]
+        if lacking or (folder / named).is_dir():
+            return HookNeeds(to_copy=lacking)
+    return HookNeeds(environment=_point_at(folder, original / named))
+
+
+def _point_at(folder: Path, hooks: Path) -> dict[str, str]:
+    """For this worktree alone, and not for a repository that the project's tests make."""
+    own = repository.git_dir(folder)
+    file = own / "orchestrator-hooks"
+    git.run(folder, "config", f"--file={file}", "core.hooksPath", str(hooks))
+    setting = (f"includeIf.gitdir:{own}.path", str(file))
+    quoted = "=".join("'" + each.replace("'", r"'\''") + "'" for each in setting)
+    return {
+        "GIT_CONFIG_PARAMETERS": f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} {quoted}".strip()
+    }

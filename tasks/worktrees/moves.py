@@ -1,0 +1,108 @@
+"""Takes a task's files from one tree to another, for a sync, a rewind, a restack or a restore."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from orchestrator.core import git, repository, trees
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import listing
+from orchestrator.core.trees import Env
+from tasks import transcript
+from tasks.models import Role, Task
+from tasks.worktrees import contents, prepared_files, snapshots, submodules
+from tasks.worktrees.contents import Outcome
+from tasks.worktrees.staging import Purpose
+
+
+def require_room(task: Task, old: str, new: str) -> None:
+    """Git overwrites ignored files without a word, and no checkpoint holds those."""
+    if (found := trees.overwritten(task.folder, old, new)) and (
+        found := sorted(set(found) - _overlapping(found, _not_its_own(task)))
+    ):
+        message = (
+            f"This would overwrite ignored or very large files in the worktree: {listing(found)}."
+        )
+        raise Refusal("files_in_the_way", f"{message} Move them first.")
+
+
+def replace_files(task: Task, old: str, new: str, index: Env | None = None) -> None:
+    """The index must hold `old`, or already `new`, as after a crash. HEAD stays where it is."""
+    with moving(task, old, new, index):
+        options = ("-m", "-u", "--no-recurse-submodules", old, new)
+        git.run(task.folder, "read-tree", *options, env=index, timeout=git.SLOW_SECONDS)
+
+
+@contextmanager
+def moving(task: Task, old: str, new: str, index: Env | None = None) -> Iterator[None]:
+    """Around any git command that takes the worktree from `old` to `new`."""
+    changed, outcome = trees.differences(task.folder, old, new), Outcome()
+    try:
+        with (
+            contents.following(task.project, task.folder, changed, outcome, index),
+            _set_aside(task.folder, _overlapping(_not_its_own(task), changed)),
+        ):
+            yield
+    finally:
+        _record(task, outcome)
+
+
+def follow_agents_move(task: Task, old_head: str, head: str) -> None:
+    """The agent's own merge or rebase leaves submodules behind, which would read as its change."""
+    if old_head == head or not (task.folder / ".gitmodules").exists():
+        return
+    behind = {
+        path: change
+        for path, change in trees.differences(task.folder, old_head, head).items()
+        if (change.old.is_submodule or change.new.is_submodule)
+        and submodules.commit_of(task.folder / path) in (None, change.old.object_id)
+    }
+    contents.follow_submodules(task.project, task.folder, behind, outcome := Outcome())
+    _record(task, outcome)
+
+
+def _record(task: Task, outcome: Outcome) -> None:
+    if outcome.lagging:
+        prepared_files.record(task, outcome.lagging)
+    for trouble in outcome.troubles:
+        transcript.add(task, Role.NOTICE, trouble, for_agent=True)
+
+
+def _not_its_own(task: Task) -> set[str]:
+    """The files that git takes for edited, though the task has not changed them."""
+    with snapshots.taken(task, Purpose.READ) as now:
+        head = repository.resolve(task.folder, "HEAD") or ""
+        left_out = prepared_files.left_out(task, task.folder, head, now.tree, now.index)
+    return {*now.unaltered, *left_out}
+
+
+def _overlapping(paths: Collection[str], others: Collection[str]) -> set[str]:
+    """Those of `paths` that are among `others`, or above or below one of them."""
+    above = {str(parent) for other in others for parent in Path(other).parents}
+    return {
+        path
+        for path in paths
+        if path in others
+        or path in above
+        or any(str(each) in others for each in Path(path).parents)
+    }
+
+
+@contextmanager
+def _set_aside(folder: Path, paths: Collection[str]) -> Iterator[None]:
+    """Git refuses to overwrite an edited file, but not a missing one. A failure puts them back."""
+    files = [each for path in paths if (each := folder / path).is_symlink() or each.is_file()]
+    if not files:
+        yield
+        return
+    with tempfile.TemporaryDirectory(dir=folder.parent) as aside:
+        places = {file: file.rename(Path(aside, str(number))) for number, file in enumerate(files)}
+        try:
+            yield
+        except Exception:
+            for file, place in places.items():
+                if not os.path.lexists(file) and file.parent.is_dir():
+                    place.rename(file)
+            raise
