@@ -1,6 +1,5 @@
 """A tool call in the one form that every driver reports and the transcript shows."""
 
-import difflib
 import json
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.core import patches
+from orchestrator.core.budgets import helpers
 from orchestrator.core.text import first_line
 
 PEEK_LENGTH = 160
 OUTSIDE_THE_WORKTREE = "This edits a file outside the task’s worktree."
+_QUICK_LINES = 150  # comparing more can take time by the cube of their number
+_COMPARE_SECONDS = 0.5
 
 
 class ToolKind(StrEnum):
@@ -51,10 +53,10 @@ def other(name: str, arguments: Any) -> ToolUse:
 def diff_between(old: str, new: str) -> str:
     if not old:
         return patches.whole_file(new, "+")
-    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
-    return "".join(
-        f"{line}\n" for line in list(difflib.unified_diff(before, after, lineterm=""))[2:]
-    )
+    if max(old.count("\n"), new.count("\n")) <= _QUICK_LINES:
+        return patches.between(old, new)
+    hunks = helpers.run(patches.between, old, new, _COMPARE_SECONDS)
+    return patches.whole_file(old, "-") + patches.whole_file(new, "+") if hunks is None else hunks
 
 
 def is_inside(directory: Path, path: str) -> bool:

@@ -4,7 +4,7 @@ import os
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import psutil
 from playwright.sync_api import Browser, BrowserContext, sync_playwright
 
 from tests.support import chromium
+from tests.support.waiting import command_line
 
 RUNS = 7
 
@@ -58,13 +59,22 @@ class Stage:
             yield context
 
     def processes(self) -> list[psutil.Process]:
-        return [
-            psutil.Process(self.instance.process.pid),
-            *map(self.instance.child, ("web", "worker")),
+        """Our own, which leaves out agents and git."""
+        children = [self.instance.child(name) for name in ("web", "worker")]
+        helpers = [
+            each
+            for child in children
+            for each in child.children()
+            if "helper_main.py" in " ".join(command_line(each))
         ]
+        return [psutil.Process(self.instance.process.pid), *children, *helpers]
 
     def megabytes(self) -> float:
-        return sum(each.memory_info().rss for each in self.processes()) / 1e6
+        total = 0
+        for each in self.processes():
+            with suppress(psutil.NoSuchProcess):  # a helper ends when it is idle
+                total += each.memory_info().rss
+        return total / 1e6
 
 
 @contextmanager

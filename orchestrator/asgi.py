@@ -9,7 +9,7 @@ from servestatic import ServeStaticASGI
 
 django_application = get_asgi_application()
 
-from orchestrator.core import gate, responses  # noqa: E402
+from orchestrator.core import allocator, gate, responses  # noqa: E402
 from orchestrator.site import assets  # noqa: E402
 from orchestrator.site.serving import in_flight  # noqa: E402
 from orchestrator.site.streams import routing  # noqa: E402
@@ -18,6 +18,7 @@ from services import hostnames  # noqa: E402
 from services.log_consumer import LogConsumer  # noqa: E402
 from terminal.consumer import TerminalConsumer  # noqa: E402
 
+allocator.return_large_blocks()
 stream_application = gate.guard(StreamConsumer.as_asgi())
 SOCKETS = {
     "/terminal": gate.guard(TerminalConsumer.as_asgi()),

@@ -73,6 +73,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "orchestrator.core.middleware.RefusalMiddleware",
+    "orchestrator.core.middleware.rendering_budget",
     "orchestrator.site.middleware.event_cursor",
 ]
 

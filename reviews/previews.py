@@ -1,17 +1,17 @@
 """Reads a pinned artifact. Nothing here looks at the task's branch or worktree."""
 
-import tempfile
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from orchestrator.core import commits, git
+from orchestrator.core import commits, git, repository
 from reviews.models import Artifact
 from tasks.worktrees import changes
 from tasks.worktrees.changes import Changes, FileChange, Side
 
 MOST_BYTES = 2 * 2**20
 MOST_PATHS = 1000
+_MOST_COMPARED_BYTES = 32 * 2**20  # git takes a larger file for a binary one, and does not load it
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,27 @@ def read(folder: Path, artifact: Artifact) -> Preview:
     files = changes.between(folder, artifact.base, artifact.head)
     shown, limit = files[:MOST_PATHS], "path_limit" if files[MOST_PATHS:] else ""
     paths = {f":(literal){side.path}" for file in shown for side in (file.old, file.new)}
-    with tempfile.NamedTemporaryFile() as patch:
-        options = ("-p", "--find-renames", f"--output={patch.name}", artifact.base, artifact.head)
-        git.run(folder, "diff-tree", *options, "--", *(paths if limit else ()))
-        text = patch.read(MOST_BYTES + 1)
-    if len(text) > MOST_BYTES:
-        text, limit = text[: text.rfind(b"\n", 0, MOST_BYTES) + 1], "size_limit"
+    patch = git.run(
+        folder,
+        *("diff-tree", "-p", "--find-renames", artifact.base, artifact.head),
+        *("--", *(paths if limit else ())),
+        config={"core.bigFileThreshold": str(_MOST_COMPARED_BYTES)},
+        most_bytes=MOST_BYTES,
+    )
+    text = patch.data[: patch.data.rfind(b"\n") + 1] if patch.is_cut else patch.data
+    if patch.is_cut or _has_uncompared_text(folder, shown):
+        limit = "size_limit"
     return Preview(shown, text.decode(errors="replace"), limit)
+
+
+def _has_uncompared_text(folder: Path, files: list[FileChange]) -> bool:
+    changed = (file for file in files if file.old.blob != file.new.blob)
+    blobs = [side.blob for file in changed for side in (file.old, file.new) if side.blob]
+    return any(
+        b"\0" not in git.run(folder, "cat-file", "blob", blob, most_bytes=8000).data
+        for blob, size in repository.sizes(folder, blobs).items()
+        if size > _MOST_COMPARED_BYTES
+    )
 
 
 def listed(folder: Path, artifact: Artifact, since: Artifact | None = None) -> Changes:

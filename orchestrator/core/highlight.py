@@ -1,17 +1,22 @@
-"""Source code as lines of safe, coloured HTML."""
+"""Source code as lines of safe, coloured HTML.
+
+A lexer can take minutes over a few lines, so `lex` and `lines` are for helper processes only.
+"""
 
 from bisect import bisect
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
+from html import escape
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from django.utils.html import escape
-from django.utils.safestring import SafeString
 from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.util import ClassNotFound
+
+from orchestrator.core.budgets.timer import OutOfTime, time_limit
 
 Runs = list[tuple[str, str]]  # one line, as pieces of text and their CSS classes
 
@@ -63,14 +68,17 @@ def for_path(path: str) -> Lexer | None:
 def lex(code: str, lexer: Lexer | None) -> list[Runs]:
     """One entry for each line of `code`, split as git splits: at line feeds only."""
     plain = code.split("\n")
-    if lexer is None or len(code) > MOST_CHARACTERS or max(map(len, plain)) > LONGEST_LINE:
+    if lexer is None or _is_too_large(code):
         return [[("", line)] for line in plain]
     rows: list[Runs] = [[]]
     for _, kind, value in lexer.get_tokens_unprocessed(code + "\n"):
         for index, piece in enumerate(value.split("\n")):
             if index:
                 rows.append([])
-            rows[-1].append((_class_of(kind), piece))
+            row, name = rows[-1], _class_of(kind)
+            if row and row[-1][0] == name == "":  # most pieces have no colour
+                piece = row.pop()[1] + piece
+            row.append((name, piece))
     rows += [[]] * (len(plain) - len(rows))
     # A reviewer must see the very text, even if a lexer drops or adds some.
     return [
@@ -79,22 +87,37 @@ def lex(code: str, lexer: Lexer | None) -> list[Runs]:
     ]
 
 
-def paint(runs: Runs, marks: Sequence[tuple[int, int]] = ()) -> SafeString:
+def lex_files(path: str, codes: Sequence[str], seconds: float) -> list[Sequence[Runs]]:
+    """The lines of each version of a file, or none for one that is to be shown plain."""
+    found: list[Sequence[Runs]] = [() for _ in codes]
+    with suppress(OutOfTime), time_limit(seconds):
+        lexer = for_path(path)
+        for index, code in enumerate(codes):
+            if lexer and code and not _is_too_large(code):
+                found[index] = lex(code, lexer)
+    return found
+
+
+def _is_too_large(code: str) -> bool:
+    return len(code) > MOST_CHARACTERS or max(map(len, code.split("\n"))) > LONGEST_LINE
+
+
+def paint(runs: Runs, marks: Sequence[tuple[int, int]] = ()) -> str:
     """`marks` are spans of the line, by character, to stand out."""
     edges, html, at = sorted(edge for span in marks for edge in span), [], 0
     for name, piece in runs:
         cuts = [at, *(edge for edge in edges if at < edge < at + len(piece)), at + len(piece)]
         for start, end in pairwise(cuts):
-            part = str(escape(piece[start - at : end - at]))
+            part = escape(piece[start - at : end - at])
             is_marked = part and bisect(edges, start) % 2
             part = part.translate(_SIGNS) if is_marked else part
             part = f'<span class="{name}">{part}</span>' if name and part else part
             html.append(f"<mark>{part}</mark>" if is_marked else part)
         at += len(piece)
-    return SafeString("".join(html))
+    return "".join(html)
 
 
-def lines(code: str, lexer: Lexer | None) -> list[SafeString]:
+def lines(code: str, lexer: Lexer | None) -> list[str]:
     return [paint(runs) for runs in lex(code, lexer)]
 
 

@@ -3,7 +3,9 @@ import re
 
 # Our own tokens, the agents' API keys, GitHub's tokens, a JWT, and a password in a URL.
 _SECRET = re.compile(
-    r"\b(?:orch_|sk-|gh[pousr]_|github_pat_)[\w-]{20,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+|(?<=://)[^/\s@]+(?=@)"
+    r"\b(?:orch_|sk-|gh[pousr]_|github_pat_)[\w-]{20,}"
+    r"|(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]+"
+    r"|(?<=://)[^/\s@]+(?=@)"
 )
 
 

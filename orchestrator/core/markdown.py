@@ -1,45 +1,43 @@
-"""Markdown as safe HTML: markup in the source stays text, and no image is loaded."""
+"""Markdown as safe HTML, or as plain text where formatting it would cost too much."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+import hashlib
+import sys
 
-import nh3
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
-from orchestrator.core import highlight
+from orchestrator.core import markdown_html
+from orchestrator.core.budgets import helpers
+from orchestrator.core.budgets.cache import SizedCache
+from orchestrator.core.text import clip
 
+MOST_CHARACTERS = 2**20  # as many as a reviewed document can have
+_LEAST_SECONDS, _MOST_SECONDS = 0.4, 1.5
+_CHARACTERS_PER_SECOND = 100_000
+_ENTRY_BYTES = 1000  # what an entry of the cache counts for, besides its HTML
 
-def _code_block(code: str, language: str, _attributes: str) -> str:
-    lines = highlight.lines(code.removesuffix("\n"), highlight.for_language(language))
-    return '<pre class="code" tabindex="0"><code>' + "\n".join(lines) + "</code></pre>"
-
-
-def _image_as_link(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    image = tokens[index]
-    return format_html('<a href="{}">{}</a>', image.attrs["src"], image.content or "image")
+_rendered = SizedCache[str](4 * 2**20, lambda html: _ENTRY_BYTES + sys.getsizeof(html))
 
 
-_parser = MarkdownIt("js-default", {"breaks": True, "highlight": _code_block})
-_parser.add_render_rule("image", _image_as_link)
-_cleaner = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS - {"img"},
-    attributes={
-        "a": {"href", "title"},
-        "ol": {"start"},
-        "pre": {"class", "tabindex"},
-        "span": {"class"},
-    },
-    url_schemes={"http", "https", "mailto"},
-    # A relative link names one of the repository's files, but would point at one of our pages.
-    url_relative="deny",
-    set_tag_attribute_values={"a": {"target": "_blank"}},
-)
-
-
-@lru_cache(maxsize=256)
 def render(source: str) -> SafeString:
-    return SafeString(_cleaner.clean(_parser.render(source)))
+    if not source:
+        return SafeString("")
+    html = _formatted(str(source)) if len(source) <= MOST_CHARACTERS else ""
+    if html:
+        return SafeString(html)
+    return format_html(
+        '<p class="hint">{}</p><div class="as-typed">{}</div>',
+        "This is too large or too complex to format, so it is shown as plain text.",
+        clip(source, MOST_CHARACTERS),
+    )
+
+
+def _formatted(source: str) -> str:
+    """Empty if it is past the budget."""
+    wanted = min(_LEAST_SECONDS + len(source) / _CHARACTERS_PER_SECOND, _MOST_SECONDS)
+    with helpers.granted(wanted) as seconds:
+        return _rendered.get(
+            hashlib.sha256(source.encode(errors="replace")).digest(),
+            lambda: helpers.run(markdown_html.convert, source, seconds) or "",
+            keep=seconds == wanted,  # with more time, the result might be better
+        )

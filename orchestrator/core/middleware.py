@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from orchestrator.core import own_name, responses
+from orchestrator.core.budgets import helpers
 from orchestrator.core.errors import DiskFull, Refusal
 from orchestrator.core.gate import check, uses_token
 
@@ -45,6 +46,14 @@ def gate(get_response: Handler) -> Handler:
             # Unlike a cookie, a token is never sent unasked, so it cannot be forged with.
             request.csrf_processing_done = True  # type: ignore[attr-defined]
         return get_response(request)
+
+    return middleware
+
+
+def rendering_budget(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        with helpers.shared_budget():
+            return get_response(request)
 
     return middleware
 

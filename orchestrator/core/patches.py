@@ -1,11 +1,15 @@
-"""Reads unified diffs into numbered lines."""
+"""Writes unified diffs, and reads them into numbered lines."""
 
+import difflib
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+from orchestrator.core.budgets.timer import time_limit
+
+_HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,22 @@ def parse(patch: str) -> Iterator[Line]:
         else:
             yield Line("context", text, old, new)
             old, new = old + 1, new + 1
+
+
+def first_numbers(heading: str) -> tuple[int, int]:
+    """Those of a hunk's first old and new lines. An empty side names the line before it."""
+    hunk = _HUNK.match(heading)
+    assert hunk
+    old, old_count, new, new_count = map(int, hunk.groups("1"))
+    return old + (not old_count), new + (not new_count)
+
+
+def between(old: str, new: str, seconds: float = 0) -> str:
+    """The hunks from one text to another. Only a helper process can keep to `seconds`."""
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    with time_limit(seconds) if seconds else nullcontext():
+        lines = list(difflib.unified_diff(before, after, lineterm=""))[2:]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def whole_file(content: str, mark: Literal["+", "-"]) -> str:

@@ -1,29 +1,46 @@
 """One file's diff, read from its two blobs, so that it cannot change while it is being read."""
 
+import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from itertools import groupby, zip_longest
 from pathlib import Path
 
-from django.utils.html import escape
+from django.template.defaultfilters import filesizeformat
 from django.utils.safestring import SafeString
 
-from orchestrator.core import git, highlight, images, patches, repository
+from orchestrator.core import git, highlight, images, repository
+from orchestrator.core.budgets import helpers
+from orchestrator.core.budgets.cache import SizedCache
 from orchestrator.core.patches import Line
-from tasks.diffs import words
+from tasks.diffs import byte_lines, patch_pages, words
+from tasks.diffs.patch_pages import Entry, Gap
 
 PAGE_LINES = 500
 CONTEXT_LINES = 30  # what one click reveals at each end of a gap
+# Of a file past either limit, only the start is shown. Git needs memory for each line to compare.
+MOST_BYTES = 32 * 2**20
+MOST_LINES = 1_000_000
+START_BYTES = 2**20
+MOST_IMAGE_BYTES = 32 * 2**20
 
+_COMPARE_SECONDS = 5
+_BINARY_TEST_BYTES = 8000  # git's own test is for a NUL among these
+# A line is cut at the first of these that keeps its page within `_PAGE_BYTES`, or else the last.
+_LINE_BYTES = (100_000, 10_000, 2_000)
+_PAGE_BYTES = 2**20
+_LEAST_COLOUR_SECONDS, _MOST_COLOUR_SECONDS = 0.4, 1.5
+_COLOURED_PER_SECOND = 150_000
+_WORDS_SECONDS = 0.3
 
-@dataclass(frozen=True)
-class Gap:
-    """Unchanged lines that are not shown: the first one's numbers, and how many."""
+Colours = Sequence[highlight.Runs]
 
-    old: int
-    new: int
-    count: int
+# By pieces of coloured text, which take about 150 bytes each.
+_colours = SizedCache[list[Colours]](
+    100_000, lambda sides: 10 + sum(len(runs) for side in sides for runs in side)
+)
+_reading_a_large_file = threading.Lock()  # a page asks for several files at once
 
 
 @dataclass(frozen=True)
@@ -42,105 +59,180 @@ class Binary:
 
 @dataclass(frozen=True)
 class FileDiff:
-    entries: Sequence[Line | tuple[Gap, str]] = ()
-    old: Sequence[highlight.Runs] = ()
-    new: Sequence[highlight.Runs] = ()
+    patch: bytes = b""
+    new: bytes = b""
+    old_colours: Colours = ()
+    new_colours: Colours = ()
     binaries: dict[str, Binary] = field(default_factory=dict)  # by "Before" and "After"
+    notice: str = ""  # what is left out, and why
+
+    @property
+    def length(self) -> int:
+        return patch_pages.length(self.patch)
 
     def page(self, start: int) -> list[Row]:
-        return self._rows(self.entries[start : start + PAGE_LINES])
+        new_lines = byte_lines.count(self.new)
+        return self._rows(list(patch_pages.page(self.patch, start, PAGE_LINES, new_lines)))
 
     def reveal(self, gap: Gap) -> list[Row]:
-        count = max(0, min(gap.count, len(self.new) - gap.new + 1))
+        count = max(0, min(gap.count, byte_lines.count(self.new) - gap.new + 1))
 
-        def lines(offsets: range) -> list[Line | tuple[Gap, str]]:
-            return [Line("context", "", gap.old + each, gap.new + each) for each in offsets]
+        def lines(first: int, many: int) -> Iterator[Entry]:
+            offset = byte_lines.offset_after(self.new, gap.new + first - 1)
+            for each, content in enumerate(byte_lines.take(self.new, offset, many), first):
+                yield Entry(Line("context", "", gap.old + each, gap.new + each), content)
 
         if count <= 2 * CONTEXT_LINES:
-            return self._rows(lines(range(count)))
+            return self._rows(list(lines(0, count)))
         rest = Gap(gap.old + CONTEXT_LINES, gap.new + CONTEXT_LINES, count - 2 * CONTEXT_LINES)
+        middle = Entry(Line("heading", ""), gap=rest)
         return self._rows(
-            [*lines(range(CONTEXT_LINES)), (rest, ""), *lines(range(count - CONTEXT_LINES, count))]
+            [*lines(0, CONTEXT_LINES), middle, *lines(count - CONTEXT_LINES, CONTEXT_LINES)]
         )
 
-    def _rows(self, entries: Sequence[Line | tuple[Gap, str]]) -> list[Row]:
-        marks = dict(_changed_words([each for each in entries if isinstance(each, Line)]))
+    def _rows(self, entries: list[Entry]) -> list[Row]:
+        pairs, most = list(_replacements(entries)), _line_limit(entries)
+        others = {at: entries[other].content for pair in pairs for at, other in (pair, pair[::-1])}
+        texts = [
+            byte_lines.shortened(entry.content, most, others.get(at, b""))
+            for at, entry in enumerate(entries)
+        ]
+        marks = dict(_changed_words(pairs, texts))
         rows = []
-        for entry in entries:
-            if not isinstance(entry, Line):
-                rows.append(Row(Line("heading", entry[1]), escape(entry[1]), entry[0]))
-            elif entry.new or entry.old:
-                runs = self.new[entry.new - 1] if entry.new else self.old[(entry.old or 0) - 1]
-                rows.append(Row(entry, highlight.paint(runs, marks.get(entry, ()))))
-            else:
-                rows.append(Row(entry, escape(entry.text)))
+        for at, (entry, text) in enumerate(zip(entries, texts, strict=True)):
+            line = replace(entry.line, text=text)
+            colours, number = (
+                (self.new_colours, line.new) if line.new else (self.old_colours, line.old)
+            )
+            is_whole = len(entry.content) <= most
+            runs = colours[number - 1] if colours and number and is_whole else [("", text)]
+            rows.append(Row(line, SafeString(highlight.paint(runs, marks.get(at, ()))), entry.gap))
         return rows
 
 
-@lru_cache(maxsize=4)  # the pages of a very large file are asked for one after another
 def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
-    sides = {"Before": old_blob, "After": new_blob}
-    contents = {
-        name: repository.read_blob(folder, blob) if blob else b"" for name, blob in sides.items()
+    """No blob is read before its size is known, and none is kept."""
+    sides = {name: blob for name, blob in (("Before", old_blob), ("After", new_blob)) if blob}
+    sizes = repository.sizes(folder, list(sides.values()))
+    starts = {
+        blob: git.run(folder, "cat-file", "blob", blob, most_bytes=START_BYTES)
+        for blob in sides.values()
     }
-    if any(b"\0" in content[:8000] for content in contents.values()):  # git's own test
-        found = ((name, sides[name], content) for name, content in contents.items() if sides[name])
+    size_of = {blob: sizes.get(blob, len(start.data)) for blob, start in starts.items()}
+    if any(b"\0" in start.data[:_BINARY_TEST_BYTES] for start in starts.values()):
         return FileDiff(
             binaries={
-                name: Binary(blob, len(data), bool(images.media_type(data)))
-                for name, blob, data in found
+                name: _binary(blob, size_of[blob], starts[blob].data)
+                for name, blob in sides.items()
             }
         )
-    old, new = (_decoded(content) for content in contents.values())
-    if old_blob and new_blob:
-        patch = _patch(folder, old_blob, new_blob)
-    else:
-        patch = patches.whole_file(new, "+") + patches.whole_file(old, "-")
-    lexer, length = highlight.for_path(path), len(new.removesuffix("\n").split("\n")) if new else 0
-    return FileDiff(
-        list(_with_gaps(patches.parse(patch), length)),
-        highlight.lex(old, lexer),
-        highlight.lex(new, lexer),
-    )
+    if max(size_of.values(), default=0) <= MOST_BYTES:
+        is_large = any(start.is_cut for start in starts.values())
+        turn: AbstractContextManager[object] = _reading_a_large_file if is_large else nullcontext()
+        with turn:
+            whole = {
+                blob: _read_whole(folder, blob) if start.is_cut else start.data
+                for blob, start in starts.items()
+            }
+            old, new = whole.get(old_blob, b""), whole.get(new_blob, b"")
+            patch = _patch(folder, old_blob, new_blob, old, new)
+        if patch is not None:
+            return FileDiff(patch, new, *_coloured(path, (old_blob, new_blob), old, new))
+    shown = new_blob or old_blob
+    return _only_the_start(starts[shown].data, size_of[shown], old_blob, new_blob)
 
 
-def _patch(folder: Path, old_blob: str, new_blob: str) -> str:
+def _read_whole(folder: Path, blob: str) -> bytes:
+    return git.run(folder, "cat-file", "blob", blob, most_bytes=MOST_BYTES).data
+
+
+def _binary(blob: str, size: int, start: bytes) -> Binary:
+    return Binary(blob, size, size <= MOST_IMAGE_BYTES and bool(images.media_type(start)))
+
+
+def _patch(folder: Path, old_blob: str, new_blob: str, old: bytes, new: bytes) -> bytes | None:
+    """Its hunks, or None if they would cost too much."""
+    if max(byte_lines.count(old), byte_lines.count(new)) > MOST_LINES:
+        return None
+    if not (old_blob and new_blob):
+        return _one_hunk(old or new, b"+" if new_blob else b"-")
     options = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=3")
-    patch = _decoded(git.run(folder, "diff", *options, old_blob, new_blob).data)
-    _, marker, hunks = patch.partition("\n@@")
-    return marker[1:] + hunks
+    # Both blobs have just been read, so a failure here is for want of time or memory.
+    with suppress(git.GitError):
+        patch = git.run(folder, "diff", *options, old_blob, new_blob, timeout=_COMPARE_SECONDS).data
+        return patch[hunks + 1 :] if (hunks := patch.find(b"\n@@")) >= 0 else b""
+    return None
 
 
-def _decoded(content: bytes) -> str:
-    """With one sign for every odd byte, a change from one to another would not show."""
-    return content.decode(errors="backslashreplace")
+def _one_hunk(content: bytes, mark: bytes) -> bytes:
+    """All of `content`, as added, removed or unchanged lines."""
+    if not content:
+        return b""
+    marked, is_ended = memoryview(content.replace(b"\n", b"\n" + mark)), content.endswith(b"\n")
+    ending = b"" if is_ended else b"\n\\ No newline at end of file\n"
+    return b"".join([b"@@ -1 +1 @@\n", mark, marked[:-1] if is_ended else marked, ending])
 
 
-def _with_gaps(lines: Iterator[Line], length: int) -> Iterator[Line | tuple[Gap, str]]:
-    """Each hunk's heading becomes the gap above it, labelled with where in the code it is."""
-    old = new = 1
-    label = ""
-    for line in lines:
-        if line.kind == "heading":
-            label = line.text.partition(" @@")[2].strip()
-            continue
-        if skipped := (line.new - new if line.new else (line.old or old) - old):
-            yield Gap(old, new, skipped), label
-            old, new = old + skipped, new + skipped
-        yield line
-        old, new = old + bool(line.old), new + bool(line.new)
-    if new <= length:
-        yield Gap(old, new, length - new + 1), ""
-
-
-def _changed_words(lines: list[Line]) -> Iterator[tuple[Line, list[words.Span]]]:
-    for is_change, group in groupby(lines, lambda line: line.kind != "context"):
-        block = list(group) if is_change else []
-        removed, added = (
-            [line for line in block if line.kind == kind] for kind in ("removed", "added")
+def _only_the_start(start: bytes, size: int, old_blob: str, new_blob: str) -> FileDiff:
+    notice = f"This file is too large to show in full ({filesizeformat(size)}). Here is its start."
+    mark = b"+" if new_blob else b"-"
+    if old_blob and new_blob:
+        mark = b" "
+        notice = (
+            "This file is too large to compare, so its changes are not shown. "
+            f"Here is the start of the new version ({filesizeformat(size)})."
         )
-        for old, new in zip(removed, added, strict=False):
-            yield from zip((old, new), words.changed(old.text, new.text), strict=True)
+    if len(start) < size:
+        whole_lines = start[: start.rfind(b"\n") + 1]
+        if not whole_lines:  # its real length is unknown, so say only that it goes on
+            kept = start[: _LINE_BYTES[1]].decode(errors="ignore")
+            whole_lines = f"{kept}[… the rest of this line is left out …]\n".encode()
+        start = whole_lines
+    return FileDiff(_one_hunk(start, mark), notice=notice)
+
+
+def _coloured(path: str, blobs: tuple[str, str], old: bytes, new: bytes) -> tuple[Colours, Colours]:
+    """Each side is coloured whole, since only that tells what a line is inside of."""
+    most_bytes = 4 * highlight.MOST_CHARACTERS
+    codes = [byte_lines.decoded(side) if len(side) <= most_bytes else "" for side in (new, old)]
+    if not any(codes):
+        return (), ()
+    by_size = _LEAST_COLOUR_SECONDS + sum(map(len, codes)) / _COLOURED_PER_SECOND
+    with helpers.granted(wanted := min(by_size, _MOST_COLOUR_SECONDS)) as seconds:
+        new_colours, old_colours = _colours.get(
+            (path, blobs),
+            lambda: helpers.run(highlight.lex_files, path, codes, seconds) or [(), ()],
+            keep=seconds == wanted,
+        )
+    return old_colours, new_colours
+
+
+def _line_limit(entries: list[Entry]) -> int:
+    for most in _LINE_BYTES:
+        if sum(min(len(entry.content), most) for entry in entries) <= _PAGE_BYTES:
+            break
+    return most
+
+
+def _replacements(entries: list[Entry]) -> Iterator[tuple[int, int]]:
+    """The places of each removed line and of the added line that replaces it."""
+    kinds = [entry.line.kind for entry in entries]
+    for _, group in groupby(range(len(kinds)), lambda at: kinds[at] in ("context", "heading")):
+        block = list(group)
+        removed, added = ([at for at in block if kinds[at] == k] for k in ("removed", "added"))
+        yield from zip(removed, added, strict=False)
+
+
+def _changed_words(
+    pairs: list[tuple[int, int]], texts: list[str]
+) -> Iterator[tuple[int, list[words.Span]]]:
+    if not pairs:
+        return
+    lines = [(texts[old], texts[new]) for old, new in pairs]
+    with helpers.granted(_WORDS_SECONDS) as seconds:
+        found = helpers.run(words.changed_in_each, lines, seconds)
+    for pair, spans in zip(pairs, found or (), strict=False):
+        yield from zip(pair, spans, strict=True)
 
 
 def side_by_side(rows: list[Row]) -> Iterator[tuple[Row | None, Row | None]]:

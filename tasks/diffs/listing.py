@@ -13,6 +13,7 @@ from tasks.models import Task
 from tasks.worktrees.changes import Changes, FileChange
 
 PAGE_FILES = 50
+DEEPEST_FOLDER = 30  # files further down are listed in the folder at this depth
 _FIRST_FILES = 3
 _FIRST_LINES = 120
 _FIRST_BYTES = 20_000  # colouring a file takes time by its whole size
@@ -59,7 +60,7 @@ def tree(listed: list[Entry], name: str = "", depth: int = 0) -> Folder:
     own: list[Entry] = []
     below: dict[str, list[Entry]] = defaultdict(list)
     for entry in listed:
-        parts = entry.file.path.split("/")
+        parts = entry.file.path.split("/", DEEPEST_FOLDER)
         (below[parts[depth]] if parts[depth + 1 :] else own).append(entry)
     folders = [tree(inside, child, depth + 1) for child, inside in below.items()]
     if name and not own and len(folders) == 1:

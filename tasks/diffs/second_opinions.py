@@ -11,17 +11,18 @@ from collections.abc import Iterator
 from django.template.defaultfilters import pluralize
 
 from agents import connections, one_shots, registry
-from orchestrator.core import db, git, jobs, repository, tree_copy
+from orchestrator.core import db, git, jobs, tree_copy
 from orchestrator.core.errors import Refusal
 from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import clip, quoted, storable
-from tasks.diffs import marks
+from tasks.diffs import byte_lines, marks
 from tasks.events import publish_worktree
 from tasks.models import LineComment, SecondOpinion, Task, WriteupState
 from tasks.worktrees import changes
 
 MOST_FINDINGS = 30
 _PATCH_LENGTH = 150_000
+_MOST_READ_BYTES = 4 * 2**20  # of the patch, and of a file that a finding names
 _NOTHING = "NO FINDINGS"
 _BRIEF = (
     "Review the change below, which another agent made for the task below. The current folder is "
@@ -30,7 +31,10 @@ _BRIEF = (
     "each, as `path:line: what is wrong`, where the path is a changed file and the line is its "
     f"number after the change. If you find none, reply {_NOTHING}."
 )
-_FINDING = re.compile(r"^(?:[-*] |\d+\. )?[ `*]*(.+?):(\d{1,9})(?:-\d+)?[`*]*:?[`*]* +(.+)", re.M)
+# Its repeats never give characters back, or a long line would take time by its length squared.
+_FINDING = re.compile(
+    r"^(?:[-*] |\d++\. )?[ `*]*+(.+?):(\d{1,9})(?:-\d++)?[`*]*+:?[`*]*+ +(.+)", re.M
+)
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +72,8 @@ def _form(opinion_id: int) -> None:
     opinion = SecondOpinion.objects.get(pk=opinion_id)
     try:
         reply = storable(_ask(opinion))
-        comments = list(_comments(opinion, reply))
+        findings = _FINDING.findall(reply)
+        comments = list(_comments(opinion, findings[:MOST_FINDINGS]))
     except Exception as error:
         if not isinstance(error, Refusal):
             logger.exception("%s hit a fault", opinion)
@@ -78,8 +83,8 @@ def _form(opinion_id: int) -> None:
         room = min(MOST_FINDINGS, marks.MOST_COMMENTS - opinion.task.comments.count())
         count = len(LineComment.objects.bulk_create(comments[:room]))
         outcome = f"It left {count} comment{pluralize(count)}. Choose those to send."
-        if count < len(comments):
-            outcome += f" There was no room for {len(comments) - count} more."
+        if count < len(findings):
+            outcome += f" There was no room for {len(findings) - count} more."
         if rest := "\n".join(filter(str.strip, _FINDING.sub("", reply).splitlines())):
             outcome += f" It also said: {clip(rest, 2000)}"
         if not comments:
@@ -89,8 +94,13 @@ def _form(opinion_id: int) -> None:
 
 def _ask(opinion: SecondOpinion) -> str:
     task = opinion.task
-    options = ("-p", "--find-renames", opinion.base, opinion.tree)
-    patch = git.run(task.project.folder, "diff-tree", *options).data.decode(errors="replace")
+    found = git.run(
+        task.project.folder,
+        *("diff-tree", "-p", "--find-renames", opinion.base, opinion.tree),
+        config={"core.bigFileThreshold": str(_MOST_READ_BYTES)},  # a larger file is only named
+        most_bytes=_MOST_READ_BYTES,
+    )
+    patch = found.data.decode(errors="replace") + "\n[… the rest is left out …]" * found.is_cut
     asked = quoted("task", f"{task.title}\n\n{task.description}")
     prompt = "\n\n".join([_BRIEF, asked, quoted("change", storable(clip(patch, _PATCH_LENGTH)))])
     with tree_copy.of(task.project.folder, opinion.tree) as copy:
@@ -98,19 +108,24 @@ def _ask(opinion: SecondOpinion) -> str:
         return one_shots.run(registry.get(opinion.agent), job)
 
 
-def _comments(opinion: SecondOpinion, reply: str) -> Iterator[LineComment]:
+def _comments(
+    opinion: SecondOpinion, findings: list[tuple[str, str, str]]
+) -> Iterator[LineComment]:
     folder = opinion.task.project.folder
     blobs = {
         file.path: file.new.blob for file in changes.between(folder, opinion.base, opinion.tree)
     }
     about = {"task": opinion.task, "scope": opinion.scope, "by_model": opinion.agent_label}
-    for path, number, text in _FINDING.findall(reply):
-        content = repository.read_blob(folder, blobs[path]) if blobs.get(path) else b""
-        lines, line = content.decode(errors="replace").split("\n"), int(number)
-        comment = LineComment(path=path, text=text[:10_000], is_chosen=False, **about)
+    for path, number, text in findings:
+        comment = LineComment(path=path[:4096], text=text[:10_000], is_chosen=False, **about)
         # One that names no line of the change is kept, as a comment on that whole file.
-        if content and 0 < line <= len(lines):
-            comment.line, comment.code = line, storable(lines[line - 1].rstrip()[:1000])
+        if blobs.get(path) and (line := int(number)):
+            data = git.run(
+                folder, "cat-file", "blob", blobs[path], most_bytes=_MOST_READ_BYTES
+            ).data
+            for code in byte_lines.take(data, byte_lines.offset_after(data, line - 1), 1):
+                comment.line = line
+                comment.code = storable(code.decode(errors="replace").rstrip()[:1000])
         yield comment
 
 

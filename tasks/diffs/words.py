@@ -2,17 +2,30 @@
 
 import os
 import re
+from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import accumulate
 
+from orchestrator.core.budgets.timer import OutOfTime, time_limit
+
 Span = tuple[int, int]
+Marks = tuple[list[Span], list[Span]]
 
 _WORD = re.compile(r"\w+|\s+|.")
 _MOST_WORDS = 400  # past this, matching is too slow, and only the common ends are found
 _LEAST_ALIKE = 0.4  # below this, marks would cover both lines and say nothing
 
 
-def changed(old: str, new: str) -> tuple[list[Span], list[Span]]:
+def changed_in_each(pairs: list[tuple[str, str]], seconds: float) -> list[Marks]:
+    """For a helper process. The pairs that there is no time for are marked more coarsely."""
+    found = []
+    with suppress(OutOfTime), time_limit(seconds):
+        for old, new in pairs:
+            found.append(changed(old, new))
+    return found + [_between_common_ends(old, new) for old, new in pairs[len(found) :]]
+
+
+def changed(old: str, new: str) -> Marks:
     if max(len(old), len(new)) > 10 * _MOST_WORDS:
         return _between_common_ends(old, new)
     before, after = _WORD.findall(old), _WORD.findall(new)
@@ -32,7 +45,7 @@ def changed(old: str, new: str) -> tuple[list[Span], list[Span]]:
     return (removed, added) if is_alike else ([], [])
 
 
-def _between_common_ends(old: str, new: str) -> tuple[list[Span], list[Span]]:
+def _between_common_ends(old: str, new: str) -> Marks:
     start = len(os.path.commonprefix([old, new]))  # noqa: RUF071 - these are not paths
     end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
     return [(start, len(old) - end)], [(start, len(new) - end)]

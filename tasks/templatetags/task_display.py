@@ -6,6 +6,8 @@ from django.utils.html import escape
 from agents import spending
 from agents.models import Preferences
 from orchestrator.core import patches
+from orchestrator.core.patches import Line
+from orchestrator.core.text import clip
 from tasks import hooks
 from tasks.diffs import listing
 from tasks.diffs.file_diff import Row
@@ -22,6 +24,9 @@ from tasks.panes import Pane
 from tasks.worktrees.changes import SUBMODULE_MODE, FileChange
 
 register = template.Library()
+
+MOST_PATCH_ROWS = 1000
+_MOST_PATCH_CHARACTERS = 2**20
 
 _ACTIVITY_ICONS = {
     Activity.NOT_STARTED: "circle-dashed",
@@ -98,7 +103,12 @@ def tool_icon(kind: str) -> str:
 
 @register.filter
 def patch_rows(patch: str) -> list[Row]:
-    return [Row(line, escape(line.text)) for line in patches.parse(patch)]
+    """Past `MOST_PATCH_ROWS`, the rest is one row of plain text, which costs far less to draw."""
+    pieces = clip(patch, _MOST_PATCH_CHARACTERS).split("\n", MOST_PATCH_ROWS)
+    lines = list(patches.parse("\n".join(pieces[:MOST_PATCH_ROWS])))
+    if rest := "".join(pieces[MOST_PATCH_ROWS:]):
+        lines += [Line("note", "The rest is shown as plain text."), Line("context", rest)]
+    return [Row(line, escape(line.text)) for line in lines]
 
 
 @register.filter

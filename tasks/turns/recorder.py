@@ -7,7 +7,7 @@ from dataclasses import asdict
 from agents import events as agent
 from agents import spending, tools
 from orchestrator.core import db, events
-from orchestrator.core.text import clip, storable, without_terminal_codes
+from orchestrator.core.text import clip, first_line, storable, without_terminal_codes
 from tasks import transcript
 from tasks.events import UsageChanged, channel, publish_message, publish_worktree
 from tasks.models import Message, Role, Task, ToolCall, ToolState, Turn
@@ -16,6 +16,7 @@ from tasks.turns import cards
 from tasks.turns.text_blocks import TextBlock
 
 TOOL_TEXT_LIMIT = 200_000
+MOST_TODOS = 200
 # A running command may be writing files, of which it tells us nothing.
 _WORKTREE_CHECK_SECONDS = 2
 
@@ -52,17 +53,13 @@ class Recorder:
             case agent.ToolFinished():
                 self._finish_tool(event)
             case agent.TodosChanged():
-                lines = (
-                    f"{TODO_MARKS.get(t.state, '[ ]')} {' '.join(t.text.split())}"
-                    for t in event.todos
-                )
-                self._todos.text = "\n".join(lines)
+                self._todos.text = _todo_text(event.todos)
                 self._todos.store()
             case agent.PlanProposed():
                 cards.open_card(self._turn, event)
             case agent.Notice():
                 self.end_block()
-                transcript.add(self._task, Role.NOTICE, event.text, turn=self._turn)
+                transcript.add(self._task, Role.NOTICE, _tool_text(event.text), turn=self._turn)
             case _:
                 self._keep_books(event)
 
@@ -138,3 +135,13 @@ class Recorder:
 
 def _tool_text(text: str) -> str:
     return storable(clip(text, TOOL_TEXT_LIMIT))
+
+
+def _todo_text(todos: Sequence[agent.Todo]) -> str:
+    lines = [
+        f"{TODO_MARKS.get(todo.state, '[ ]')} {first_line(' '.join(todo.text.split()), 2000)}"
+        for todo in todos[:MOST_TODOS]
+    ]
+    if more := len(todos) - len(lines):
+        lines.append(f"{TODO_MARKS['pending']} … and {more:,} more")
+    return "\n".join(lines)

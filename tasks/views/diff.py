@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from orchestrator.core import images, repository, responses
-from orchestrator.core.errors import Refusal
+from orchestrator.core import git, images, responses
+from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
@@ -27,6 +27,7 @@ from tasks.diffs.forms import (
     ViewedForm,
 )
 from tasks.diffs.listing import Entry
+from tasks.diffs.patch_pages import Gap
 from tasks.guards import Step
 from tasks.landing import radar, standing
 from tasks.models import LandingState, LineComment, Task, WorktreePreferences
@@ -101,21 +102,20 @@ def _render_lines(task: Task, query: QueryDict) -> str:
         "task": task,
         "project_id": asked["project"],
         "binaries": diff.binaries,
+        "notice": diff.notice,
         "url": reverse("file-lines", args=[task.pk]),
         "query": query,
     }
     if asked["gap_count"]:
-        rows = diff.reveal(
-            file_diff.Gap(asked["gap_old"] or 1, asked["gap_new"] or 1, asked["gap_count"])
-        )
+        rows = diff.reveal(Gap(asked["gap_old"] or 1, asked["gap_new"] or 1, asked["gap_count"]))
     else:
         start = asked["start"] or 0
         rows, next_start = diff.page(start), start + file_diff.PAGE_LINES
         context |= {
             "skipped": start if asked["skipping"] else 0,
             "next_start": next_start,
-            "remaining": max(0, len(diff.entries) - next_start),
-            "last_start": max(next_start, len(diff.entries) - file_diff.PAGE_LINES),
+            "remaining": max(0, diff.length - next_start),
+            "last_start": max(next_start, diff.length - file_diff.PAGE_LINES),
         }
     context |= {
         "rows": rows,
@@ -126,8 +126,13 @@ def _render_lines(task: Task, query: QueryDict) -> str:
 
 def blob(request: HttpRequest, task_id: int) -> HttpResponse:
     asked = cleaned(BlobForm(request.GET))
-    content = repository.read_blob(_folder(find(Task, task_id), asked["project"]), asked["id"])
-    return responses.file(content, asked["id"], images.media_type(content))
+    folder, most = _folder(find(Task, task_id), asked["project"]), file_diff.MOST_IMAGE_BYTES
+    found = git.run(folder, "cat-file", "blob", asked["id"], most_bytes=most)
+    if found.is_cut:
+        raise BadInput(
+            "too_large", f"This file is over {most // 2**20} MB. Open it in your editor."
+        )
+    return responses.file(found.data, asked["id"], images.media_type(found.data))
 
 
 def mark_viewed(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -34,7 +34,7 @@ _FORMS = {
     "stream": r"\d+ +\d*\.?\d+",
     "fail": rf"[45]\d\d( +({'|'.join(FAILURE_KINDS)}))?",
 }
-_DIRECTIVE = re.compile(rf"^@({'|'.join(_FORMS)})[ \t]+(.*?)\s*$", re.MULTILINE)
+_DIRECTIVE = re.compile(rf"^@({'|'.join(_FORMS)})[ \t]++(.*)", re.MULTILINE)
 _QUOTED = re.compile(r"^(`{3,}).*?^\1|^<([A-Za-z][\w-]*)[^>\n]*>.*?</\2>", re.MULTILINE | re.DOTALL)
 
 
@@ -86,7 +86,7 @@ class Directive:
         if self.verb == "sleep":
             yield float(self.rest)
         elif self.verb in ("say", "think"):
-            yield from re.findall(r"\s*\S+", self.text)
+            yield from re.findall(r"\s*\S+", self.text.rstrip())
         elif self.verb == "stream":
             count, milliseconds = self.rest.split()
             for index in range(int(count)):
@@ -99,4 +99,4 @@ def unquoted(prompt: str) -> str:
 
 
 def parse(prompt: str) -> list[Directive]:
-    return [Directive(*found) for found in _DIRECTIVE.findall(unquoted(prompt))]
+    return [Directive(verb, rest.rstrip()) for verb, rest in _DIRECTIVE.findall(unquoted(prompt))]

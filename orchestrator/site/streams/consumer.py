@@ -8,9 +8,10 @@ import asyncio
 import io
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from asgiref.sync import sync_to_async
 from channels.exceptions import StopConsumer
@@ -18,6 +19,7 @@ from channels.generic.http import AsyncHttpConsumer
 from django.core.handlers.asgi import ASGIRequest
 
 from orchestrator.core import events, responses, wakeups
+from orchestrator.core.budgets import helpers
 from orchestrator.core.errors import Refusal
 from orchestrator.site.streams import routing
 from orchestrator.site.streams.feed import Feed, Frame
@@ -31,7 +33,18 @@ _HEADERS = [
     (b"X-Accel-Buffering", b"no"),
 ]
 
+# Not asgiref's one thread for all consumers, where a slow batch would hold up every other stream.
+# A thread starts only when the others are busy, and keeps its connection to the database.
+_readers = ThreadPoolExecutor(16, "stream")
+
+Result = TypeVar("Result")
+
 logger = logging.getLogger(__name__)
+
+
+async def _in_a_reader(work: Callable[[], Result]) -> Result:
+    with helpers.shared_budget(for_stream=True):
+        return await sync_to_async(work, thread_sensitive=False, executor=_readers)()
 
 
 class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
@@ -50,7 +63,7 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
             return
         request = ASGIRequest(self.scope, io.BytesIO())
         try:
-            opening = await sync_to_async(self._open)(request)
+            opening = await _in_a_reader(lambda: self._open(request))
         except Refusal as refusal:
             await responses.send_over_asgi(responses.refuse(request, refusal), self.base_send)
             raise StopConsumer from None
@@ -88,7 +101,7 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
         ):
             while True:
                 committed.clear()
-                body, has_more = await sync_to_async(self._read)()
+                body, has_more = await _in_a_reader(self._read)
                 if body or time.monotonic() >= ping_at:
                     await self.send_body(body or self._encode([Frame("ping", {})]), more_body=True)
                     ping_at = time.monotonic() + PING_SECONDS
