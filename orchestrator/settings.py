@@ -157,5 +157,9 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # A refusal is an answer, not a fault.
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {"django": {"level": "ERROR"}}
+    | {
+        f"django.security.{refused}": {"level": "CRITICAL"}
+        for refused in ("RequestDataTooBig", "TooManyFieldsSent", "TooManyFilesSent")
+    },
 }

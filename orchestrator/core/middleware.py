@@ -1,18 +1,15 @@
-import errno
-import sqlite3
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from orchestrator.core import own_name, responses
+from orchestrator.core import disk, own_name, responses
 from orchestrator.core.budgets import helpers
 from orchestrator.core.errors import DiskFull, Refusal
 from orchestrator.core.gate import check, uses_token
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-_POSTGRESQL_DISK_FULL = "53100"
 _CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
     # The terminal writes its own style sheets, and a preview is a frame from another host.
@@ -60,16 +57,7 @@ def rendering_budget(get_response: Handler) -> Handler:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if _is_for_want_of_room(exception):
+        if disk.caused(exception):
             message = "The disk is full, so this was not done. Free some space, and try again."
             exception = DiskFull("disk_full", message, retryable=True)
         return responses.refuse(request, exception) if isinstance(exception, Refusal) else None
-
-
-def _is_for_want_of_room(exception: Exception) -> bool:
-    cause = exception.__cause__
-    return (
-        getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-        or getattr(cause, "sqlstate", None) == _POSTGRESQL_DISK_FULL
-        or getattr(exception, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-    )

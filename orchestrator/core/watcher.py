@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from django.db import connection
 
-from orchestrator.core import wakeups
+from orchestrator.core import disk, wakeups
 
 logger = logging.getLogger(__name__)
 
@@ -35,8 +35,11 @@ class Watcher(threading.Thread):
         for duty in self._duties:
             try:
                 duty()
-            except Exception:
-                logger.exception("%s hit a fault", self.name)
+            except Exception as error:
+                if disk.caused(error):
+                    logger.warning("%s is waiting for room on the disk: %s", self.name, error)
+                else:
+                    logger.exception("%s hit a fault", self.name)
                 self._stopping.wait(self._recheck)
 
     def shut_down(self) -> None:

@@ -7,17 +7,18 @@ undelivered until the agent has it, and rides along with each later turn until t
 import hashlib
 from collections.abc import Sequence
 
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from agents import registry
-from orchestrator.core import db, events
+from orchestrator.core import db, disk, events
 from orchestrator.core.errors import BadInput, Refusal
 from tasks import attachments as files
 from tasks import transcript
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Role, Task, TurnState
 from tasks.planning import dependencies
-from tasks.turns import handoffs, lifecycle, prompts, settling
+from tasks.turns import handoffs, lifecycle, prompts, settling, stop_notes
 from tasks.worktrees import access
 
 
@@ -85,6 +86,19 @@ def clear(task: Task) -> None:
 
 def stop_turn(task: Task) -> None:
     """Ask the worker to end the live turn, and call off a planned one. The queue is kept."""
+    try:
+        _request_stop(task)
+    except OperationalError as error:
+        if connection.in_atomic_block or not disk.caused(error):
+            raise
+        if live := task.turns.live().first():
+            stop_notes.leave(live)
+        else:
+            disk.release_some_reserve()
+            _request_stop(task)
+
+
+def _request_stop(task: Task) -> None:
     with db.write(durable=True):
         Task.objects.filter(pk=task.pk).update(resume_at=None)
         task.turns.live().filter(stop_requested_at=None).update(stop_requested_at=timezone.now())

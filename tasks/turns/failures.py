@@ -19,6 +19,7 @@ from tasks.turns import handoffs, lifecycle
 # Tasks that resume together would hit the same limit again, or race to refresh one login.
 STAGGER = timedelta(seconds=3)
 MOST_RETRIES = 12
+DISK_FULL = "disk_full"
 _FIRST_PAUSE = {
     FailureKind.UNREACHABLE: timedelta(seconds=30),
     FailureKind.USAGE_LIMIT: timedelta(minutes=5),
@@ -38,6 +39,10 @@ class Failure:
     kind: str  # a FailureKind, or the code of the refusal that kept the agent from starting
     message: str
     resets_at: datetime | None = None
+
+
+def disk_full(detail: str) -> Failure:
+    return Failure(DISK_FULL, f"The disk is full. Free some space, then retry.\n{detail}")
 
 
 def handle(turn: Turn, failure: Failure) -> None:

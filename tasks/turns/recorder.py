@@ -1,12 +1,13 @@
 """Stores what an agent reports as its turn runs."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from agents import events as agent
 from agents import spending, tools
-from orchestrator.core import db, events
+from orchestrator.core import db, disk, events
 from orchestrator.core.text import clip, first_line, storable, without_terminal_codes
 from tasks import transcript
 from tasks.events import UsageChanged, channel, publish_message, publish_worktree
@@ -19,6 +20,7 @@ TOOL_TEXT_LIMIT = 200_000
 MOST_TODOS = 200
 # A running command may be writing files, of which it tells us nothing.
 _WORKTREE_CHECK_SECONDS = 2
+_DISK_CHECK_SECONDS = 2
 
 
 class Recorder:
@@ -29,6 +31,7 @@ class Recorder:
         self._block, self._todos = TextBlock(turn), TextBlock(turn, Role.TODOS)
         self._running_tools: dict[str, int] = {}
         self._worktree_announced_at = time.monotonic()
+        self._check_disk_at = time.monotonic() + _DISK_CHECK_SECONDS
 
     def record(self, event: agent.AgentEvent) -> None:
         if not isinstance(event, agent.TextDelta):
@@ -85,6 +88,16 @@ class Recorder:
         quiet_for = time.monotonic() - self._worktree_announced_at
         if self._running_tools and not is_parked and quiet_for > _WORKTREE_CHECK_SECONDS:
             self._announce_worktree()
+        if time.monotonic() > self._check_disk_at:
+            self._warn_once_of_a_full_disk()
+
+    def _warn_once_of_a_full_disk(self) -> None:
+        """The turn goes on while the database has room of its own: the agent may free some."""
+        self._check_disk_at = time.monotonic() + _DISK_CHECK_SECONDS
+        if disk.is_full():
+            self._check_disk_at = math.inf
+            news = "The disk is full, so the agent cannot save files. Free some space."
+            transcript.add(self._task, Role.NOTICE, news, turn=self._turn)
 
     def end_block(self) -> None:
         self._block.store()

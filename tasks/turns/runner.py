@@ -1,5 +1,6 @@
 """Runs one turn, in a thread that does all of that turn's database work."""
 
+import itertools
 import logging
 import queue
 import threading
@@ -14,12 +15,13 @@ from agents import accounts, registry, tools
 from agents.contract import Mode, TurnRequest
 from agents.events import FailureKind, Session
 from agents.run import AgentRun, Asked, Called, Ended, RunEvent
-from orchestrator.core import db
+from orchestrator.core import db, disk
 from orchestrator.core.errors import Refusal
+from orchestrator.core.git import GitError
 from orchestrator.core.processes import Owner
 from tasks import attachments, transcript
 from tasks.models import Message, Role, Task, Turn, TurnState
-from tasks.turns import prompts, settling
+from tasks.turns import failures, prompts, settling
 from tasks.turns.failures import Failure
 from tasks.turns.inputs import Inputs
 from tasks.turns.recorder import Recorder
@@ -28,6 +30,7 @@ from tasks.worktrees import access, checkout, checkpoints, preparation, repair
 # How long a stopped agent has to save its session, before its processes are ended.
 _STOP_GRACE_SECONDS = 0.9
 _TICK_SECONDS = 0.04
+_ROOM_WAIT_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +43,11 @@ class TurnRunner(threading.Thread):
         self._has_input = threading.Event()
         self._has_worktree = False
         self._cut_short: TurnState | None = None
+        self._recorder: Recorder | None = None
+
+    @property
+    def turn(self) -> Turn:
+        return self._turn
 
     def cut_short(self, outcome: TurnState) -> None:
         self._cut_short = self._cut_short or outcome
@@ -54,13 +62,33 @@ class TurnRunner(threading.Thread):
                 failure = None if self._cut_short else self._attempt()
                 # Only once its processes are gone may the next turn have the worktree.
                 self._owner.end_processes()
-                self._save_files()
-            if self._cut_short:
-                settling.settle(self._turn, self._cut_short)
-            else:
-                settling.settle(self._turn, TurnState.FAILED if failure else TurnState.OK, failure)
+                try:
+                    self._save_files()
+                except Exception as error:
+                    if not disk.caused(error):
+                        raise
+                    failure = failure or failures.disk_full(str(error))
+            self._settle(failure)
         finally:
             connection.close()
+
+    def _settle(self, failure: Failure | None) -> None:
+        """Waits out a full disk. If this thread gave up, the turn would be taken for a crash."""
+        for attempt in itertools.count():
+            try:
+                if self._recorder and failure and failure.kind == failures.DISK_FULL:
+                    self._recorder.end_block()  # the text that there was no room for
+                if self._cut_short:
+                    settling.settle(self._turn, self._cut_short)
+                else:
+                    outcome = TurnState.FAILED if failure else TurnState.OK
+                    settling.settle(self._turn, outcome, failure)
+                return
+            except OperationalError as error:
+                if not disk.caused(error):
+                    raise
+                time.sleep(_ROOM_WAIT_SECONDS if attempt else 0)
+                disk.release_some_reserve()
 
     @contextmanager
     def _worktree(self) -> Iterator[None]:
@@ -97,16 +125,23 @@ class TurnRunner(threading.Thread):
                 turn.save(update_fields=[field])
 
     def _attempt(self) -> Failure | None:
+        disk.fill_reserve()
         try:
             failed = self._converse().failure
         except Refusal as refusal:
+            if isinstance(refusal, GitError) and disk.explains(refusal.message):
+                return failures.disk_full(refusal.message)
             return Failure(refusal.code, refusal.message)
         except Exception as error:
+            if disk.caused(error):
+                return failures.disk_full(str(error))
             if settings.ON_POSTGRESQL and isinstance(error, OperationalError):
                 self._cut_short = self._cut_short or TurnState.INTERRUPTED  # its server restarted
                 return None
             logger.exception("Turn %s hit a fault", self._turn.pk)
             return Failure(FailureKind.OTHER, f"Orchestrator hit a fault: {error}")
+        if failed and failed.kind == FailureKind.OTHER and disk.explains(failed.message):
+            return failures.disk_full(failed.message)
         return Failure(failed.kind, failed.message, failed.resets_at) if failed else None
 
     def _converse(self) -> Ended:
@@ -127,7 +162,7 @@ class TurnRunner(threading.Thread):
         if self._cut_short:
             return Ended()
         agent = AgentRun(driver, request, self._inbox.put, caller=self._turn.pk)
-        recorder = Recorder(self._turn, carried)
+        recorder = self._recorder = Recorder(self._turn, carried)
         agent.start()
         try:
             return self._follow(agent, recorder, Inputs(self._turn, agent, carried))

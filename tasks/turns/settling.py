@@ -1,5 +1,6 @@
 """A turn's end, and what follows from it, in one transaction."""
 
+from django.db import transaction
 from django.utils import timezone
 
 from orchestrator.core import db, events
@@ -7,7 +8,7 @@ from orchestrator.core.text import first_line, storable
 from tasks import hooks, transcript
 from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
 from tasks.models import Role, Status, Task, ToolCall, ToolState, Turn, TurnState
-from tasks.turns import cards, failures, lifecycle
+from tasks.turns import cards, failures, lifecycle, stop_notes
 from tasks.turns.failures import Failure
 
 
@@ -16,6 +17,10 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
     with db.write():
         if (live := Turn.objects.live().select_related("task").filter(pk=turn.pk).first()) is None:
             return
+        if noted_at := stop_notes.left_at(live):
+            live.stop_requested_at = live.stop_requested_at or noted_at
+            live.save(update_fields=["stop_requested_at"])
+            transaction.on_commit(lambda: stop_notes.remove(turn))
         # However the turn was ending, a Stop means that nothing more is to start by itself.
         if live.stop_requested_at:
             outcome, failure = TurnState.STOPPED, None

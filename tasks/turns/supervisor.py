@@ -21,7 +21,7 @@ from tasks.models import (
     Turn,
     TurnState,
 )
-from tasks.turns import failures, handoffs, lifecycle, workers
+from tasks.turns import failures, handoffs, lifecycle, stop_notes, workers
 from tasks.turns.runner import TurnRunner
 
 _SHUTDOWN_SECONDS = 4
@@ -30,7 +30,8 @@ _SHUTDOWN_SECONDS = 4
 class TurnSupervisor(Watcher):
     def __init__(self, worker: Worker | None) -> None:
         """`worker` is this one's lease, where there may be several."""
-        super().__init__("turn-supervisor", [self._reconcile], pause=0.02, recheck=2)
+        duties = [self._pass_on_stop_notes, self._reconcile]
+        super().__init__("turn-supervisor", duties, pause=0.02, recheck=2)
         self._worker, self._is_extra = worker, bool(worker and worker.is_extra)
         self._runners: dict[int, TurnRunner] = {}
 
@@ -42,6 +43,12 @@ class TurnSupervisor(Watcher):
             runner.cut_short(TurnState.INTERRUPTED)
         for runner in self._runners.values():
             runner.join(max(0, deadline - time.monotonic()))
+
+    def _pass_on_stop_notes(self) -> None:
+        """Apart from `_reconcile`, whose writes fail on a full disk."""
+        for runner in self._runners.values():
+            if stop_notes.left_at(runner.turn):
+                runner.cut_short(TurnState.STOPPED)
 
     def _reconcile(self) -> None:
         # Threads before rows: a runner settles its row before it ends.
@@ -63,6 +70,8 @@ class TurnSupervisor(Watcher):
             elif turn.state == TurnState.RUNNING:
                 if not turn.worker_id or turn.worker_id == getattr(self._worker, "pk", None):
                     self._settle_orphan(turn)
+            elif stop_notes.left_at(turn):
+                self._start(turn, cut_short=TurnState.STOPPED)
             elif free > 0 and turn.task_id not in held:
                 # The place goes with the turn, whichever worker gets that.
                 free -= 1

@@ -29,11 +29,11 @@ class TextBlock:
     def store(self) -> None:
         if self.text == self._stored or not self.text.strip():
             return
-        with db.write():
-            if self._message_id is None:
-                message = transcript.add(self._turn.task, self.role, self.text, turn=self._turn)
-                self._message_id = message.pk
-            else:
+        if self._message_id is None:
+            message = transcript.add(self._turn.task, self.role, self.text, turn=self._turn)
+            self._message_id = message.pk  # only once it is committed, which a full disk prevents
+        else:
+            with db.write():
                 Message.objects.filter(pk=self._message_id).update(text=storable(self.text))
                 publish_message(self._turn.task_id, self._message_id)
         pause = max(BATCH_SECONDS, len(self.text) / _CHARACTERS_PER_BATCH_SECOND)
