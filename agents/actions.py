@@ -57,9 +57,12 @@ def remove_key(driver: Driver) -> None:
 def sign_out(driver: Driver) -> None:
     if not (command := driver.logout_command()):
         raise Refusal("no_login", f"{driver.label} has no sign-in that Orchestrator can end.")
-    done = subprocess.run(
-        command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60
-    )
+    try:
+        done = subprocess.run(
+            command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60
+        )
+    except subprocess.TimeoutExpired:
+        raise Refusal("sign_out_failed", "Signing out did not finish in a minute.") from None
     check_again(driver)
     if done.returncode:
         raise Refusal(

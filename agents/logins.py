@@ -68,7 +68,7 @@ def run_login(login_id: int) -> None:
             return
         waiting.update(state=LoginState.RUNNING)
     driver, owner = registry.get(login.agent), Owner(settings.HOME, f"worker/login-{login_id}")
-    with subprocess.Popen(
+    process = subprocess.Popen(
         driver.login_command(),
         cwd="/",
         # The person's browser may be on another machine, so none is opened on this one.
@@ -78,11 +78,14 @@ def run_login(login_id: int) -> None:
         stderr=subprocess.STDOUT,
         bufsize=0,
         start_new_session=True,
-    ) as process:
-        try:
-            output = _relay(login, driver, process)
-        finally:
-            owner.end_processes()
+    )
+    try:
+        owner.note_session(process.pid)
+        output = _relay(login, driver, process)
+    finally:
+        owner.end_child(process)
+        for pipe in filter(None, (process.stdin, process.stdout)):
+            pipe.close()
     if process.returncode == 0 and actions.check_again(driver):
         _store(login, driver, state=LoginState.DONE)
         actions.announce_reconnected(driver)

@@ -86,6 +86,7 @@ def run(driver: Driver, job: Job) -> str:
                 OneShot.objects.filter(pk=record.pk).update(error=refusal.message)
             raise
         finally:
+            owner.note_offspring()
             agent.stop()
             owner.end_processes()
 

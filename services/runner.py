@@ -14,7 +14,7 @@ import psutil
 from django.db import connection
 from django.db.models import Q
 
-from orchestrator.core import shell_command
+from orchestrator.core import processes, shell_command
 from orchestrator.core.errors import Refusal
 from services import actions
 from services.log import LogWriter
@@ -78,11 +78,13 @@ class ServiceRunner(threading.Thread):
                     start_new_session=True,
                 )
             try:
+                service.owner.note_session(process.pid)
                 self._update(state=ServiceState.RUNNING, listening_on=None)
                 self._follow(process, ours, log)
             finally:
-                service.owner.end_processes(grace=2)
-                process.wait()
+                service.owner.end_child(process, grace=2)
+        if process.returncode is None:
+            raise Refusal("not_ended", f"Its process, {process.pid}, could not be ended.")
         return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
     def _follow(self, process: subprocess.Popen[bytes], terminal: int, log: LogWriter) -> None:
@@ -102,7 +104,7 @@ class ServiceRunner(threading.Thread):
         """The one that it was given, or else the one that it chose: many ignore PORT."""
         given, ports = self._service.port, set[int]()
         for each in self._service.owner.processes():
-            with suppress(psutil.Error):
+            with suppress(*processes.UNREADABLE):
                 sockets = each.net_connections("tcp")
                 ports |= {
                     found.laddr.port for found in sockets if found.status == psutil.CONN_LISTEN

@@ -8,12 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import platformdirs
 from filelock import FileLock
+from platformdirs.unix import Unix
 
 from orchestrator.core.errors import Refusal
 
 UPGRADE_LOCK = "migrate"
+
+
+def _default_folder() -> Path:
+    """Linux's place on macOS too: the space in "Application Support" breaks native builds."""
+    usual = Path(Unix("orchestrator").user_data_dir)
+    earlier = Path.home() / "Library/Application Support/orchestrator"
+    return earlier if earlier.is_dir() and not (usual / "secret-key").exists() else usual
 
 
 @dataclass(frozen=True)
@@ -23,9 +30,7 @@ class Home:
     @classmethod
     def from_environment(cls) -> Self:
         chosen = os.environ.get("ORCH_HOME", "").strip()
-        return cls(
-            Path(chosen or platformdirs.user_data_dir("orchestrator")).expanduser().resolve()
-        )
+        return cls(Path(chosen or _default_folder()).expanduser().resolve())
 
     @property
     def instance_id(self) -> str:
@@ -89,6 +94,10 @@ class Home:
     @property
     def wakeups(self) -> Path:
         return self.locks / "wakeups"
+
+    @property
+    def process_notes(self) -> Path:
+        return self.locks / "processes"
 
     @property
     def logs(self) -> Path:

@@ -2,24 +2,30 @@
 
 The owner is recorded in the process's environment, which its descendants inherit. So the record
 survives our own crash, finds daemons that left their parent, and never names a recycled pid.
+macOS hides the environment of its own programs, such as `/bin/bash`. Those are found through a
+parent, through the leader of their session, or by a note of their pid and start time.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 import psutil
 
 from orchestrator.core import environment
 from orchestrator.core.home import Home
 
+# On macOS, psutil lets the last two through for a process that is ending or is protected.
+UNREADABLE = (psutil.Error, OSError, SystemError)
 _KILL_PATIENCE_SECONDS = 5
 
 
@@ -53,25 +59,69 @@ class Owner:
         finally:
             current_owner.reset(token)
 
+    def _covers(self, name: str) -> bool:
+        return name.startswith(f"{self.name}/".lstrip("/"))
+
     def processes(self) -> set[psutil.Process]:
-        prefix = f"{self.name}/".lstrip("/")
-        found: set[psutil.Process] = set()
-        for pid in psutil.pids():
-            with suppress(psutil.Error):
+        return _with_offspring(self._by_environment() | self._by_notes())
+
+    def _by_environment(self) -> set[psutil.Process]:
+        found = set()
+        for pid in set(psutil.pids()) - {os.getpid()}:
+            with suppress(*UNREADABLE):
                 process = psutil.Process(pid)
-                owner = process.environ().get(self._variable)
-                if owner is not None and owner.startswith(prefix) and pid != os.getpid():
-                    # A child that cleared its environment is still found through its parent.
-                    found.update([process, *process.children(recursive=True)])
+                name = process.environ().get(self._variable)
+                if name is not None and self._covers(name):
+                    found.add(process)
         return found
+
+    def _by_notes(self) -> set[psutil.Process]:
+        """Drops the notes of those that have ended."""
+        found = set()
+        for note in self.home.process_notes.glob("*@*"):
+            name, _, identity = note.name.partition("@")
+            if not self._covers(unquote(name)):
+                continue
+            with suppress(*UNREADABLE, ValueError):
+                process = psutil.Process(int(identity.partition("-")[0]))
+                if _identity(process) == identity and _is_alive(process):
+                    found.add(process)
+                    continue
+            with suppress(OSError):
+                note.unlink()
+        return found
+
+    def _note(self, processes: Iterable[psutil.Process]) -> None:
+        for process in processes:
+            with suppress(*UNREADABLE):
+                name = f"{quote(f'{self.name}/', safe='')}@{_identity(process)}"
+                self.home.process_notes.mkdir(parents=True, exist_ok=True)
+                (self.home.process_notes / name).touch()
+
+    def note_session(self, leader: int) -> None:
+        """Own all in a child's session. Call it as the child starts, and again as it ends."""
+        self._note(_in_sessions({leader}))
+
+    def note_offspring(self) -> None:
+        """Call it before asking a parent to end, after which its children may be unfindable."""
+        known = self._by_environment()
+        self._note(_with_offspring(known) - known)
+
+    def end_child(self, child: subprocess.Popen[bytes], grace: float = 0.5) -> None:
+        """End all, with a child that leads a session of its own. It never waits without limit."""
+        self.note_session(child.pid)
+        self.end_processes(grace)
+        if child.returncode is None:  # until it is reaped, no other group can have its number
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(timeout=_KILL_PATIENCE_SECONDS)
 
     def end_processes(self, grace: float = 0.5, also: psutil.Process | None = None) -> None:
         """Ask them to end, and after `grace` seconds kill them and whatever they forked."""
-        remaining = self.processes()
-        with suppress(psutil.Error):
-            remaining |= {also, *also.children(recursive=True)} if also else set()
+        remaining = self.processes() | _with_offspring({also} if also else set())
         for process in remaining:
-            with suppress(psutil.Error):
+            with suppress(*UNREADABLE):
                 process.terminate()
         kill_at = time.monotonic() + grace
         while remaining and time.monotonic() < kill_at + _KILL_PATIENCE_SECONDS:
@@ -79,18 +129,40 @@ class Owner:
             remaining = set(filter(_is_alive, remaining)) or self.processes()
             if time.monotonic() >= kill_at:
                 for process in remaining:
-                    with suppress(psutil.Error):
+                    with suppress(*UNREADABLE):
                         process.kill()
 
 
 current_owner: ContextVar[Owner | None] = ContextVar("current_owner", default=None)
 
 
+def _identity(process: psutil.Process) -> str:
+    return f"{process.pid}-{process.create_time():.2f}"
+
+
+def _with_offspring(parents: set[psutil.Process]) -> set[psutil.Process]:
+    """With their descendants, and the orphans in any session that one of all these leads."""
+    found = set(parents)
+    for parent in parents:
+        with suppress(*UNREADABLE):
+            found.update(parent.children(recursive=True))
+    return found | _in_sessions({each.pid for each in found if _is_alive(each)})
+
+
+def _in_sessions(leaders: set[int]) -> set[psutil.Process]:
+    found = set()
+    for pid in set(psutil.pids()) - {0, os.getpid()} if leaders else ():
+        with suppress(*UNREADABLE):
+            if os.getsid(pid) in leaders and _is_alive(process := psutil.Process(pid)):
+                found.add(process)
+    return found
+
+
 def _is_alive(process: psutil.Process) -> bool:
     # Not psutil.wait_procs: it would reap children that their own Popen is waiting for.
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
+    except UNREADABLE:
         return False
 
 

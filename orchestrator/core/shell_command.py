@@ -39,7 +39,8 @@ def strict(script: str) -> str:
 def _is_whole(lines: str) -> bool:
     """An open block, string or here-document would swallow the closing brace."""
     parse_only, block = ["bash", "-O", "extglob", "-n"], f"{{ :\n{lines}}}"
-    return not subprocess.run(parse_only, input=block.encode(), capture_output=True).returncode
+    parsed = subprocess.run(parse_only, input=block.encode(), capture_output=True, timeout=60)
+    return not parsed.returncode
 
 
 def run(
@@ -63,15 +64,18 @@ def run(
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        owner.note_session(process.pid)
         deadline, shown, status = time.monotonic() + seconds, "", None
-        while status is None and time.monotonic() < deadline and not owner.cancelled.is_set():
-            with suppress(subprocess.TimeoutExpired):
-                status = process.wait(timeout=0.2)
-            if (text := _tail(log.fileno())) and text != shown:
-                show(shown := text)
-        if status is None:
-            owner.end_processes()
-            process.wait()
+        try:
+            while status is None and time.monotonic() < deadline and not owner.cancelled.is_set():
+                with suppress(subprocess.TimeoutExpired):
+                    status = process.wait(timeout=0.2)
+                    owner.note_session(process.pid)  # what it left running ends with its owner
+                if (text := _tail(log.fileno())) and text != shown:
+                    show(shown := text)
+        finally:
+            if status is None:
+                owner.end_child(process)
     return status
 
 

@@ -166,6 +166,9 @@ class TurnRunner(threading.Thread):
         agent.start()
         try:
             return self._follow(agent, recorder, Inputs(self._turn, agent, carried))
+        except Exception:
+            self._owner.note_offspring()
+            raise
         finally:
             agent.stop()
             recorder.end_block()
@@ -194,8 +197,10 @@ class TurnRunner(threading.Thread):
         give_up_at = None
         while True:
             if self._cut_short:
-                agent.stop()
-                give_up_at = give_up_at or time.monotonic() + _STOP_GRACE_SECONDS
+                if give_up_at is None:
+                    self._owner.note_offspring()
+                    agent.stop()
+                    give_up_at = time.monotonic() + _STOP_GRACE_SECONDS
                 if time.monotonic() > give_up_at:
                     self._inbox.put(Ended())  # behind what the agent has reported so far
             elif self._has_input.is_set():

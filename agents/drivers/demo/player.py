@@ -165,9 +165,10 @@ class Player:
         try:
             output, _ = await shell.communicate()
         except asyncio.CancelledError:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(shell.pid, signal.SIGKILL)
-            await shell.wait()
+            with suppress(TimeoutError):  # the wait lasts while a daemon holds the pipe
+                await asyncio.wait_for(shell.wait(), 1)
             raise
         status = f"Exit code {shell.returncode}\n" if shell.returncode else ""
         return status + output.decode(errors="replace"), bool(status)

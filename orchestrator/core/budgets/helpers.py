@@ -17,6 +17,8 @@ from typing import Any, TypeVar
 
 import psutil
 
+from orchestrator.core.processes import UNREADABLE
+
 Result = TypeVar("Result")
 
 SHARED_SECONDS = 2.0  # for all the texts of one page, or of one batch of a stream
@@ -97,7 +99,7 @@ class _Helper:
 
     def is_worth_keeping(self) -> bool:
         """Python seldom gives memory back, so one that has needed much is replaced."""
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             if self._process.poll() is None:
                 return psutil.Process(self._process.pid).memory_info().rss <= _MOST_KEPT_BYTES
         return False
