@@ -18,7 +18,7 @@ from services import hostnames  # noqa: E402
 from services.log_consumer import LogConsumer  # noqa: E402
 from terminal.consumer import TerminalConsumer  # noqa: E402
 
-allocator.return_large_blocks()
+allocator.return_freed_memory()
 stream_application = gate.guard(StreamConsumer.as_asgi())
 SOCKETS = {
     "/terminal": gate.guard(TerminalConsumer.as_asgi()),

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import groupby, zip_longest
 from pathlib import Path
@@ -25,7 +25,7 @@ MOST_LINES = 1_000_000
 START_BYTES = 2**20
 MOST_IMAGE_BYTES = 32 * 2**20
 
-_COMPARE_SECONDS = 5
+_MANY_LINES, _MANY_LINES_SECONDS = 50_000, 3  # git can take long over so many, if they are alike
 _BINARY_TEST_BYTES = 8000  # git's own test is for a NUL among these
 # A line is cut at the first of these that keeps its page within `_PAGE_BYTES`, or else the last.
 _LINE_BYTES = (100_000, 10_000, 2_000)
@@ -152,16 +152,19 @@ def _binary(blob: str, size: int, start: bytes) -> Binary:
 
 def _patch(folder: Path, old_blob: str, new_blob: str, old: bytes, new: bytes) -> bytes | None:
     """Its hunks, or None if they would cost too much."""
-    if max(byte_lines.count(old), byte_lines.count(new)) > MOST_LINES:
+    if (lines := max(byte_lines.count(old), byte_lines.count(new))) > MOST_LINES:
         return None
     if not (old_blob and new_blob):
         return _one_hunk(old or new, b"+" if new_blob else b"-")
     options = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=3")
-    # Both blobs have just been read, so a failure here is for want of time or memory.
-    with suppress(git.GitError):
-        patch = git.run(folder, "diff", *options, old_blob, new_blob, timeout=_COMPARE_SECONDS).data
-        return patch[hunks + 1 :] if (hunks := patch.find(b"\n@@")) >= 0 else b""
-    return None
+    seconds = _MANY_LINES_SECONDS if lines > _MANY_LINES else git.QUICK_SECONDS
+    try:
+        patch = git.run(folder, "diff", *options, old_blob, new_blob, timeout=seconds).data
+    except git.GitError:
+        if lines > _MANY_LINES:  # both blobs have just been read, so it lacked time or memory
+            return None
+        raise
+    return patch[hunks + 1 :] if (hunks := patch.find(b"\n@@")) >= 0 else b""
 
 
 def _one_hunk(content: bytes, mark: bytes) -> bytes:
