@@ -73,6 +73,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "orchestrator.core.middleware.RefusalMiddleware",
+    "orchestrator.core.middleware.rendering_budget",
     "orchestrator.site.middleware.event_cursor",
 ]
 
@@ -156,5 +157,9 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # A refusal is an answer, not a fault.
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {"django": {"level": "ERROR"}}
+    | {
+        f"django.security.{refused}": {"level": "CRITICAL"}
+        for refused in ("RequestDataTooBig", "TooManyFieldsSent", "TooManyFilesSent")
+    },
 }

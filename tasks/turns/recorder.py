@@ -1,13 +1,14 @@
 """Stores what an agent reports as its turn runs."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from agents import events as agent
 from agents import spending, tools
-from orchestrator.core import db, events
-from orchestrator.core.text import clip, storable, without_terminal_codes
+from orchestrator.core import db, disk, events
+from orchestrator.core.text import clip, first_line, storable, without_terminal_codes
 from tasks import transcript
 from tasks.events import UsageChanged, channel, publish_message, publish_worktree
 from tasks.models import Message, Role, Task, ToolCall, ToolState, Turn
@@ -16,8 +17,10 @@ from tasks.turns import cards
 from tasks.turns.text_blocks import TextBlock
 
 TOOL_TEXT_LIMIT = 200_000
+MOST_TODOS = 200
 # A running command may be writing files, of which it tells us nothing.
 _WORKTREE_CHECK_SECONDS = 2
+_DISK_CHECK_SECONDS = 2
 
 
 class Recorder:
@@ -28,6 +31,7 @@ class Recorder:
         self._block, self._todos = TextBlock(turn), TextBlock(turn, Role.TODOS)
         self._running_tools: dict[str, int] = {}
         self._worktree_announced_at = time.monotonic()
+        self._check_disk_at = time.monotonic() + _DISK_CHECK_SECONDS
 
     def record(self, event: agent.AgentEvent) -> None:
         if not isinstance(event, agent.TextDelta):
@@ -52,17 +56,13 @@ class Recorder:
             case agent.ToolFinished():
                 self._finish_tool(event)
             case agent.TodosChanged():
-                lines = (
-                    f"{TODO_MARKS.get(t.state, '[ ]')} {' '.join(t.text.split())}"
-                    for t in event.todos
-                )
-                self._todos.text = "\n".join(lines)
+                self._todos.text = _todo_text(event.todos)
                 self._todos.store()
             case agent.PlanProposed():
                 cards.open_card(self._turn, event)
             case agent.Notice():
                 self.end_block()
-                transcript.add(self._task, Role.NOTICE, event.text, turn=self._turn)
+                transcript.add(self._task, Role.NOTICE, _tool_text(event.text), turn=self._turn)
             case _:
                 self._keep_books(event)
 
@@ -88,6 +88,16 @@ class Recorder:
         quiet_for = time.monotonic() - self._worktree_announced_at
         if self._running_tools and not is_parked and quiet_for > _WORKTREE_CHECK_SECONDS:
             self._announce_worktree()
+        if time.monotonic() > self._check_disk_at:
+            self._warn_once_of_a_full_disk()
+
+    def _warn_once_of_a_full_disk(self) -> None:
+        """The turn goes on while the database has room of its own: the agent may free some."""
+        self._check_disk_at = time.monotonic() + _DISK_CHECK_SECONDS
+        if disk.is_full():
+            self._check_disk_at = math.inf
+            news = "The disk is full, so the agent cannot save files. Free some space."
+            transcript.add(self._task, Role.NOTICE, news, turn=self._turn)
 
     def end_block(self) -> None:
         self._block.store()
@@ -138,3 +148,13 @@ class Recorder:
 
 def _tool_text(text: str) -> str:
     return storable(clip(text, TOOL_TEXT_LIMIT))
+
+
+def _todo_text(todos: Sequence[agent.Todo]) -> str:
+    lines = [
+        f"{TODO_MARKS.get(todo.state, '[ ]')} {first_line(' '.join(todo.text.split()), 2000)}"
+        for todo in todos[:MOST_TODOS]
+    ]
+    if more := len(todos) - len(lines):
+        lines.append(f"{TODO_MARKS['pending']} … and {more:,} more")
+    return "\n".join(lines)
