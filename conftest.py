@@ -18,6 +18,7 @@ from orchestrator.core import auth
 from orchestrator.core.models import Credential
 from orchestrator.site.database import pairing
 from orchestrator.site.serving import background
+from tests.support import NEW_GIT
 from tests.support.api import ClientApi
 from tests.support.databases import POSTGRESQL
 from tests.support.gh import StandInGitHub
@@ -28,6 +29,7 @@ from tests.support.reviews import Review
 from tests.support.scripted_model import ScriptedModel, client_env
 
 collect_ignore = ["tests/sqlite" if POSTGRESQL else "tests/postgresql"]
+collect_ignore += [] if NEW_GIT else ["tests/new_git"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
@@ -200,6 +202,15 @@ def instance(new_instance, template):
     """The same, with an empty database in place."""
     new_instance.skip_first_migration(template)
     return new_instance
+
+
+@pytest.fixture
+def elsewhere(tmp_path):
+    """A second instance, with no data folder yet, to restore a backup to."""
+    (tmp_path / "elsewhere").mkdir()
+    instance = Instance(tmp_path / "elsewhere")
+    yield instance
+    instance.clean_up()
 
 
 @pytest.fixture

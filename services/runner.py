@@ -8,7 +8,7 @@ import subprocess
 import termios
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import psutil
 from django.db import connection
@@ -20,9 +20,11 @@ from services import actions
 from services.log import LogWriter
 from services.models import Service, ServiceState
 from tasks import places
+from tasks.shared_state import watching
 
 _TICK_SECONDS = 0.05
 _MOST_PER_TICK = 128 * 1024  # a flood waits for us, instead of taking the worker over
+_START_UP_SECONDS = 120
 _SIZE = (40, 120)
 
 _DEBUGGER_PORTS = {5678, 9229}
@@ -35,6 +37,8 @@ class ServiceRunner(threading.Thread):
         super().__init__(name=f"service-{service.pk}", daemon=True)
         self.run_number, self.ending = service.run, threading.Event()
         self._service = service
+        # A server may run for days, in which a change to the shared git state is the person's.
+        self._start_up = ExitStack()
 
     def run(self) -> None:
         try:
@@ -64,7 +68,10 @@ class ServiceRunner(threading.Thread):
         folder, log = service.place.folder(), LogWriter(service.log_file)
         env = service.place.environment() | {"PORT": str(service.port), "BROWSER": "none"}
         ours, theirs = os.openpty()
-        with os.fdopen(ours, "rb", buffering=0):
+        with os.fdopen(ours, "rb", buffering=0), self._start_up:
+            if task := service.place.task:
+                during = f"the start of {service.name}"
+                self._start_up.enter_context(watching.watch(task, during, self.name))
             with os.fdopen(theirs, "rb", buffering=0):
                 termios.tcsetwinsize(theirs, _SIZE)
                 process = subprocess.Popen(
@@ -95,6 +102,8 @@ class ServiceRunner(threading.Thread):
             if has_exited:
                 return
             service, now = self._service, time.monotonic()
+            if service.serves and (service.listening_on or now - started > _START_UP_SECONDS):
+                self._start_up.close()
             if service.serves and service.listening_on != service.port and now > look_at:
                 look_at = now + min(0.2 + (now - started) / 20, 5)
                 if (port := self._port_in_use()) != service.listening_on:

@@ -150,7 +150,9 @@ def test_a_top_step_that_changes_nothing_holds_the_resolution(project, repo):
     repo.git("rm", "README.md")
     repo.git("commit", "-m", "Remove it")
     assert chain.refusal("merge")["code"] == "merge_conflict"
-    chain.post("sync").post("merge")
+    assert chain.post("sync").refusal("merge")["code"] == "conflict_unresolved"
+    chain[2].post("sync/choose", path="README.md", side="task")
+    chain.post("merge")
     assert (repo.read("README.md"), chain["state"]) == ("kept\n", "over")
 
 

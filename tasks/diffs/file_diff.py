@@ -142,6 +142,13 @@ def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
     return _only_the_start(starts[shown].data, size_of[shown], old_blob, new_blob)
 
 
+def of_start(start: bytes, size: int, old_blob: str, new_blob: str) -> FileDiff:
+    """For a new version that is too large to read whole."""
+    if b"\0" in start[:_BINARY_TEST_BYTES]:
+        return FileDiff(binaries={"After": _binary(new_blob, size, start)})
+    return _only_the_start(start, size, old_blob, new_blob)
+
+
 def _read_whole(folder: Path, blob: str) -> bytes:
     return git.run(folder, "cat-file", "blob", blob, most_bytes=MOST_BYTES).data
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from django.template.defaultfilters import pluralize
 
 from agents import connections, one_shots, registry
-from orchestrator.core import db, git, jobs, tree_copy
+from orchestrator.core import db, git, jobs, repository, tree_copy
 from orchestrator.core.errors import Refusal
 from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import clip, quoted, storable
@@ -49,6 +49,8 @@ def request(task: Task, *, base: str, tree: str, scope: str = "") -> None:
     if not (driver := next((each for each in others if each.id != task.agent), None)):
         message = "A second opinion needs another agent. Connect one in Settings → Agents."
         raise Refusal("no_other_agent", message)
+    if not repository.tree_of(task.project.folder, tree):
+        changes.current(task)  # stores the large files, which reading the diff has only hashed
     with db.write(durable=True):
         if not task.second_opinions.live().exists():
             who = {"agent": driver.id, "agent_label": driver.label}

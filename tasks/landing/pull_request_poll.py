@@ -11,6 +11,7 @@ from tasks.landing import github, records
 from tasks.models import Landing, PullRequest, PullRequestState, Role
 from tasks.storage import reclaiming
 from tasks.worktrees import access, changes, remote, snapshots
+from tasks.worktrees.staging import Purpose
 
 
 def poll() -> None:
@@ -140,7 +141,7 @@ def _holds_our_commit(pull_request: PullRequest, seen: github.Seen, remote_name:
 
 def _tree_now(pull_request: PullRequest) -> str:
     with suppress(Refusal):
-        if work := changes.current(pull_request.task):
+        if work := changes.current(pull_request.task, purpose=Purpose.READ):
             return work.tree
     return ""
 

@@ -33,11 +33,11 @@ class Standing:
 def of(task: Task) -> Standing | None:
     if not task.branch:
         return None
-    has_worktree = task.worktree_ready and task.folder.exists()
+    base, has_worktree = bases.of(task), task.worktree_ready and task.folder.exists()
     head = checkout.verify(task) if has_worktree else None
     is_syncing = bool(head) and sync.is_under_way(task)
     purpose = Purpose.COMMIT if is_syncing else Purpose.READ  # markers are sought in the blobs
-    if not (work := changes.current(task, base := bases.of(task), purpose)):
+    if not (work := changes.current(task, base, purpose)):
         return None
     folder, tip = base.folder, base.to_catch_up_with
     own_landings = task.landings.filter(state=LandingState.LANDED).values_list("commit", flat=True)

@@ -127,7 +127,8 @@ def abort(task: Task) -> None:
             moves.require_room(task, now.tree, tree)
             access.advance_epoch(task)
             undo = checkpoints.store(task, now, "Before aborting a sync")
-            transcript.add(task, Role.NOTICE, "The sync was aborted.", undo=undo, for_agent=True)
+            news = f"The sync was aborted. What had been resolved is kept, at {undo.commit[:8]}."
+            transcript.add(task, Role.NOTICE, news, undo=undo, for_agent=True)
             moves.replace_files(task, now.tree, tree, now.index)
         git.run(folder, "reset", "--quiet", "--mixed", timeout=git.SLOW_SECONDS)
         checkpoints.take(task, "After aborting a sync")  # the radar goes by the last one

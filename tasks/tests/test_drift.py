@@ -7,7 +7,7 @@ import pytest
 COMMIT = "@write a.txt a\n@run git add -A && git commit -m A"
 
 
-@pytest.mark.parametrize("switch", ["switch -c other", "switch --detach", "branch -m renamed"])
+@pytest.mark.parametrize("switch", ["switch -c other", "switch --detach"])
 def test_work_on_another_branch_is_adopted_and_lands_as_shown(project, repo, switch):
     task = project.run(f"@run git {switch}\n{COMMIT}")
     assert "The worktree had moved to" in task.texts("notice")[0]

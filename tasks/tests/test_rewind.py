@@ -1,7 +1,7 @@
 import pytest
 
 from tasks.models import Checkpoint, Turn
-from tasks.worktrees import checkpoints
+from tasks.worktrees import checkpoints, staging
 from tests.support.api import HOLD
 
 
@@ -110,7 +110,7 @@ def test_a_rewind_never_overwrites_an_ignored_file(project):
 
 
 def test_a_file_over_the_limit_is_left_out_and_left_alone(project, monkeypatch):
-    monkeypatch.setattr(checkpoints, "MOST_FILE_BYTES", 10)
+    monkeypatch.setattr(staging, "CHECKPOINT_FILE_BYTES", 10)
     task = project.run().send("@write big.txt far too large\n@write a.txt a").settled()
     assert Turn.objects.last().after.left_out == ["big.txt"]
     assert task.rewind(1).changed == {"big.txt": "added"}

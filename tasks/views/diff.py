@@ -14,7 +14,7 @@ from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
 from tasks import guards
-from tasks.diffs import file_diff, listing, marks, second_opinions
+from tasks.diffs import file_diff, listing, marks, second_opinions, unstored
 from tasks.diffs.forms import (
     BlobForm,
     CommentForm,
@@ -95,8 +95,8 @@ def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def _render_lines(task: Task, query: QueryDict) -> str:
     asked = cleaned(FileDiffForm(query))
-    diff = file_diff.read(
-        _folder(task, asked["project"]), asked["path"], asked["old"], asked["new"]
+    diff = unstored.read(
+        task, _folder(task, asked["project"]), asked["path"], asked["old"], asked["new"]
     )
     context: dict[str, Any] = {
         "task": task,
@@ -126,8 +126,9 @@ def _render_lines(task: Task, query: QueryDict) -> str:
 
 def blob(request: HttpRequest, task_id: int) -> HttpResponse:
     asked = cleaned(BlobForm(request.GET))
-    folder, most = _folder(find(Task, task_id), asked["project"]), file_diff.MOST_IMAGE_BYTES
-    found = git.run(folder, "cat-file", "blob", asked["id"], most_bytes=most)
+    task, most = find(Task, task_id), file_diff.MOST_IMAGE_BYTES
+    with unstored.holding(task, _folder(task, asked["project"]), asked["id"]) as folder:
+        found = git.run(folder, "cat-file", "blob", asked["id"], most_bytes=most)
     if found.is_cut:
         raise BadInput(
             "too_large", f"This file is over {most // 2**20} MB. Open it in your editor."

@@ -34,9 +34,12 @@ def free_names(task: Task) -> dict[str, str]:
         return itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
 
     branch = next(wanted + end for end in endings() if not _clash(wanted + end, taken))
-    folder = next(
-        parent / (stem + end) for end in endings() if not (parent / (stem + end)).exists()
+    others = Task.with_trash.exclude(pk=task.pk).filter(worktree__startswith=str(parent / stem))
+    promised, folders = (
+        set(others.values_list("worktree", flat=True)),
+        (parent / (stem + end) for end in endings()),
     )
+    folder = next(each for each in folders if str(each) not in promised and not each.exists())
     return {"branch": branch, "worktree": str(folder)}
 
 

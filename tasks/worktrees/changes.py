@@ -1,15 +1,15 @@
 """What a task would land: all its committed, uncommitted and untracked work, as one tree."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from agents.tool_use import is_inside
 from orchestrator.core import git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import storable
-from orchestrator.core.trees import SUBMODULE_MODE, Difference, Entry
+from orchestrator.core.trees import SUBMODULE_MODE, Difference, Entry, Env
 from tasks.models import Task, Turn
 from tasks.worktrees import bases, checkout, prepared_files, snapshots, staging
 from tasks.worktrees.bases import Base
@@ -38,7 +38,6 @@ class FileChange:
     new: Side
     additions: int
     deletions: int
-    unstored_bytes: int = 0  # its size, if it is so large that reading the diff has only hashed it
 
     @property
     def path(self) -> str:
@@ -118,7 +117,7 @@ def _in_worktree(task: Task, head: str, start: str, purpose: Purpose) -> Changes
         if now.unstored:
             changed = trees.differences(task.folder, start, tree, now.index)
             unstored = {path: changed[path] for path in now.unstored.keys() & changed.keys()}
-            large = [_unstored(path, each, now.unstored[path]) for path, each in unstored.items()]
+            large = _unstored(now, unstored, start, tree)
             trees.stage(task.folder, {path: each.old for path, each in unstored.items()}, now.index)
             stored = trees.write(task.folder, {"GIT_INDEX_FILE": now.index["GIT_INDEX_FILE"]})
     files = list(_between_ids(folder, start, stored))
@@ -127,24 +126,26 @@ def _in_worktree(task: Task, head: str, start: str, purpose: Purpose) -> Changes
     return Changes(start, tree, head, files, _shown(left_out))
 
 
-def _unstored(path: str, change: Difference, size: int) -> FileChange:
-    old, new = (
-        _side(storable(path), each.mode, each.object_id) for each in (change.old, change.new)
-    )
-    return FileChange("modified" if change.old else "added", old, new, 0, 0, size)
-
-
-def store_for_reading(task: Task, path: str, blob: str) -> None:
-    """The person asks for a large file's lines, and reading the diff has not stored that file."""
-    folder = task.project.folder
-    if blob and task.worktree_ready and not repository.sizes(folder, [blob]):
-        file = task.folder / path
-        if (
-            is_inside(task.folder, path)
-            and file.is_file()
-            and file.stat().st_size <= CHECKPOINT_FILE_BYTES
-        ):
-            git.run(task.folder, "hash-object", "-w", "--", path)
+def _unstored(
+    now: Snapshot, changed: dict[str, Difference], start: str, tree: str
+) -> list[FileChange]:
+    """Lines are counted as for a stored file, from a passing copy."""
+    counted = {}
+    if paths := [path for path in changed if now.unstored[path] <= CHECKPOINT_FILE_BYTES]:
+        staging.store_in_scratch(now.folder, paths, now.index)
+        with suppress(git.GitError):  # it has changed again since it was hashed
+            within = list(map(trees.literal, paths))
+            found = between(now.folder, start, tree, "--no-renames", within=within, env=now.index)
+            counted = {file.path: (file.additions, file.deletions) for file in found}
+    return [
+        FileChange(
+            "modified" if change.old else "added",
+            _side(storable(path), change.old.mode, change.old.object_id),
+            _side(storable(path), change.new.mode, change.new.object_id),
+            *counted.get(path, (0, 0)),
+        )
+        for path, change in changed.items()
+    ]
 
 
 @lru_cache(maxsize=8)
@@ -186,13 +187,18 @@ def adds_to_history(task: Task, seen: str, head: str) -> bool:
 
 
 def between(
-    folder: Path, old: str, new: str, *filters: str, within: Sequence[str] = ()
+    folder: Path,
+    old: str,
+    new: str,
+    *filters: str,
+    within: Sequence[str] = (),
+    env: Env | None = None,
 ) -> list[FileChange]:
     options = ("-r", "-z", "--find-renames", "--raw", "--numstat", "--ignore-submodules=none")
     # Git takes a file over the threshold for binary, and so does not load it to count its lines.
     config = {"core.bigFileThreshold": str(CHECKPOINT_FILE_BYTES)}
     fields = git.run(
-        folder, "diff-tree", *options, *filters, old, new, "--", *within, config=config
+        folder, "diff-tree", *options, *filters, old, new, "--", *within, config=config, env=env
     ).fields[::-1]
     # First a raw record for each file, then a count record for each, in the same order.
     records = []

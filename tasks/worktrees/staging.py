@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -157,13 +157,27 @@ def _with_hashes(staged: Snapshot, large: Mapping[str, _FileState]) -> Snapshot:
     if not unstored:
         return staged
     # A tree that names a missing blob must not get into the person's repository.
-    objects = Path(staged.index["GIT_INDEX_FILE"]).with_name("objects")
-    (objects / "info").mkdir(parents=True)
-    (objects / "info/alternates").write_bytes(
-        os.fsencode(repository.common_dir(folder) / "objects")
-    )
-    return replace(
-        staged, index={**staged.index, "GIT_OBJECT_DIRECTORY": str(objects)}, unstored=unstored
+    elsewhere = scratch_objects(folder, Path(staged.index["GIT_INDEX_FILE"]).parent)
+    return replace(staged, index={**staged.index, **elsewhere}, unstored=unstored)
+
+
+def scratch_objects(folder: Path, scratch: Path) -> dict[str, str]:
+    """The environment that has git read the repository's objects, and write new ones elsewhere."""
+    (info := scratch / "objects/info").mkdir(parents=True, exist_ok=True)
+    (info / "alternates").write_bytes(os.fsencode(repository.common_dir(folder) / "objects"))
+    return {"GIT_OBJECT_DIRECTORY": str(info.parent)}
+
+
+def store_in_scratch(folder: Path, paths: Sequence[str], env: Env) -> None:
+    """`env` is from `scratch_objects`."""
+    config = {
+        "lfs.storage": f"{env['GIT_OBJECT_DIRECTORY']}-lfs",
+        "core.compression": "0",
+        "core.looseCompression": "0",
+        "core.safecrlf": "false",
+    }
+    git.run(
+        folder, "hash-object", "-w", "--", *paths, config=config, env=env, timeout=git.SLOW_SECONDS
     )
 
 

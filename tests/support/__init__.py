@@ -11,3 +11,4 @@ PIXEL = base64.b64decode(
 )
 # A port is chosen well before it is bound, so test processes keep to ranges of their own.
 FIRST_PORT = str(11000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
+NEW_GIT = bool(os.environ.get("TEST_NEW_GIT"))  # set by bin/test-new-git

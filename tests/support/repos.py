@@ -10,10 +10,10 @@ class Repo:
         self.path = Path(path)
 
     @classmethod
-    def create(cls, path, branch="main", files=None):
+    def create(cls, path, branch="main", files=None, options=()):
         path.mkdir(parents=True)
         repo = cls(path)
-        repo.git("init", "--initial-branch", branch)
+        repo.git("init", "--initial-branch", branch, *options)
         files = {"README.md": "# Sample\n"} if files is None else files
         if files:
             repo.commit(files, "First commit")

@@ -13,6 +13,7 @@ from pathlib import Path
 import psycopg
 import redis
 
+from tests.support import programs
 from tests.support.waiting import wait_for
 
 # PostgreSQL refuses to run as root.
@@ -26,16 +27,7 @@ def find(program):
 
 
 def install():
-    wanted = {"postgresql": "initdb", "redis-server": "redis-server"}
-    missing = " ".join(package for package, program in wanted.items() if not find(program))
-    if missing and os.geteuid() == 0 and shutil.which("apt-get"):
-        print(f"Installing {missing}.", flush=True)
-        command = (
-            f"apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -qq -y {missing}"
-        )
-        subprocess.run(command, shell=True, stdout=subprocess.DEVNULL, check=False)
-    if not all(map(find, wanted.values())):
-        sys.exit("These tests need PostgreSQL's initdb and redis-server on PATH.")
+    programs.require({"postgresql": "initdb", "redis-server": "redis-server"}, find)
 
 
 def free_port():

@@ -1,20 +1,13 @@
 import gzip
 import shutil
+import socket
+import subprocess
 
-import pytest
-
+from orchestrator.site.backups import archive
 from tests.support.api import HOLD
-from tests.support.instance import Instance
 from tests.support.repos import Repo
 from tests.support.reviews import Review, submit
-
-
-@pytest.fixture
-def elsewhere(tmp_path):
-    (tmp_path / "elsewhere").mkdir()
-    instance = Instance(tmp_path / "elsewhere")
-    yield instance
-    instance.clean_up()
+from tests.support.shapes import GitCrypt, Lfs, Shallow, Submodules
 
 
 def test_a_backup_under_load_comes_back_whole_in_a_fresh_clone(
@@ -90,3 +83,144 @@ def test_a_restore_waits_for_the_old_folder_to_go_and_keeps_a_sync_under_way(
     assert task.changed == {"README.md": "modified"}
     task.post("merge")
     assert repo.read("README.md") == "both\n"
+
+
+def move_house(instance, elsewhere, tmp_path, *options):
+    """Back up, lose the data folder, and restore. Returns what the restore said."""
+    file = tmp_path / "backup.tar.gz"
+    if not file.exists():
+        saved = instance.run("backup", file)
+        assert saved.returncode == 0, saved.stderr
+    instance.stop()
+    shutil.rmtree(instance.home)
+    restored = elsewhere.run("restore", file, *options)
+    assert restored.returncode == 0, restored.stderr
+    elsewhere.start()
+    return restored.stdout
+
+
+@pytest.mark.parametrize("into", ["nothing", "a full clone", "a later shallow clone"])
+def test_a_shallow_clones_backup_leaves_a_sound_repository(instance, elsewhere, tmp_path, into):
+    repo, clone = (shape := Shallow(tmp_path.resolve())).clone("app"), Repo(tmp_path / "clone")
+    task = (
+        instance.start().add_project(repo).run("@write a.txt a\n@run git add -A; git commit -m A")
+    )
+    shape.upstream.commit({"later.txt": "x"})
+    if into != "nothing":
+        shape.clone_options = () if into == "a full clone" else shape.clone_options
+        shape.clone("clone")
+    move_house(instance, elsewhere, tmp_path, f"--map={repo.path}={clone.path}")
+    clone.git("fsck", "--strict")
+    clone.git("gc", "--quiet")
+    assert (clone.path / ".git/shallow").exists() == (into != "a full clone")
+    task.api = elsewhere
+    if into == "a later shallow clone":
+        assert "git fetch --unshallow" in task.refusal("merge")["message"]
+        clone.git("fetch", "--unshallow")
+    assert task.changed == {"a.txt": "added"}
+
+
+def test_an_archive_that_lacks_an_object_makes_no_ref(instance, elsewhere, repo, tmp_path):
+    instance.start().add_project(repo).run("@write a.txt a")
+    assert instance.run("backup", file := tmp_path / "backup.tar.gz").returncode == 0
+    manifest = archive.unpack(file, content := tmp_path / "content")
+    bundle = content / manifest.repositories[0].bundle
+    header, only_the_commit = (
+        f"# v2 git bundle\n{repo.tip()} refs/heads/x\n\n",
+        f"{repo.tip()}\n".encode(),
+    )
+    pack = subprocess.check_output(
+        ["git", "pack-objects", "--stdout"], input=only_the_commit, cwd=repo.path
+    )
+    bundle.write_bytes(header.encode() + pack)
+    archive.pack(content, manifest, file)
+    other = Repo.create(tmp_path / "other", files={"other.txt": ""})
+    assert (
+        "is not whole" in elsewhere.run("restore", file, f"--map={repo.path}={other.path}").stderr
+    )
+    assert other.git("branch", "--format=%(refname)") == "refs/heads/main"
+
+
+def test_a_socket_or_a_pipe_in_the_trash_costs_no_backup(
+    instance, elsewhere, repo, tmp_path, monkeypatch
+):
+    repo.commit({".gitignore": "tmp/\n"})
+    task = (
+        instance.start().add_project(repo).run("@write tmp/app.db precious\n@run mkfifo tmp/pipe")
+    )
+    for folder in (task.worktree.path / "tmp", *(repo.path / ".git/worktrees").iterdir()):
+        monkeypatch.chdir(folder)  # a socket's whole path may be only about 100 bytes
+        with socket.socket(socket.AF_UNIX) as server:
+            server.bind("app.sock")
+    monkeypatch.chdir(tmp_path)
+    assert task.delete()["trouble"] is None
+    move_house(instance, elsewhere, tmp_path)
+    task.api = elsewhere
+    assert task.post("restore").worktree.read("tmp/app.db") == "precious\n"
+
+
+def test_a_task_whose_branch_has_moved_gets_its_worktree_and_its_edits(
+    instance, elsewhere, repo, tmp_path
+):
+    project = instance.start().add_project(repo)
+    went_on, rewritten = (project.run("@write a.txt a\n@write b.txt b") for _ in range(2))
+    assert instance.run("backup", tmp_path / "backup.tar.gz").returncode == 0
+    went_on.worktree.commit({"a.txt": "a\n", "c.txt": "c\n"})
+    rewritten.worktree.commit({"a.txt": "another\n"})
+    assert "has other changes to the same files" in move_house(instance, elsewhere, tmp_path)
+    went_on.api = rewritten.api = elsewhere
+    assert (list(went_on.changed), went_on.worktree.status()) == (
+        ["a.txt", "b.txt", "c.txt"],
+        "?? b.txt",
+    )
+    assert (rewritten.worktree.read("a.txt"), rewritten.undo().worktree.read("a.txt")) == (
+        "another\n",
+        "a\n",
+    )
+
+
+def test_work_inside_a_submodule_comes_back(instance, elsewhere, tmp_path):
+    repo = (shape := Submodules(tmp_path.resolve())).clone("app")
+    inner = "@run cd vendor/lib; git commit --allow-empty -m Inner; echo edit > lib.txt"
+    project = instance.start().add_project(repo)
+    tasks = [
+        project.run(inner),
+        project.run(f"{inner}; cd ../..; git commit -am Bump"),
+        project.run(inner),
+    ]
+    tasks[2].delete()
+    move_house(instance, elsewhere, tmp_path, f"--map={repo.path}={shape.clone('clone').path}")
+    for task in tasks:
+        task.api = elsewhere
+    tasks[2].post("restore")
+    for task in tasks:
+        library = Repo(task.worktree.path / "vendor/lib")
+        assert (library.git("log", "-1", "--format=%s"), library.status()) == (
+            "Inner",
+            " M lib.txt",
+        )
+        assert task.changed == {"vendor/lib": "modified"}
+
+
+def test_large_files_come_back_to_a_repository_made_from_the_backup(instance, elsewhere, tmp_path):
+    repo = Lfs(tmp_path.resolve()).clone("app")
+    task = instance.start().add_project(repo).run("@write src/new.txt large")
+    move_house(instance, elsewhere, tmp_path, f"--map={repo.path}={tmp_path / 'new'}")
+    task.api = elsewhere
+    assert (task.worktree.read("src/new.txt"), task.worktree.read(Lfs.theirs)) == (
+        "large\n",
+        "first\n",
+    )
+
+
+def test_secrets_wait_until_git_crypt_is_unlocked(instance, elsewhere, tmp_path):
+    repo = (shape := GitCrypt(tmp_path.resolve())).clone("app")
+    task = instance.start().add_project(repo).run("@write src/new.txt secret")
+    said = move_house(instance, elsewhere, tmp_path, f"--map={repo.path}={tmp_path / 'new'}")
+    assert "unlock git-crypt" in said
+    shape.set_up(Repo(tmp_path / "new"))
+    task.api = elsewhere
+    assert (task.undo().worktree.read("src/new.txt"), list(task.changed)) == (
+        "secret\n",
+        ["src/new.txt"],
+    )

@@ -52,3 +52,12 @@ def test_agents_keep_the_persons_time_zone(instance, repo, zone, offset):
     instance.env["TZ"] = zone
     task = instance.start().add_project(repo).run("@run date +%z > zone")
     assert task.worktree.read("zone").strip() == offset
+
+
+@pytest.mark.parametrize("more", [{}, {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}])
+def test_a_file_with_an_accent_is_copied_under_the_c_locale(instance, repo, more):
+    repo.commit({".gitignore": "*.local\n", ".worktreeinclude": "café.local\n"})
+    repo.write({"café.local": "KEY=1"})
+    instance.env |= {"LC_ALL": "C", **more}
+    task = instance.start().add_project(repo).run("@write naïve.txt x")
+    assert (task.worktree.read("café.local"), task.changed) == ("KEY=1", {"naïve.txt": "added"})

@@ -1,0 +1,39 @@
+"""Reading a diff writes no large file into the person's repository."""
+
+import html
+import os
+import re
+
+import pytest
+
+
+def lazy_urls(response):
+    return [html.unescape(each) for each in re.findall(r'data-load="([^"]+)"', response.text)]
+
+
+def stored_bytes(repo):
+    return sum(each.stat().st_size for each in (repo.path / ".git").rglob("*") if each.is_file())
+
+
+@pytest.mark.parametrize("megabytes", [3, 40])
+@pytest.mark.parametrize("attributes", ["", "*.log filter=lfs\n"])
+def test_a_growing_file_is_listed_shown_and_landed_but_not_stored_by_reading(
+    project, repo, browser_client, megabytes, attributes
+):
+    repo.git("lfs", "install")
+    repo.commit({".gitattributes": attributes})
+    task, trees = project.run("@write a.txt a"), set()
+    before, content = stored_bytes(repo), os.urandom(megabytes * 2**19).hex("\n", 50)
+    for number in range(2):
+        task.worktree.write({"big.log": f"run {number}\n{content}"})
+        trees.add((shown := task.get("diff"))["tree"])
+        lines = browser_client.get(lazy_urls(browser_client.get(f"/tasks/{task.id}/files"))[-1])
+        assert (lines.status_code, bool(attributes) or f"run {number}" in lines.text) == (200, True)
+        assert "big.log" in task.get("unmerged")["files"]
+    assert (len(trees), stored_bytes(repo) - before < 100_000) == (2, True)
+    if (megabytes, attributes) == (3, ""):
+        assert shown["files"][1]["additions"] == content.count("\n") + 2
+    assert repo.git("fsck", "--unreachable", "--no-dangling").count("missing") == 0
+    assert "big.log" in task.refusal("reclaim")["message"]
+    task.post("merge", tree=shown["tree"])
+    assert repo.read("big.log") == f"run 1\n{content}"
