@@ -5,7 +5,6 @@ a way that can be done again, so the worker finishes any that a crash cuts short
 """
 
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 from django.utils import timezone
 
@@ -20,7 +19,7 @@ from tasks.landing import conflicts as task_conflicts
 from tasks.models import Role, Task
 from tasks.turns.actions import send_message
 from tasks.worktrees import access as worktree
-from tasks.worktrees import bases, changes, checkpoints, remote, repair
+from tasks.worktrees import bases, changes, checkpoints, prepared_files, remote, repair
 from tasks.worktrees import moves as worktree_moves
 
 _CONFLICT_CODES = ("restack_conflict", "merge_commit")
@@ -112,7 +111,7 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
     ).text
     tree, conflicts = "", list[str]()
     try:
-        new = _copies(folder, [line.split() for line in own.splitlines()], onto)
+        new = _copies(task, [line.split() for line in own.splitlines()], onto)
     except Refusal as refusal:
         if not with_help or refusal.code not in _CONFLICT_CODES:
             raise
@@ -121,13 +120,16 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
     return Move(task.pk, head, new, stack_base, onto_base, tree, conflicts)
 
 
-def _copies(folder: Path, own: list[list[str]], onto: str) -> str:
+def _copies(task: Task, own: list[list[str]], onto: str) -> str:
     """`own` is each commit with its parents. One whose change is already there is dropped."""
     if any(len(commit) != 2 for commit in own):
         message = "It has a merge commit, whose resolutions a rebase would drop. Nothing was moved."
         raise Refusal("merge_commit", message)
+    folder = task.folder
     for commit, parent in own:
-        tree, conflicts = commits.replayed(folder, parent, commit, onto)
+        # What setup wrote, and the agent committed along, must not conflict with the new base.
+        before, after = (prepared_files.without(task, own[0][1], each) for each in (parent, commit))
+        tree, conflicts = commits.replayed(folder, before, after, onto)
         if conflicts:
             message = f"It conflicts in {listing(conflicts)}. Nothing was moved."
             raise Refusal("restack_conflict", message)

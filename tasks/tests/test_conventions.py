@@ -5,7 +5,7 @@ import pytest
 from tasks.models import ToolCall
 from tests.support import landing_queue
 from tests.support.api import tool
-from tests.support.chains import ChainHandle
+from tests.support.chains import ChainHandle, complete
 from tests.support.reviews import submit
 from tests.support.shapes import CONVENTIONAL, GitCrypt, Husky, Lfs
 
@@ -49,11 +49,12 @@ def test_an_agent_hears_the_complaint_about_a_review_and_can_answer_it(project, 
 
 
 def test_an_agent_hears_the_complaint_about_a_step_and_can_answer_it(project, strict):
-    def step(name):
+    def step(name, first_try):
         answered = tool("complete_step", summary="Done", commitMessage=f"feat: add {name}")
-        return f"@write {name} x\n{tool('complete_step', summary='Done', commitMessage='x')}\n{answered}"
+        return f"@write {name} x\n{first_try}\n{answered}"
 
-    chain = ChainHandle(project, step("a"), step("b")).settled()
+    refused = tool("complete_step", summary="Done", commitMessage="wip")
+    chain = ChainHandle(project, step("a", complete()), step("b", refused)).settled()
     assert [
         "Start it with feat" in each.output for each in ToolCall.objects.filter(state="failed")
     ] == [True] * 2

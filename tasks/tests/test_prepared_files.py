@@ -7,7 +7,7 @@ from tests.support.chains import ChainHandle, complete, writes
 from tests.support.waiting import wait_for
 
 SETUP = """ln -s "$ORCHESTRATOR_PROJECT_DIR/node_modules" node_modules
-echo regenerated > lock; rm stale.txt; chmod +x run.sh; echo x > "$(printf 'caf\\351')""""
+echo x > "$(printf 'caf\\351')"; echo regenerated > lock; rm stale.txt; chmod +x run.sh"""
 MADE = ["caf\ufffd", "lock", "node_modules", "run.sh", "stale.txt"]
 COMMIT_ALL = "@run git add -A && git commit -m All"
 
@@ -78,7 +78,9 @@ def test_a_chain_restacks_and_lands_through_its_check_without_it(project, repo):
 def test_what_a_failed_or_stopped_setup_left_is_left_out_but_not_the_persons_fix(project):
     failed = project.edit(setupCommand="touch half; false").run()
     failed.worktree.write({"fix.txt": "by hand"})
-    assert failed.post("retry").settled().post("skip-setup").settled().changed == {"fix.txt": "added"}
+    assert failed.post("retry").settled().post("skip-setup").settled().changed == {
+        "fix.txt": "added"
+    }
     stopped = project.edit(setupCommand="touch half; sleep 300").start().wrote("half")
     assert stopped.post("stop").settled().changed == {}
 

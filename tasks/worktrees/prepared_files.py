@@ -96,6 +96,15 @@ def left_out(
     return found
 
 
+def without(task: Task, start: str, commit: str) -> str:
+    """The commit's files, but with what the preparation made as it was at `start`."""
+    if not (row := of(task)).files:
+        return commit
+    changed = trees.differences(task.folder, start, commit)
+    undone = {path: each.old for path, each in changed.items() if _is_made(row, path, each.new)}
+    return trees.with_entries(task.folder, commit, undone)
+
+
 def edited_repositories(task: Task) -> list[str]:
     """The submodules and nested repositories with uncommitted edits that are not the setup's."""
     made = of(task).repositories

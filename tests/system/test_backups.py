@@ -3,6 +3,8 @@ import shutil
 import socket
 import subprocess
 
+import pytest
+
 from orchestrator.site.backups import archive
 from tests.support.api import HOLD
 from tests.support.repos import Repo
@@ -122,7 +124,8 @@ def test_a_shallow_clones_backup_leaves_a_sound_repository(instance, elsewhere, 
 
 def test_an_archive_that_lacks_an_object_makes_no_ref(instance, elsewhere, repo, tmp_path):
     instance.start().add_project(repo).run("@write a.txt a")
-    assert instance.run("backup", file := tmp_path / "backup.tar.gz").returncode == 0
+    file = tmp_path / "backup.tar.gz"
+    assert instance.run("backup", file).returncode == 0
     manifest = archive.unpack(file, content := tmp_path / "content")
     bundle = content / manifest.repositories[0].bundle
     header, only_the_commit = (

@@ -14,6 +14,7 @@ from orchestrator.site.backups.saving import BUNDLE_SECONDS
 from reviews.capture import marker
 
 Tell = Callable[[str], None]
+_CUT_OFF = re.compile(r"Failed to traverse parents of commit (\w+)")
 
 
 @dataclass(frozen=True)
@@ -50,25 +51,26 @@ def _require_connected(place: Path, commits: list[str]) -> list[str]:
     """Returns where history is cut off: a shallow clone's bundle does not say so itself."""
     shallow = repository.common_dir(place) / "shallow"
     known, roots = shallow.read_text().split() if shallow.exists() else [], list[str]()
-    with tempfile.NamedTemporaryFile("w") as trial:
-        while True:
+    with tempfile.NamedTemporaryFile() as trial:
+
+        def walk(*options: str) -> git.Output:
             Path(trial.name).write_text("".join(f"{each}\n" for each in (*known, *roots)))
-            walk = git.run(
+            return git.run(
                 place,
                 "rev-list",
-                *("--objects", "--quiet", "--stdin", "--not", "--all"),
+                *("--quiet", "--stdin", *options),
                 stdin="".join(f"{each}\n" for each in commits),
                 env={"GIT_SHALLOW_FILE": trial.name},
                 timeout=BUNDLE_SECONDS,
                 accept=git.ANY_STATUS,
             )
-            if not walk.status:
-                return roots
-            cut = re.search(r"Failed to traverse parents of commit (\w+)", walk.errors)
-            if not cut or cut[1] in roots:
-                message = f"The backup of {place} is not whole, and nothing was restored."
-                raise Refusal("bad_archive", f"{message}\n{walk.errors.strip()}")
+
+        while (cut := _CUT_OFF.search(walk().errors)) and cut[1] not in roots:
             roots.append(cut[1])
+        if (whole := walk("--objects", "--not", "--all")).status:
+            message = f"The backup of {place} is not whole, and nothing was restored."
+            raise Refusal("bad_archive", f"{message}\n{whole.errors.strip()}")
+    return roots
 
 
 def finish(unbundled: Unbundled, content: Path, tell: Tell) -> None:
