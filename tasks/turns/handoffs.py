@@ -16,26 +16,22 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.text import clip, storable
 from tasks import transcript
 from tasks.events import TaskChanged, publish_message
-from tasks.models import CardKind, Handoff, Message, Role, Task
-from tasks.turns import cards
+from tasks.models import Handoff, Role, Task
+from tasks.turns import cards, session_record
 
 TRANSCRIPT_CHARACTERS = 150_000
 SUMMARY_CHARACTERS = 12_000
 _REQUEST = """\
 Below is the transcript of a coding session that is about to be cleared. Write the handoff note \
 that the next session will start from. Give the goal, what the person asked for and decided, what \
-has been done and in which files, what was tried and failed, and what remains. Keep names, paths \
-and commands exact. Reply with the note alone, in under 800 words, and use no tools.
+has been done and in which files, what was tried and failed, and what remains. A tool call \
+that is marked as denied, failed or cut short was not done: say so, with any reason that the \
+person gave. Keep names, paths and commands exact. \
+Reply with the note alone, in under 800 words, and use no tools.
 
 <transcript>
 {transcript}
 </transcript>"""
-_SPEAKERS = {
-    Role.USER: "Person",
-    Role.ASSISTANT: "Agent",
-    Role.TOOL: "Tool",
-    Role.TODOS: "To-do list",
-}
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +42,7 @@ def end_session(task: Task, reason: str) -> None:
         task.refresh_from_db()
         if not task.session:
             return
-        cards.withdraw_open(task)
+        cards.withdraw_open(task, keep_plans=True)  # the next session can carry a plan out
         divider = transcript.add(task, Role.DIVIDER, reason)
         task.handoffs.create(divider=divider, generation=task.generation, agent=task.agent)
         task.generation, task.session, task.context_tokens = task.generation + 1, None, 0
@@ -57,7 +53,7 @@ def end_session(task: Task, reason: str) -> None:
 def write_summary(handoff_id: int) -> None:
     if (handoff := Handoff.objects.filter(pk=handoff_id, is_pending=True).first()) is None:
         return
-    said = _transcript(handoff)
+    said = session_record.as_text(handoff)
     job = one_shots.Job(
         "handoff summary", _REQUEST.format(transcript=clip(said, TRANSCRIPT_CHARACTERS))
     )
@@ -82,21 +78,3 @@ def _writers(handoff: Handoff) -> Iterator[Driver]:
     for agent in dict.fromkeys([handoff.agent, handoff.task.agent]):
         with suppress(Refusal, SubprocessError):
             yield one_shots.driver_for(agent)
-
-
-def _transcript(handoff: Handoff) -> str:
-    previous = handoff.task.handoffs.filter(pk__lt=handoff.pk).last()
-    span = (previous.pk if previous else 0, handoff.pk)
-    messages = handoff.task.messages.for_display().filter(pk__range=span, sub_agent="")
-    return "\n\n".join(filter(None, map(_line, messages.iterator(chunk_size=500))))
-
-
-def _line(message: Message) -> str:
-    if message.role == Role.CARD and message.card.kind != CardKind.PERMISSION:
-        card = message.card
-        verdict = {True: ["Approved."], False: ["Not approved."], None: []}[card.allowed]
-        return f"Agent's {card.kind}: {message.text}\nPerson: {' '.join([*verdict, *card.replies])}"
-    if not (speaker := _SPEAKERS.get(Role(message.role))):
-        return ""
-    files = "".join(f"\n(attached: {each.path})" for each in message.attachments.all())
-    return f"{speaker}: {message.text}{files}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from orchestrator.core.text import clip, quoted
 from tasks import hooks
 from tasks.models import CardKind, Message, Role, Task, Turn, TurnState
+from tasks.turns import session_record
 
 _UNFINISHED: dict[str, str] = {
     TurnState.INTERRUPTED: "Your last turn was interrupted by a restart, which ended its commands.",
@@ -68,6 +69,7 @@ def _lineage(task: Task) -> Iterator[str]:
     yield quoted("task", opening(task))
     for handoff in task.handoffs.all():
         yield quoted("handoff", handoff.summary, f"session {handoff.generation}")
+    yield from session_record.decisions(task)
 
 
 def _where_it_broke_off(turn: Turn) -> Iterator[str]:
