@@ -23,7 +23,7 @@ export async function toggle(tab) {
   await reopen();
   if (tab) wantTab(tab);
   if (tab || find("[data-tab]", drawer)?.dataset.shell || wantedTab()?.startsWith("service")) showTab();
-  else newShell();
+  else if (!find("[data-new-shell]:disabled", drawer)) newShell();
   screen?.focus();
 }
 
@@ -91,7 +91,8 @@ on("click", "[data-tab]", (button) => {
 });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => screen?.recolour());
 drawer.addEventListener("htmx:afterRequest", refresh);
-for (const name of ["view", "services", "connected"]) when(name, refresh);
+// "tasks", because the open task may have gained or lost its worktree.
+for (const name of ["view", "tasks", "services", "connected"]) when(name, refresh);
 
 // The keyboard of a phone stays up only while the terminal keeps the focus.
 on("pointerdown", "[data-sends]", (_, event) => event.preventDefault());

@@ -155,3 +155,26 @@ def test_a_server_at_the_address_that_was_printed_gets_no_cookie_of_ours(context
     expect(page.frame_locator("iframe").locator("h1")).to_have_text("# Sample")
     for host in ("127.0.0.1", "localhost"):
         assert "cookie" not in page.goto(f"http://{host}:{port}/echo").json()
+
+
+def test_an_open_drawer_moves_to_the_worktree_as_the_task_starts_and_says_where_it_is(
+    page, project, show, repo, gate
+):
+    repo.hook("post-checkout", gate.command)
+    task = show(project.edit(devCommand=dev_server.COMMAND).create("@write here.txt x"))
+    open_shell(page)
+    page.set_viewport_size({"width": 390, "height": 844})
+    place = page.locator("#drawer-place")
+    expect(place).to_be_visible()
+    expect(place).to_contain_text("In your own checkout")
+    task.send()
+    gate.reached()
+    expect(page.locator("[data-shell]")).to_have_count(0)
+    gate.open()
+    expect(place).to_have_text("In the task’s worktree")
+    page.locator("#drawer").get_by_role("button", name="Start dev").click()
+    task.settled().service(listening=True)
+    page.get_by_role("button", name="New shell").click()
+    expect(page.locator("[data-shell]")).to_have_count(1)
+    run(page, "ls")
+    expect(screen(page)).to_contain_text("here.txt")

@@ -66,12 +66,17 @@ def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
 
 def show_drawer(request: HttpRequest) -> HttpResponse:
     place = find_place(**cleaned(PlaceForm(request.GET)))
-    if place.task and not place.task.worktree_ready:
+    task = place.task
+    # A task that is starting is about to have a worktree, so nothing is offered elsewhere.
+    if task and not task.worktree_ready and not task.turns.live().exists():
         place = Place(place.project)
+    is_preparing = place.task and not place.task.worktree_ready
     context = {
         "place": place,
+        "task": task,
+        "is_preparing": is_preparing,
         "shells": [shell for shell in shells.all_open() if shell.place_key == place.key],
-        "services": services.offered(place),
+        "services": [] if is_preparing else services.offered(place),
         "preview_host": hostnames.local_name(place),
     }
     return render(request, "site/drawer_tabs.html", context)
