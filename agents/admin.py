@@ -1,7 +1,11 @@
+from typing import Any
+
 from django.contrib import admin
 
+from agents import actions
+from agents.forms import PreferencesForm
 from agents.models import AgentStatus, Login, OneShot, Preferences
-from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
+from orchestrator.core.admin import EditableAdmin, HistoryAdmin
 
 
 @admin.register(AgentStatus)
@@ -10,8 +14,12 @@ class AgentStatusAdmin(HistoryAdmin[AgentStatus]):
 
 
 @admin.register(Preferences)
-class PreferencesAdmin(MadeElsewhereAdmin[Preferences]):
+class PreferencesAdmin(EditableAdmin[Preferences]):
     list_display = ["__str__", "max_turns", "default_agent", "utility_agent"]
+    usual_form = PreferencesForm
+
+    def save_edits(self, row: Preferences, edits: dict[str, Any]) -> None:
+        actions.save_preferences(**edits)
 
 
 @admin.register(Login)

@@ -4,24 +4,24 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from orchestrator.core import db, events
-from orchestrator.core.admin import HistoryAdmin, MadeElsewhereAdmin
-from projects.models import Clone, Project, ProjectChanged
+from orchestrator.core.admin import EditableAdmin, HistoryAdmin
+from projects import actions
+from projects.forms import SettingsForm
+from projects.models import Clone, Project
 
 
 @admin.register(Project)
-class ProjectAdmin(MadeElsewhereAdmin[Project]):
+class ProjectAdmin(EditableAdmin[Project]):
     list_display = ["name", "path", "base_branch", "default_agent", "default_mode", "trusted"]
     list_filter = ["default_agent", "trusted"]
     readonly_fields = ["trashed_at"]
+    usual_form = SettingsForm
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Project]:
         return Project.with_trash.all()
 
-    def save_model(self, request: HttpRequest, obj: Project, form: Any, change: bool) -> None:
-        with db.write():
-            super().save_model(request, obj, form, change)
-            events.publish(ProjectChanged(obj.pk))
+    def save_edits(self, row: Project, edits: dict[str, Any]) -> None:
+        actions.update_project(row, **edits)
 
 
 @admin.register(Clone)

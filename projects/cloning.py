@@ -31,6 +31,12 @@ def request_clone(url: str, destination: Path | None = None, **options: Any) -> 
     return clone
 
 
+def chosen_folder(clone: Clone) -> str:
+    """Empty if the person left the folder to us."""
+    is_ours = Path(clone.destination).parent == settings.HOME.clones
+    return "" if is_ours else clone.destination
+
+
 def _free_folder(url: str) -> Path:
     last_part = re.split("[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
     name = re.sub(r"[^\w.-]", "-", last_part).strip(".-")[:60] or "repository"

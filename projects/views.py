@@ -2,18 +2,29 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+from django.urls import reverse
+from django_htmx.http import (
+    HttpResponseClientRedirect,
+    HttpResponseClientRefresh,
+    trigger_client_event,
+)
 
 from agents import connections
+from orchestrator.core import edits
 from orchestrator.core.errors import BadInput, Refusal
-from orchestrator.core.forms import cleaned
+from orchestrator.core.forms import IdField, cleaned
 from orchestrator.core.lookup import find
 from projects import actions, check_suggestion, cloning, folders, included_files, inspection
 from projects.forms import BrowseForm, CloneForm, FolderForm, SettingsForm
 from projects.models import Clone, LandsBy, MergeStyle, Project
+
+
+class _RetryForm(forms.Form):
+    retry = IdField()
 
 
 def new_project(request: HttpRequest) -> HttpResponse:
@@ -25,7 +36,22 @@ def new_project(request: HttpRequest) -> HttpResponse:
         "cloning": "clone" in request.GET,
         "url": request.GET.get("clone"),
     }
+    # A clone that is gone leaves a blank form, since Back may lead here long afterwards.
+    if retried := Clone.objects.filter(pk=cleaned(_RetryForm(request.GET))["retry"]).first():
+        context |= _as_it_was_asked(retried)
     return render(request, "projects/new.html", context)
+
+
+def _as_it_was_asked(clone: Clone) -> dict[str, Any]:
+    options = dict(clone.options)
+    shown = {name: options.pop(name) for name in ("default_mode", "trusted") if name in options}
+    return {
+        "retried": clone,
+        "url": clone.shown_url,
+        "destination": cloning.chosen_folder(clone),
+        "defaults": Project(**shown),
+        "other_options": options,
+    }
 
 
 def add_folder(request: HttpRequest) -> HttpResponse:
@@ -37,7 +63,9 @@ def add_folder(request: HttpRequest) -> HttpResponse:
 
 def add_clone(request: HttpRequest) -> HttpResponse:
     clone = cloning.request_clone(**cleaned(CloneForm(request.POST)))
-    return HttpResponseClientRedirect(clone.get_absolute_url())
+    response = HttpResponseClientRedirect(clone.get_absolute_url())
+    filled_in = f"{reverse('new-project')}?clone&retry={clone.pk}"
+    return trigger_client_event(response, "orch:return-to", {"url": filled_in})
 
 
 def show_clone(request: HttpRequest, clone_id: int) -> HttpResponse:
@@ -66,6 +94,7 @@ def show_settings(request: HttpRequest, project_id: int) -> HttpResponse:
     project = find(Project, project_id)
     context = {
         "project": project,
+        "marks": edits.marks(SettingsForm, project),
         "agents": connections.agents(),
         "branches": inspection.base_choices(project),
         "ways_to_land": LandsBy.choices,
@@ -78,7 +107,9 @@ def show_settings(request: HttpRequest, project_id: int) -> HttpResponse:
 
 def save_settings(request: HttpRequest, project_id: int) -> HttpResponse:
     project = find(Project, project_id)
-    actions.update_project(project, **cleaned(SettingsForm(request.POST)))
+    with_agent = ("default_agent", "default_model", "default_reasoning")
+    values = edits.edited(SettingsForm(request.POST), with_agent=with_agent)
+    actions.update_project(project, **values)
     return HttpResponseClientRedirect(project.get_absolute_url())
 
 

@@ -2,12 +2,14 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 
 from orchestrator.core import db, events
-from orchestrator.core.admin import HistoryAdmin, M, MadeElsewhereAdmin, RemovableAdmin
+from orchestrator.core.admin import EditableAdmin, HistoryAdmin, M, RemovableAdmin
+from orchestrator.core.errors import Refusal
 from tasks import actions
 from tasks.events import TaskChanged
+from tasks.forms import AutomationForm, EditTaskForm, WorktreePreferencesForm
 from tasks.models import (
     AgentEdit,
     Attachment,
@@ -37,11 +39,12 @@ from tasks.models import (
 
 
 @admin.register(Task)
-class TaskAdmin(MadeElsewhereAdmin[Task]):
+class TaskAdmin(EditableAdmin[Task]):
     list_display = ["id", "title", "project", "status", "agent", "branch", "created_at"]
     list_display_links = ["title"]
     list_filter = ["status", "agent", "project"]
     search_fields = ["title", "description", "branch"]
+    usual_form = EditTaskForm
     # A worktree that is scrap is rebuilt from nothing, so a slip here could destroy work.
     readonly_fields = [
         "project",
@@ -63,20 +66,10 @@ class TaskAdmin(MadeElsewhereAdmin[Task]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
         return Task.with_trash.all()
 
-    def change_view(
-        self, request: HttpRequest, object_id: str, *args: Any, **options: Any
-    ) -> HttpResponse:
-        # Before the admin's own transaction begins, so that the guards can look at the checkout.
-        if request.method == "POST" and (task := self.get_object(request, object_id)):
-            actions.check_changes(task, request.POST)
-        return super().change_view(request, object_id, *args, **options)
-
-    def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
-        with db.write():
-            obj.save(update_fields=set(form.changed_data) - {"status"})
-            if "status" in form.changed_data:
-                actions.update_task(Task.with_trash.get(pk=obj.pk), status=obj.status)
-            events.publish(TaskChanged(obj.pk))
+    def save_edits(self, row: Task, edits: dict[str, Any]) -> None:
+        if row.trashed_at:
+            raise Refusal("in_trash", "This task is in the trash. Restore it first.")
+        actions.update_task(row, **edits)
 
 
 class PartOfATaskAdmin(RemovableAdmin[M]):
@@ -164,8 +157,12 @@ class ViewedFileAdmin(PartOfATaskAdmin[ViewedFile]):
 
 
 @admin.register(WorktreePreferences)
-class WorktreePreferencesAdmin(MadeElsewhereAdmin[WorktreePreferences]):
+class WorktreePreferencesAdmin(EditableAdmin[WorktreePreferences]):
     list_display = ["__str__", "reclaim_on_landing", "reclaim_after_days", "editor"]
+    usual_form = WorktreePreferencesForm
+
+    def save_edits(self, row: WorktreePreferences, edits: dict[str, Any]) -> None:
+        actions.save_worktree_preferences(**edits)
 
 
 @admin.register(Dependency)
@@ -191,8 +188,13 @@ class WriteupAdmin(HistoryAdmin[Writeup]):
 
 
 @admin.register(Automation)
-class AutomationAdmin(MadeElsewhereAdmin[Automation]):
+class AutomationAdmin(EditableAdmin[Automation]):
     list_display = ["__str__", "suggestion_policy", "background_jobs", "recap_mode"]
+    readonly_fields = ["notify_error"]
+    usual_form = AutomationForm
+
+    def save_edits(self, row: Automation, edits: dict[str, Any]) -> None:
+        actions.save_automation(**edits)
 
 
 @admin.register(SentNotification)

@@ -1,16 +1,25 @@
 from typing import Any, Generic, TypeVar
 
+from django import forms
 from django.contrib import admin
+from django.contrib.auth import admin as _  # noqa: F401 - registers what is unregistered below
+from django.contrib.auth.models import Group, User
 from django.db.models import CharField, Model, TextField
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.views.generic import RedirectView
 
+from orchestrator.core.errors import Refusal
 from orchestrator.core.models import Credential, Event, PasswordAttempt, Worker
 
 M = TypeVar("M", bound=Model)
 
 _NAMES = {"task": "task__title", "project": "project__name"}
+_REFUSAL = "orchestrator.admin_refusal"
 
 admin.site.site_header = admin.site.site_title = "Orchestrator admin"
+# The one login is changed under Settings, which also ends the links of browsers that it logs out.
+admin.site.unregister([Group, User])
+admin.site.password_change = RedirectView.as_view(pattern_name="access")  # type: ignore[method-assign,assignment]
 
 
 class MadeElsewhereAdmin(admin.ModelAdmin[M], Generic[M]):
@@ -30,6 +39,79 @@ class MadeElsewhereAdmin(admin.ModelAdmin[M], Generic[M]):
             *(field.name for field in shown if isinstance(field, CharField | TextField)),
             *(_NAMES[field.name] for field in shown if field.name in _NAMES),
         ]
+
+
+class _EditsForm(forms.ModelForm[Model]):
+    """Finds the fields that were edited, and validates those as the product's own form does."""
+
+    usual_form: type[forms.Form]
+    refusal: Refusal | None
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # The page carries what it showed, since the row may change while it is open.
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+        self.edits: dict[str, Any] = {}
+
+    def clean(self) -> None:
+        super().clean()
+        if self.refusal:
+            raise forms.ValidationError(self.refusal.message)
+        edited = self.cleaned_data.keys() & self.changed_data
+        self.edits = {
+            name: self.cleaned_data[name]
+            for name in edited
+            if self.cleaned_data[name] != self.initial[name]
+        }
+        usual = self.usual_form(self.edits)
+        usual.fields = {
+            name: field
+            for name, field in usual.fields.items()
+            # Choices are validated already, and the usual form may spell them differently.
+            if name in self.edits and not isinstance(self.fields[name], forms.ChoiceField)
+        }
+        for name, errors in usual.errors.as_data().items():
+            self.add_error(name, forms.ValidationError(errors))
+        self.edits |= usual.cleaned_data
+
+
+class EditableAdmin(MadeElsewhereAdmin[M]):
+    """For rows that can be fixed by hand. Only the edited fields are written, by an action."""
+
+    form = _EditsForm  # type: ignore[assignment]
+    usual_form: type[forms.Form]
+
+    def save_edits(self, row: M, edits: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def get_form(
+        self, request: HttpRequest, obj: M | None = None, change: bool = False, **options: Any
+    ) -> Any:
+        form: Any = super().get_form(request, obj, change, **options)  # a new class each time
+        form.usual_form, form.refusal = self.usual_form, request.META.get(_REFUSAL)
+        return form
+
+    def changeform_view(
+        self,
+        request: HttpRequest,
+        object_id: str | None = None,
+        form_url: str = "",
+        extra_context: dict[str, Any] | None = None,
+    ) -> HttpResponse:
+        """Without the transaction that Django puts around it, because an action may run git."""
+        view = self._changeform_view  # type: ignore[attr-defined]
+        try:
+            response: HttpResponse = view(request, object_id, form_url, extra_context)
+        except Refusal as refusal:
+            request.META[_REFUSAL] = refusal  # the form comes back as typed, with the reason
+            response = view(request, object_id, form_url, extra_context)
+            response.status_code = refusal.status
+        return response
+
+    def save_model(self, request: HttpRequest, obj: M, form: Any, change: bool) -> None:
+        if form.edits:  # not onto `obj`, which by now holds the form's stale values too
+            self.save_edits(self.get_queryset(request).get(pk=obj.pk), form.edits)
 
 
 class HistoryAdmin(MadeElsewhereAdmin[M]):

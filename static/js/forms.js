@@ -47,6 +47,11 @@ document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
   }
 });
 
+// A form that stays on its page is next compared with what it has just saved.
+on("orch:saved", "form", (form, { detail }) => {
+  findAll("[name=shown]", form).forEach((mark, index) => (mark.value = detail.shown[index]));
+});
+
 // htmx would queue a second submission behind the first, and create the thing twice.
 document.addEventListener("htmx:confirm", (event) => {
   if (event.detail.elt.matches(":is(form, button).htmx-request")) event.preventDefault();

@@ -1,11 +1,8 @@
-import hashlib
-import json
-from datetime import datetime
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRedirect
 
+from orchestrator.core import edits
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
@@ -19,6 +16,7 @@ from tasks.planning import dependencies
 from tasks.turns.actions import send_message
 
 _ONLY_BEFORE_THE_START = {"depends_on", "auto_start", "start_at"}
+_WITH_AGENT = ("agent", "model", "reasoning")
 
 
 def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
@@ -43,7 +41,12 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
     context = {
         "task": task,
         "project": task.project,
-        "shown": [_mark(name, _value_of(task, name)) for name in EditTaskForm.base_fields],
+        "shown": edits.marks(
+            EditTaskForm,
+            task,
+            depends_on=dependencies.blocker_ids(task),
+            base_branch=task.base_branch or task.project.base_branch,
+        ),
         "branches": inspection.base_choices(task.project, keeping=task.base_branch),
         "statuses": [
             status
@@ -55,25 +58,9 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
     return render(request, "tasks/edit.html", context)
 
 
-def _value_of(task: Task, name: str) -> object:
-    return dependencies.blocker_ids(task) if name == "depends_on" else getattr(task, name)
-
-
-def _mark(name: str, value: object) -> str:
-    """Stands for a field's value, as exactly as the form shows it."""
-    if isinstance(value, datetime):
-        value = int(value.timestamp() // 60)
-    plain = sorted(value) if isinstance(value, list) else value
-    return hashlib.sha256(json.dumps([name, plain]).encode()).hexdigest()[:16]
-
-
 def save_task(request: HttpRequest, task_id: int) -> HttpResponse:
-    task, values = find(Task, task_id), cleaned(EditTaskForm(request.POST))
-    # Only what the person changed: an agent or a merge may have moved the rest on meanwhile.
-    shown = request.POST.getlist("shown")
-    changed = {name for name, value in values.items() if _mark(name, value) not in shown}
-    changed |= {"model", "reasoning"} if "agent" in changed else set()  # or it would reset them
-    values = {name: value for name, value in values.items() if name in changed}
+    task = find(Task, task_id)
+    values = edits.edited(EditTaskForm(request.POST), with_agent=_WITH_AGENT)
     if task.turns.exists():
         values = {name: values[name] for name in values.keys() - _ONLY_BEFORE_THE_START}
     actions.update_task(task, **values)
@@ -81,9 +68,12 @@ def save_task(request: HttpRequest, task_id: int) -> HttpResponse:
 
 
 def show_controls(request: HttpRequest, task_id: int) -> HttpResponse:
-    return render(request, "tasks/status.html#controls", {"task": find(Task, task_id)})
+    task = find(Task, task_id)
+    context = {"task": task, "marks": edits.marks(ControlsForm, task)}
+    return render(request, "tasks/status.html#controls", context)
 
 
 def save_controls(request: HttpRequest, task_id: int) -> HttpResponse:
-    actions.update_task(find(Task, task_id), **cleaned(ControlsForm(request.POST)))
+    task = find(Task, task_id)
+    actions.update_task(task, **edits.edited(ControlsForm(request.POST), with_agent=_WITH_AGENT))
     return done()

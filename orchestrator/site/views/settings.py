@@ -7,12 +7,11 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from agents import connections, spending
+from agents.forms import PreferencesForm
 from agents.models import OneShot, Preferences
-from orchestrator.core import auth
-from orchestrator.core.forms import cleaned
+from orchestrator.core import auth, edits
 from orchestrator.core.models import Credential
 from orchestrator.core.processes import own_command
-from orchestrator.core.responses import done
 from tasks import actions
 from tasks.attention import notifications
 from tasks.forms import AutomationForm
@@ -25,17 +24,21 @@ def _month_of_jobs(**which: str) -> dict[str, object]:
 
 
 def show_agents(request: HttpRequest) -> HttpResponse:
+    preferences = Preferences.current()
     context = {
         "agents": connections.for_a_page(),
         "all_agents": connections.all_agents(),
-        "preferences": Preferences.current(),
+        "preferences": preferences,
+        "marks": edits.marks(PreferencesForm, preferences),
     }
     return render(request, "site/settings.html", context | _month_of_jobs())
 
 
 def show_automation(request: HttpRequest) -> HttpResponse:
+    automation = Automation.current()
     context = {
-        "automation": Automation.current(),
+        "automation": automation,
+        "marks": edits.marks(AutomationForm, automation),
         "policies": SuggestionPolicy.choices,
         "recap_modes": RecapMode.choices,
     }
@@ -43,12 +46,13 @@ def show_automation(request: HttpRequest) -> HttpResponse:
 
 
 def save_automation(request: HttpRequest) -> HttpResponse:
-    values = cleaned(AutomationForm(request.POST))
-    actions.save_automation(**values)
+    form = AutomationForm(request.POST)
+    actions.save_automation(**edits.edited(form))
     if "test" in request.POST:
-        notifications.send(values["notify_urls"], "Orchestrator", "Notifications reach you here.")
-        return done(Automation.current().notify_error or "Saved, and sent a test.")
-    return done("Saved.")
+        urls = Automation.current().notify_urls
+        notifications.send(urls, "Orchestrator", "Notifications reach you here.")
+        return edits.saved(form, Automation.current().notify_error or "Saved, and sent a test.")
+    return edits.saved(form)
 
 
 def make_mcp_entry(request: HttpRequest) -> HttpResponse:
