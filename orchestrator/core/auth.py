@@ -15,10 +15,21 @@ from orchestrator.core.errors import NotLoggedIn
 from orchestrator.core.models import Credential
 
 ONE_TIME_LINK_LASTS = timedelta(minutes=5)
-HOW_TO_LOG_IN = (
-    "Open the login link that Orchestrator printed when it started. "
-    "`orchestrator login_link` (in a checkout, `manage.py login_link`) prints another."
-)
+
+
+def has_password() -> bool:
+    return any(each.has_usable_password() for each in User.objects.filter(username="owner"))
+
+
+def how_to_log_in() -> str:
+    if has_password():
+        return "Log in with your password."
+    command = "`orchestrator login_link` (in a checkout, `manage.py login_link`)"
+    if not Credential.objects.filter(kind=Credential.Kind.LOGIN_LINK).exists():
+        return f"{command} prints a new login link."
+    return (
+        f"Open the login link that Orchestrator printed when it started. {command} prints another."
+    )
 
 
 def issue(kind: Credential.Kind, name: str = "") -> str:
@@ -54,7 +65,7 @@ def log_in(request: HttpRequest, secret: str) -> None:
     with db.write():
         spent, _ = fresh.filter(kind=Credential.Kind.ONE_TIME_LINK).delete()
         if not spent and not matching.filter(kind=Credential.Kind.LOGIN_LINK).exists():
-            raise NotLoggedIn("bad_link", f"This login link is no longer valid. {HOW_TO_LOG_IN}")
+            raise NotLoggedIn("bad_link", f"This login link is no longer valid. {how_to_log_in()}")
         start_session(request)
 
 

@@ -39,7 +39,7 @@ def check(request: HttpRequest) -> None:
     elif _access_subject(request):
         request.user = auth.owner()
     elif not request.user.is_authenticated:
-        raise NotLoggedIn("login_required", f"You are not logged in. {auth.HOW_TO_LOG_IN}")
+        raise NotLoggedIn("login_required", f"You are not logged in. {auth.how_to_log_in()}")
 
 
 def _access_subject(request: HttpRequest) -> str:

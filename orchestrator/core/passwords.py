@@ -4,12 +4,10 @@ import unicodedata
 from datetime import timedelta
 
 from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.models import User
-from django.contrib.sessions.models import Session
 from django.http import HttpRequest
 from django.utils import timezone
 
-from orchestrator.core import auth, db
+from orchestrator.core import auth, db, sessions
 from orchestrator.core.errors import BadInput, NotLoggedIn, TooOften
 from orchestrator.core.models import PasswordAttempt
 
@@ -24,7 +22,7 @@ def _as_meant(typed: str) -> str:
 
 
 def is_set() -> bool:
-    return any(each.has_usable_password() for each in User.objects.filter(username="owner"))
+    return auth.has_password()
 
 
 def change(request: HttpRequest, typed: str | None) -> None:
@@ -36,7 +34,7 @@ def change(request: HttpRequest, typed: str | None) -> None:
     owner.set_password(password)
     with db.write(durable=True):
         owner.save(update_fields=["password"])
-        Session.objects.exclude(pk=request.session.session_key).delete()
+        sessions.revoke_all_but(request.session.session_key)
         request.user = owner
         update_session_auth_hash(request, owner)
 

@@ -8,7 +8,7 @@ from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from orchestrator.core import db
+from orchestrator.core import auth, db
 
 # Each also claims to be those after it.
 _BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "Safari": "Safari"}
@@ -53,6 +53,16 @@ def browsers() -> list[Browser]:
 
 
 def revoke(browser_id: str) -> None:
+    keys = Session.objects.values_list("pk", flat=True)
+    _log_out(Session.objects.filter(pk__in=[key for key in keys if id_of(key) == browser_id]))
+
+
+def revoke_all_but(session_key: str | None) -> None:
+    _log_out(Session.objects.exclude(pk=session_key))
+
+
+def _log_out(sessions: QuerySet[Session]) -> None:
+    """Login links end too, since a browser's history would let it straight back in."""
     with db.write(durable=True):
-        keys = Session.objects.values_list("pk", flat=True)
-        Session.objects.filter(pk__in=[key for key in keys if id_of(key) == browser_id]).delete()
+        if sessions.delete()[0]:
+            auth.revoke_links()

@@ -3,8 +3,8 @@
 // leader, stays connected for all of them.
 
 import { announce, find, when } from "./dom.js";
+import { leaveIfLoggedOut } from "./login.js";
 import { patch } from "./patch.js";
-import { request } from "./requests.js";
 
 const SILENCE_MS = 10000; // the server pings every four seconds
 const RETRY_MS = 1000;
@@ -51,18 +51,14 @@ function close() {
   source?.close();
 }
 
-async function lost() {
+function lost() {
   close();
   wasAway = true;
   timer = setTimeout(connect, RETRY_MS);
   const banner = find("#connection");
-  if (!banner.hidden) return;
-  const say = (text) => (find("[data-text]", banner).textContent = text);
-  say("Offline. This page may be stale; reconnecting…");
+  if (banner.hidden) find("[data-text]", banner).textContent = "Offline. This page may be stale; reconnecting…";
   banner.hidden = false;
-  // An EventSource does not say why it failed.
-  const failure = await request("/api/projects", { signal: AbortSignal.timeout(RETRY_MS) }).catch((error) => error);
-  if (failure.status === 401) say(failure.message);
+  leaveIfLoggedOut();
 }
 
 when("view", () => {

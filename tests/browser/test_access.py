@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace
 
 from playwright.sync_api import expect
@@ -48,4 +49,31 @@ def test_a_phone_on_plain_http_logs_in_by_password_works_and_is_cut_off(
         expect(phone.locator("[data-shell]")).to_be_visible()
         desk.reload()
         desk.get_by_role("button", name="Log it out").click()
-        expect(phone.locator(".screen[data-offline], input[type=password]")).to_be_visible()
+        expect(phone.get_by_label("Password")).to_be_visible()
+
+
+def test_a_revoked_browser_loses_its_open_pages_and_the_printed_link_but_not_its_draft(
+    page, context, project, show, new_instance
+):
+    desk = new_instance.logged_in()
+    post = new_instance.as_a_browser(desk)
+    context.clear_cookies()
+    page.goto(new_instance.login_url)  # as a person does, who ends up at our own host name
+    show(project.run("@say The secret"))
+    page.get_by_label("Message", exact=True).fill("Half a thought")
+    hidden = context.new_page()
+    hidden.goto(page.url)
+    hidden.evaluate(chromium.SET_HIDDEN, True)
+    desk.headers["Content-Type"] = "application/x-www-form-urlencoded"
+    assert post("/settings/password", "password=a+long+enough+phrase").status_code == 200
+    for tab in (page, hidden):
+        expect(tab.get_by_label("Password")).to_be_visible()
+        expect(tab.locator("body")).not_to_contain_text(re.compile("The secret|login_link"))
+
+    task_url = page.url
+    page.goto(new_instance.login_url)
+    expect(page.get_by_role("alert")).to_contain_text("no longer valid. Log in with your password.")
+    page.get_by_label("Password").fill("a long enough phrase")
+    page.get_by_role("button", name="Log in").click()
+    page.goto(task_url)
+    expect(page.get_by_label("Message", exact=True)).to_have_value("Half a thought")

@@ -79,5 +79,8 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 
 
 def revoke_browser(request: HttpRequest, browser_id: str) -> HttpResponse:
-    sessions.revoke(browser_id)
+    if browser_id == "others":
+        sessions.revoke_all_but(request.session.session_key)
+    else:
+        sessions.revoke(browser_id)
     return show_access(request)
