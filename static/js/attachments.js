@@ -1,33 +1,72 @@
-// Files come by picker, paste or drop. A composer uploads them at once, so they outlive a reload.
-// The form for a new task has no task yet, and keeps them in its file input.
+// Files come by picker, paste or drop. A composer uploads them at once. The form for a new task has
+// no task yet, and holds them in its file input. Until the server has them, the draft keeps them.
 
-import { find, make, on, when } from "./dom.js";
+import { draftNameOf } from "./choices.js";
+import { find, findAll, make, on, when } from "./dom.js";
+import { forgetFile, keepFile, recallFiles, sweepFiles } from "./files.js";
 import { request } from "./requests.js";
 import { toast, toastError } from "./toasts.js";
 
 const MOST_BYTES = 25 * 2 ** 20;
 const RETRY_MS = 2000;
 
-/** Resolves once no file is being uploaded or removed. */
-export let uploads = Promise.resolve();
+let uploads = Promise.resolve();
 export let failedUploads = 0;
 /** By the URL that they went to, the ids of uploads whose chips the stream has yet to bring. */
 export const justUploaded = new Map();
 /** Ids whose chips the stream may have yet to take away. */
 export const removed = new Set();
 
+const uploading = new Set();
+const recalled = new WeakSet();
+let recalling = null;
+
 function add(form, files) {
   for (const file of files) {
-    if (file.size > MOST_BYTES) toast(`${file.name} is over the limit of 25 MB.`, { attention: true });
-    else if (form.dataset.uploadTo) upload(form, file);
-    else keep(form, [...kept(form), file]);
+    if (file.size > MOST_BYTES) {
+      toast(`${file.name} is over the limit of 25 MB.`, { attention: true });
+    } else {
+      keepFile(draftNameOf(form), file);
+      attach(form, file);
+    }
   }
 }
 
+const attach = (form, file) => (form.dataset.uploadTo ? upload(form, file) : hold(form, [...held(form), file]));
+
+when("content", () => {
+  for (const form of findAll("[data-picker]").map((each) => each.form).filter((each) => !recalled.has(each))) {
+    recalled.add(form);
+    if (!form.dataset.uploadTo) {
+      form.elements.file.value = ""; // Back may have refilled it
+      sweepFiles();
+    }
+    recalling = recallFiles(draftNameOf(form), [...uploading]).then((files) => {
+      files.forEach((file) => attach(form, file));
+      recalling = null;
+    });
+  }
+});
+
+/** Resolves once no file is being recalled, uploaded or removed. */
+export async function filesSettled() {
+  await recalling;
+  await uploads;
+}
+
+// A form that is sent just after a reload waits for its files.
+document.addEventListener("htmx:confirm", (event) => {
+  if (!recalling || !event.detail.elt.matches("form:has([data-picker])")) return;
+  event.preventDefault();
+  recalling.then(() => event.detail.issueRequest(true));
+});
+
 function upload(form, file) {
+  uploading.add(file);
   let isWanted = true;
   const chip = chipFor(`Uploading ${file.name}…`, file, () => {
     isWanted = false;
+    forgetFile(draftNameOf(form), file);
     chip.replaceChildren(`Removing ${file.name}…`);
   });
   find("[data-chips]", form).append(chip);
@@ -45,7 +84,11 @@ function upload(form, file) {
       failedUploads += 1;
       toastError(failure);
     })
-    .finally(() => chip.remove());
+    .finally(() => {
+      chip.remove();
+      uploading.delete(file);
+      forgetFile(draftNameOf(form), file);
+    });
 }
 
 async function remove(url, id) {
@@ -83,13 +126,16 @@ function forgetShown() {
 }
 when("content", forgetShown);
 
-const kept = (form) => [...form.elements.file.files];
+const held = (form) => [...form.elements.file.files];
 
-function keep(form, files) {
+function hold(form, files) {
   const transfer = new DataTransfer();
   files.forEach((file) => transfer.items.add(file));
   form.elements.file.files = transfer.files;
-  const chips = files.map((file) => chipFor(file.name, file, () => keep(form, files.filter((other) => other !== file))));
+  const chips = files.map((file) => chipFor(file.name, file, () => {
+    forgetFile(draftNameOf(form), file);
+    hold(form, files.filter((other) => other !== file));
+  }));
   find("[data-chips]", form).replaceChildren(...chips);
 }
 

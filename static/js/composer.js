@@ -1,7 +1,7 @@
 // Sends messages through an outbox in localStorage. A message leaves the outbox only once the
 // server has answered for it, and its key keeps a second sending from running it twice.
 
-import { failedUploads, justUploaded, removed, uploads } from "./attachments.js";
+import { failedUploads, filesSettled, justUploaded, removed } from "./attachments.js";
 import { find, findAll, make, on, when } from "./dom.js";
 import { forgetDrafts, returnToDraft } from "./drafts.js";
 import { newKey, request } from "./requests.js";
@@ -25,7 +25,7 @@ on("submit", ".composer", async (form, event) => {
   if (field.readOnly) return;
   field.readOnly = true;
   const failedBefore = failedUploads;
-  await uploads;
+  await filesSettled();
   field.readOnly = false;
   if (failedUploads > failedBefore) return; // the text may make no sense without its file
   const attachments = attachmentsToSend(form);

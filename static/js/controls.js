@@ -44,7 +44,7 @@ when("content", () => {
 when("view", () => {
   for (const field of findAll("[data-moment]:not([data-moment=''])")) {
     const moment = new Date(field.dataset.moment);
-    field.value = new Date(moment - moment.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
+    field.defaultValue = new Date(moment - moment.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
   }
 });
 document.addEventListener("htmx:configRequest", ({ detail }) => {

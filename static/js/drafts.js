@@ -1,6 +1,8 @@
 // What is typed into a field with data-draft survives a reload and a change of task.
 
+import { draftNameOf, forgetChoices } from "./choices.js";
 import { find, findAll, on, when } from "./dom.js";
+import { forgetFiles } from "./files.js";
 import { forget, recall, remember } from "./storage.js";
 
 const keyOf = (name) => `draft:${name}`;
@@ -10,7 +12,7 @@ on("input", "[data-draft]", ({ form }) => {
   const fields = findAll("[data-draft]", form);
   // A hidden field, such as the version of a file, is kept with the text that was typed against it.
   const isEdited = fields.some((field) => field.type !== "hidden" && field.value !== field.defaultValue);
-  if (!isEdited) return forgetDrafts(form);
+  if (!isEdited) return forgetText(form);
   for (const field of fields) remember(keyOf(field.dataset.draft), field.value);
 });
 
@@ -30,7 +32,14 @@ on("click", "[data-discard-draft]", (button) => {
   location.reload();
 });
 
+/** All that is kept of a form: its text, its choices and its files. */
 export function forgetDrafts(form) {
+  forgetText(form);
+  forgetChoices(form);
+  forgetFiles(draftNameOf(form));
+}
+
+function forgetText(form) {
   for (const field of findAll("[data-draft]", form)) forget(keyOf(field.dataset.draft));
 }
 

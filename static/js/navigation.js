@@ -77,6 +77,9 @@ on("click", "[data-show-pane]", (link, event) => {
   showPane(link.dataset.showPane);
 });
 
+// The server is about to send the page elsewhere, and names where Back should lead.
+when("return-to", ({ detail }) => history.replaceState(null, "", detail.url));
+
 addEventListener("popstate", () => {
   const link = findAll("[data-show-pane]").find((each) => each.pathname === location.pathname);
   if (link) showPane(link.dataset.showPane);
