@@ -2,6 +2,7 @@
 // data-row-key while the focus is in its row.
 
 import { find, findAll } from "./dom.js";
+import { refusesPress } from "./steady.js";
 
 const FIELDS = "input:not([type=checkbox], [type=radio]), textarea, select";
 const PAUSE_MS = 2000;
@@ -46,7 +47,7 @@ document.addEventListener("keydown", (event) => {
   const target = targetOf(event, row);
   if (direction) step(direction, row);
   else if (target?.matches(FIELDS)) target.focus();
-  else if (target) target.click();
-  else return;
+  else if (!target) return;
+  else if (!refusesPress(target)) target.click();
   event.preventDefault();
 });

@@ -15,6 +15,7 @@ import "./palette.js";
 import "./panels.js";
 import "./panes.js";
 import "./reviews.js";
+import "./steady.js";
 import "./stream.js";
 import "./transcript.js";
 import "./tray.js";

@@ -2,6 +2,7 @@
 
 import { activate, find, findAll, on, parse } from "./dom.js";
 import { forgetDrafts, returnToDraft } from "./drafts.js";
+import { holdButtonsIn, watchButtons } from "./steady.js";
 import { toast } from "./toasts.js";
 
 const held = new Map();
@@ -17,7 +18,7 @@ const callbacks = {
     return false;
   },
   beforeAttributeUpdated: (name, element) =>
-    !["open", "hidden"].includes(name) && !(name === "class" && element.classList.contains("htmx-request")),
+    !["open", "hidden", "aria-disabled"].includes(name) && !(name === "class" && element.classList.contains("htmx-request")),
   beforeNodeRemoved: rescueTypedText,
 };
 
@@ -31,6 +32,7 @@ export function patch(html) {
   if (parent && !current && Number(next.dataset.order) > find("[data-after]", parent)?.dataset.after) {
     return held.set(next.id, html); // until the reader has scrolled down to it
   }
+  watchButtons();
   const refocus = focusKeeper();
   if (current && (!parent || (current.parentElement === parent && current.dataset.order === next.dataset.order))) {
     Idiomorph.morph(current, next, { callbacks });
@@ -56,6 +58,7 @@ function focusKeeper() {
   return () => {
     if (!row || document.activeElement !== document.body) return;
     const heir = heirs.map((id) => document.getElementById(id)).find(Boolean);
+    if (heir && heir.id !== row.id) holdButtonsIn(heir); // a key that is pressed twice settles one row
     // Not a row's own buttons: the key that settled the last row may still be down.
     (heir?.matches("[data-row]") ? heir : heir?.querySelector("[data-task-link]"))?.focus({ preventScroll: true });
   };

@@ -45,6 +45,7 @@ def test_submit_request_changes_resubmit_accept_and_merge(page, project, show, r
     panel.get_by_label("What to show").select_option(label="Since revision 1")
     expect(panel.locator(".file .path")).to_have_text(["a.txt"])
     expect(panel.locator(".removed, .added")).to_have_text(["one", "two"])
+    expect(panel.get_by_role("button", name="Mark as viewed")).to_have_count(0)
 
     panel.get_by_role("button", name="Accept rev 2").click()
     panel.get_by_role("button", name="Merge rev 2").click()

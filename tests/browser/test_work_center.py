@@ -30,6 +30,7 @@ def test_every_kind_of_need_is_settled_from_the_keyboard(page, project, instance
     page.keyboard.press("j")
     for task in sorted(keys, key=lambda task: order.index(f"need-{task.id}")):
         expect(page.locator(f"#need-{task.id}")).to_be_focused()
+        expect(page.locator(f"#need-{task.id} [aria-disabled]")).to_have_count(0)
         page.keyboard.type(keys[task])
         if task is failed:
             expect(page.get_by_role("button", name="Snooze for 1 hour").first).to_be_focused()
