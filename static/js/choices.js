@@ -58,6 +58,7 @@ when("content", () => {
 function restore(form) {
   const choices = pending.get(form);
   if (!Object.keys(choices).length) return;
+  const listeners = new Set(); // each is told once, however many of its fields were set
   for (const [label, field] of labelled(form).filter(([each]) => each in choices)) {
     const value = choices[label];
     delete choices[label];
@@ -67,8 +68,9 @@ function restore(form) {
     field[isTick(field) ? "checked" : "value"] = value;
     field.closest("details")?.toggleAttribute("open", true);
     find("[data-draft-note]", form)?.removeAttribute("hidden");
-    pageReady.then(() => field.dispatchEvent(new Event("change", { bubbles: true })));
+    listeners.add(field.closest("[hx-trigger]"));
   }
+  pageReady.then(() => listeners.forEach((each) => each?.dispatchEvent(new Event("change"))));
 }
 
 /** What the form holds now is no longer a draft. */
