@@ -6,6 +6,7 @@ from django.shortcuts import render
 from agents import actions, logins, registry
 from agents.contract import Driver
 from agents.forms import CodeForm, DriverSettingsForm, KeyForm, PreferencesForm
+from orchestrator.core import edits
 from orchestrator.core.api import View
 from orchestrator.core.forms import cleaned
 from orchestrator.core.responses import done
@@ -38,8 +39,9 @@ def save_settings(request: HttpRequest, agent: str) -> HttpResponse:
 
 
 def save_preferences(request: HttpRequest) -> HttpResponse:
-    actions.save_preferences(**cleaned(PreferencesForm(request.POST)))
-    return done("Saved.")
+    form = PreferencesForm(request.POST)
+    actions.save_preferences(**edits.edited(form))
+    return edits.saved(form)
 
 
 def run_controls(request: HttpRequest) -> HttpResponse:

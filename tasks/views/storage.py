@@ -4,10 +4,8 @@ from django.shortcuts import render
 from django.template.defaultfilters import filesizeformat
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
-from orchestrator.core import folders
-from orchestrator.core.forms import cleaned
+from orchestrator.core import edits, folders
 from orchestrator.core.lookup import find
-from orchestrator.core.responses import done
 from projects.models import Project
 from tasks import actions, guards
 from tasks.forms import WorktreePreferencesForm
@@ -18,8 +16,10 @@ from tasks.waivers import person_who_waives
 
 
 def show_storage(request: HttpRequest) -> HttpResponse:
+    preferences = WorktreePreferences.current()
     context = {
-        "preferences": WorktreePreferences.current(),
+        "preferences": preferences,
+        "marks": edits.marks(WorktreePreferencesForm, preferences),
         "editors": Editor.choices,
         "tasks": Task.objects.filter(worktree_ready=True)
         .select_related("project")
@@ -35,8 +35,9 @@ def show_storage(request: HttpRequest) -> HttpResponse:
 
 
 def save_preferences(request: HttpRequest) -> HttpResponse:
-    actions.save_worktree_preferences(**cleaned(WorktreePreferencesForm(request.POST)))
-    return done("Saved.")
+    form = WorktreePreferencesForm(request.POST)
+    actions.save_worktree_preferences(**edits.edited(form))
+    return edits.saved(form)
 
 
 def disk_use(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -179,3 +179,13 @@ def test_a_stale_choice_of_agent_keeps_a_newer_mode(project, browser_client):
     task.edit(permissionMode="plan")
     form.save(agent="codex")
     assert (task["agent"], task["permissionMode"]) == ("codex", "plan")
+
+
+def test_stale_agent_and_storage_settings_keep_newer_ones(browser_client):
+    agents, storage = (OpenForm(browser_client, url) for url in ("/settings", "/settings/storage"))
+    agent_actions.save_preferences(default_agent="codex")
+    task_actions.save_worktree_preferences(reclaim_after_days=9)
+    agents.save("/agents/preferences", max_turns="3")
+    storage.save(editor="zed")
+    assert Preferences.objects.filter(default_agent="codex", max_turns=3).exists()
+    assert WorktreePreferences.objects.filter(reclaim_after_days=9, editor="zed").exists()
