@@ -87,7 +87,7 @@ def take_as_complete(step: Step) -> None:
         _store_verdict(step, blocker(step, turn))
 
 
-def carry_on(chain: Chain) -> None:
+def carry_on(chain: Chain, message: str = "") -> None:
     """Let a held chain go, and take a paused step as it stands."""
     with db.write(durable=True):
         stack = chain.stack()
@@ -96,6 +96,7 @@ def carry_on(chain: Chain) -> None:
             raise Refusal("not_paused", "This chain is not paused.")
         access.save_chain(chain, is_held=False)
         if paused:
+            access.save_step(paused, commit_message=message or paused.commit_message)
             take_as_complete(paused)
     if paused and paused.pause == Pause.REVIEW:
         raise Refusal("review_required", f"{Pause.REVIEW.label} Accept or waive it first.")

@@ -16,6 +16,7 @@ from chains.models import Chain
 from orchestrator.core import api
 from orchestrator.core.lookup import find
 from projects.models import Project
+from tasks.forms import CommitForm
 from tasks.models import Task
 from tasks.serializers import tasks_json
 from tasks.waivers import person_who_waives
@@ -117,17 +118,17 @@ def discard(request: HttpRequest, chain: Chain) -> None:
 
 @_route(202)
 def carry_on(request: HttpRequest, chain: Chain) -> None:
-    advancing.carry_on(chain)
+    advancing.carry_on(chain, **api.read_either(request, CommitForm))
 
 
 @_route()
 def rebase(request: HttpRequest, chain: Chain) -> None:
-    restacking.restack(chain, onto_base=True)
+    restacking.restack(chain, onto_base=True, **api.read_either(request, CommitForm))
 
 
 @_route()
 def restack(request: HttpRequest, chain: Chain) -> None:
-    restacking.restack(chain, onto_base=False)
+    restacking.restack(chain, onto_base=False, **api.read_either(request, CommitForm))
 
 
 @_route(202)

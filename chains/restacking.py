@@ -36,10 +36,15 @@ class Move:
     conflicts: list[str] = field(default_factory=list)
 
 
-def restack(chain: Chain, *, onto_base: bool, with_help: bool = False) -> None:
-    """`with_help` moves what it can, and gives the first step that conflicts to its agent."""
+def restack(chain: Chain, *, onto_base: bool, with_help: bool = False, message: str = "") -> None:
+    """`with_help` moves what it can, and gives the first step that conflicts to its agent.
+
+    `message` is for a step's uncommitted edits, if the repository refuses the step's title.
+    """
     with access.every_step(chain) as steps:
         _carry_out(chain)
+        for step in steps:
+            committing.remember(step.task, message)
         try:
             moves = _plan(chain, [step for step in steps if step.task.branch], onto_base, with_help)
         except Refusal as refusal:

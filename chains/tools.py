@@ -8,7 +8,7 @@ from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.text import clip, quoted, storable
-from tasks.forms import SyncForm
+from tasks.forms import CommitForm
 from tasks.landing import committing
 from tasks.models import Task
 
@@ -43,7 +43,7 @@ def _complete(call: Call) -> str:
     if (step := _step_of(call.caller)) is None:
         raise Refusal("not_a_step", "This task is no longer a step of a chain.")
     summary = storable(clip(call.arguments["summary"].strip(), SUMMARY_LENGTH))
-    message = cleaned(SyncForm({"message": call.arguments.get("commitMessage")}))["message"]
+    message = cleaned(CommitForm({"message": call.arguments.get("commitMessage")}))["message"]
     # The commit is made after the turn, when the agent could no longer answer the hook.
     committing.require_accepted_message(step.task, message, step.usual_message(summary))
     with db.write(durable=True):

@@ -131,6 +131,8 @@ def retarget(task: Task, base_branch: str) -> None:
         access.save(
             task, base_branch=base_branch, has_own_base=base_branch != task.project.base_branch
         )
+        with db.write():
+            task.viewed_files.all().delete()  # against another base, a file has other lines to read
         if task.branch:
             transcript.add(
                 task, Role.NOTICE, f"This task now lands on {base_branch}.", for_agent=True

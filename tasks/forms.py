@@ -117,7 +117,7 @@ class MergeForm(forms.Form):
     message = CommitMessageField()
 
 
-class SyncForm(forms.Form):
+class CommitForm(forms.Form):
     message = CommitMessageField()
 
 

@@ -175,3 +175,13 @@ def test_work_that_an_open_pull_request_lacks_is_not_taken_as_landed(github, pro
         ["in_review", "done"],
         {"a": "modified"},
     )
+
+
+def test_a_pull_request_is_not_merged_onto_a_base_that_was_not_shown(project, repo, origin, github):
+    shown = origin.gains({"dropped.txt": "x"})
+    chain = ChainHandle(project.edit(landsBy="pull_request"), writes("a"), writes("b")).settled()
+    tree = chain.post("merge")[2].get("diff")["tree"]
+    origin.bare.git("update-ref", "refs/heads/main", f"{shown}^")
+    repo.git("fetch")
+    assert chain.refusal("pull-request/merge", tree=tree, base=shown)["code"] == "tree_changed"
+    assert origin.bare.tip("main") == origin.bare.tip(f"{shown}^")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from landing_queue import actions
@@ -111,3 +113,19 @@ def test_landing_all_accepted_takes_work_that_follows_a_squash_and_a_sync(projec
     review_of(task).do("accept")
     assert actions.land_accepted(Project.objects.get()) == []
     wait_for(lambda: task["status"] == "done")
+
+
+@pytest.mark.parametrize("is_carried", [False, True])
+def test_the_reviews_land_form_names_the_base_that_it_showed(
+    project, review_of, repo, browser_client, is_carried
+):
+    repo.commit({"dropped.txt": "x"})
+    task = project.edit(checkCommand="true").run(f"@write a.txt a\n{submit(required=False)}")
+    review_of(task).do("accept")
+    if is_carried:
+        task.send("@say Nothing more").settled()
+    form = browser_client.get(f"/tasks/{task.id}/review-panel").text.partition('id="land-rev-')[2]
+    shown = dict(re.findall(r'name="(tree|base)" value="(\w+)"', form.partition("</form>")[0]))
+    assert shown == {"tree": task.get("diff")["tree"], "base": repo.tip()}
+    repo.git("reset", "--hard", "HEAD^")
+    assert task.refusal("land", **shown)["code"] == "tree_changed"

@@ -32,6 +32,12 @@ function showFailure({ detail: { elt, xhr } }) {
   const slot = elt.isConnected && errorSlot(elt);
   if (!slot) return toastError(failure);
   slot.textContent = failure.message;
+  // The repository's hook has refused our commit message, so the person writes one.
+  const message = failure.needsMessage && find("[data-commit-message]", slot.closest("form"));
+  if (message) {
+    message.hidden = false;
+    message.focus();
+  }
   slot.scrollIntoView({ block: "nearest" });
 }
 

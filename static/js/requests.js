@@ -4,16 +4,17 @@ export const pageHeaders = { "HX-Request": "true", "X-CSRFToken": document.body.
 /** `status` is 0 if no answer came. */
 export class RequestFailed extends Error {
   constructor(status, body) {
-    const { message, code } = status ? refusalIn(body, status) : { message: UNREACHABLE };
+    const { message, code, needsMessage } = status ? refusalIn(body, status) : { message: UNREACHABLE };
     super(message);
-    Object.assign(this, { status, code });
+    Object.assign(this, { status, code, needsMessage });
   }
 }
 
 function refusalIn(body, status) {
   const unreadable = { message: `The server answered with status ${status}.` };
   try {
-    return JSON.parse(body).error ?? unreadable;
+    const { error, ...beside } = JSON.parse(body);
+    return error ? { ...beside, ...error } : unreadable;
   } catch {
     return unreadable; // a proxy's own page
   }

@@ -8,7 +8,7 @@ from orchestrator.core.lookup import find
 from tasks import serializers
 from tasks.api.shared import task_response
 from tasks.diffs.forms import DiffViewForm
-from tasks.forms import MergeForm, PathForm, PullRequestMergeForm, RewindForm, SideForm, SyncForm
+from tasks.forms import CommitForm, MergeForm, PathForm, PullRequestMergeForm, RewindForm, SideForm
 from tasks.landing import conflicts, pull_requests, radar, standing, sync
 from tasks.landing.merge import merge_task
 from tasks.models import LandingState, Task
@@ -44,7 +44,7 @@ def list_landings(request: HttpRequest, task_id: int) -> HttpResponse:
 
 
 def sync_task(request: HttpRequest, task_id: int) -> HttpResponse:
-    conflicting = sync.sync(find(Task, task_id), **api.read_either(request, SyncForm))
+    conflicting = sync.sync(find(Task, task_id), **api.read_either(request, CommitForm))
     return task_response(task_id, conflicts=conflicting)
 
 

@@ -121,3 +121,9 @@ def test_files_follow_a_rule_that_a_sync_brings_or_takes_away(project, repo):
 def test_an_edit_that_git_is_told_to_overlook_is_not_reclaimed(project, flag):
     task = project.run(f"@run git update-index {flag} README.md\n@write README.md mine")
     assert "Uncommitted: README.md" in task.refusal("reclaim")["message"]
+
+
+def test_setup_runs_again_on_none_of_its_committed_output(project, repo):
+    task = project.run(f"@write a.txt a\n{COMMIT_ALL}").post("reclaim").send("Again").settled()
+    assert (task.outcomes, task.changed) == (["ok", "ok"], {"a.txt": "added"})
+    assert [each.name for each in (repo.path / "node_modules").iterdir()] == ["left-pad"]

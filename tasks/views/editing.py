@@ -45,6 +45,7 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
             EditTaskForm,
             task,
             depends_on=dependencies.blocker_ids(task),
+            branch=task.branch_name,
             base_branch=task.base_branch or task.project.base_branch,
         ),
         "branches": inspection.base_choices(task.project, keeping=task.base_branch),

@@ -16,6 +16,7 @@ from tasks.worktrees import (
     bases,
     branch_names,
     contents,
+    moves,
     prepared_files,
     remote,
 )
@@ -91,7 +92,16 @@ def _create(task: Task) -> None:
     for trouble in contents.fill(project, task.folder):
         transcript.add(task, Role.NOTICE, trouble)
     prepared_files.finish(task)
+    _remove_committed_setup_output(task)
     access.save(task, worktree_ready=True, is_scrap=False, reclaim_note="")
+
+
+def _remove_committed_setup_output(task: Task) -> None:
+    """The agent may have committed it along with its work, and setup expects to find none."""
+    if prepared_files.of(task).files and task.checkpoints.exists():
+        with suppress(Refusal):  # such as a base with no common history, which the diff reports
+            start = bases.of(task).fork_point(repository.branch_ref(task.branch))
+            moves.apply(task, "HEAD", prepared_files.without(task, start, "HEAD"))
 
 
 def ensure_branch(task: Task) -> None:

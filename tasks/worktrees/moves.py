@@ -35,6 +35,16 @@ def replace_files(task: Task, old: str, new: str, index: Env | None = None) -> N
         git.run(task.folder, "read-tree", *options, env=index, timeout=git.SLOW_SECONDS)
 
 
+def apply(task: Task, old: str, new: str) -> None:
+    """Change just the files that differ between these trees, and not the index."""
+    if changed := trees.differences(task.folder, old, new):
+        with snapshots.taken(task, Purpose.COMMIT) as now:
+            entries = {path: each.new for path, each in changed.items()}
+            replace_files(
+                task, now.tree, trees.with_entries(task.folder, now.tree, entries), now.index
+            )
+
+
 @contextmanager
 def moving(task: Task, old: str, new: str, index: Env | None = None) -> Iterator[None]:
     """Around any git command that takes the worktree from `old` to `new`."""

@@ -59,6 +59,11 @@ def build(api, repo, odd=""):
     land(run("Fix the README", "@write README.md Theirs")).ended("landed")
     land(red).ended("failed")
     clash.post("sync")
+    project.edit(setupCommand=f"echo made > 'built{file}'")
+    logo = run("Redraw the logo", "@run printf '\\0ours' > logo.bin; git config agent.was here")
+    project.edit(setupCommand="")
+    repo.commit({"logo.bin": "\0theirs"})
+    logo.post("sync")
     chain = ChainHandle(project, writes("one.txt"), writes("two.txt")).settled()
     later = project.create(f"Once the parser is in. {odd}", title=f"Add time zones {odd}")
     run("Try another parser", "@write other.py pass").delete()
@@ -74,6 +79,7 @@ def build(api, repo, odd=""):
         Screen("diff", f"{page}/diff", ".lines"),
         Screen("diff-tree", f"{page}/diff?tree=on&split=on", ".file-tree"),
         Screen("conflict", f"{tasks}/{clash.id}/diff", ".lines"),
+        Screen("choice", f"{tasks}/{logo.id}/diff", ".left-out li", ".left-out summary"),
         Screen("did-not-land", f"{tasks}/{red.id}/diff", ".lines"),
         Screen("context", f"{page}/context", ".context-panel > *"),
         Screen("preview", f"{page}/preview", "iframe"),

@@ -227,3 +227,16 @@ def test_secrets_wait_until_git_crypt_is_unlocked(instance, elsewhere, tmp_path)
         "secret\n",
         ["src/new.txt"],
     )
+
+
+def test_setups_output_is_made_anew_and_stays_out_of_the_diff(instance, elsewhere, repo, tmp_path):
+    repo.hook("post-checkout", "echo 1 > VERSION")
+    task = (
+        instance.start()
+        .add_project(repo, setupCommand="mkdir built; pwd > built/where")
+        .run("@write a.txt a")
+    )
+    move_house(instance, elsewhere, tmp_path)
+    task.api = elsewhere
+    assert (task.send("Again").settled().outcomes[-1], task.changed) == ("ok", {"a.txt": "added"})
+    assert task.get("diff")["leftOut"] == ["VERSION", "built/where"]

@@ -23,9 +23,8 @@ from reviews.capture import marker
 from tasks import transcript
 from tasks.models import Landing, Role, Task
 from tasks.storage import trashed_files
-from tasks.worktrees import checkout, checkpoints, snapshots
+from tasks.worktrees import changes, checkout, checkpoints, snapshots
 from tasks.worktrees import moves as worktree_moves
-from tasks.worktrees.staging import Purpose
 
 
 def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
@@ -183,8 +182,7 @@ def _bring_files_back(task: Task, snapshot: str, head: str) -> None:
         tree, conflicts = repository.merged_tree(folder, "HEAD", snapshot)
         if conflicts:
             raise Refusal("branch_moved", f"{task.branch} has other changes to the same files.")
-    with snapshots.taken(task, Purpose.COMMIT) as now:
-        worktree_moves.replace_files(task, now.tree, tree, now.index)
+    worktree_moves.apply(task, changes.tree_to_land(task), tree)
     git.run(folder, "reset", "--quiet", timeout=git.SLOW_SECONDS)
     if not has_moved:
         snapshots.resume_merge(task, snapshots.incoming(task, snapshot))

@@ -18,7 +18,7 @@ from orchestrator.site.database import copies
 from projects.models import Project
 from reviews.capture import marker
 from tasks.models import Task
-from tasks.worktrees import checkout, snapshots
+from tasks.worktrees import checkout, prepared_files, snapshots
 from tasks.worktrees.staging import Purpose
 
 BUNDLE_SECONDS = 3600
@@ -107,7 +107,11 @@ def _snapshot(task: Task, warn: Warn) -> str | None:
             checkout.verify(task)
             parents = snapshots.parents(task)
             with snapshots.taken(task, Purpose.COMMIT) as now:
-                commit = commits.bookkeeping(task.folder, now.tree, parents, "Backup")
+                # Setup runs again after a restore, and expects to find none of its own output.
+                tree = now.with_entries(
+                    prepared_files.left_out(task, task.folder, parents[0], now.tree)
+                )
+            commit = commits.bookkeeping(task.folder, tree, parents, "Backup")
             snapshots.keep(task, "backup", commit)
             return commit
         except Refusal as refusal:
