@@ -74,6 +74,13 @@ def test_a_helper_that_never_answers_is_ended(monkeypatch):
     assert is_gone(helper)
 
 
+def test_work_that_cannot_be_interrupted_ends_its_helper(monkeypatch):
+    monkeypatch.setattr(helpers, "_pool", helpers._Pool())
+    monkeypatch.setattr(helpers, "_ANSWER_SECONDS", None)
+    assert helpers.run(sum, range(10**12)) is None
+    assert helpers.run(sum, range(4)) == 6
+
+
 def test_a_helper_that_has_grown_gives_its_memory_back():
     helper = psutil.Process(helpers.run(os.getpid))
     helpers.run(exec, "import sys; sys.ballast = b'x' * 10**8")
