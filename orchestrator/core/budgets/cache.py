@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
@@ -17,10 +18,13 @@ class SizedCache(Generic[Value]):
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, make: Callable[[], Value], *, keep: bool = True) -> Value:
-        """Threads that want the same value at once wait for the first to make it."""
+        """Threads that want the same value at once wait for the first to make it.
+
+        Without `keep`, a missing value is made at once, and for this caller alone.
+        """
         with self._lock:
             making = self._making.setdefault(key, threading.Lock())
-        with making:
+        with making if keep else nullcontext():
             with self._lock:
                 if key in self._entries:
                     self._entries.move_to_end(key)

@@ -120,3 +120,8 @@ def test_the_cache_makes_a_value_once_for_threads_that_want_it_together():
 
     with ThreadPoolExecutor(4) as pool:
         assert (list(pool.map(ask, range(4))), len(made)) == (["value"] * 4, 1)
+
+
+def test_a_page_that_is_out_of_time_does_not_wait_for_a_value_that_is_being_made():
+    cache = SizedCache[str](10, len)
+    assert cache.get("key", lambda: cache.get("key", lambda: "quick", keep=False)) == "quick"
