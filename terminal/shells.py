@@ -14,7 +14,7 @@ from django.conf import settings
 from ptyprocess import PtyProcess
 
 from orchestrator.core.errors import Refusal
-from orchestrator.core.processes import Owner
+from orchestrator.core.processes import UNREADABLE, Owner
 from tasks.places import Place
 
 MOST_SHELLS = 32
@@ -89,6 +89,7 @@ class Shell:
         self.has_ended = False
         self.written = 0  # how many bytes it has ever put out
         self._process, self._owner = process, _owner(place_key, shell_id)
+        self._owner.note_session(process.pid)
         self._root = psutil.Process(process.pid)
         self._scrollback, self._input = bytearray(), bytearray()
         self._room, self._readable = asyncio.Event(), asyncio.Event()
@@ -101,7 +102,7 @@ class Shell:
     @property
     def is_busy(self) -> bool:
         """Whether a command is running in it."""
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             return bool(psutil.Process(self._process.pid).children())
         return False
 

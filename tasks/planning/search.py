@@ -64,7 +64,8 @@ def _fold(text: str) -> str:
     """Without case or accents, and of the same length."""
     if text.isascii():
         return text.lower()
-    return "".join(unicodedata.normalize("NFD", letter)[0].lower()[0] for letter in text)
+    plain = {ord(each): unicodedata.normalize("NFD", each)[0].lower()[0] for each in set(text)}
+    return text.translate(plain)
 
 
 def _excerpt(text: str, query: str) -> tuple[str, str, str]:

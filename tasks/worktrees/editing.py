@@ -5,8 +5,8 @@ import hashlib
 import re
 import shutil
 import tempfile
+from collections import defaultdict, deque
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from orchestrator.core import git
@@ -85,10 +85,11 @@ def _like(original: TextFile, text: str) -> bytes:
     pieces = re.split("(\r\n|\n|\r)", original.text)
     old_lines, old_endings = pieces[:-1:2], pieces[1::2]
     *lines, last = re.split("\r\n|\n|\r", text)
-    endings = [max(("\n", "\r\n", "\r"), key=old_endings.count)] * len(lines)
-    if len(set(old_endings)) > 1:
-        for old, new, count in SequenceMatcher(None, old_lines, lines).get_matching_blocks():
-            endings[new : new + count] = old_endings[old : old + count]
+    usual = max(("\n", "\r\n", "\r"), key=old_endings.count)
+    own: dict[str, deque[str]] = defaultdict(deque)
+    for line, ending in zip(old_lines, old_endings, strict=True):
+        own[line].append(ending)
+    endings = [own[line].popleft() if own[line] else usual for line in lines]
     body = "".join(line + ending for line, ending in zip(lines, endings, strict=True)) + last
     return codecs.BOM_UTF8 * original.content.startswith(codecs.BOM_UTF8) + body.encode()
 
