@@ -33,6 +33,15 @@ def files_at(folder: Path, path: str) -> list[str]:
     return [path] if os.path.lexists(folder / path) else []
 
 
+def has_exactly(folder: Path, path: str) -> bool:
+    """Whether `path` is there under that very spelling, even on a disk that ignores case."""
+    for name in Path(path).parts:
+        if name not in (each.name for each in folder.iterdir()):
+            return False
+        folder /= name
+    return True
+
+
 def copy(source: Path, destination: Path) -> None:
     """Links stay links. Sockets, pipes and devices hold no data, and are left out."""
 

@@ -82,7 +82,8 @@ def run(
     """The whole output, or an error. Only `most_bytes` cuts it short, and then git is ended."""
     if connection.in_atomic_block:
         raise RuntimeError("git must not run inside a transaction.")
-    settings = {"core.quotePath": "false", **(config or {})}
+    # With core.ignoreStat, git would overlook each later edit of a file that we check out or stage.
+    settings = {"core.quotePath": "false", "core.ignoreStat": "false", **(config or {})}
     options = [part for item in settings.items() for part in ("-c", "=".join(item))]
     owner = current_owner.get()
     if owner and owner.cancelled.is_set():

@@ -44,6 +44,7 @@ class Uncommitted:
     is_untracked: bool = False
     is_staged: bool = False
     is_only_staged: bool = False
+    is_deleted: bool = False
     is_repository: bool = False  # a submodule, or a folder with a .git of its own
     edited_from: str = ""  # the blob in the index, if only the file's content differs from it
 
@@ -242,6 +243,7 @@ def status(folder: Path, *, inside_submodules: bool = False) -> list[Uncommitted
                     path,
                     is_staged=states[0] != ".",
                     is_only_staged=states[1] == ".",
+                    is_deleted=states[1] == "D",
                     is_repository=submodule[0] == "S",
                     edited_from=object_id if is_edited else "",
                 )
@@ -251,7 +253,7 @@ def status(folder: Path, *, inside_submodules: bool = False) -> list[Uncommitted
 
 def merged_tree(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:
     """What merging two commits would give, and the files that would conflict."""
-    options = ("--write-tree", "-z", "--name-only", "--no-messages")
+    options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
     result = git.run(folder, "merge-tree", *options, ours, theirs, accept=(0, 1))
     if not result.fields:
         raise git.GitError("merge-tree", result.errors)

@@ -70,10 +70,18 @@ def overwritten(folder: Path, old: str, new: str) -> list[str]:
     """The paths where going from `old` to `new` would put a file over one that `old` lacks."""
     changed = differences(folder, old, new)
     going = {path for path, change in changed.items() if not change.new}
+    folded = {path.casefold() for path in going}
+
+    def stays(path: str) -> bool:
+        # On a disk that ignores case, a file that is only being renamed answers to its new name.
+        return path not in going and (
+            path.casefold() not in folded or folders.has_exactly(folder, path)
+        )
+
     return [
         path
         for path, change in changed.items()
-        if change.new.is_blob and not change.old and set(folders.files_at(folder, path)) - going
+        if change.new.is_blob and not change.old and any(map(stays, folders.files_at(folder, path)))
     ]
 
 
@@ -124,6 +132,16 @@ def matching(folder: Path, entries: Mapping[str, Entry]) -> set[str]:
         refresh(folder, index)
         differing = git.run(folder, "diff-files", "--name-only", "-z", env=index).paths
     return entries.keys() - set(differing)
+
+
+def hidden_edits(folder: Path) -> set[str]:
+    """Git's status and diff pass over a file that they are told to skip, or to assume unchanged."""
+    hidden = {
+        each.path: each.entry
+        for each in staged(folder)
+        if (each.is_assumed_unchanged or each.is_sparse) and (folder / each.path).is_file()
+    }
+    return hidden.keys() - matching(folder, hidden)
 
 
 def refresh(folder: Path, env: Env | None = None) -> None:

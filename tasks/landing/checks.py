@@ -8,13 +8,11 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from orchestrator.core.trees import SUBMODULE_MODE
 from tasks import hooks
-from tasks.landing import conflicts
+from tasks.landing import conflicts, encryption
 from tasks.models import Status, Task
 from tasks.worktrees import bases, changes, checkout, prepared_files, repair, snapshots, submodules
 from tasks.worktrees.bases import Base
 from tasks.worktrees.changes import Changes
-
-_ENCRYPTED = b"\0GITCRYPT"
 
 
 def ensure_worktree(task: Task) -> None:
@@ -58,7 +56,7 @@ def require_fit(task: Task, base: Base, work: Changes) -> None:
     _require_clean_submodules(task)
     require_no_operation(task, but="merge")
     conflicts.require_resolved(task, work)
-    _require_encrypted(task, work)
+    encryption.require_encrypted(task, base, work)
     _require_no_copied_file(task, base, work)
     _require_reachable_submodules(task.folder, work)
 
@@ -90,31 +88,6 @@ def require_own_branch(task: Task) -> None:
         raise Refusal("branch_drift", message)
 
 
-def _require_encrypted(task: Task, work: Changes) -> None:
-    """Locking git-crypt takes its filter away, so a worktree's secrets would land as they are."""
-    if not (repository.git_dir(task.project.folder) / "git-crypt").exists():
-        return
-    blobs = {file.path: file.new.blob for file in work.files if file.new.blob}
-    asked = ("-z", "--stdin", "filter")
-    fields = git.run(task.folder, "check-attr", *asked, stdin=git.nul_separated(blobs)).fields
-    secret = (
-        path
-        for path, name in zip(fields[::3], fields[2::3], strict=True)
-        if name.startswith("git-crypt")
-    )
-
-    def start(path: str) -> bytes:
-        return git.run(
-            task.folder, "cat-file", "blob", blobs[path], most_bytes=len(_ENCRYPTED)
-        ).data
-
-    if plain := [path for path in secret if start(path) not in (b"", _ENCRYPTED)]:
-        message = (
-            f"{listing(plain)} would land unencrypted. Run `git-crypt unlock` in your checkout."
-        )
-        raise Refusal("not_encrypted", message)
-
-
 def _require_no_copied_file(task: Task, base: Base, work: Changes) -> None:
     if not task.copied_files:
         return
@@ -134,6 +107,7 @@ def _require_clean_submodules(task: Task) -> None:
         options = ("--porcelain=v2", "-z", "--no-renames", "-uno", "--ignore-submodules=untracked")
         entries = (each.split(" ", 8) for each in git.run(task.folder, "status", *options).fields)
         modified = [entry[8] for entry in entries if entry[0] == "1" and entry[2][2] == "M"]
+        modified += submodules.unfilled_with_files(task.folder)
         if modified and (
             edited := sorted(set(modified) & set(prepared_files.edited_repositories(task)))
         ):

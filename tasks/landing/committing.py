@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from orchestrator.core import commits, git, repository
+from orchestrator.core import commits, git, repository, trees
 from orchestrator.core.errors import Refusal
 from projects import inspection
-from tasks.landing import conflicts
+from tasks.landing import conflicts, encryption
 from tasks.models import Task
-from tasks.worktrees import access, bases, changes, prepared_files, snapshots
+from tasks.worktrees import access, bases, changes, moves, prepared_files, snapshots
 
 MESSAGE_SCHEMA = {
     "type": "string",
@@ -17,17 +17,32 @@ MESSAGE_SCHEMA = {
 
 def commit_pending(task: Task, message: str = "", usual: str = "") -> bool:
     """Whatever is uncommitted, and a merge that is in progress. Returns whether there was any."""
+    moves.catch_submodules_up(task)
     is_merging, tree = snapshots.merging(task), changes.tree_to_land(task)
     if not is_merging and repository.tree_of(task.folder, "HEAD") == tree:
         if prepared_files.of(task).files:
             changes.stage(task)  # the agent may have staged one, which would stop a merge
         return False
     conflicts.require_choices(task)
+    encryption.require_unlocked(task)
     changes.stage(task)
     offered = for_a_merge(task, message, usual) if is_merging else for_work(task, message, usual)
     commits.commit_staged(task.folder, offered, hooks=inspection.hooks(task.project))
+    _take_out_restaged(task)
     remember(task, message)
     return True
+
+
+def _take_out_restaged(task: Task) -> None:
+    """A hook that runs `git add` would put setup's output back into every commit."""
+    if not prepared_files.of(task).files:
+        return
+    folder, head = task.folder, repository.resolve(task.folder, "HEAD") or ""
+    if entries := prepared_files.left_out(task, folder, head, head):
+        parents = git.run(folder, "rev-parse", f"{head}^@").text.split()
+        amended = commits.copy(folder, head, trees.with_entries(folder, head, entries), *parents)
+        git.run(folder, "update-ref", "-m", "orchestrator: amend", "HEAD", amended, head)
+        trees.stage(folder, entries)
 
 
 def commit_exactly(task: Task, tree: str, message: str = "", usual: str = "") -> str:

@@ -1,5 +1,6 @@
 """A task's conflicts: what each side did, and whether each has been resolved."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -91,6 +92,12 @@ def choose(task: Task, path: str, side: str) -> None:
             raise NotFound("not_found", f"{path} has no conflict now.")
         sides, folder = stages[exact], task.folder
         entry = sides.get(_OURS if side == "task" else _THEIRS, next(iter(sides.values())).removed)
+        if entry and re.search(r"~(HEAD|[0-9a-f]{40,})$", exact):  # git's name for a displaced file
+            raise Refusal(
+                "conflict_unresolved",
+                f"A folder has taken the place of {path.rpartition('~')[0]}. To keep that file, "
+                "ask the agent to move one of the two.",
+            )
         access.advance_epoch(task)
         undo = checkpoints.take(task, "Before choosing a side")
         if entry.is_blob:
@@ -165,13 +172,24 @@ def _merges(task: Task, head: str) -> Iterator[_Merge]:
     """Those that had conflicts and have not landed, whoever made them."""
     yield from _unfinished(task)
     asked = (f"--max-count={_MOST_MERGES}", "--merges", "--parents", head, "--not")
-    for line in git.run(
-        task.folder, "rev-list", *asked, *bases.of(task).tips, "--"
-    ).text.splitlines():
-        _, ours, theirs, *_ = line.split()
+    merges = git.run(task.folder, "rev-list", *asked, *bases.of(task).tips, "--").text.splitlines()
+    for ours, theirs in [*(line.split()[1:3] for line in merges), *_rebases(task)]:
         tree, conflicting = _merged(task.folder, ours, theirs)
         if conflicting:
             yield _Merge(tree, ours, theirs)
+
+
+def _rebases(task: Task) -> list[list[str]]:
+    """For the latest of the agent's own, where the branch stood and what it was put on."""
+    asked = (
+        "--walk-reflogs",
+        "--no-show-signature",
+        "--format=%H %gs",
+        repository.branch_ref(task.branch),
+    )
+    steps = git.run(task.folder, "log", *asked, "--").text
+    found = re.findall(r"\(finish\): \S+ onto (\w+)\n(?=(\w+) )", steps)
+    return [[before, onto] for onto, before in found[:_MOST_MERGES]]
 
 
 _merged = lru_cache(maxsize=64)(repository.merged_tree)

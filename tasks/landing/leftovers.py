@@ -29,6 +29,7 @@ def own_paths(checkout: Path, old: str, new: str) -> list[str]:
         *git.run(checkout, "diff", "--cached", *listing).paths,
     }
     changed = trees.differences(checkout, old, new)
+    edited.update(trees.hidden_edits(checkout))
     return [
         path
         for path, change in changed.items()

@@ -8,10 +8,15 @@ class Preparation(models.Model):
         "tasks.Task", primary_key=True, on_delete=models.CASCADE, related_name="+"
     )
     files = models.JSONField(
-        default=dict, blank=True, help_text="By path, each mode and object id that it has left."
+        default=dict,
+        blank=True,
+        help_text="By path, each content that it has left, and what it hides.",
     )
     repositories = models.JSONField(
         default=dict, blank=True, help_text="By path, a digest of the edits that it left inside."
+    )
+    submodules = models.JSONField(
+        default=dict, blank=True, help_text="By path, where each last agreed with the index."
     )
     started_from = models.CharField(
         max_length=64,

@@ -59,15 +59,14 @@ def _unsaved(task: Task, work: Changes) -> list[str]:
         reasons.append(f"A {operation} is unfinished.")
     if where := repair.drift(task, head):
         reasons.append(f"It is on {where}, not on its own branch.")
-    entries = trees.staged(folder)
-    if paths := _uncommitted(task, work, entries):
+    if paths := _uncommitted(task, work):
         reasons.append(f"Uncommitted: {listing(paths)}.")
     copies = (
         (path, digest) for path, digest in task.copied_files.items() if (folder / path).is_file()
     )
     if edited := [path for path, digest in copies if preparation.digest(folder / path) != digest]:
         reasons.append(f"Copied and then edited: {listing(edited)}.")
-    links = [each.path for each in entries if each.entry.is_submodule]
+    links = [each.path for each in trees.staged(folder) if each.entry.is_submodule]
     if nested := [path for path in links if (folder / path / ".git").is_dir()]:
         reasons.append(f"Git repositories of their own: {listing(nested)}.")
     elif own := [
@@ -79,7 +78,7 @@ def _unsaved(task: Task, work: Changes) -> list[str]:
     return [storable(reason) for reason in reasons]
 
 
-def _uncommitted(task: Task, work: Changes, entries: list[trees.Staged]) -> list[str]:
+def _uncommitted(task: Task, work: Changes) -> list[str]:
     folder = task.folder
     with snapshots.taken(task, Purpose.READ) as now:
         not_its_own = {*map(storable, now.unaltered), *work.left_out}
@@ -89,14 +88,7 @@ def _uncommitted(task: Task, work: Changes, entries: list[trees.Staged]) -> list
         # Unless the index holds a version of its own.
         if storable(each.path) not in not_its_own or (each.is_staged and not each.is_only_staged)
     }
-    # Git's status says nothing of a file that it has been told to assume unchanged, or to skip.
-    hidden = {
-        each.path: each.entry
-        for each in entries
-        if (each.is_assumed_unchanged or each.is_sparse) and (folder / each.path).is_file()
-    }
-    edited = {*listed, *(hidden.keys() - trees.matching(folder, hidden))}
-    return sorted({*edited, *prepared_files.edited_repositories(task)})
+    return sorted({*listed, *trees.hidden_edits(folder), *prepared_files.edited_repositories(task)})
 
 
 def of_project(project: Project) -> list[tuple[Task, Inventory]]:

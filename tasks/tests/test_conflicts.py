@@ -3,7 +3,9 @@
 import pytest
 
 from tasks.landing import markers
+from tests.support.api import COMMIT_ALL
 from tests.support.chains import ChainHandle, complete, writes
+from tests.support.repos import Repo
 
 OUTER_TWO = "@run sed -i -e '/^<<<<<<</d' -e '/^>>>>>>>/d' README.md"
 HEADING = "Install\n=======\n\n"
@@ -135,3 +137,36 @@ def test_a_restacks_conflicts_are_held_to_the_same_rules(project, repo):
     step.post("sync/choose", path="logo", side="task").send(complete()).settled()
     chain.settled().post("merge")
     assert (repo.read("README.md"), repo.read("logo")) == ("both\n", "\0ours")
+
+
+def test_a_merge_of_another_history_is_no_obstacle(project, repo, tmp_path):
+    other = Repo.create(tmp_path / "other", files={"README.rst": "Library\n=======\n"})
+    task = project.run(
+        f"@run git fetch {other.path} main && git merge -s ours --no-commit "
+        "--allow-unrelated-histories FETCH_HEAD && git read-tree --prefix=vendor/ -u FETCH_HEAD "
+        "&& git commit -m Subtree"
+    )
+    assert task.changed == {"vendor/README.rst": "added"}
+    task.merge_as_shown()
+
+
+def test_a_lone_divider_is_refused_after_the_agents_own_rebase(project, repo):
+    repo.commit({"a.py": "x = 0\n"})
+    task = project.run(f"@write a.py x = 1\n{COMMIT_ALL}")
+    repo.commit({"a.py": "x = 2\n"})
+    task.send(
+        "@run git rebase main; sed -i -e '/^<<<<<<</d' -e '/^>>>>>>>/d' a.py; git add -A; "
+        "GIT_EDITOR=true git rebase --continue"
+    ).settled()
+    assert "=======" in task.worktree.read("a.py")
+    assert task.refusal("merge")["code"] == "conflict_markers"
+
+
+def test_a_file_that_a_folder_displaced_does_not_land_under_gits_name_for_it(project, repo):
+    task = project.run("@write docs ours")
+    repo.commit({"docs/a.md": "theirs\n"})
+    [path] = task.post("sync").get("diff")["needsChoice"]
+    assert (
+        "taken the place of docs" in task.refusal("sync/choose", path=path, side="task")["message"]
+    )
+    assert task.post("sync/choose", path=path, side="base").post("sync").changed == {}

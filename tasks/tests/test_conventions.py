@@ -4,7 +4,7 @@ import pytest
 
 from tasks.models import ToolCall
 from tests.support import landing_queue
-from tests.support.api import tool
+from tests.support.api import COMMIT_ALL, tool
 from tests.support.chains import ChainHandle, complete
 from tests.support.reviews import submit
 from tests.support.shapes import CONVENTIONAL, GitCrypt, Husky, Lfs
@@ -172,3 +172,34 @@ def test_a_task_from_before_git_crypt_was_unlocked_gets_readable_files(api, work
         {},
         "first\n",
     )
+
+
+def test_an_edit_is_seen_though_git_is_set_to_ignore_file_times(project, repo):
+    repo.git("config", "core.ignoreStat", "true")
+    task = project.run("@write a.txt one")
+    repo.commit({"b.txt": "b"})
+    task.post("sync").send("@write a.txt second").settled().merge_as_shown()
+    assert repo.read("a.txt") == "second\n"
+
+
+def test_a_hook_that_is_neither_tracked_nor_ignored_is_not_copied(project, repo):
+    repo.hook("pre-commit", "true", ".githooks")
+    repo.git("config", "core.hooksPath", ".githooks")
+    assert project.run(f"@write a.txt a\n{COMMIT_ALL}").post("reclaim").changed == {
+        "a.txt": "added"
+    }
+
+
+def test_a_secret_that_the_agent_committed_while_it_was_locked_stays_out_of_history(
+    api, worker, tmp_path
+):
+    repo = (shape := GitCrypt(tmp_path)).clone("app")
+    task = api.add_project(repo).run("@write src/new.txt secret\n@run ln -s new.txt src/link")
+    repo.commit({"b.txt": "b"})
+    repo.git("crypt", "lock")
+    assert task.refusal("sync")["code"] == "not_encrypted"
+    task.send("@run git add src/new.txt && git commit -m Plain").settled()
+    shape.set_up(repo)
+    task.send("@write src/new.txt another").settled()
+    assert task.refusal("merge")["message"].startswith("src/new.txt went into git")
+    task.send("@run git reset HEAD^").settled().post("merge")

@@ -99,3 +99,14 @@ def test_a_link_never_replaces_the_persons_ignored_folder(project, repo):
     task = project.run(f"@run ln -s {repo.path}/node_modules node_modules")
     assert task.refusal("merge")["code"] == "checkout_in_the_way"
     assert repo.read("node_modules/left-pad/index.js") == "precious"
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+@pytest.mark.parametrize("mine", ["", "debug=1\n"])
+def test_an_edit_that_git_overlooks_is_not_taken_for_debris(project, repo, flag, mine):
+    repo.commit({"app.cfg": "debug=0\n"})
+    task = project.run("@run printf 'debug=1\\nextra=1\\n' > app.cfg")
+    repo.git("update-index", flag, "app.cfg")
+    repo.write({"app.cfg": mine})
+    assert task.refusal("merge")["code"] == "checkout_in_the_way"
+    assert repo.read("app.cfg") == mine

@@ -6,6 +6,8 @@ import re
 
 import pytest
 
+BIG = "x" * 99 + "\n"
+
 
 def lazy_urls(response):
     return [html.unescape(each) for each in re.findall(r'data-load="([^"]+)"', response.text)]
@@ -37,3 +39,26 @@ def test_a_growing_file_is_listed_shown_and_landed_but_not_stored_by_reading(
     assert "big.log" in task.refusal("reclaim")["message"]
     task.post("merge", tree=shown["tree"])
     assert repo.read("big.log") == f"run 1\n{content}"
+
+
+def test_one_can_be_tracked_in_an_ignored_folder(project, repo):
+    repo.commit({"dist/bundle.js": BIG * 30000})
+    repo.commit({".gitignore": "dist/\n"})
+    task = project.run("@write a.txt a\n@run echo more >> dist/bundle.js")
+    assert task.changed == {"a.txt": "added", "dist/bundle.js": "modified"}
+    task.merge_as_shown()
+
+
+def test_its_folder_can_become_a_link(project, repo):
+    repo.commit({"assets/big.txt": BIG * 30000})
+    task = project.run("@run mv assets static && ln -s static assets")
+    assert "assets" in task.changed
+    task.merge_as_shown()
+
+
+def test_its_hash_follows_a_new_attribute(project, repo):
+    repo.git("lfs", "install")
+    task = project.run("@run head -c 3000000 /dev/urandom > model.bin")
+    assert task.changed == {"model.bin": "added"}
+    task.send("@run git lfs track '*.bin'").settled()
+    task.merge_as_shown()

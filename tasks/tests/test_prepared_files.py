@@ -3,13 +3,13 @@
 import pytest
 
 from tests.support import landing_queue
+from tests.support.api import COMMIT_ALL
 from tests.support.chains import ChainHandle, complete, writes
 from tests.support.waiting import wait_for
 
 SETUP = """ln -s "$ORCHESTRATOR_PROJECT_DIR/node_modules" node_modules
 echo x > "$(printf 'caf\\351')"; echo regenerated > lock; rm stale.txt; chmod +x run.sh"""
 MADE = ["caf\ufffd", "lock", "node_modules", "run.sh", "stale.txt"]
-COMMIT_ALL = "@run git add -A && git commit -m All"
 
 
 @pytest.fixture
@@ -126,4 +126,58 @@ def test_an_edit_that_git_is_told_to_overlook_is_not_reclaimed(project, flag):
 def test_setup_runs_again_on_none_of_its_committed_output(project, repo):
     task = project.run(f"@write a.txt a\n{COMMIT_ALL}").post("reclaim").send("Again").settled()
     assert (task.outcomes, task.changed) == (["ok", "ok"], {"a.txt": "added"})
+    assert [each.name for each in (repo.path / "node_modules").iterdir()] == ["left-pad"]
+
+
+@pytest.mark.parametrize("how", ["agent", "rewind"])
+def test_a_committed_edit_that_is_taken_back_does_not_land(project, repo, how):
+    task = project.run(f"@write a.txt a\n@write lock evil-dependency\n{COMMIT_ALL}")
+    if how == "agent":
+        task.send("@run echo regenerated > lock").settled()
+    else:
+        task.rewind(1, before=True).send("@write a.txt a").settled()
+    assert task.worktree.read("lock") == "regenerated\n"
+    task.merge_as_shown()
+    assert "evil" not in repo.read("lock")
+
+
+def test_a_conflict_can_be_resolved_to_what_setup_writes(project, repo):
+    task = project.run("@write lock ours")
+    repo.commit({"lock": "theirs\n"})
+    task.post("sync").send("@run echo regenerated > lock && git add lock").settled()
+    assert task.post("sync").changed == {}
+
+
+def test_a_side_that_equals_setups_output_can_be_chosen(project, repo):
+    task = project.run("@write lock ours")
+    repo.commit({"lock": "regenerated\n"})
+    task.post("sync").post("sync/choose", path="lock", side="base").post("sync")
+    assert task.changed == {}
+
+
+def test_a_file_that_breaks_the_attributes_may_be_in_an_ignored_folder(project, repo):
+    repo.commit({"vendor/old.bat": "one\r\n"})
+    repo.commit({".gitignore": "vendor/\n", ".gitattributes": "*.bat text\n"})
+    task = project.run("@write a.txt a\n@run touch vendor/old.bat")
+    assert task.changed == {"a.txt": "added"}
+
+
+@pytest.mark.parametrize("command", ["git add -u", "git add -A"])
+def test_a_hook_that_stages_it_again_holds_no_landing_up(project, repo, command):
+    repo.hook("pre-commit", command)
+    project.run("@write a.txt a").merge_as_shown()
+    assert landed(repo) == ["a.txt"]
+
+
+def test_what_setup_writes_over_the_tasks_own_change_hides_none_of_it(project, repo):
+    task = project.run(f"@write lock ours\n{COMMIT_ALL}").post("reclaim").send("Again").settled()
+    assert task.worktree.read("lock") == "regenerated\n"
+    task.merge_as_shown()
+    assert repo.read("lock") == "ours\n"
+
+
+def test_a_task_on_another_tasks_branch_finds_none_of_its_committed_output(project, repo):
+    owner = project.run(f"@write a.txt a\n{COMMIT_ALL}")
+    task = project.run("@write b.txt b", baseBranch=owner["branch"])
+    assert (task.outcomes, task.changed) == (["ok"], {"b.txt": "added"})
     assert [each.name for each in (repo.path / "node_modules").iterdir()] == ["left-pad"]

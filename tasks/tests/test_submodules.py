@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support import reviews
+from tests.support.api import COMMIT_ALL
 from tests.support.chains import ChainHandle, writes
 from tests.support.repos import Repo
 from tests.support.shapes import LOCAL
@@ -116,3 +118,87 @@ def test_a_rewind_keeps_a_commit_that_only_the_submodule_has(project, library):
     assert task.rewind(1).changed == {}
     assert "only its submodule has: lib" in task.refusal("reclaim")["message"]
     assert task.undo().changed == {"lib": "modified"}
+
+
+def test_a_merge_in_the_terminal_does_not_move_it_back(project, repo, library):
+    task = project.run("@write a.txt a")
+    commit = bump(repo)
+    task.worktree.git("merge", "main")
+    task.merge_as_shown()
+    assert repo.tip("main:lib") == commit
+
+
+def test_nor_does_a_merge_that_the_agent_leaves_unfinished(project, repo, library):
+    task = project.run(f"@write README.md ours\n{COMMIT_ALL}")
+    commit = bump(repo)
+    repo.commit({"README.md": "theirs\n"})
+    task.send("@run git merge main; true\n@write README.md both").settled()
+    task.post("sync").merge_as_shown()
+    assert repo.tip("main:lib") == commit
+
+
+def test_nor_does_a_review_in_the_turn_of_the_merge(project, repo, library):
+    task = project.run("@write a.txt a")
+    bump(repo)
+    review = reviews.submit()
+    task.send(f"@run git merge main\n{review}").settled()
+    assert task.changed == {"a.txt": "added"}
+
+
+def test_one_that_is_opt_in_is_not_cloned(project, repo, library):
+    repo.git("config", "-f", ".gitmodules", "submodule.lib.update", "none")
+    repo.git("commit", "-am", "None")
+    repo.git("submodule", "deinit", "lib")
+    repo.git("config", "--global", "protocol.file.allow", "always")
+    assert not (project.run().worktree.path / "lib/lib.txt").exists()
+
+
+def test_a_bump_lands_though_status_is_told_to_ignore_it(project, repo, library):
+    repo.git("config", "-f", ".gitmodules", "submodule.lib.ignore", "all")
+    repo.git("commit", "-am", "Ignore")
+    commit = library.commit({"lib.txt": "2\n"})
+    project.run("@write a.txt a\n@run git -C lib pull origin main").merge_as_shown()
+    assert repo.tip("main:lib") == commit
+
+
+def test_the_base_can_turn_one_into_plain_files(project, repo, library):
+    task = project.run("@write a.txt a")
+    repo.git("rm", "lib")
+    repo.write({"lib/lib.txt": "1\n"})
+    repo.git("add", "-A")
+    repo.git("commit", "-m", "Vendor")
+    assert task.post("sync").changed == {"a.txt": "added"}
+
+
+@pytest.mark.parametrize("side", ["task", "base"])
+def test_either_side_of_a_conflict_over_one_can_be_chosen(project, repo, library, side):
+    ours = library.commit({"other.txt": "x"})
+    task = project.run("@run git -C lib pull origin main")
+    theirs = bump(repo)
+    task.post("sync").post("sync/choose", path="lib", side=side).post("sync")
+    task.send("@write a.txt a").settled()
+    task.merge_as_shown()
+    assert repo.tip("main:lib") == (ours if side == "task" else theirs)
+
+
+def test_a_tag_of_the_agents_does_not_pass_for_a_push_but_the_remotes_does(project, library):
+    library.git("checkout", "--detach")
+    library.commit({"lib.txt": "released\n"})
+    library.git("tag", "v1")
+    library.git("checkout", "main")
+    task = project.run(f"@run cd lib; git commit --allow-empty -m Two; git tag v2\n{COMMIT_ALL}")
+    assert [task.refusal(route)["code"] for route in ("merge", "reclaim")] == [
+        "submodule_unpushed",
+        "unsaved_work",
+    ]
+    project.run("@run git -C lib checkout v1").post("merge").post("reclaim")
+
+
+def test_files_in_one_that_has_no_clone_are_not_left_behind(project, repo, library):
+    repo.git("submodule", "deinit", "lib")
+    task = project.run("@write lib/new.txt work\n@write a.txt a")
+    assert [task.refusal(route)["code"] for route in ("merge", "reclaim")] == [
+        "submodule_edited",
+        "unsaved_work",
+    ]
+    assert "lib" in task.refusal("reclaim")["message"]

@@ -26,7 +26,15 @@ from tasks.turns import failures, prompts, settling
 from tasks.turns.failures import Failure
 from tasks.turns.inputs import Inputs
 from tasks.turns.recorder import Recorder
-from tasks.worktrees import access, checkout, checkpoints, moves, preparation, repair
+from tasks.worktrees import (
+    access,
+    checkout,
+    checkpoints,
+    moves,
+    preparation,
+    prepared_files,
+    repair,
+)
 
 # How long a stopped agent has to save its session, before its processes are ended.
 _STOP_GRACE_SECONDS = 0.9
@@ -108,14 +116,15 @@ class TurnRunner(threading.Thread):
 
     def _save_files(self) -> None:
         turn, task = self._turn, self._turn.task
-        if not self._has_worktree or not turn.agent:
+        if not self._has_worktree or not task.worktree_ready:
             return
         try:
-            repair.return_to_branch(
-                task, head := checkout.verify(task), only_if_nothing_is_lost=True
-            )
-            if turn.before and head.commit:
-                moves.follow_agents_move(task, turn.before.head, head.commit)
+            head = checkout.verify(task)
+            prepared_files.finish(task)  # of a setup that failed, was stopped or met a crash
+            if not turn.agent:
+                return
+            repair.return_to_branch(task, head, only_if_nothing_is_lost=True)
+            moves.catch_submodules_up(task)
         except Refusal:
             return
         self._checkpoint("after", f"After turn {turn.number}")

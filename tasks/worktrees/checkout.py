@@ -91,17 +91,22 @@ def _create(task: Task) -> None:
     prepared_files.begin(task, is_fresh=True)
     for trouble in contents.fill(project, task.folder):
         transcript.add(task, Role.NOTICE, trouble)
+    if owner := project.tasks.filter(branch=task.base_branch).first():
+        _remove_committed_setup_output(task, owner)
     prepared_files.finish(task)
-    _remove_committed_setup_output(task)
+    if task.checkpoints.exists():
+        _remove_committed_setup_output(task, task)
     access.save(task, worktree_ready=True, is_scrap=False, reclaim_note="")
 
 
-def _remove_committed_setup_output(task: Task) -> None:
-    """The agent may have committed it along with its work, and setup expects to find none."""
-    if prepared_files.of(task).files and task.checkpoints.exists():
+def _remove_committed_setup_output(task: Task, author: Task) -> None:
+    """The author's agent may have committed it along with its work, and setup expects none."""
+    if prepared_files.of(author).files:
         with suppress(Refusal):  # such as a base with no common history, which the diff reports
-            start = bases.of(task).fork_point(repository.branch_ref(task.branch))
-            moves.apply(task, "HEAD", prepared_files.without(task, start, "HEAD"))
+            tip = repository.branch_ref(task.branch)
+            moves.apply(
+                task, tip, prepared_files.without(author, bases.of(author).fork_point(tip), tip)
+            )
 
 
 def ensure_branch(task: Task) -> None:

@@ -36,7 +36,7 @@ def fill(project: Project, folder: Path, *, is_whole: bool = False) -> list[str]
     `is_whole` sets aside a sparse checkout that the worktree has inherited.
     """
     inheritance.link_filter_state(project.folder, folder)
-    config = {"core.ignoreStat": "false"} | ({"core.sparseCheckout": "false"} if is_whole else {})
+    config = {"core.sparseCheckout": "false"} if is_whole else {}
     reset = ("--quiet", "--hard", "--no-recurse-submodules")
     git.run(folder, "reset", *reset, config=config, timeout=git.SLOW_SECONDS)
     troubles = submodules.update(folder, project.folder)
@@ -80,6 +80,8 @@ def following(
     has_new_rules = any(Path(path).name == ".gitattributes" for path in changed)
     before = _attributes(folder, index) if has_new_rules else {}
     edited = {each.path for each in repository.status(folder)} if has_new_rules else set()
+    for path in going_submodules(changed):  # first, since plain files may take its place
+        submodules.discard(folder / path)
     try:
         yield
     finally:  # the command may fail after it has moved the files, as when a hook refuses
@@ -88,6 +90,14 @@ def following(
             stale = {path for path in before.keys() & after.keys() if before[path] != after[path]}
             _write_again(folder, sorted(stale - edited - changed.keys()), index)
         follow_submodules(project, folder, changed, outcome, index)
+
+
+def going_submodules(changed: dict[str, Difference]) -> list[str]:
+    return [
+        path
+        for path, each in changed.items()
+        if each.old.is_submodule and not each.new.is_submodule
+    ]
 
 
 def follow_submodules(

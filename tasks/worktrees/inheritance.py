@@ -55,18 +55,18 @@ def hooks_for(original: Path, folder: Path) -> HookNeeds:
     if not hooks.events or not hooks.named_folder or Path(named).is_absolute():
         return HookNeeds()
     if named.split("/")[0] not in (".", "..", ".git"):
-        untracked = git.run(
-            original, "ls-files", "-z", "--others", "--", trees.literal(named)
-        ).fields
-        lacking = [
-            path
-            for path in untracked[:_MOST_FILES]
-            if (original / path).is_file()
-            and not os.path.lexists(folder / path)
-            and is_inside(folder, path)
-        ]
-        if lacking or (folder / named).is_dir():
-            return HookNeeds(to_copy=lacking)
+
+        def lacking(*options: str) -> list[str]:
+            asked = ("-z", "--others", "--exclude-standard", *options, "--", trees.literal(named))
+            listed = git.run(original, "ls-files", *asked).fields[:_MOST_FILES]
+            files = (
+                each for each in listed if (original / each).is_file() and is_inside(folder, each)
+            )
+            return [each for each in files if not os.path.lexists(folder / each)]
+
+        # A copy of a hook that is not ignored would be a change of the task's.
+        if not lacking() and ((ignored := lacking("--ignored")) or (folder / named).is_dir()):
+            return HookNeeds(to_copy=ignored)
     return HookNeeds(environment=_point_at(folder, original / named))
 
 

@@ -19,9 +19,11 @@ from tasks.worktrees.staging import Purpose
 
 def require_room(task: Task, old: str, new: str) -> None:
     """Git overwrites ignored files without a word, and no checkpoint holds those."""
-    if (found := trees.overwritten(task.folder, old, new)) and (
-        found := sorted(set(found) - _overlapping(found, _not_its_own(task)))
-    ):
+    if not (found := trees.overwritten(task.folder, old, new)):
+        return
+    going = contents.going_submodules(trees.differences(task.folder, old, new))
+    clones = {path for path in going if submodules.holds_nothing_else(task.folder / path)}
+    if found := sorted(set(found) - _overlapping(found, _not_its_own(task) | clones)):
         message = (
             f"This would overwrite ignored or very large files in the worktree: {listing(found)}."
         )
@@ -59,21 +61,20 @@ def moving(task: Task, old: str, new: str, index: Env | None = None) -> Iterator
         _record(task, outcome)
 
 
-def follow_agents_move(task: Task, old_head: str, head: str) -> None:
-    """The agent's own merge or rebase leaves submodules behind, which would read as its change."""
-    if old_head == head or not (task.folder / ".gitmodules").exists():
-        return
+def catch_submodules_up(task: Task) -> None:
+    """A merge or a rebase with plain git leaves them behind, which would read as a change."""
+    row = prepared_files.of(task)
+    lagging = prepared_files.lagging_submodules(task, row)
+    # One that could not follow has been reported, and is not tried again at each action.
     behind = {
-        path: change
-        for path, change in trees.differences(task.folder, old_head, head).items()
-        if (change.old.is_submodule or change.new.is_submodule)
-        and submodules.commit_of(task.folder / path) in (None, change.old.object_id)
+        path: each for path, each in lagging.items() if str(each.old) not in row.files.get(path, ())
     }
     contents.follow_submodules(task.project, task.folder, behind, outcome := Outcome())
     _record(task, outcome)
 
 
 def _record(task: Task, outcome: Outcome) -> None:
+    prepared_files.note_submodules(task)
     if outcome.lagging:
         prepared_files.record(task, outcome.lagging)
     for trouble in outcome.troubles:

@@ -29,11 +29,8 @@ def prepare(turn: Turn, owner: Owner) -> dict[str, str]:
     _copy_included_files(task)
     if task.project.setup_command:
         prepared_files.begin(task)
-        try:
-            setup_command.run(turn, owner)
-        finally:
-            with Owner(owner.home, owner.name).at_work():  # which a Stop has not cancelled
-                prepared_files.finish(task)
+        setup_command.run(turn, owner)
+        prepared_files.finish(task)
     access.save(task, is_prepared=True)
     return environment
 

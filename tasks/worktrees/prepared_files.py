@@ -8,10 +8,10 @@ changes, even if the agent has committed it.
 from collections.abc import Mapping
 from pathlib import Path
 
-from orchestrator.core import db, repository, trees
+from orchestrator.core import commits, db, repository, trees
 from orchestrator.core.errors import NotFound
 from orchestrator.core.text import storable
-from orchestrator.core.trees import Entry, Env
+from orchestrator.core.trees import Difference, Entry, Env
 from tasks.models import Preparation, Task
 from tasks.worktrees import access, bases, snapshots, submodules
 from tasks.worktrees.staging import Purpose
@@ -35,18 +35,21 @@ def begin(task: Task, *, is_fresh: bool = False) -> None:
 
 
 def finish(task: Task) -> None:
-    """Call it under the task's lock. After a crash, the next use of the worktree does."""
+    """Call it under the task's lock. After a crash, the turn's recovery does."""
     if not (row := of(task)).started_from:
         return
     folder, before = task.folder, row.started_from
     with snapshots.taken(task, Purpose.READ) as now:
         made = trees.differences(folder, before, now.tree, now.index)
     if made:
-        # A file that the task had changed already stays its own.
-        head = repository.resolve(folder, "HEAD") or ""
-        own = trees.differences(folder, bases.of(task).start_of(head, folder), before)
-        own_paths = {path for path, change in own.items() if not _is_made(row, path, change.new)}
-        _add(row, {path: made[path].new for path in made.keys() - own_paths})
+        start = bases.of(task).start_of(repository.resolve(folder, "HEAD") or "", folder)
+        own = trees.differences(folder, start, _without(row, folder, start, before))
+        for path, change in made.items():
+            _add(row, path, change.new, hides=own.get(path))
+        if own.keys() & made.keys():
+            snapshots.keep(
+                task, f"prepared/{before}", commits.bookkeeping(folder, before, [], "Before setup")
+            )
     if made or (folder / ".gitmodules").exists():
         # An empty digest marks one that had the task's own edits before.
         edits = submodules.edits(folder)
@@ -60,7 +63,9 @@ def finish(task: Task) -> None:
 
 def record(task: Task, entries: Mapping[str, Entry]) -> None:
     with db.write(durable=True):
-        _add(row := of(task), entries)
+        row = of(task)
+        for path, entry in entries.items():
+            _add(row, path, entry)
         row.save()
 
 
@@ -80,29 +85,74 @@ def left_out(
     task: Task, folder: Path, head: str, tree: str, env: Env | None = None
 ) -> dict[str, Entry]:
     """For each file in `tree` that is as the preparation left it, what stands in its place."""
-    if not (row := of(task)).files:
-        return {}
-    in_worktree = folder == task.folder
-    incoming = repository.merge_heads(folder)[:1] if in_worktree else []
-    committed = repository.merged_tree(folder, head, incoming[0])[0] if incoming else head
-    uncommitted = trees.differences(folder, committed, tree, env)
-    found = {path: each.old for path, each in uncommitted.items() if _is_made(row, path, each.new)}
-    if all(path in found and not _is_made(row, path, found[path]) for path in row.files):
+    row, in_worktree = of(task), folder == task.folder
+    behind = lagging_submodules(task, row) if in_worktree else {}
+    found = {path: change.new for path, change in behind.items()}
+    if not row.files:
         return found
-    start = bases.of(task).start_of(head, folder if in_worktree else None)
-    for path, change in trees.differences(folder, start, committed).items():
-        if _is_made(row, path, change.new) and (path in found or path not in uncommitted):
-            found[path] = change.old
-    return found
+    head = repository.resolve(folder, head) or head
+    if in_worktree and (incoming := repository.merge_heads(folder)):
+        head = commits.bookkeeping(folder, f"{head}^{{tree}}", [head, *incoming], "As if merged")
+    return found | _stand_ins(row, folder, bases.of(task).fork_point(head), tree, env)
 
 
 def without(task: Task, start: str, commit: str) -> str:
-    """The commit's files, but with what the preparation made as it was at `start`."""
-    if not (row := of(task)).files:
-        return commit
-    changed = trees.differences(task.folder, start, commit)
-    undone = {path: each.old for path, each in changed.items() if _is_made(row, path, each.new)}
-    return trees.with_entries(task.folder, commit, undone)
+    """The commit's files, but with none of what the preparation made since `start`."""
+    return _without(of(task), task.project.folder, start, commit)
+
+
+def _without(row: Preparation, folder: Path, start: str, tree: str) -> str:
+    return (
+        trees.with_entries(folder, tree, _stand_ins(row, folder, start, tree))
+        if row.files
+        else tree
+    )
+
+
+def _stand_ins(
+    row: Preparation, folder: Path, start: str, tree: str, env: Env | None = None
+) -> dict[str, Entry]:
+    found = {}
+    for path, change in trees.differences(folder, start, tree, env).items():
+        match row.files.get(path, {}).get(str(change.new)):
+            case []:
+                found[path] = change.old
+            case [base, own] if base == str(change.old):
+                found[path] = Entry(*own.split())
+    return found
+
+
+def lagging_submodules(task: Task, row: Preparation) -> dict[str, Difference]:
+    """Those that stayed where they were when a git command in the worktree moved the index on."""
+    if not row.submodules:
+        return {}
+    named, found = submodules.in_index(task.folder, row.submodules), {}
+    for path, commit in row.submodules.items():
+        was = Entry(trees.SUBMODULE_MODE, commit)
+        if (now := named.get(path, was.removed)) != was and submodules.commit_of(
+            task.folder / path
+        ) == commit:
+            found[path] = Difference(was, now)
+    return found
+
+
+def note_submodules(task: Task) -> None:
+    if not (declared := submodules.declared(task.folder)):
+        return
+    row, named = of(task), submodules.in_index(task.folder, declared)
+    moved = {
+        path: each.object_id
+        for path, each in named.items()
+        if row.submodules.get(path) != each.object_id
+    }
+    if agreed := {
+        path: each
+        for path, each in moved.items()
+        if submodules.commit_of(task.folder / path) == each
+    }:
+        row.submodules |= agreed
+        with db.write(durable=True):
+            row.save()
 
 
 def edited_repositories(task: Task) -> list[str]:
@@ -113,12 +163,9 @@ def edited_repositories(task: Task) -> list[str]:
     ]
 
 
-def _is_made(row: Preparation, path: str, entry: Entry) -> bool:
-    return str(entry) in row.files.get(path, ())
+def _add(row: Preparation, path: str, entry: Entry, hides: Difference | None = None) -> None:
+    """`hides` is the task's own change to that file, which the preparation has written over.
 
-
-def _add(row: Preparation, entries: Mapping[str, Entry]) -> None:
-    """Earlier contents stay, since a rewind or a commit can bring them back."""
-    for path, entry in entries.items():
-        if not _is_made(row, path, entry):
-            row.files.setdefault(path, []).append(str(entry))
+    Earlier contents stay, since a rewind or a commit can bring them back.
+    """
+    row.files.setdefault(path, {})[str(entry)] = [str(hides.old), str(hides.new)] if hides else []

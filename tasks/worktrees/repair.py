@@ -16,6 +16,7 @@ from tasks.worktrees import (
     branch_names,
     checkout,
     contents,
+    moves,
     prepared_files,
     snapshots,
 )
@@ -43,6 +44,7 @@ def ensure(task: Task) -> None:
         git.run(task.folder, "read-tree", "HEAD")
     contents.inherit_anew(task.project, task.folder)
     prepared_files.finish(task)
+    moves.catch_submodules_up(task)
     return_to_branch(task, head, only_if_nothing_is_lost=True)
 
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -70,7 +70,9 @@ def stage_everything(
 ) -> Snapshot:
     changed = [each for each in repository.status(folder) if not each.is_only_staged]
     untracked = {each.path for each in changed if each.is_untracked}
-    files = {each.path: found for each in changed if (found := _FileState.of(folder / each.path))}
+    deleted = {each.path for each in changed if each.is_deleted}
+    present = [each.path for each in changed if not each.is_deleted]
+    files = {path: found for path in present if (found := _FileState.of(folder / path))}
     unaltered = [
         each.path
         for each in changed
@@ -89,16 +91,22 @@ def stage_everything(
         for path, file in files.items()
         if path not in left_out and _is_large(file, purpose, is_untracked=path in untracked)
     }
-    if len(excluded := left_out | large.keys()) < len({each.path for each in changed}):
-        git.run(
-            folder,
-            "add",
-            *("--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"),
-            stdin=git.nul_separated([".", *(f":(exclude,literal){path}" for path in excluded)]),
-            config={"core.safecrlf": "false"},
-            env=index,
-            timeout=git.SLOW_SECONDS,
-        )
+    wanted = [path for path in present if path not in left_out and path not in large]
+    # Not `git add`, which would scan again, and cannot exclude a path in an ignored folder.
+    for paths, options in (
+        (deleted, ["--force-remove"]),
+        (wanted, ["--add", "--remove", "--replace"]),
+    ):
+        if paths:
+            git.run(
+                folder,
+                "update-index",
+                *(*options, "-z", "--stdin"),
+                stdin=git.nul_separated(paths),
+                config={"core.safecrlf": "false"},
+                env=index,
+                timeout=git.SLOW_SECONDS,
+            )
     staged = Snapshot(folder, index, unaltered=unaltered, empty_repositories=empty)
     if purpose is Purpose.READ and large:
         return _with_hashes(staged, large)
@@ -148,7 +156,11 @@ _remembered_digest = lru_cache(maxsize=256)(_digest)
 
 def _with_hashes(staged: Snapshot, large: Mapping[str, _FileState]) -> Snapshot:
     folder = staged.folder
-    entries = {path: _entry(folder, path, file) for path, file in large.items()}
+    attributes = git.run(
+        folder, "check-attr", "--all", "-z", "--stdin", stdin=git.nul_separated(large)
+    )
+    rules = (attributes.data, *repository.settings(folder, r"^(filter\.|core\.(autocrlf|eol)$)"))
+    entries = {path: _entry(folder, path, file, rules) for path, file in large.items()}
     trees.stage(folder, entries, staged.index)
     stored = repository.sizes(folder, [each.object_id for each in entries.values()])
     unstored = {
@@ -182,8 +194,8 @@ def store_in_scratch(folder: Path, paths: Sequence[str], env: Env) -> None:
 
 
 @lru_cache(maxsize=256)
-def _entry(folder: Path, path: str, state: _FileState) -> Entry:
-    """`state` is only the cache's key."""
+def _entry(folder: Path, path: str, state: _FileState, rules: Hashable) -> Entry:
+    """`state` and `rules` are only the cache's key."""
     with trees.scratch_index() as index:
         shutil.copy2(repository.git_dir(folder) / "index", index["GIT_INDEX_FILE"])
         git.run(

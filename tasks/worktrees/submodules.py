@@ -1,12 +1,14 @@
 """Brings a worktree's submodules to the commits that its index names."""
 
+import hashlib
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.core import folders, git, repository, trees
 from orchestrator.core.errors import Refusal
-from orchestrator.core.trees import Env
+from orchestrator.core.trees import Entry, Env
 from tasks.worktrees import staging
 from tasks.worktrees.staging import Purpose
 
@@ -31,13 +33,28 @@ def declared(folder: Path) -> dict[str, str]:
     }
 
 
+def in_index(folder: Path, paths: Collection[str]) -> dict[str, Entry]:
+    """During a conflict, our side."""
+    staged = trees.staged(folder, "--", *map(trees.literal, paths))
+    return {each.path: each.entry for each in staged if each.path in paths and each.stage in (0, 2)}
+
+
 def commit_of(clone: Path) -> str | None:
     return repository.resolve(clone, "HEAD") if (clone / ".git").exists() else None
 
 
 def has_own_commits(clone: Path, *tips: str) -> bool:
     """A worktree's submodules are clones of its own, and such commits would go with it."""
-    return bool(repository.count_commits(clone, *tips, "--not", "--remotes", "--tags"))
+    if not (unpushed := git.run(clone, "rev-list", *tips, "--not", "--remotes", "--").text.split()):
+        return False
+    if repository.count_commits(clone, *tips, "--not", "--remotes", "--tags"):
+        return True
+    # A fetched tag may be on no branch of the remote. The agent's tag is on a commit made here.
+    steps = git.run(
+        clone, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD"
+    ).text
+    made = re.findall(r"^(\w+) (?!checkout:|clone:|reset:|.*Fast-forward$)", steps, re.MULTILINE)
+    return not set(unpushed).isdisjoint(made)
 
 
 def filled(folder: Path) -> list[str]:
@@ -62,6 +79,12 @@ def update(
             continue
         clone = folder / link.path
         before = commit_of(clone)
+        if (
+            not before
+            and not (original / link.path / ".git").exists()
+            and _is_opt_in(folder, names[link.path])
+        ):
+            continue
         try:
             if before != link.entry.object_id:
                 _keep_own_commit(clone, before)
@@ -76,6 +99,11 @@ def update(
                 f"The submodule {link.path} could not be filled.\n{error.detail[-600:]}"
             )
     return troubles
+
+
+def _is_opt_in(folder: Path, name: str) -> bool:
+    asked = ("--file=.gitmodules", f"submodule.{name}.update")
+    return git.run(folder, "config", *asked, accept=git.ANY_STATUS).text == "none"
 
 
 def clone_only(folder: Path, original: Path, path: str) -> None:
@@ -123,19 +151,35 @@ def _check_out(
         run()
 
 
-def discard(clone: Path) -> None:
-    """One that the index names no longer, if it holds nothing else. Its commits stay with git."""
-    if (
+def holds_nothing_else(clone: Path) -> bool:
+    """Than its commit's files. Its commits are not in its folder, and stay with git."""
+    return (
         (clone / ".git").is_file()
         and not repository.status(clone, inside_submodules=True)
         and not repository.ignored(clone)
-    ):
+    )
+
+
+def discard(clone: Path) -> None:
+    if holds_nothing_else(clone):
+        _keep_own_commit(clone, commit_of(clone))
         folders.remove(clone)
+
+
+def unfilled_with_files(folder: Path) -> dict[str, str]:
+    """Git sees no file in the folder of a submodule that has no clone. Each has a digest."""
+    bare = [path for path in declared(folder) if not (folder / path / ".git").exists()]
+    found = {}
+    for path, entry in in_index(folder, bare).items() if bare else ():
+        if entry.is_submodule and (files := sorted(folders.files_at(folder, path))):
+            stamps = [(name, (folder / name).lstat().st_mtime_ns) for name in files]
+            found[path] = hashlib.sha256(ascii(stamps).encode()).hexdigest()
+    return found
 
 
 def edits(folder: Path) -> dict[str, str]:
     """For each repository inside `folder` with uncommitted files, a digest of those."""
-    found = {}
+    found = unfilled_with_files(folder)
     for each in repository.status(folder, inside_submodules=True):
         clone = folder / each.path
         if (

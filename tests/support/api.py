@@ -11,6 +11,7 @@ from tasks.models import Task, Turn
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
 
+COMMIT_ALL = "@run git add -A && git commit -m All"
 HOLD = "@run touch started; until [ -e go ]; do sleep 0.05; done"
 
 
@@ -120,6 +121,10 @@ class TaskHandle:
         return self.post(
             "rewind", turnId=self.get("turns")["turns"][turn_number - 1]["id"], **options
         )
+
+    def merge_as_shown(self):
+        shown = self.get("diff")
+        return self.post("merge", tree=shown["tree"], base=shown["base"])
 
     def undo(self):
         offered = [each for each in self.messages("notice") if "undoCheckpointId" in each]

@@ -240,3 +240,31 @@ def test_setups_output_is_made_anew_and_stays_out_of_the_diff(instance, elsewher
     task.api = elsewhere
     assert (task.send("Again").settled().outcomes[-1], task.changed) == ("ok", {"a.txt": "added"})
     assert task.get("diff")["leftOut"] == ["VERSION", "built/where"]
+
+
+def test_a_submodules_side_branch_comes_back(instance, elsewhere, tmp_path):
+    repo = Submodules(tmp_path.resolve()).clone("app")
+    task = (
+        instance.start()
+        .add_project(repo)
+        .run(
+            "@run cd vendor/lib; git switch -c fix; git commit --allow-empty -m Inner; "
+            "git checkout --detach HEAD^"
+        )
+    )
+    assert "only its submodule has" in task.refusal("reclaim")["message"]
+    move_house(instance, elsewhere, tmp_path)
+    task.api = elsewhere
+    assert "Inner" in Repo(task.worktree.path / "vendor/lib").git("log", "--all", "--format=%s")
+
+
+def test_a_partial_clone_is_backed_up_while_its_remote_is_away(instance, elsewhere, repo, tmp_path):
+    repo.commit({"README.md": "two\n"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "--filter=blob:none", f"file://{repo.path}", "../thin")
+    thin = Repo(repo.path.with_name("thin"))
+    task = instance.start().add_project(thin).run("@write a.txt a")
+    away = repo.path.rename(tmp_path / "away")
+    move_house(instance, elsewhere, tmp_path, f"--map={thin.path}={away}")
+    task.api = elsewhere
+    assert task.changed == {"a.txt": "added"}

@@ -136,3 +136,15 @@ def test_a_turn_with_an_aside_pending_resumes_with_its_main_work(instance, proje
         [each for each in model.requests[-1]["messages"] if each["role"] == "user"][-1]
     )
     assert all(words in resumption for words in ("interrupted", "TURBINE", "Use TABS", "carry on"))
+
+
+def test_what_a_setup_left_at_a_crash_is_not_the_tasks_but_a_later_edit_is(instance, repo):
+    project = instance.start().add_project(repo, setupCommand="touch half; sleep 300")
+    task = project.start().wrote("half")
+    instance.freeze_worker()
+    task.post("stop")
+    instance.kill_everything()
+    instance.start()
+    task.settled().worktree.write({"README.md": "by hand\n"})
+    project.edit(setupCommand="")
+    assert task.send("Again").settled().changed == {"README.md": "modified"}

@@ -94,7 +94,16 @@ def _save_repository(project: Project, folder: Path, warn: Warn) -> SavedReposit
     if not (refs := "".join(f"{ref}\n" for ref in [*ours, *branches])):
         return None
     options = ("--quiet", str(folder / saved.bundle), "--ignore-missing", "--stdin")
-    git.run(source, "bundle", "create", *options, stdin=refs, timeout=BUNDLE_SECONDS)
+    try:
+        git.run(source, "bundle", "create", *options, stdin=refs, timeout=BUNDLE_SECONDS)
+    except git.GitError as error:
+        if "promisor" not in error.detail:
+            raise
+        warn(
+            f"{project} is a partial clone, and offline. Only a clone of its remote can restore it."
+        )
+        own = (*options, "--not", "--remotes")
+        git.run(source, "bundle", "create", *own, stdin=refs, timeout=BUNDLE_SECONDS)
     if (large_files := lfs.store(source)).is_dir():
         _copy(large_files, folder / saved.large_files, warn)
     return saved

@@ -18,13 +18,13 @@ def save(task: Task, bundles: Path, warn: Callable[[str], None]) -> dict[str, st
     for path in submodules.filled(task.folder):
         clone = task.folder / path
         try:
-            if not repository.status(clone) and not submodules.has_own_commits(clone, "HEAD"):
+            if not repository.status(clone) and not submodules.has_own_commits(clone, "--all"):
                 continue
             with staging.snapshot(clone, Purpose.COMMIT) as now:
                 commit = commits.bookkeeping(clone, now.tree, ["HEAD"], "Backup")
             git.run(clone, "update-ref", _REF, commit)
             try:
-                own = (_REF, "--not", "--remotes", "--tags")
+                own = ("--all", "--not", "--remotes")
                 file = str(bundles / f"{commit}.bundle")
                 git.run(clone, "bundle", "create", "--quiet", file, *own, timeout=git.SLOW_SECONDS)
             finally:
@@ -43,9 +43,12 @@ def restore(task: Task, saved: Mapping[str, str], bundles: Path) -> list[str]:
         try:
             if not submodules.commit_of(clone):
                 submodules.clone_only(task.folder, task.project.folder, path)
-            git.run(clone, "bundle", "unbundle", str(file), timeout=git.SLOW_SECONDS)
+            listed = git.run(clone, "bundle", "unbundle", str(file), timeout=git.SLOW_SECONDS).text
             git.run(clone, "checkout", "--quiet", "--detach", commit, timeout=git.SLOW_SECONDS)
             git.run(clone, "reset", "--quiet", f"{commit}^", timeout=git.SLOW_SECONDS)
+            for tip, ref in map(str.split, listed.splitlines()):
+                if ref not in ("HEAD", _REF):  # the clone is new, so no ref of it is anyone's work
+                    git.run(clone, "update-ref", ref, tip)
         except Refusal as refusal:
             kept = task.folder.with_name(f"{task.folder.name}-{commit[:8]}.bundle")
             kept.write_bytes(file.read_bytes())

@@ -126,3 +126,16 @@ def test_the_default_data_folder_has_no_space_unless_one_is_already_in_use(scrat
     Home(usual).create()
     Home(usual).secret_key()
     assert Home.from_environment().path == usual
+
+
+def test_a_rename_that_changes_only_case_is_not_in_its_own_way(project, repo, monkeypatch):
+    task = project.run("@run git mv README.md Readme.md")
+
+    def exists_in_any_case(path):
+        return Path(path).name.lower() in (
+            each.name.lower() for each in Path(path).parent.glob("*")
+        )
+
+    monkeypatch.setattr(os.path, "lexists", exists_in_any_case)
+    task.post("merge")
+    assert repo.git("ls-files") == "Readme.md"

@@ -1,0 +1,62 @@
+"""Locking git-crypt takes its filter away, so a worktree's secrets would be stored as they are."""
+
+from collections.abc import Iterable
+
+from orchestrator.core import git, repository
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import listing
+from tasks.models import Task
+from tasks.worktrees.bases import Base
+from tasks.worktrees.changes import Changes
+
+_NAME = "git-crypt"
+_HEADER = b"\0GITCRYPT"
+
+
+def require_unlocked(task: Task) -> None:
+    """Before anything is staged."""
+    if (
+        _is_used(task)
+        and not any(each.startswith(_NAME) for each in repository.filters(task.folder))
+        and (secrets := _secrets(task, (each.path for each in repository.status(task.folder))))
+    ):
+        message = f"{listing(secrets)} would be committed unencrypted."
+        raise Refusal("not_encrypted", f"{message} Run `git-crypt unlock` in your checkout.")
+
+
+def require_encrypted(task: Task, base: Base, work: Changes) -> None:
+    """In what would land, the task's own commits included."""
+    if not _is_used(task):
+        return
+    require_unlocked(task)
+    versions = [(file.path, file.new.mode, file.new.blob) for file in work.files]
+    if task.project.keeps_task_commits:
+        options = ("--format=", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "-z")
+        fields = git.run(task.folder, "log", *options, work.head, "--not", *base.tips, "--").fields
+        records = zip((each.split() for each in fields[::2]), fields[1::2], strict=True)
+        versions += [(path, record[1], record[3]) for record, path in records]
+    secrets = set(_secrets(task, {path for path, _, _ in versions}))
+    files = (each for each in versions if each[0] in secrets and each[1].startswith("100"))
+    if plain := sorted({path for path, _, blob in files if not _is_encrypted(task, blob)}):
+        raise Refusal(
+            "not_encrypted",
+            f"{listing(plain)} went into git while git-crypt was locked, so it is not encrypted. "
+            "Ask the agent to take that out of its commits, and to run `git add --renormalize`.",
+        )
+
+
+def _is_used(task: Task) -> bool:
+    return (repository.git_dir(task.project.folder) / _NAME).exists()
+
+
+def _secrets(task: Task, paths: Iterable[str]) -> list[str]:
+    asked = git.nul_separated(paths)
+    fields = git.run(task.folder, "check-attr", "-z", "--stdin", "filter", stdin=asked).fields
+    return [
+        path for path, name in zip(fields[::3], fields[2::3], strict=True) if name.startswith(_NAME)
+    ]
+
+
+def _is_encrypted(task: Task, blob: str) -> bool:
+    start = git.run(task.folder, "cat-file", "blob", blob, most_bytes=len(_HEADER)).data
+    return start in (b"", _HEADER)
