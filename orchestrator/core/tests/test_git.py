@@ -63,8 +63,9 @@ def test_output_is_whole_when_we_stall_just_as_git_exits(repo, monkeypatch):
     poll = subprocess.Popen.poll
 
     def late_poll(process):
-        process.wait()
-        time.sleep(0.3)
+        if process.args[0] == "git":  # other threads poll processes of their own
+            process.wait()
+            time.sleep(0.3)
         return poll(process)
 
     repo.write({"new.txt": ""})

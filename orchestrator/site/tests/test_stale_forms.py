@@ -7,7 +7,7 @@ from django.db import connection
 
 from agents import actions as agent_actions
 from agents.models import Preferences
-from projects import inspection
+from projects import base_branches
 from projects.models import Project
 from tasks import actions as task_actions
 from tasks.models import Automation, Task, WorktreePreferences
@@ -105,13 +105,13 @@ def test_the_admin_says_when_a_task_went_to_the_trash_meanwhile(project, admin_f
 def test_a_project_is_checked_in_the_admin_outside_any_transaction(
     project, admin_form, repo, monkeypatch
 ):
-    require_branch, in_transaction = inspection.require_branch, []
+    local_branch, in_transaction = base_branches.local_branch, []
 
     def watched(*arguments):
         in_transaction.append(connection.in_atomic_block)
-        require_branch(*arguments)
+        local_branch(*arguments)
 
-    monkeypatch.setattr(inspection, "require_branch", watched)
+    monkeypatch.setattr(base_branches, "local_branch", watched)
     form = admin_form(Project, project.id)
     assert "There is no agent" in form.save(default_agent="claud").response.text
     assert "still at" in form.save(path=str(repo.path.parent)).response.text
