@@ -21,7 +21,7 @@ from orchestrator.core.processes import UNREADABLE
 
 Result = TypeVar("Result")
 
-SHARED_SECONDS = 2.0  # for all the texts of one page, or of one batch of a stream
+SHARED_SECONDS = 1.5  # for all the texts of one page, or of one batch of a stream
 _LEAST_SECONDS = 0.01  # for each text after those are spent; an ordinary message needs less
 _ANSWER_SECONDS = 15  # for a helper that its own timer has failed to interrupt
 _MOST_KEPT_BYTES = 48 * 2**20
