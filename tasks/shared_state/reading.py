@@ -49,7 +49,7 @@ class Change:
         deed = "added" if not self.before else "changed" if self.after else "removed"
         if self.kind == "stash":
             way = "taken from" if self.before else "added to"
-            return f"“{self.before or self.after}” was {way} your stash"
+            return f"“{self.before or self.after}” was {way} your stash ({self.name[:8]})"
         if self.kind == "setting":
             return f"the git setting {self.name} was {deed} in {self.file}"
         return f"{self.name} was {deed}"
