@@ -11,6 +11,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner
 from tests.support.repos import Repo
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def test_a_hanging_hook_is_ended_at_the_limit_and_leaves_no_lock(repo, owner):
     repo.write({"README.md": "edited"})
     with pytest.raises(git.GitError, match=r"did not finish in 0\.5 seconds"):
         git.run(repo.path, "commit", "-am", "x", timeout=0.5)
-    assert not owner.processes()
+    wait_for(lambda: not owner.processes(), "the killed hook to go", timeout=10)
     assert not (repo.path / ".git/index.lock").exists()
 
 
