@@ -1,5 +1,7 @@
 """The whole main job, on each shape of repository."""
 
+import os
+import shlex
 import shutil
 
 import pytest
@@ -28,7 +30,8 @@ def test_work_goes_from_a_turn_to_the_base_and_through_a_backup(
     idle.post("reclaim")
 
     # Codex's own sandbox must let git do all that a commit needs here.
-    commit = "git add new.txt && git status && git commit -m 'feat: add one'"
+    path = shlex.quote(os.environ["PATH"])  # its login shell would find the system's git instead
+    commit = f"PATH={path} && git add new.txt && git status && git commit -m 'feat: add one'"
     task = project.run(
         f"@run echo new > new.txt && {commit}\n@run echo one > {special}", agent="codex"
     )
