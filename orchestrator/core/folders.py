@@ -17,10 +17,15 @@ def remove(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
+def is_file_or_link(path: Path) -> bool:
+    """What git would store as a blob. A link counts wherever it leads."""
+    return path.is_symlink() or path.is_file()
+
+
 def files_at(folder: Path, path: str) -> list[str]:
     """What is where a file is to go: a file, a folder's files, or a file in a parent's place."""
     for parent in reversed(Path(path).parents[:-1]):
-        if (folder / parent).is_symlink() or (folder / parent).is_file():
+        if is_file_or_link(folder / parent):
             return [str(parent)]
     if (folder / path).is_dir() and not (folder / path).is_symlink():
         walked = os.walk(folder / path)

@@ -1,6 +1,7 @@
 """Questions about a repository or one of its worktrees. Nothing here changes anything."""
 
 import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -111,10 +112,6 @@ def is_ancestor(folder: Path, ancestor: str, descendant: str) -> bool:
     return git.run(folder, "merge-base", *arguments, accept=(0, 1)).status == 0
 
 
-def read_blob(folder: Path, blob: str) -> bytes:
-    return git.run(folder, "cat-file", "blob", blob).data
-
-
 def sizes(folder: Path, objects: list[str]) -> dict[str, int]:
     """In bytes, of those that exist."""
     if not objects:
@@ -170,6 +167,18 @@ def filters(folder: Path) -> list[str]:
     """The names of those that are set up, such as lfs or git-crypt."""
     found = settings(folder, r"^filter\..+\.(clean|smudge|process)$")
     return sorted({name.removeprefix("filter.").rpartition(".")[0] for name, _ in found})
+
+
+def attributes(
+    folder: Path, paths: Iterable[str], *names: str, env: Mapping[str, str] | None = None
+) -> dict[str, dict[str, str]]:
+    """For each path, the values of these git attributes."""
+    asked = git.nul_separated(paths)
+    fields = git.run(folder, "check-attr", "-z", "--stdin", *names, stdin=asked, env=env).paths
+    found: dict[str, dict[str, str]] = {}
+    for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        found.setdefault(path, {})[name] = value
+    return found
 
 
 def checkouts(folder: Path) -> list[Checkout]:

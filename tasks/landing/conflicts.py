@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from orchestrator.core import commits, git, repository, trees
+from orchestrator.core import commits, folders, git, repository, trees
 from orchestrator.core.errors import NotFound, Refusal
 from orchestrator.core.text import listing, storable
 from orchestrator.core.trees import Entry
@@ -102,7 +102,7 @@ def choose(task: Task, path: str, side: str) -> None:
         undo = checkpoints.take(task, "Before choosing a side")
         if entry.is_blob:
             trees.write_files(folder, {exact: entry})
-        elif (folder / exact).is_symlink() or (folder / exact).is_file():
+        elif folders.is_file_or_link(folder / exact):
             (folder / exact).unlink()
         trees.stage(folder, {exact: entry})
         troubles = submodules.update(folder, task.project.folder, [exact])

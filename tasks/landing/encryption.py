@@ -50,11 +50,8 @@ def _is_used(task: Task) -> bool:
 
 
 def _secrets(task: Task, paths: Iterable[str]) -> list[str]:
-    asked = git.nul_separated(paths)
-    fields = git.run(task.folder, "check-attr", "-z", "--stdin", "filter", stdin=asked).fields
-    return [
-        path for path, name in zip(fields[::3], fields[2::3], strict=True) if name.startswith(_NAME)
-    ]
+    found = repository.attributes(task.folder, paths, "filter")
+    return [path for path, values in found.items() if values["filter"].startswith(_NAME)]
 
 
 def _is_encrypted(task: Task, blob: str) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from orchestrator.core import git, repository, trees
+from orchestrator.core import folders, git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.trees import Difference, Entry
 from tasks.models import Landing
@@ -33,7 +33,7 @@ def own_paths(checkout: Path, old: str, new: str) -> list[str]:
     return [
         path
         for path, change in changed.items()
-        if path in edited or (not change.old and _is_file(checkout / path))
+        if path in edited or (not change.old and folders.is_file_or_link(checkout / path))
     ]
 
 
@@ -58,7 +58,9 @@ def take_back(landing: Landing) -> None:
     gone = [
         path
         for path, change in ours.items()
-        if change.old.is_blob and path not in sparse and not _is_file(checkout / path)
+        if change.old.is_blob
+        and path not in sparse
+        and not folders.is_file_or_link(checkout / path)
     ]
     in_index = {path: change.old for path, change in ours.items() if staged[path] == change.new}
     if not written and not gone and not in_index:
@@ -77,15 +79,11 @@ def take_back(landing: Landing) -> None:
     trees.refresh(checkout)
 
 
-def _is_file(file: Path) -> bool:
-    return file.is_symlink() or file.is_file()
-
-
 def _written(checkout: Path, changes: Mapping[str, Difference]) -> list[str]:
     present = {
         path: change
         for path, change in changes.items()
-        if change.new.is_blob and _is_file(checkout / path)
+        if change.new.is_blob and folders.is_file_or_link(checkout / path)
     }
     untouched = trees.matching(
         checkout, {path: each.old for path, each in present.items() if each.old}

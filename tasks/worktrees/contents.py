@@ -127,13 +127,8 @@ def follow_submodules(
 
 def _attributes(folder: Path, index: Env | None = None) -> dict[str, dict[str, str]]:
     """For each tracked file, those that decide how it is checked out."""
-    paths = git.nul_separated(git.run(folder, "ls-files", "-z", env=index).paths)
-    asked = ("-z", "--stdin", *_CHECKOUT_ATTRIBUTES)
-    fields = git.run(folder, "check-attr", *asked, stdin=paths, env=index).paths
-    found: dict[str, dict[str, str]] = {}
-    for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-        found.setdefault(path, {})[name] = value
-    return found
+    paths = git.run(folder, "ls-files", "-z", env=index).paths
+    return repository.attributes(folder, paths, *_CHECKOUT_ATTRIBUTES, env=index)
 
 
 def _write_again(folder: Path, paths: list[str], index: Env | None = None) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from agents.tool_use import is_inside
@@ -26,7 +26,7 @@ def link_filter_state(original: Path, folder: Path) -> bool:
     """
     source, own = repository.git_dir(original), repository.git_dir(folder)
     tops = [each for each in source.iterdir() if not _GITS_OWN.fullmatch(each.name)]
-    files = (each for top in tops for each in islice((top, *top.rglob("*")), _MOST_FILES))
+    files = (each for top in tops for each in islice(chain([top], top.rglob("*")), _MOST_FILES))
     links = {own / each.relative_to(source): each for each in files if each.is_file()}
     missing = {link: target for link, target in links.items() if not link.exists()}
     if not missing or not set(repository.filters(original)) - {"lfs"}:

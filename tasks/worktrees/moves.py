@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from orchestrator.core import git, repository, trees
+from orchestrator.core import folders, git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from orchestrator.core.trees import Env
@@ -104,7 +104,7 @@ def _overlapping(paths: Collection[str], others: Collection[str]) -> set[str]:
 @contextmanager
 def _set_aside(folder: Path, paths: Collection[str]) -> Iterator[None]:
     """Git refuses to overwrite an edited file, but not a missing one. A failure puts them back."""
-    files = [each for path in paths if (each := folder / path).is_symlink() or each.is_file()]
+    files = [folder / path for path in paths if folders.is_file_or_link(folder / path)]
     if not files:
         yield
         return
