@@ -3,6 +3,7 @@
 import gc
 import os
 import shutil
+import socket
 import threading
 from contextlib import contextmanager
 
@@ -80,6 +81,14 @@ def model(scratch_env):
     with ScriptedModel() as server:
         os.environ.update(client_env(server.url, scratch_env))
         yield server
+
+
+@pytest.fixture
+def closed_port():
+    """Refuses connections. It stays bound, or another test's server could be given its number."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The part of the contract that is about what reaches the model, so for the two real CLIs."""
 
 import json
+import os
 import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -24,6 +25,7 @@ from agents.events import (
 )
 from agents.run import Asked
 from tests.support import PIXEL, REAL_CLIS
+from tests.support.scripted_model import client_env
 from tests.support.waiting import wait_for
 
 
@@ -235,9 +237,8 @@ def test_a_usage_limit_comes_with_its_reset_time(start, monkeypatch):
     assert abs(failure.resets_at - datetime.now(UTC) - timedelta(hours=1)) < timedelta(minutes=2)
 
 
-def test_an_unreachable_model_fails_the_turn(start, model):
-    model.shutdown()
-    model.server_close()
+def test_an_unreachable_model_fails_the_turn(start, closed_port, scratch_env):
+    os.environ.update(client_env(f"http://127.0.0.1:{closed_port}", scratch_env))
     assert start("Hello").finish().failure.kind is FailureKind.UNREACHABLE
 
 

@@ -9,7 +9,7 @@ from tasks.planning import search_index
 from tests.support.databases import PostgresqlDatabase, SqliteDatabase
 from tests.support.instance import Instance
 from tests.support.reviews import Review, submit
-from tests.support.servers import a_redis, free_port
+from tests.support.servers import a_redis
 
 
 def refusal(instance, *command):
@@ -31,17 +31,17 @@ def test_the_database_of_the_persons_own_app_is_left_alone(new_instance):
     assert new_instance.query("SELECT relname FROM pg_stat_user_tables") == [("customers",)]
 
 
-def test_a_data_folder_is_used_with_no_database_but_its_own(instance, tmp_path):
+def test_a_data_folder_is_used_with_no_database_but_its_own(instance, tmp_path, closed_port):
     own = dict(instance.env)
     other = PostgresqlDatabase(Home(instance.home)).env["DATABASE_URL"]
     for variable, value, words in [
         ("DATABASE_URL", "", "keeps its rows in PostgreSQL"),
         ("DATABASE_URL", other, "names another database"),
         ("DATABASE_URL", "mysql://host/name", "must be like postgresql://"),
-        ("DATABASE_URL", f"postgresql://me:hunter2@127.0.0.1:{free_port()}/a", "cannot be opened"),
+        ("DATABASE_URL", f"postgresql://me:hunter2@127.0.0.1:{closed_port}/a", "cannot be opened"),
         ("DATABASE_URL", "postgresql://me:hunter2?x@127.0.0.1/a", "percent-encoded"),
         ("REDIS_URL", "redis://:hunter2/x@127.0.0.1", "percent-encoded"),
-        ("REDIS_URL", f"redis://:hunter2@127.0.0.1:{free_port()}", "Redis at REDIS_URL"),
+        ("REDIS_URL", f"redis://:hunter2@127.0.0.1:{closed_port}", "Redis at REDIS_URL"),
         ("ORCH_HOME", str(tmp_path / "other"), "has another data folder"),
     ]:
         instance.env = own | {variable: value}
