@@ -4,7 +4,6 @@ import gc
 import os
 import shutil
 import socket
-import threading
 from contextlib import contextmanager
 
 import pytest
@@ -14,19 +13,19 @@ from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-from orchestrator import cli
+from hosting import cli, jobs
+from hosting.database import pairing
 from orchestrator.core import auth
 from orchestrator.core.models import Credential
-from orchestrator.site.database import pairing
-from orchestrator.site.serving import background
 from tests.support import NEW_GIT
 from tests.support.api import ClientApi
+from tests.support.chains import ChainHandle, writes
 from tests.support.databases import POSTGRESQL
 from tests.support.gh import StandInGitHub
 from tests.support.instance import Instance, Template, scratch_environment
 from tests.support.landing_queue import Gate
 from tests.support.repos import Origin, Repo
-from tests.support.reviews import Review
+from tests.support.reviews import Review, submit
 from tests.support.scripted_model import ScriptedModel, client_env
 
 collect_ignore = ["tests/sqlite" if POSTGRESQL else "tests/postgresql"]
@@ -36,8 +35,24 @@ hypothesis_settings.register_profile("seeded", derandomize=True, database=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+_NEEDS = {
+    "browser": {"page", "browser"},
+    "system": {"new_instance", "start_shared", "elsewhere"},
+    "real_cli": {"model"},
+}
+
+
 def pytest_xdist_auto_num_workers():
     return min((os.cpu_count() or 1) + 1, 6)  # one more, since each test also waits
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks each test by the costliest thing that its fixtures start. See docs/contributing.md."""
+    for item in items:
+        if not any(item.get_closest_marker(name) for name in _NEEDS):
+            needs = (name for name, used in _NEEDS.items() if used & set(item.fixturenames))
+            item.add_marker(next(needs, "core"))
 
 
 def pytest_collection_finish():
@@ -154,13 +169,10 @@ def api(home):
 
 @pytest.fixture
 def worker(home, scratch_env):
-    """The worker's watchers, in this process."""
-    with background.watching() as supervisor:
-        yield supervisor
-    # Its shutdown gives up on a slow thread, which must not meet the next test's rows.
-    for thread in threading.enumerate():
-        if thread.name.startswith(("job:", "turn-", "check-", "service-", "planner")):
-            thread.join(20)
+    """The worker's jobs, in this process. Chores do not run unless a test calls them."""
+    with jobs.running(with_schedule=False) as dispatcher:
+        yield dispatcher
+    dispatcher.wait_for_runs(20)  # a slow one must not meet the next test's rows
 
 
 @pytest.fixture
@@ -225,3 +237,25 @@ def elsewhere(tmp_path):
 @pytest.fixture
 def gate(tmp_path):
     return Gate(tmp_path)
+
+
+@pytest.fixture
+def chain(project):
+    """Three complete steps, which wrote a, b and c."""
+    return ChainHandle(project, *map(writes, "abc")).settled()
+
+
+@pytest.fixture
+def pair(project):
+    return ChainHandle(project, *map(writes, "ab")).settled()
+
+
+@pytest.fixture
+def review(project, review_of):
+    """Required, of code, and pending."""
+    return review_of(project.run(f"@write a.txt one\n{submit()}"))
+
+
+@pytest.fixture
+def document(project, review_of):
+    return review_of(project.run(f"@write plan.md # Plan\n{submit(path='plan.md')}"))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-from orchestrator.cli import main
+from hosting.cli import main
 
 if __name__ == "__main__":
     main()

@@ -13,7 +13,7 @@ from orchestrator.core.errors import Refusal
 # Told the agent's id once its login is known to work again.
 AFTER_RECONNECT: list[Callable[[str], None]] = []
 
-_VERIFICATION = one_shots.Job("verification", "Reply with the one word OK.", seconds=60)
+_VERIFICATION = one_shots.Prompt("verification", "Reply with the one word OK.", seconds=60)
 
 
 def check_again(driver: Driver) -> bool:

@@ -12,8 +12,10 @@ from django.utils import timezone
 from agents import accounts, registry
 from agents.contract import Connection, Driver, ModelChoice
 from agents.models import AgentChanged, AgentStatus, Login, Preferences
-from orchestrator.core import db, environment, events, jobs, locks, processes
+from orchestrator.core import db, environment, events, locks, processes
 from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.jobs import queues
+from orchestrator.core.jobs.base import Chore
 
 CHECK_SECONDS = 120
 
@@ -135,14 +137,8 @@ def for_a_page() -> list[Agent]:
     """`agents`, at once. The page hears of the unchecked ones through its stream."""
     if unchecked():
         with suppress(Refusal):  # the page is of use without the check
-            jobs.require_queue()
-            check_in_background()
+            queues.request(CHECK_AGENTS)
     return agents()
-
-
-@jobs.job
-def check_in_background() -> None:
-    ensure_checked()
 
 
 def ensure_checked(only: str = "") -> None:
@@ -151,6 +147,9 @@ def ensure_checked(only: str = "") -> None:
         if drivers := [driver for driver in unchecked() if only in ("", driver.id)]:
             ids = (driver.id for driver in drivers)
             processes.run_own_command(settings.HOME, "check_agents", *ids, timeout=CHECK_SECONDS)
+
+
+CHECK_AGENTS = Chore(ensure_checked)
 
 
 def check(driver: Driver) -> Connection:

@@ -7,6 +7,7 @@ from django.utils import timezone
 from agents.contract import Mode
 from agents.spending import Spending
 from orchestrator.core.events import Change
+from orchestrator.core.jobs.base import LIVE_JOB_STATES, JobState
 from orchestrator.core.models import one_of
 
 MODE_CHOICES = [(mode.value, mode.label) for mode in Mode]
@@ -62,32 +63,25 @@ class Preferences(models.Model):
         return self.max_turns or self.unset_turn_cap
 
 
-class LoginState(models.TextChoices):
-    WAITING = "waiting"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-
-
 class Login(models.Model):
     """An agent's latest attempt to sign in to a subscription. Deleting it cancels the attempt."""
 
     agent = models.CharField(max_length=40, unique=True)
-    state = models.CharField(max_length=10, choices=LoginState, default=LoginState.WAITING)
+    state = models.CharField(max_length=10, choices=JobState, default=JobState.WAITING)
     link = models.TextField(blank=True)
     code_to_enter = models.CharField(max_length=40, blank=True)
     pasted_code = models.TextField(blank=True, help_text="Emptied as soon as the CLI has it.")
     error = models.TextField(blank=True)
 
     class Meta:
-        constraints = [one_of("state", LoginState, table="login")]
+        constraints = [one_of("state", JobState, table="login")]
 
     def __str__(self) -> str:
         return f"Sign-in to {self.agent}"
 
     @property
     def is_live(self) -> bool:
-        return self.state in (LoginState.WAITING, LoginState.RUNNING)
+        return self.state in LIVE_JOB_STATES
 
 
 class OneShot(Spending):

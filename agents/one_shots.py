@@ -31,7 +31,7 @@ _RETRY_SECONDS = 12
 
 
 @dataclass(frozen=True)
-class Job:
+class Prompt:
     purpose: str
     prompt: str
     directory: Path | None = None  # what it may read; otherwise it gets an empty folder
@@ -63,16 +63,16 @@ def _utility_driver() -> Driver:
     return usable[0]
 
 
-def run(driver: Driver, job: Job) -> str:
+def run(driver: Driver, ask: Prompt) -> str:
     """The agent's last words, or a refusal that says why there are none."""
     with db.write():
-        record = OneShot.objects.create(purpose=job.purpose, agent=driver.id)
+        record = OneShot.objects.create(purpose=ask.purpose, agent=driver.id)
     owner = Owner.under_this_process(settings.HOME, f"one-shot-{record.pk}")
     inbox: queue.SimpleQueue[RunEvent] = queue.SimpleQueue()
     with tempfile.TemporaryDirectory(prefix="orchestrator-") as empty:
         request = TurnRequest(
-            job.directory or Path(empty),
-            job.prompt,
+            ask.directory or Path(empty),
+            ask.prompt,
             one_shot=True,
             account=accounts.account(driver),
             environment=owner.environment,
@@ -80,7 +80,7 @@ def run(driver: Driver, job: Job) -> str:
         agent = AgentRun(driver, request, inbox.put)
         agent.start()
         try:
-            return _follow(agent, inbox, job, record)
+            return _follow(agent, inbox, ask, record)
         except Refusal as refusal:
             with db.write():
                 OneShot.objects.filter(pk=record.pk).update(error=refusal.message)
@@ -91,9 +91,11 @@ def run(driver: Driver, job: Job) -> str:
             owner.end_processes()
 
 
-def _follow(agent: AgentRun, inbox: queue.SimpleQueue[RunEvent], job: Job, record: OneShot) -> str:
+def _follow(
+    agent: AgentRun, inbox: queue.SimpleQueue[RunEvent], ask: Prompt, record: OneShot
+) -> str:
     started = time.monotonic()
-    deadline, text, calls = started + job.seconds, "", set()
+    deadline, text, calls = started + ask.seconds, "", set()
     with suppress(queue.Empty):
         while (seconds_left := deadline - time.monotonic()) > 0:
             match event := inbox.get(timeout=seconds_left):
@@ -102,11 +104,11 @@ def _follow(agent: AgentRun, inbox: queue.SimpleQueue[RunEvent], job: Job, recor
                 case Notice() if event == RETRYING:  # a task may be waiting for this job
                     deadline = min(deadline, time.monotonic() + _RETRY_SECONDS)
                 case TextDelta():
-                    deadline = started + job.seconds
+                    deadline = started + ask.seconds
                 case ToolStarted():
                     calls.add(event.call_id)
-                    if len(calls) > job.most_tool_calls:
-                        message = f"The agent was cut off after {job.most_tool_calls} tool calls."
+                    if len(calls) > ask.most_tool_calls:
+                        message = f"The agent was cut off after {ask.most_tool_calls} tool calls."
                         raise Refusal("job_cut_off", message)
                 case Asked(about=Permission()):
                     agent.answer(event.ask_id, Verdict(False))

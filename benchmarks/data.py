@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from orchestrator.core import db
 from tasks.models import Message, Role, Status, Task, ToolCall, ToolState, Turn, TurnState
+from worktrees.models import Checkout
 
 _VOCABULARY = """
     the a of to and in that it with for parser request handler cache token session retry branch
@@ -63,8 +64,14 @@ def add_tasks(project_id: int, count: int) -> None:
     ended_at = timezone.now()
     with db.write():
         tasks = Task.objects.bulk_create(
-            Task(title=_words(6), description=_words(60), status=status, **common)
-            for status in islice(cycle(_STATUSES), count)
+            Task(
+                title=_words(6), description=_words(60), status=status, checkout=checkout, **common
+            )
+            for status, checkout in zip(
+                cycle(_STATUSES),
+                Checkout.objects.bulk_create(Checkout(project_id=project_id) for _ in range(count)),
+                strict=False,
+            )
         )
         Turn.objects.bulk_create(
             Turn(task=task, state=TurnState.OK, ended_at=ended_at, last_words=_words(20))

@@ -8,8 +8,8 @@ from django.utils import timezone
 from chains.models import Chain, Step
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
+from tasks import idle
 from tasks.events import TaskChanged
-from tasks.worktrees import access
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def every_step(chain: Chain) -> Iterator[list[Step]]:
     with ExitStack() as locks:
         for step in chain.stack():
             try:
-                locks.enter_context(access.between_turns(step.task))
+                locks.enter_context(idle.between_turns(step.task))
             except Refusal as refusal:
                 raise about(step, refusal) from None
         chain.refresh_from_db()

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from chains.models import Chain, FixUp, StackLanding, Step
+from chains.models import Chain, FixUp, Step
 from orchestrator.core.admin import HistoryAdmin
 
 
@@ -19,8 +19,3 @@ class StepAdmin(HistoryAdmin[Step]):
 @admin.register(FixUp)
 class FixUpAdmin(HistoryAdmin[FixUp]):
     list_display = ["id", "about", "made_in", "is_open"]
-
-
-@admin.register(StackLanding)
-class StackLandingAdmin(HistoryAdmin[StackLanding]):
-    list_display = ["id", "task", "head"]

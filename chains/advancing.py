@@ -1,40 +1,37 @@
-"""Decides at a turn's end whether its step is complete, and then carries the chain on.
+"""Decides at a turn's end whether its step is complete, and then moves the chain on."""
 
-Delivery: the verdict is stored with the turn's end. What follows is read from the rows by the
-worker, in moves that can each be made again, so a crash at any point advances exactly once.
-"""
-
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
+from operator import attrgetter
 
 from django.utils import timezone
 
 from chains import access, restacking
 from chains.models import Chain, Pause, Step, StepState
 from chains.stack import tip_of
-from orchestrator.core import db, jobs, repository
+from checks import actions as checks
+from checks.models import RunState
+from orchestrator.core import db, repository
 from orchestrator.core.errors import Refusal
-from orchestrator.core.shortcuts import only_if_any
+from orchestrator.core.jobs.base import Job, Run
 from reviews.models import Request
-from tasks import guards
-from tasks.landing import checks, committing
+from tasks import dependencies, guards, idle, statuses
+from tasks.actions import mark_seen
 from tasks.models import AgentEdit, CardState, EditState, Status, Task, Turn, TurnState
-from tasks.planning import dependencies
 from tasks.turns import actions as turns
 from tasks.turns import lifecycle
-from tasks.worktrees import access as worktree
-from tasks.worktrees import bases, changes, repair
-from verification import actions as verification
-from verification.models import RunState
+from worktrees import bases, changes, committing, readiness, repair
+from worktrees.committing import CommitMessage
+from worktrees.models import Checkout
 
 
 def judge_turn(turn: Turn) -> None:
     if step := Step.objects.unlanded().filter(task=turn.task_id).first():
         step.by_hand = False
         # The chain speaks for its steps, and only the person or the rule puts one in review.
-        Task.objects.filter(pk=step.pk).update(status=Status.IN_PROGRESS, seen_at=timezone.now())
+        statuses.set_status(turn.task, Status.IN_PROGRESS)
+        mark_seen(turn.task)
         _store_verdict(step, blocker(step, turn))
 
 
@@ -71,25 +68,26 @@ def _store_verdict(step: Step, pause: Pause | None, detail: str = "") -> None:
             step, state=state, pause=pause or "", pause_detail=detail, by_hand=step.by_hand
         )
         if pause:
-            Task.objects.filter(pk=step.pk, status=Status.IN_REVIEW).update(
-                status=Status.IN_PROGRESS
-            )
+            statuses.set_status(step.task, Status.IN_PROGRESS, only_from=[Status.IN_REVIEW])
 
 
 def take_as_complete(step: Step) -> None:
     """The person's word, in the place of the agent's."""
     with db.write(durable=True):
-        lifecycle.require_idle(step.task)
-        if (turn := step.task.turns.last()) is None or not step.task.branch:
+        idle.require_idle(step.task)
+        if (turn := step.task.turns.last()) is None or not step.task.checkout.branch:
             raise Refusal("not_started", f"Step {step.position} has no work yet. Retry its turn.")
         access.save_step(step, completed_in=turn, by_hand=True)
-        worktree.save(step.task, resume_at=None, seen_at=timezone.now())
+        step.task.update(resume_at=None, seen_at=timezone.now())
         _store_verdict(step, blocker(step, turn))
 
 
-def carry_on(chain: Chain, message: str = "") -> None:
-    """Let a held chain go, and take a paused step as it stands."""
+def continue_chain(chain: Chain, message: str = "") -> None:
+    """Try a failed move again, or let a held chain go and take a paused step as it stands."""
     with db.write(durable=True):
+        if chain.error:
+            access.save_chain(chain, error="")
+            return
         stack = chain.stack()
         paused = next((step for step in stack if step.is_paused), None)
         if not paused and not chain.is_held:
@@ -102,22 +100,40 @@ def carry_on(chain: Chain, message: str = "") -> None:
         raise Refusal("review_required", f"{Pause.REVIEW.label} Accept or waive it first.")
 
 
-@only_if_any(Step.objects.unlanded())
-def advance_due() -> None:
-    for _, steps in groupby(Step.objects.unlanded().with_tasks(), lambda step: step.chain_id):
-        stack = list(steps)
-        if _next_move(stack[0].chain, stack):
-            jobs.in_own_thread(_advance, stack[0].chain_id)
+class AdvanceChain(Job):
+    """Makes a chain's next move: commits a step, judges its check, restacks, or starts the next.
 
+    Delivery: the verdict on a step is stored with its turn's end. Each move is read from the rows
+    and can be made again, so a crash at any point advances the chain exactly once.
+    """
 
-def _advance(chain_id: int) -> None:
-    with suppress(Refusal):  # something else has the worktree, and the next look tries again
-        chain = Chain.objects.get(pk=chain_id)
+    passing_refusals = ("busy", "turn_running")  # something else has a step's worktree for now
+
+    def due(self) -> Iterator[int]:
+        for chain_id, steps in groupby(
+            Step.objects.unlanded().with_tasks(), attrgetter("chain_id")
+        ):
+            stack = list(steps)
+            if _next_move(stack[0].chain, stack):
+                yield chain_id
+
+    def claim(self, row_id: int) -> bool:
+        return True  # `run` reads the rows again
+
+    def run(self, row_id: int, run: Run) -> None:
+        chain = Chain.objects.get(pk=row_id)
         if move := _next_move(chain, chain.stack()):
             move()
 
+    def record_failure(self, row_id: int, refusal: Refusal) -> None:
+        for chain in Chain.objects.filter(pk=row_id):
+            if _next_move(chain, chain.stack()):  # unless the move has recorded the cause itself
+                access.save_chain(chain, error=refusal.message)
+
 
 def _next_move(chain: Chain, stack: list[Step]) -> Callable[[], None] | None:
+    if chain.error:
+        return None
     if chain.moves:
         return partial(restacking.finish_moves, chain)
     for step in stack:
@@ -147,7 +163,7 @@ def _due_to_start(chain: Chain, stack: list[Step]) -> Step | None:
 
 def _is_news(step: Step) -> bool:
     """Whether it was moved there since its last verdict, by the person or with their consent."""
-    if not step.task.branch or step.task.active_at <= step.changed_at:
+    if not step.task.checkout.branch or step.task.active_at <= step.changed_at:
         return False
     moved_it = AgentEdit.of_field("status", to=step.task.status)
     unkept = step.task.agent_edits.filter(moved_it, state=EditState.NEW)
@@ -177,18 +193,18 @@ def _judge_again(step: Step) -> None:
 
 def _finish(step: Step) -> None:
     task = step.task
-    with worktree.between_turns(task):
+    with idle.between_turns(task):
         step.refresh_from_db(fields=["state", "completed_in", "by_hand", "commit_message"])
         if step.state != StepState.FINISHING or not step.completed_in:
             return
         try:
             counts = _commit(step)
             is_gated = task.project.check_command
-            run = verification.request(task, tip_of(step)) if is_gated else None
+            run = checks.request(task, tip_of(step)) if is_gated else None
         except Refusal as refusal:
             _store_verdict(step, Pause.NOT_COMMITTED, refusal.message)
             return
-        guards.objection(task, guards.Step.CLOSE)  # so that the reviews' rows are up to date
+        guards.reconcile(task)
         with db.write(durable=True):
             if pause := blocker(step, step.completed_in):
                 _store_verdict(step, pause)
@@ -200,11 +216,11 @@ def _finish(step: Step) -> None:
                 step, state=StepState.FINISHED, check_run=run, check_failures=0, **counts
             )
             step.fix_ups.update(is_open=False)
-            Task.objects.filter(pk=task.pk).open().update(status=Status.IN_REVIEW)
+            statuses.set_status(task, Status.IN_REVIEW, only_from=[Status.IN_PROGRESS])
             if (
                 step.chain.steps.unlanded()
                 .filter(position__gt=step.position)
-                .exclude(task__branch="")
+                .exclude(task__checkout__branch="")
             ):
                 access.save_chain(step.chain, needs_restack=True)
 
@@ -225,27 +241,29 @@ def _judge_check(step: Step) -> None:
         if run.state == RunState.FAILED and step.check_failures < step.task.project.check_retries:
             access.save_step(step, check_failures=step.check_failures + 1)
             asked = "Fix the cause, and call complete_step again."
-            turns.send_message(step.task, f"{verification.report(run)}\n\n{asked}")
+            turns.send_message(step.task, f"{checks.report(run)}\n\n{asked}")
 
 
 def _commit(step: Step) -> dict[str, int]:
     task = step.task
-    repair.ensure(task)
-    base = bases.of(task)
-    if work := changes.current(task, base):
-        checks.require_fit(task, base, work)
-    committing.commit_all(task, step.commit_message, step.usual_message())
+    repair.ensure(task.checkout)
+    base = bases.of(task.checkout)
+    if work := changes.current(task.checkout, base):
+        readiness.require_fit(task.checkout, base, work)
+    committing.commit_all(task.checkout, CommitMessage(step.commit_message, step.usual_message()))
     if step.commit_message:
-        committing.remember(task, step.commit_message)
+        committing.remember(task.checkout, step.commit_message)
         access.save_step(step, commit_message="")
-    work = changes.current(task)
+    work = changes.current(task.checkout)
     return {"additions": work.additions, "deletions": work.deletions} if work else {}
 
 
 def _start(chain: Chain, step: Step) -> None:
-    dependencies.revalidate(step.task)
+    dependencies.reconcile_blockers(step.task)
     below = [each for each in chain.stack() if each.position < step.position]
-    tip = repository.branch_tip(chain.project.folder, below[-1].task.branch) if below else ""
+    tip = (
+        repository.branch_tip(chain.project.folder, below[-1].task.checkout.branch) if below else ""
+    )
     if tip is None:
         return _store_verdict(below[-1], Pause.NOT_COMMITTED, "Its branch is gone.")
     with db.write(durable=True):
@@ -253,8 +271,12 @@ def _start(chain: Chain, step: Step) -> None:
         if _due_to_start(chain, chain.stack()) != step:
             return None  # the person has changed the chain meanwhile
         access.save_step(step, state=StepState.WORKING)
-        inherited = below[-1].task.inherited_landing if below else None
-        worktree.save(step.task, stack_base=tip, inherited_landing=inherited)
+        lower = below[-1].task.checkout if below else Checkout()
+        step.task.checkout.update(
+            stack_base=tip,
+            inherited_head=lower.inherited_head,
+            inherited_commit=lower.inherited_commit,
+        )
         turns.add_opening(step.task)
         lifecycle.begin(step.task)
     return None

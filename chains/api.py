@@ -2,24 +2,16 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from chains import advancing, counts, landing, planning, progress, restacking, revising
-from chains.forms import (
-    ChainForm,
-    MergeForm,
-    SendBackForm,
-    ShiftForm,
-    StepForm,
-    StepIdForm,
-    SyncForm,
-)
+from chains import advancing, counts, planning, progress, restacking, revising
+from chains.forms import ChainForm, SendBackForm, ShiftForm, StepForm, StepIdForm, SyncForm
 from chains.models import Chain
 from orchestrator.core import api
 from orchestrator.core.lookup import find
 from projects.models import Project
-from tasks.forms import CommitForm
 from tasks.models import Task
 from tasks.serializers import tasks_json
 from tasks.waivers import person_who_waives
+from worktrees.forms import CommitForm
 
 
 def _response(chain: Chain, status: int = 200) -> HttpResponse:
@@ -47,7 +39,7 @@ def _response(chain: Chain, status: int = 200) -> HttpResponse:
         "id": chain.pk,
         "title": chain.title,
         "state": now.phase,
-        "trouble": now.chain.trouble or None,
+        "trouble": now.chain.error or now.chain.trouble or None,
     }
     return JsonResponse({**about, "steps": steps}, status=status)
 
@@ -69,7 +61,7 @@ def list_chains(request: HttpRequest, project_id: int) -> HttpResponse:
     return JsonResponse({"chains": list(find(Project, project_id).chains.values("id", "title"))})
 
 
-def _route(status: int = 200) -> Callable[[Callable[[HttpRequest, Chain], object]], api.View]:
+def chain_action(status: int = 200) -> Callable[[Callable[[HttpRequest, Chain], object]], api.View]:
     def decorate(act: Callable[[HttpRequest, Chain], object]) -> api.View:
         def view(request: HttpRequest, chain_id: int) -> HttpResponse:
             act(request, chain := find_chain(chain_id))
@@ -84,64 +76,38 @@ def get_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
     return _response(find_chain(chain_id))
 
 
-@_route()
-def merge(request: HttpRequest, chain: Chain) -> None:
-    values = api.read_either(request, MergeForm)
-    landing.merge_chain(chain, through_task=values.pop("through"), **values)
-
-
-@_route()
-def merge_pull_request(request: HttpRequest, chain: Chain) -> None:
-    values = api.read_either(request, MergeForm)
-    landing.merge_pull_request(
-        chain, through_task=values["through"], tree=values["tree"], base=values["base"]
-    )
-
-
-@_route()
+@chain_action()
 def sync(request: HttpRequest, chain: Chain) -> None:
-    values = api.read_either(request, SyncForm)
-    landing.prepare_resolution(chain, values["through"], values["message"])
+    values = api.read(request, SyncForm)
+    revising.prepare_resolution(chain, values["through"], values["message"])
 
 
-@_route(202)
+@chain_action(202)
 def send_back(request: HttpRequest, chain: Chain) -> None:
-    revising.send_back(chain, **api.read_either(request, SendBackForm))
+    revising.send_back(chain, **api.read(request, SendBackForm))
 
 
-@_route()
+@chain_action()
 def discard(request: HttpRequest, chain: Chain) -> None:
-    revising.discard(
-        chain, api.read_either(request, StepIdForm)["task_id"], person_who_waives(request)
-    )
+    revising.discard(chain, api.read(request, StepIdForm)["task_id"], person_who_waives(request))
 
 
-@_route(202)
-def carry_on(request: HttpRequest, chain: Chain) -> None:
-    advancing.carry_on(chain, **api.read_either(request, CommitForm))
+@chain_action(202)
+def continue_chain(request: HttpRequest, chain: Chain) -> None:
+    advancing.continue_chain(chain, **api.read(request, CommitForm))
 
 
-@_route()
-def rebase(request: HttpRequest, chain: Chain) -> None:
-    restacking.restack(chain, onto_base=True, **api.read_either(request, CommitForm))
-
-
-@_route()
+@chain_action()
 def restack(request: HttpRequest, chain: Chain) -> None:
-    restacking.restack(chain, onto_base=False, **api.read_either(request, CommitForm))
+    restacking.restack(chain, onto_base=False, **api.read(request, CommitForm))
 
 
-@_route(202)
-def resolve(request: HttpRequest, chain: Chain) -> None:
-    restacking.restack(chain, onto_base=chain.was_rebasing, with_help=True)
-
-
-@_route(201)
+@chain_action(201)
 def add_step(request: HttpRequest, chain: Chain) -> None:
     planning.add_step(chain, **api.read(request, StepForm))
 
 
-@_route()
+@chain_action()
 def shift(request: HttpRequest, chain: Chain) -> None:
-    values = api.read_either(request, ShiftForm)
+    values = api.read(request, ShiftForm)
     planning.shift(find(chain.steps.all(), values["task_id"]), earlier=values["earlier"])

@@ -5,8 +5,7 @@ from django.db.models import QuerySet
 from chains import progress
 from chains.models import Pause, Step, StepState
 from chains.progress import Phase, Progress
-from orchestrator.core.shortcuts import only_if_any
-from tasks.attention.items import Item, Wait
+from tasks.attention import Item, Wait
 from tasks.models import Task
 
 # For each other reason the step has an item of its own, or the person has just stopped it.
@@ -27,7 +26,6 @@ def _chains(tasks: QuerySet[Task]) -> tuple[list[Progress], set[int]]:
     return chains, set(steps.unlanded().values_list("pk", flat=True) if chains else ())
 
 
-@only_if_any(Step.objects.unlanded())
 def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
     """At most one for a chain, on the step that it is at."""
     chains, asked_of = _chains(tasks)
@@ -38,8 +36,8 @@ def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
                 "chain_review",
                 f"All {len(each.steps)} steps of “{chain}” are complete.",
             )
-        elif phase is Phase.STUCK:
-            kind, summary = "chain_paused", chain.trouble
+        elif chain.error or phase is Phase.STUCK:
+            kind, summary = "chain_paused", chain.error or chain.trouble
         elif phase is Phase.BLOCKED and step != each.stack[0]:
             kind = "chain_paused"
             summary = f"Step {step.position} waits for another task. The steps before it can land."

@@ -8,18 +8,18 @@ from chains.models import Step, StepState
 from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from tasks.models import Task
-from tasks.worktrees import bases, changes
-from tasks.worktrees.changes import Changes
+from worktrees import bases, changes
+from worktrees.changes import Changes
 
 
 def refresh(steps: list[Step]) -> None:
     """In memory. A row counts what its step finished with, and a person may commit after that."""
     for step in steps:
         task = step.task
-        if step.state == StepState.FINISHED and task.branch:
+        if step.state == StepState.FINISHED and task.checkout.branch:
             with suppress(Refusal):  # the chain's diff says what is wrong
-                if tip := repository.branch_tip(task.project.folder, task.branch):
-                    now = _committed(task, task.stack_base, tip)
+                if tip := repository.branch_tip(task.project.folder, task.checkout.branch):
+                    now = _committed(task, task.checkout.stack_base, tip)
                     step.additions, step.deletions = now or (step.additions, step.deletions)
 
 
@@ -27,7 +27,7 @@ def refresh(steps: list[Step]) -> None:
 def _committed(task: Task, stack_base: str, tip: str) -> tuple[int, int] | None:
     """None for a bottom step that the base has, since git no longer tells where that began."""
     if (own := before_syncing(task)) is None:
-        fork_point = bases.of(task).fork_point(tip)
+        fork_point = bases.of(task.checkout).fork_point(tip)
         start = stack_base if fork_point == tip else fork_point
         if not start:
             return None
@@ -37,12 +37,17 @@ def _committed(task: Task, stack_base: str, tip: str) -> tuple[int, int] | None:
 
 def before_syncing(task: Task) -> Changes | None:
     """A step's own change, if merges of the base lie on top. Their resolutions are no step's."""
-    if not task.stack_base:
+    if not task.checkout.stack_base:
         return None
-    folder, own = task.project.folder, f"{task.stack_base}..{repository.branch_ref(task.branch)}"
+    folder, own = (
+        task.project.folder,
+        f"{task.checkout.stack_base}..{repository.branch_ref(task.checkout.branch)}",
+    )
     listed = git.run(folder, "rev-list", "--first-parent", "--parents", own, "--").text
     merges = list(takewhile(lambda ids: len(ids) > 2, map(str.split, listed.splitlines())))
     if not merges:
         return None
     tip = merges[-1][1]
-    return Changes(task.stack_base, tip, tip, changes.between(folder, task.stack_base, tip))
+    return Changes(
+        task.checkout.stack_base, tip, tip, changes.between(folder, task.checkout.stack_base, tip)
+    )

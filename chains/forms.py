@@ -6,8 +6,9 @@ from chains.planning import MOST_STEPS
 from orchestrator.core import api
 from orchestrator.core.errors import BadInput
 from orchestrator.core.forms import IdField, IdsField, LineField, TextField
-from tasks.forms import MESSAGE_LENGTH, CommitMessageField, NewTaskForm, ObjectIdField
+from tasks.forms import MESSAGE_LENGTH, NewTaskForm
 from tasks.models.task import TITLE_LENGTH
+from worktrees.forms import CommitMessageField
 
 
 class StepForm(NewTaskForm):
@@ -50,11 +51,6 @@ class ThroughForm(forms.Form):
 
 class SyncForm(ThroughForm):
     message = CommitMessageField()
-
-
-class MergeForm(SyncForm):
-    tree = ObjectIdField()
-    base = ObjectIdField()
 
 
 class StepIdForm(forms.Form):

@@ -6,13 +6,14 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
+from checks.models import CheckRun
+from orchestrator.core import db
 from orchestrator.core.models import one_of
-from orchestrator.core.shortcuts import ids_of
 from orchestrator.core.text import first_line
 from projects.models import Project
-from tasks.models import AgentEdit, Dependency, EditState, Status, Task, Turn
+from tasks import start_holds
+from tasks.models import AgentEdit, EditState, Status, Task, Turn
 from tasks.models.task import TITLE_LENGTH
-from verification.models import CheckRun
 
 
 class Chain(models.Model):
@@ -26,6 +27,9 @@ class Chain(models.Model):
     trouble = models.TextField(blank=True, help_text="Why the last restack moved nothing.")
     trouble_at = models.DateTimeField(null=True, blank=True)
     was_rebasing = models.BooleanField(default=False, help_text="Whether that was onto the base.")
+    error = models.TextField(
+        blank=True, help_text="Why the worker could not go on. It waits until the person continues."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -67,12 +71,10 @@ class Pause(models.TextChoices):
 
 
 @cache
-def _standing() -> dict[str, Any]:
+def _annotations() -> dict[str, Any]:
     """Built once, since that takes far longer than running it."""
     running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
-    # An agent's edit of what a step waits for starts nothing until the person has kept it.
-    own = Q(AgentEdit.of_field("depends_on"), task=OuterRef("task"))
-    of_a_blocker = Q(task__dependents__task=OuterRef("task"))
+    # An agent's edit that skips an earlier step starts nothing until the person has kept it.
     cancels, ends = (
         Q(AgentEdit.of_field("status", to=status), task__status=status)
         for status in (Status.CANCELLED, Status.DONE)
@@ -82,12 +84,11 @@ def _standing() -> dict[str, Any]:
         task__step__chain=OuterRef("chain"),
         task__step__position__lt=OuterRef("position"),
     )
-    unkept = AgentEdit.objects.filter(
-        own | of_a_blocker | skipping, state=EditState.NEW, task__trashed_at=None
-    )
-    unmet = Dependency.objects.unmet().filter(task=OuterRef("task"))
-    blocked = Step.objects.filter(Exists(unmet) | Exists(unkept), state=StepState.PLANNED)
-    return {"is_running": running, "is_blocked": Q(pk__in=ids_of(blocked))}
+    unkept = AgentEdit.objects.filter(skipping, state=EditState.NEW, task__trashed_at=None)
+    planned = Task.objects.filter(step__state=StepState.PLANNED)
+    held = start_holds.with_start_hold(planned).exclude(start_hold="").values("pk")
+    blocked = Step.objects.filter(Q(task__in=held) | Exists(unkept), state=StepState.PLANNED)
+    return {"is_running": running, "is_blocked": Q(pk__in=db.ids_of(blocked))}
 
 
 class StepQuerySet(models.QuerySet["Step"]):
@@ -100,7 +101,9 @@ class StepQuerySet(models.QuerySet["Step"]):
         return self.live().exclude(state=StepState.LANDED)
 
     def with_tasks(self) -> Self:
-        return self.select_related("chain", "task__project").annotate(**_standing())
+        return self.select_related("chain", "task__project", "task__checkout").annotate(
+            **_annotations()
+        )
 
 
 class Step(models.Model):
@@ -192,14 +195,3 @@ class FixUp(models.Model):
     def is_discarded(self) -> bool:
         task = self.made_in.task
         return bool(task.trashed_at) or task.status == Status.CANCELLED
-
-
-class StackLanding(models.Model):
-    """The steps that land when one task's commit does. It is stored before that can happen."""
-
-    task = models.ForeignKey(Task, on_delete=models.CASCADE, related_name="+")
-    head = models.CharField(max_length=64)
-    riders = models.JSONField(help_text="Each step's task, commit, tree and line counts.")
-
-    def __str__(self) -> str:
-        return f"Stack at {self.head[:8]}"

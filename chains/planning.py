@@ -14,9 +14,8 @@ from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.lookup import find
 from projects import base_branches, inspection
 from projects.models import Project
-from tasks import actions
+from tasks import actions, dependencies
 from tasks.models import Status, Task
-from tasks.planning import dependencies
 
 MOST_STEPS = 30
 
@@ -81,7 +80,7 @@ def create_from(
                 "start_at": None,
             }
             actions.update_task(task, status=Status.NOT_STARTED, **plan)
-            _append(chain, task, base_branch or first.base_branch)
+            _append(chain, task, base_branch or first.checkout.base_branch)
     return chain
 
 
@@ -101,8 +100,7 @@ def _require_free(task: Task, project_id: int) -> None:
 
 def _append(chain: Chain, task: Task, base_branch: str) -> None:
     base = base_branch or chain.project.base_branch
-    row = Task.objects.filter(pk=task.pk)
-    row.update(base_branch=base, has_own_base=base != chain.project.base_branch)
+    task.checkout.update(base_branch=base, has_own_base=base != chain.project.base_branch)
     last = chain.steps.aggregate(last=Max("position", default=0))["last"]
     chain.steps.create(task=task, position=last + 1)
     access.announce(chain)
@@ -113,7 +111,7 @@ def add_step(chain: Chain, **values: Any) -> None:
     with db.write(durable=True):
         steps = list(chain.steps.live().select_related("task"))
         _require_count(len(steps) + 1)
-        base = steps[-1].task.base_branch if steps else ""
+        base = steps[-1].task.checkout.base_branch if steps else ""
         _append(chain, actions.create_task(chain.project, **values), base)
 
 

@@ -7,7 +7,6 @@ from itertools import groupby
 from django.db import models
 
 from chains.models import Chain, Step, StepQuerySet, StepState
-from orchestrator.core.shortcuts import only_if_any
 
 
 class Phase(models.TextChoices):
@@ -42,6 +41,8 @@ class Progress:
         front, chain = self.front, self.chain
         if not self.stack:
             return Phase.OVER
+        if chain.error:
+            return Phase.PAUSED
         if chain.needs_restack or chain.moves or any(step.is_running for step in self.stack):
             return Phase.RUNNING
         if front and front.is_paused:
@@ -61,7 +62,6 @@ def of(chain: Chain) -> Progress:
     return Progress(steps[0].chain if steps else chain, steps)
 
 
-@only_if_any(Step.objects.unlanded())
 def of_open_chains(among: StepQuerySet) -> Iterator[Progress]:
     """Each chain that one of those steps has yet to land in."""
     steps = Step.objects.live().with_tasks().filter(chain__in=among.unlanded().values("chain"))

@@ -1,6 +1,6 @@
 """Moves steps onto a new commit below them: all of them, or none.
 
-The new commits are made off to the side. Only then are the moves stored and carried out, each in
+The new commits are made off to the side. Only then are the moves stored and applied, each in
 a way that can be done again, so the worker finishes any that a crash cuts short.
 """
 
@@ -13,14 +13,22 @@ from chains.models import Chain, Step
 from orchestrator.core import commits, db, git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
-from tasks import transcript
-from tasks.landing import checks, committing, pull_requests
-from tasks.landing import conflicts as task_conflicts
+from tasks import guards, transcript
+from tasks.guards import Operation
 from tasks.models import Role, Task
 from tasks.turns.actions import send_message
-from tasks.worktrees import access as worktree
-from tasks.worktrees import bases, changes, checkpoints, prepared_files, remote, repair
-from tasks.worktrees import moves as worktree_moves
+from worktrees import (
+    bases,
+    changes,
+    checkpoints,
+    committing,
+    prepared_files,
+    readiness,
+    repair,
+)
+from worktrees import conflicts as task_conflicts
+from worktrees import moves as worktree_moves
+from worktrees.committing import CommitMessage
 
 _CONFLICT_CODES = ("restack_conflict", "merge_commit")
 
@@ -42,26 +50,29 @@ def restack(chain: Chain, *, onto_base: bool, with_help: bool = False, message: 
     `message` is for a step's uncommitted edits, if the repository refuses the step's title.
     """
     with access.every_step(chain) as steps:
-        _carry_out(chain)
+        _apply_moves(chain)
         for step in steps:
-            committing.remember(step.task, message)
+            committing.remember(step.task.checkout, message)
         try:
-            moves = _plan(chain, [step for step in steps if step.task.branch], onto_base, with_help)
+            moves = _plan(
+                chain, [step for step in steps if step.task.checkout.branch], onto_base, with_help
+            )
         except Refusal as refusal:
             if refusal.code in _CONFLICT_CODES:
                 _note_trouble(chain, refusal.message, onto_base)
             raise
         settled = {"needs_restack": False, "trouble": "", "trouble_at": None}
         access.save_chain(chain, moves=[asdict(move) for move in moves], **settled)
-        _carry_out(chain)
+        _apply_moves(chain)
 
 
 def after_a_fix(chain: Chain) -> None:
     try:
         restack(chain, onto_base=False)
     except Refusal as refusal:
-        if not refusal.retryable:
-            _note_trouble(chain, refusal.message, onto_base=False)
+        if refusal.retryable:
+            raise
+        _note_trouble(chain, refusal.message, onto_base=False)
 
 
 def _note_trouble(chain: Chain, message: str, onto_base: bool) -> None:
@@ -71,20 +82,15 @@ def _note_trouble(chain: Chain, message: str, onto_base: bool) -> None:
 
 def finish_moves(chain: Chain) -> None:
     with access.every_step(chain):
-        _carry_out(chain)
+        _apply_moves(chain)
 
 
 def _plan(chain: Chain, steps: list[Step], onto_base: bool, with_help: bool) -> list[Move]:
-    onto = ""
-    if steps and onto_base:
-        remote.fetch(chain.project.folder, steps[0].task.base_branch)
-        onto = bases.of(steps[0].task).to_catch_up_with
-        if stack.recognise_landed(steps, onto):
-            steps = [step for step in chain.stack() if step.task.branch]
+    onto = bases.of(steps[0].task.checkout).to_catch_up_with if steps and onto_base else ""
     moves = []
     for step in steps:
         try:
-            repair.ensure(step.task)
+            repair.ensure(step.task.checkout)
             if onto and (move := _move(step, onto, steps[0], onto_base, with_help)):
                 moves.append(move)
                 if move.tree:
@@ -96,20 +102,21 @@ def _plan(chain: Chain, steps: list[Step], onto_base: bool, with_help: bool) -> 
 
 
 def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool) -> Move | None:
-    task, folder = step.task, step.task.folder
+    task, folder = step.task, step.task.checkout.folder
     stack_base = "" if step == bottom else onto
-    base, head = bases.of(task), stack.tip_of(step)
-    holds_only_that = not task.stack_base or repository.is_ancestor(folder, task.stack_base, onto)
+    base, head = bases.of(task.checkout), stack.tip_of(step)
+    holds_only_that = not task.checkout.stack_base or repository.is_ancestor(
+        folder, task.checkout.stack_base, onto
+    )
     if holds_only_that and repository.is_ancestor(folder, onto, head):
-        is_known = task.stack_base == stack_base
+        is_known = task.checkout.stack_base == stack_base
         return None if is_known else Move(task.pk, head, head, stack_base, onto_base)
-    checks.require_own_branch(task)
-    checks.require_no_operation(task)
-    if pull_requests.open_one(task):
-        raise Refusal("pushed", "It has an open pull request, and Orchestrator never force-pushes.")
-    if work := changes.current(task, base):
-        checks.require_fit(task, base, work)
-    committing.commit_all(task)
+    readiness.require_own_branch(task.checkout)
+    readiness.require_no_operation(task.checkout)
+    guards.check(task, Operation.REWRITE_BRANCH)
+    if work := changes.current(task.checkout, base):
+        readiness.require_fit(task.checkout, base, work)
+    committing.commit_all(task.checkout, CommitMessage("", task.title))
     head = stack.tip_of(step)
     own = git.run(
         folder, "rev-list", "--reverse", "--parents", head, "--not", *base.tips, "--"
@@ -121,7 +128,7 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
         if not with_help or refusal.code not in _CONFLICT_CODES:
             raise
         new, (tree, conflicts) = onto, commits.replayed(folder, base.fork_point(head), head, onto)
-    worktree_moves.require_room(task, head, tree or new)
+    worktree_moves.require_room(task.checkout, head, tree or new)
     return Move(task.pk, head, new, stack_base, onto_base, tree, conflicts)
 
 
@@ -130,10 +137,12 @@ def _copies(task: Task, own: list[list[str]], onto: str) -> str:
     if any(len(commit) != 2 for commit in own):
         message = "It has a merge commit, whose resolutions a rebase would drop. Nothing was moved."
         raise Refusal("merge_commit", message)
-    folder = task.folder
+    folder = task.checkout.folder
     for commit, parent in own:
         # What setup wrote, and the agent committed along, must not conflict with the new base.
-        before, after = (prepared_files.without(task, own[0][1], each) for each in (parent, commit))
+        before, after = (
+            prepared_files.without(task.checkout, own[0][1], each) for each in (parent, commit)
+        )
         tree, conflicts = commits.replayed(folder, before, after, onto)
         if conflicts:
             message = f"It conflicts in {listing(conflicts)}. Nothing was moved."
@@ -143,7 +152,7 @@ def _copies(task: Task, own: list[list[str]], onto: str) -> str:
     return onto
 
 
-def _carry_out(chain: Chain) -> None:
+def _apply_moves(chain: Chain) -> None:
     while chain.moves:
         move = Move(**chain.moves[0])
         try:
@@ -160,23 +169,31 @@ def _carry_out(chain: Chain) -> None:
 
 
 def _move_files(task: Task, move: Move) -> None:
-    head = repository.resolve(task.folder, "HEAD")
+    head = repository.resolve(task.checkout.folder, "HEAD")
     if head == move.new:
         return
     if head != move.old:
         raise Refusal("stack_broken", "Its branch moved during the restack.")
-    worktree.advance_epoch(task)
-    checkpoints.take(task, "Before a restack")
-    trees.refresh(task.folder)
-    worktree_moves.replace_files(task, move.old, move.tree or move.new)
-    git.run(task.folder, "update-ref", "-m", "orchestrator: restack", "HEAD", move.new, move.old)
+    task.checkout.advance_epoch()
+    checkpoints.take(task.checkout, "Before a restack")
+    trees.refresh(task.checkout.folder)
+    worktree_moves.replace_files(task.checkout, move.old, move.tree or move.new)
+    git.run(
+        task.checkout.folder,
+        "update-ref",
+        "-m",
+        "orchestrator: restack",
+        "HEAD",
+        move.new,
+        move.old,
+    )
     if move.tree:
-        task_conflicts.note_replay(task, move.tree, move.old, move.new, move.conflicts)
+        task_conflicts.note_replay(task.checkout, move.tree, move.old, move.new, move.conflicts)
 
 
 def _record(task: Task, move: Move) -> None:
-    inherited = {"inherited_landing": None} if move.is_rebased else {}
-    worktree.save(task, stack_base=move.stack_base, **inherited)
+    inherited = {"inherited_head": "", "inherited_commit": ""} if move.is_rebased else {}
+    task.checkout.update(stack_base=move.stack_base, **inherited)
     if move.tree:
         files = listing(move.conflicts, 100) or "no file"
         send_message(

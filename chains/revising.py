@@ -7,10 +7,11 @@ from chains.models import Chain, Step
 from orchestrator.core import db
 from orchestrator.core.errors import NotFound, Refusal
 from orchestrator.core.text import quoted
-from tasks import guards
-from tasks.diffs import marks
-from tasks.models import LineComment, Task
-from tasks.storage import trash
+from reviews import comments
+from reviews.models.line_comment import LineComment
+from tasks import guards, trash, worktree_actions
+from tasks.guards import Attempt, Operation
+from tasks.models import Task
 from tasks.turns.actions import send_message
 
 
@@ -20,13 +21,13 @@ def comment_place(chain: Chain) -> tuple[Task | None, str]:
     return first.task if first else None, f"chain-{chain.pk}"
 
 
-def keep_comments(passage: guards.Passage) -> None:
+def keep_comments(attempt: Attempt) -> None:
     """They pass to the step that is first once this one has gone, or is back."""
-    if passage.step not in (guards.Step.DELETE, guards.Step.RESTORE):
+    if attempt.operation not in (Operation.DELETE, Operation.RESTORE):
         return
-    if step := Step.objects.filter(task=passage.task).first():
+    if step := Step.objects.filter(task=attempt.task).first():
         others, own = Q(task__trashed_at=None) & ~Q(pk=step.pk), Q(pk=step.pk)
-        staying = others | own if passage.step is guards.Step.RESTORE else others
+        staying = others | own if attempt.operation is Operation.RESTORE else others
         if first := step.chain.steps.filter(staying).first():
             LineComment.objects.filter(scope=comment_place(step.chain)[1]).update(task=first.pk)
 
@@ -41,20 +42,20 @@ def send_back(chain: Chain, task_id: int, feedback: str, *, in_place: bool = Tru
     """In place, the step's own session fixes it, and the later steps then move onto the fix."""
     with access.every_step(chain) as steps:
         about = _find(steps, task_id)
-        if not about.task.branch:
+        if not about.task.checkout.branch:
             raise Refusal("step_not_started", f"Step {about.position} has not started. Edit it.")
-        fixer = about if in_place else [step for step in steps if step.task.branch][-1]
+        fixer = about if in_place else [step for step in steps if step.task.checkout.branch][-1]
         later = [step for step in steps if step.position > fixer.position]
         stack.require_no_pull_request(later, "That cannot be restacked, so send this as a fix-up.")
         start, (holder, scope) = stack.tip_of(fixer), comment_place(chain)
         with db.write(durable=True):
-            comments = marks.take_comments(holder, scope) if holder else ""
+            taken = comments.take_comments(holder, scope) if holder else ""
             parts = [f"The person has sent {about} of this chain back."]
             if fixer != about:
                 parts.append(
                     quoted("that_step", f"{about.task.title}\n{about.summary}", "fix it here")
                 )
-            parts += [feedback, comments, "When it is fixed, call complete_step again."]
+            parts += [feedback, taken, "When it is fixed, call complete_step again."]
             fixer.fix_ups.create(about=about, feedback=feedback, start=start)
             send_message(fixer.task, "\n\n".join(filter(None, parts)))
             access.announce(chain)
@@ -69,6 +70,14 @@ def discard(chain: Chain, task_id: int, waived_by: str = "") -> None:
     """That step and all after it go to the trash, the last first."""
     tasks = from_step(chain, task_id)
     for task in tasks:
-        guards.check(task, guards.Step.DELETE, waived_by)
+        guards.check(task, Operation.DELETE, waived_by)
     for task in reversed(tasks):
         trash.delete_task(task, waived_by=waived_by)
+
+
+def prepare_resolution(chain: Chain, task_id: int | None, message: str = "") -> Task:
+    """Merge the base into the top one of those steps, where a conflict can then be resolved."""
+    with access.every_step(chain) as steps:
+        task = stack.through(steps, task_id)[-1].task
+        worktree_actions.sync_task(task, message)
+    return task

@@ -8,9 +8,10 @@ from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.text import clip, quoted, storable
-from tasks.forms import CommitForm
-from tasks.landing import committing
 from tasks.models import Task
+from worktrees import committing
+from worktrees.committing import CommitMessage
+from worktrees.forms import CommitForm
 
 SUMMARY_LENGTH = 4000
 
@@ -45,7 +46,9 @@ def _complete(call: Call) -> str:
     summary = storable(clip(call.arguments["summary"].strip(), SUMMARY_LENGTH))
     message = cleaned(CommitForm({"message": call.arguments.get("commitMessage")}))["message"]
     # The commit is made after the turn, when the agent could no longer answer the hook.
-    committing.require_accepted_message(step.task, message, step.usual_message(summary))
+    committing.require_accepted_message(
+        step.task.checkout, CommitMessage(message, step.usual_message(summary))
+    )
     with db.write(durable=True):
         is_a_fix = step.fix_ups.filter(is_open=True).update(summary=summary)
         own = step.summary if is_a_fix and step.summary else summary

@@ -4,15 +4,11 @@ from chains import api, views
 from orchestrator.core.api import route
 
 _api = [
-    path("merge", route(POST=api.merge), name="chain-merge"),
-    path("pull-request/merge", route(POST=api.merge_pull_request), name="chain-merge-pr"),
     path("sync", route(POST=api.sync)),
     path("send-back", route(POST=api.send_back), name="chain-send-back"),
     path("discard", route(POST=api.discard), name="chain-discard"),
-    path("continue", route(POST=api.carry_on), name="chain-continue"),
-    path("rebase", route(POST=api.rebase), name="chain-rebase"),
+    path("continue", route(POST=api.continue_chain), name="chain-continue"),
     path("restack", route(POST=api.restack), name="chain-restack"),
-    path("resolve", route(POST=api.resolve), name="chain-resolve"),
     path("steps", route(POST=api.add_step)),
     path("shift", route(POST=api.shift), name="chain-shift"),
 ]
@@ -29,7 +25,6 @@ urlpatterns = [
         name="new-chain",
     ),
     path("chains", route(POST=views.create_from_tasks), name="chain-from-tasks"),
-    path("chains/<int:chain_id>", route(GET=views.show_chain), name="chain"),
     path("chains/<int:chain_id>/steps", route(POST=views.add_step), name="chain-add-step"),
     path("chains/<int:chain_id>/sync", route(POST=views.resolve_conflicts), name="chain-sync"),
     path(

@@ -6,7 +6,7 @@ from pathlib import Path
 if (root := str(Path(__file__).resolve().parent.parent)) not in sys.path:
     sys.path.insert(0, root)
 
-from orchestrator import cli
+from hosting import cli
 
 if cli.is_supervised():
     gc.disable()  # until it is ready: imports make next to no garbage, yet set off collections

@@ -1,5 +1,4 @@
 import hashlib
-import sys
 from pathlib import Path
 
 import environ
@@ -35,24 +34,27 @@ REVIEW_REQUESTS = variables.switch("ORCH_REVIEW_REQUESTS", default=True)
 
 DEBUG = False
 SECRET_KEY = HOME.secret_key()
-ROOT_URLCONF = "orchestrator.urls"
+ROOT_URLCONF = "hosting.urls"
 USE_I18N = False
 TIME_ZONE = "UTC"
 environment.note_time_zone()
 
 INSTALLED_APPS = [
-    # From the bottom up, which is the order in which they add to each other's hooks.
+    # From the bottom up.
     "orchestrator.core",
     "agents",
     "projects",
+    "worktrees",
     "tasks",
-    "verification",
+    "checks",
     "reviews",
+    "planning",
     "chains",
-    "landing_queue",
     "services",
     "terminal",
-    "orchestrator.site",
+    "landing",
+    "dashboard",
+    "hosting",
     "django.contrib.admin.apps.SimpleAdminConfig",  # only the web process loads its pages
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -74,7 +76,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "orchestrator.core.middleware.RefusalMiddleware",
     "orchestrator.core.middleware.rendering_budget",
-    "orchestrator.site.middleware.event_cursor",
+    "dashboard.middleware.event_cursor",
 ]
 
 if _url := variables.server_url("DATABASE_URL", "postgresql://user:password@host/name"):
@@ -99,15 +101,13 @@ ON_POSTGRESQL = bool(_url)
 
 # Alone, it is more likely to be meant for the person's own app.
 REDIS_URL = variables.server_url("REDIS_URL", "redis://host:6379/0") if ON_POSTGRESQL else ""
-HUEY = {"name": "orchestrator", "immediate": False, "results": False} | (
-    {"huey_class": "huey.RedisHuey", "url": REDIS_URL, "name": f"orch{HOME.instance_id}"}
+# The consumers do not block or poll: a wake-up tells them of each task. Rows are the truth, so a
+# task that a power cut loses is only queued again, and the queue needs no fsync.
+HUEY = {"name": f"orch{HOME.instance_id}", "results": False} | (
+    {"huey_class": "huey.RedisHuey", "url": REDIS_URL, "blocking": False}
     if REDIS_URL
-    else {"huey_class": "huey.SqliteHuey", "filename": str(HOME.job_queue)}
+    else {"huey_class": "huey.SqliteHuey", "filename": str(HOME.job_queue), "fsync": False}
 )
-if not ON_POSTGRESQL:
-    # Huey imports each of its backends' clients if it can, which costs memory in every process.
-    for _unused in ("psycopg", "redis"):
-        sys.modules.setdefault(_unused, None)  # type: ignore[arg-type]
 
 # The gate checks Host itself, to admit any IP address and to explain a refusal.
 ALLOWED_HOSTS = ["*"]

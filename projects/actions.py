@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,9 @@ from orchestrator.core import commits, db, events, git, repository
 from orchestrator.core.errors import Refusal
 from projects import base_branches, inspection
 from projects.models import NAME_LENGTH, Project, ProjectChanged
+
+# Told of a project whose base branch has been set, once that is stored.
+AFTER_BASE_CHANGE: list[Callable[[Project], None]] = []
 
 
 def add_project(
@@ -68,6 +72,9 @@ def update_project(project: Project, **changes: Any) -> None:
         Project.with_trash.filter(pk=project.pk).update(**changes)
         events.publish(ProjectChanged(project.pk))
     project.refresh_from_db()
+    if "base_branch" in changes:
+        for hook in AFTER_BASE_CHANGE:
+            hook(project)
 
 
 def _new_home(project: Project, path: Path) -> Path:

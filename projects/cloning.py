@@ -1,7 +1,4 @@
-"""Clones a URL in the worker, and adds the result as a project.
-
-Delivery: at most once. A clone that a restart cuts short is marked as failed at the next start.
-"""
+"""Clones a URL in the worker, and adds the result as a project."""
 
 import itertools
 import re
@@ -10,10 +7,12 @@ from typing import Any
 
 from django.conf import settings
 
-from orchestrator.core import db, events, git, jobs
+from orchestrator.core import db, events, git
 from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.jobs import queues
+from orchestrator.core.jobs.base import LIVE_JOB_STATES, JobState, Run, StatefulJob
 from projects import actions
-from projects.models import Clone, CloneChanged, CloneState, without_credentials
+from projects.models import Clone, CloneChanged, without_credentials
 
 CLONE_SECONDS = 3600
 
@@ -23,12 +22,10 @@ def request_clone(url: str, destination: Path | None = None, **options: Any) -> 
         raise BadInput(
             "folder_taken", f"{destination} already exists. Choose a new or empty folder."
         )
-    jobs.require_queue()
+    queues.require_reachable()
     with db.write(durable=True):
         folder = destination or _free_folder(url)
-        clone = Clone.objects.create(url=url, destination=str(folder), options=options)
-        start_clone(clone.pk)
-    return clone
+        return Clone.objects.create(url=url, destination=str(folder), options=options)
 
 
 def chosen_folder(clone: Clone) -> str:
@@ -46,45 +43,27 @@ def _free_folder(url: str) -> Path:
 
 
 def _is_taken(folder: Path) -> bool:
-    unfinished = Clone.objects.filter(state__in=[CloneState.WAITING, CloneState.RUNNING])
+    unfinished = Clone.objects.filter(state__in=LIVE_JOB_STATES)
     if unfinished.filter(destination=str(folder)).exists():
         return True
     return folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
 
 
-@jobs.job
-def start_clone(clone_id: int) -> None:
-    jobs.in_own_thread(run_clone, clone_id)
+class CloneRepository(StatefulJob[Clone]):
+    """Delivery: at most once. A clone that a restart cuts short is marked as failed."""
 
+    model = Clone
 
-def run_clone(clone_id: int) -> None:
-    with db.write():
-        waiting = Clone.objects.filter(pk=clone_id, state=CloneState.WAITING)
-        if not waiting.update(state=CloneState.RUNNING):
-            return
-    _clone(Clone.objects.get(pk=clone_id))
-
-
-def _clone(clone: Clone) -> None:
-    try:
+    def work(self, clone: Clone, run: Run) -> None:
         arguments = ("--quiet", "--", clone.url, clone.destination)
         git.run(Path("/"), "clone", *arguments, timeout=CLONE_SECONDS)
-        clone.project, _ = actions.add_project(Path(clone.destination), **clone.options)
-    except Refusal as refusal:
-        _end(clone, CloneState.FAILED, refusal.message)
-    else:
-        _end(clone, CloneState.DONE)
+        project, _ = actions.add_project(Path(clone.destination), **clone.options)
+        self.update(clone.pk, state=JobState.DONE, url=clone.shown_url, project=project)
 
+    def record_failure(self, row_id: int, refusal: Refusal) -> None:
+        for clone in self.live().filter(pk=row_id):
+            error = without_credentials(refusal.message)
+            self.update(row_id, state=JobState.FAILED, url=clone.shown_url, error=error)
 
-def recover() -> None:
-    for clone in Clone.objects.filter(state=CloneState.RUNNING):
-        _end(clone, CloneState.FAILED, "Orchestrator stopped before the clone had finished.")
-    for clone in Clone.objects.filter(state=CloneState.WAITING):
-        start_clone(clone.pk)
-
-
-def _end(clone: Clone, state: CloneState, error: str = "") -> None:
-    clone.url, clone.state, clone.error = clone.shown_url, state, without_credentials(error)
-    with db.write():
-        clone.save()
-        events.publish(CloneChanged(clone.pk))
+    def announce(self, row: Clone) -> None:
+        events.publish(CloneChanged(row.pk))

@@ -9,6 +9,7 @@ from django.utils import timezone
 from agents.contract import Mode
 from agents.models import MODE_CHOICES
 from orchestrator.core.events import Change
+from orchestrator.core.jobs.base import JobState
 from orchestrator.core.models import one_of
 from projects.included_files import DEFAULT_PATTERNS
 
@@ -122,26 +123,19 @@ class Project(models.Model):
         return (words[0][0] + words[1][0]).upper() if len(words) > 1 else words[0][:2].capitalize()
 
 
-class CloneState(models.TextChoices):
-    WAITING = "waiting"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-
-
 class Clone(models.Model):
     """A repository on its way to becoming a project."""
 
     url = models.TextField(help_text="Any password in it is masked once the clone has ended.")
     destination = models.TextField()
     options = models.JSONField(default=dict, help_text="The new project's settings.")
-    state = models.CharField(max_length=10, choices=CloneState, default=CloneState.WAITING)
+    state = models.CharField(max_length=10, choices=JobState, default=JobState.WAITING)
     error = models.TextField(blank=True)
     project = models.ForeignKey(Project, null=True, blank=True, on_delete=models.CASCADE)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [one_of("state", CloneState, table="clone")]
+        constraints = [one_of("state", JobState, table="clone")]
 
     def __str__(self) -> str:
         return self.shown_url

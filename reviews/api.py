@@ -8,16 +8,16 @@ from orchestrator.core import api, gate, responses
 from orchestrator.core.errors import Refusal, Unusable
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from reviews import decisions, listing, previews, serializers, submitting
+from reviews import listing, previews, serializers, submitting
 from reviews.capture import marker
-from reviews.forms import DecisionForm, ListForm, OfferForm
+from reviews.forms import ListForm, OfferForm
 from reviews.models import Artifact
 from tasks.models import Task
 from tasks.serializers import changes_json
-from tasks.worktrees.changes import Changes
+from worktrees.changes import Changes
 
 
-def _of_a_task(view: Callable[..., HttpResponse]) -> api.View:
+def of_a_task(view: Callable[..., HttpResponse]) -> api.View:
     @wraps(view)
     def with_task(request: HttpRequest, task_id: int, **ids: Any) -> HttpResponse:
         task = find(Task, task_id)
@@ -30,12 +30,12 @@ def _of_a_task(view: Callable[..., HttpResponse]) -> api.View:
     return with_task
 
 
-@_of_a_task
+@of_a_task
 def list_reviews(request: HttpRequest, task: Task) -> HttpResponse:
     return JsonResponse(listing.read(task, **cleaned(ListForm(request.GET))))
 
 
-@_of_a_task
+@of_a_task
 def submit(request: HttpRequest, task: Task) -> HttpResponse:
     by = "script" if gate.uses_token(request) else gate.person(request)
     offer = submitting.Offer(**api.read(request, OfferForm))
@@ -47,7 +47,7 @@ def _artifact(task: Task, request_id: int, submission_id: int) -> Artifact:
     return find(find(task.reviews.all(), request_id).submissions.all(), submission_id).artifact
 
 
-@_of_a_task
+@of_a_task
 def get_artifact(request: HttpRequest, task: Task, **ids: int) -> HttpResponse:
     artifact = _artifact(task, **ids)
     folder, manifest = marker.folder_of(artifact), serializers.manifest(artifact)
@@ -59,7 +59,7 @@ def get_artifact(request: HttpRequest, task: Task, **ids: int) -> HttpResponse:
     return JsonResponse({"manifest": manifest, "files": files, "diff": preview.diff, **limits})
 
 
-@_of_a_task
+@of_a_task
 def get_raw(request: HttpRequest, task: Task, **ids: int) -> HttpResponse:
     artifact = _artifact(task, **ids)
     if artifact.is_code:
@@ -69,14 +69,3 @@ def get_raw(request: HttpRequest, task: Task, **ids: int) -> HttpResponse:
     response["Content-Type"] = "text/markdown;charset=utf-8"
     response["ETag"] = f'"{artifact.sha256}"'
     return response
-
-
-def act(request: HttpRequest, task_id: int, request_id: int) -> HttpResponse:
-    return _act(request, task_id, request_id=request_id, actor=gate.person(request))
-
-
-@_of_a_task
-def _act(request: HttpRequest, task: Task, request_id: int, actor: str) -> HttpResponse:
-    review = find(task.reviews.whole(), request_id)
-    reply = decisions.perform(review, decisions.Decision(**api.read(request, DecisionForm)), actor)
-    return JsonResponse(reply.body, status=reply.status)

@@ -1,17 +1,20 @@
 """Whether what was submitted is still what the task holds."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+
+from django.db.models import F
 
 from orchestrator.core import db, events, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.repository import Head
 from reviews import cleanups
 from reviews.capture import document, marker
-from reviews.models import Artifact, ReceiptKind, Request, Submission
+from reviews.models import Artifact, ReceiptKind, Request, State, Submission
 from tasks.events import TaskChanged
 from tasks.models import Task
-from tasks.worktrees import bases, changes, checkout, repair
+from worktrees import bases, changes, checkouts, repair
 
 
 class Applicability(StrEnum):
@@ -46,7 +49,7 @@ class Finding:
         return self.cause is None
 
 
-def refresh(request: Request) -> Finding:
+def reconcile(request: Request) -> Finding:
     """Look at the checkout, and leave what was found on the row."""
     finding = of(request.submission)
     if request.is_outdated == finding.holds:
@@ -58,24 +61,43 @@ def refresh(request: Request) -> Finding:
     return finding
 
 
+def reconcile_task(task: Task) -> None:
+    for request in task.reviews.whole().filter(state=State.ACCEPTED):
+        reconcile(request)
+
+
+def reconcile_all() -> None:
+    """For files and branches that the person has changed with their own tools."""
+    accepted = Request.objects.whole().binding().filter(state=State.ACCEPTED, task__trashed_at=None)
+    current = accepted.filter(current__epoch=F("task__checkout__content_epoch"))
+    for request in current.exclude(current__receipts__kind=ReceiptKind.LANDED):
+        with suppress(Refusal):
+            reconcile(request)
+
+
 def of(submission: Submission) -> Finding:
     artifact = submission.artifact
-    task = Task.with_trash.select_related("project").get(reviews=submission.request_id)
+    task = Task.with_trash.select_related("project", "checkout__project").get(
+        reviews=submission.request_id
+    )
     try:
         marker.folder_of(artifact)
     except Refusal:
         return Finding(Applicability.UNAVAILABLE, Cause.NO_PINS)
-    if submission.epoch != task.content_epoch:
+    if submission.epoch != task.checkout.content_epoch:
         return Finding(Applicability.CHANGED, Cause.EPOCH)
-    cleanups.finish_pending(task.pk)
     receipts = set(submission.receipts.values_list("kind", flat=True))
-    tip = repository.branch_tip(task.project.folder, task.branch) if artifact.is_code else None
+    tip = (
+        repository.branch_tip(task.project.folder, task.checkout.branch)
+        if artifact.is_code
+        else None
+    )
     if tip and tip != artifact.head:
         return Finding(Applicability.CHANGED, Cause.HEAD)
     if ReceiptKind.LANDED in receipts:
         return Finding(Applicability.LANDED)
-    if not task.worktree_ready or not (head := checkout.head_if_sound(task)):
-        if ReceiptKind.RETIRED in receipts:
+    if not task.checkout.has_files or not (head := checkouts.head_if_sound(task.checkout)):
+        if ReceiptKind.RETIRED in receipts or cleanups.is_retiring(submission):
             return Finding(Applicability.RETIRED)
         return Finding(Applicability.UNAVAILABLE, Cause.NO_CHECKOUT)
     if artifact.is_code:
@@ -86,18 +108,18 @@ def of(submission: Submission) -> Finding:
 
 
 def _code_differs(task: Task, head: Head, artifact: Artifact) -> Cause | None:
-    if repair.drift(task, head) or head.commit != artifact.head:
+    if repair.drift(task.checkout, head) or head.commit != artifact.head:
         return Cause.HEAD
     try:
         if (
-            repository.unfinished_operation(task.folder)
-            or changes.tree_to_land(task) != artifact.tree
+            repository.unfinished_operation(task.checkout.folder)
+            or changes.tree_to_land(task.checkout) != artifact.tree
         ):
             return Cause.FILES
     except Refusal:
         return Cause.FILES
     try:
-        now = (bases.of(task).pin, task.base_branch)
+        now = (bases.of(task.checkout).pin, task.checkout.base_branch)
         return Cause.BASE if now != (artifact.target, artifact.base_branch) else None
     except Refusal:
         return Cause.BASE

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from django.db.models import F, QuerySet
 from django.urls import reverse
 
-from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import first_line
 from reviews.models import Request, State
-from tasks.attention.items import Item, Wait
+from tasks.attention import Item, Wait
 from tasks.models import Task
 from tasks.models.task import CLOSED_STATUSES
 from tasks.panes import Pane
 
 
-@only_if_any(Request.objects.filter(state=State.PENDING))
 def pending_reviews(tasks: QuerySet[Task]) -> Iterator[Item]:
     pending = Request.objects.filter(task__in=tasks, state=State.PENDING)
     # An optional one is moot once its task has ended.
@@ -22,7 +20,7 @@ def pending_reviews(tasks: QuerySet[Task]) -> Iterator[Item]:
     for request in (
         pending.exclude(pk__in=moot)
         .select_related("current")
-        .annotate(epoch=F("task__content_epoch"))
+        .annotate(epoch=F("task__checkout__content_epoch"))
     ):
         submission = request.submission
         yield Item(

@@ -12,8 +12,8 @@ from reviews.capture import code, document
 from reviews.models import Artifact, Request, State, Verb
 from tasks import transcript
 from tasks.models import Role, Task
-from tasks.worktrees import bases, changes
-from tasks.worktrees.staging import Purpose
+from worktrees import bases, changes
+from worktrees.staging import Purpose
 
 ACTOR = "orchestrator"
 
@@ -38,14 +38,16 @@ def case_for(request: Request) -> Case | None:
         if not artifact.is_code:
             is_same = not applicability.document_differs(task, artifact)
             return Case(request, "the document is byte for byte the same") if is_same else None
-        work = changes.current(task, purpose=Purpose.READ)
+        work = changes.current(task.checkout, purpose=Purpose.READ)
         if work and work.files and _is_same(task, artifact, work.base, work.head, work.tree):
             if work.head != artifact.head:
                 return Case(
                     request, "the same change now stands on newer work", work.tree, work.base
                 )
-            if bases.of(task).pin != artifact.target:
-                return Case(request, f"only {task.base_branch} has moved", work.tree, work.base)
+            if bases.of(task.checkout).pin != artifact.target:
+                return Case(
+                    request, f"only {task.checkout.base_branch} has moved", work.tree, work.base
+                )
             return Case(request, "none of its files has changed since", work.tree, work.base)
     return None
 
@@ -53,17 +55,17 @@ def case_for(request: Request) -> Case | None:
 def _is_same(task: Task, accepted: Artifact, start: str, head: str, tree: str) -> bool:
     """Whether the accepted change, made on `start`, gives exactly that tree."""
     folder = task.project.folder
-    if task.base_branch != accepted.base_branch:
+    if task.checkout.base_branch != accepted.base_branch:
         return False
     if commits.replayed(folder, accepted.base, accepted.head, start) != (tree, []):
         return False
-    return not changes.adds_to_history(task, accepted.head, head)
+    return not changes.adds_to_history(task.checkout, accepted.head, head)
 
 
 def cases(task: Task) -> list[Case]:
     """Refuses if a required review would still hold the task once these were carried."""
     accepted = task.reviews.whole().filter(state=State.ACCEPTED)
-    stale = [each for each in accepted if not applicability.refresh(each).holds]
+    stale = [each for each in accepted if not applicability.reconcile(each).holds]
     found = list(filter(None, map(case_for, stale)))
     # One that held a moment ago may have been outdated since, by the landing ahead of this one.
     fine = [case.request.pk for case in found] + [each.pk for each in accepted if each not in stale]
@@ -94,12 +96,12 @@ def carry(case: Case, grounds: str, actor: str = ACTOR) -> None:
         with db.write(durable=True):
             request = Request.objects.whole().get(pk=case.request.pk)
             submitting.require_position(request, earlier.pk, case.request.version)
-            submitting.store(request, offer, artifact, task.content_epoch, ACTOR)
+            submitting.store(request, offer, artifact, task.checkout.content_epoch, ACTOR)
             about = {"reason": reason, "operation": {"carriedFrom": earlier.pk}}
             records.decide(request, State.ACCEPTED, Verb.ACCEPT, actor, **about)
             transcript.add(task, Role.NOTICE, f"It needs no new decision. {reason}")
     except Refusal:
-        code.unpin(task.folder, list(artifact.pins))
+        code.unpin(task.checkout.folder, list(artifact.pins))
         raise
 
 

@@ -5,13 +5,13 @@ be gone, so a crash in between changes nothing.
 """
 
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 
 from django.utils import timezone
 
 from orchestrator.core import db, events
-from orchestrator.core.errors import Refusal
+from orchestrator.core.jobs.base import Job, Run
 from reviews import records
 from reviews.capture import code
 from reviews.models import (
@@ -28,37 +28,38 @@ from reviews.models import (
 )
 from reviews.models.request import RequestQuerySet
 from tasks.events import TaskChanged
-from tasks.guards import Passage, Step
+from tasks.guards import Attempt, Operation
 from tasks.models import Task
+from worktrees.models import Checkout
 
 
-def note_intent(passage: Passage) -> None:
-    task, step = passage.task, passage.step
+def record_operation(attempt: Attempt) -> None:
+    task, operation = attempt.task, attempt.operation
     requests = Request.objects.filter(task=task)
     if not requests.exists():
         return
-    if step is Step.MOVE:
-        _waive(requests, passage, "The task was moved to another project.")
-    elif step in (Step.DELETE, Step.RECLAIM):
+    if operation is Operation.MOVE:
+        _waive(requests, attempt, "The task was moved to another project.")
+    elif operation in (Operation.DELETE, Operation.RECLAIM):
         Cleanup.objects.create(
             task_number=task.pk,
-            kind=step.name.lower(),
-            actor=passage.waived_by,
-            waived=_waive(requests, passage, "The task was deleted."),
+            kind=operation.name.lower(),
+            actor=attempt.waived_by,
+            waived=_waive(requests, attempt, "The task was deleted."),
             retiring=list(requests.still_accepted().values_list("current", flat=True)),
         )
-    elif step is Step.RESTORE:
+    elif operation is Operation.RESTORE:
         _take_waivers_back(task)
-    elif step is Step.PURGE:
+    elif operation is Operation.PURGE:
         _purge(task, requests)
 
 
-def _waive(requests: RequestQuerySet, passage: Passage, reason: str) -> dict[int, str]:
+def _waive(requests: RequestQuerySet, attempt: Attempt, reason: str) -> dict[int, str]:
     """Returns the state that each had. Without a person to waive, the guard has let none by."""
     were = {}
-    for request in requests.in_the_way_of(passage.step):
+    for request in requests.in_the_way_of(attempt.operation):
         were[request.pk] = request.state
-        records.decide(request, State.WAIVED, Verb.WAIVE, passage.waived_by, reason=reason)
+        records.decide(request, State.WAIVED, Verb.WAIVE, attempt.waived_by, reason=reason)
     return were
 
 
@@ -88,21 +89,29 @@ def _purge(task: Task, requests: RequestQuerySet) -> None:
     requests.delete()
 
 
-def finish_pending(task_id: int | None = None) -> None:
-    pending = Cleanup.objects.filter(succeeded_at=None)
-    for entry in pending.filter(task_number=task_id) if task_id else pending:
-        with suppress(Refusal):  # git is busy, and it is tried again
-            if _is_done(entry):
-                _succeed(entry)
+def is_retiring(submission: Submission) -> bool:
+    """Whether its checkout has gone, and `FinishCleanup` is about to issue the receipt for that."""
+    pending = Cleanup.objects.filter(task_number=submission.request.task_id, succeeded_at=None)
+    return any(submission.pk in entry.retiring and _is_gone(entry) for entry in pending)
 
 
-def _is_done(entry: Cleanup) -> bool:
-    if entry.kind != CleanupKind.PURGE:
-        task = Task.with_trash.filter(pk=entry.task_number).first()
-        return not (task and task.worktree and task.folder.exists())
-    if entry.folder and Path(entry.folder, ".git").exists():
-        code.unpin(Path(entry.folder), entry.refs)
-    return True
+class FinishCleanup(Job):
+    """Delivery: at least once. A journal row stays open until what it names is seen to be gone."""
+
+    def due(self) -> Iterator[int]:
+        pending = Cleanup.objects.filter(succeeded_at=None)
+        return (each.pk for each in pending if each.kind == CleanupKind.PURGE or _is_gone(each))
+
+    def run(self, row_id: int, run: Run) -> None:
+        entry = Cleanup.objects.get(pk=row_id)
+        if entry.kind == CleanupKind.PURGE and entry.folder and Path(entry.folder, ".git").exists():
+            code.unpin(Path(entry.folder), entry.refs)
+        _succeed(entry)
+
+
+def _is_gone(entry: Cleanup) -> bool:
+    checkout = Checkout.objects.filter(task=entry.task_number).first()
+    return not (checkout and checkout.path and checkout.folder.exists())
 
 
 def _succeed(entry: Cleanup) -> None:

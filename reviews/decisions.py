@@ -1,17 +1,18 @@
 """A person's decisions on a review. Of two at once, one wins; a repeated key changes nothing."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.lookup import find
-from reviews import applicability, feedback, merging, records, serializers
+from reviews import applicability, feedback, merge_actions, records, serializers
 from reviews.applicability import Finding
 from reviews.models import Action, Kind, Request, State, Verb
 from reviews.submitting import AGENT, require_position
 from tasks import transcript
-from tasks.attention.actions import mark_seen
+from tasks.actions import mark_seen
 from tasks.models import Role
 
 _FROM = {
@@ -47,7 +48,7 @@ def allowed(request: Request, finding: Finding) -> list[Verb]:
     unless = {
         Verb.ACCEPT: not finding.is_current,
         Verb.WAIVE: request.state == State.ACCEPTED and finding.holds,
-        Verb.MERGE: not (finding.is_current or merging.unverified(request)),
+        Verb.MERGE: not (finding.is_current or merge_actions.unverified(request)),
         Verb.RETRY_FEEDBACK: not feedback.is_worth_retrying(request),
     }
     return [verb for verb in _FROM if _applies(request, verb) and not unless.get(verb)]
@@ -58,14 +59,20 @@ def _applies(request: Request, verb: Verb) -> bool:
     return request.state in _FROM[verb] and needs.get(verb, True)
 
 
-def perform(request: Request, decision: Decision, actor: str) -> Reply:
+def perform(
+    request: Request,
+    decision: Decision,
+    actor: str,
+    merge: Callable[[Action, Finding, bool], None] | None = None,
+) -> Reply:
+    """For a Merge, `merge` is given its pending action, and lands the revision."""
     verb = decision.action
     if verb not in _NEED_NO_REASON and not decision.reason:
         raise BadInput("reason_required", "Give a reason.")
     if replayed := _replay(request, decision):
         return replayed
     _require_possible(request, decision)
-    finding = applicability.refresh(request) if verb in _NEED_NO_REASON else None
+    finding = applicability.reconcile(request) if verb in _NEED_NO_REASON else None
     with db.write(durable=True):
         request = Request.objects.whole().get(pk=request.pk)
         if replayed := _replay(request, decision):
@@ -77,7 +84,8 @@ def perform(request: Request, decision: Decision, actor: str) -> Reply:
         if verb is not Verb.MERGE:
             return _keep_reply(action)
     assert finding
-    merging.carry_out(action, finding, auto=decision.auto)
+    assert merge
+    merge(action, finding, decision.auto)
     with db.write(durable=True):
         return _keep_reply(action)
 
@@ -121,8 +129,10 @@ def _record(request: Request, decision: Decision, actor: str, finding: Finding |
     if verb is Verb.RETRY_FEEDBACK:
         return feedback.retry(request, actor, **about)
     if verb is Verb.MERGE:
-        return merging.begin(request, actor, **about)
-    if finding and (not finding.is_current or submission.epoch != request.task.content_epoch):
+        return merge_actions.begin(request, actor, **about)
+    if finding and (
+        not finding.is_current or submission.epoch != request.task.checkout.content_epoch
+    ):
         message = f"This revision is no longer what the task holds. {finding.cause or ''}"
         raise Refusal("source_changed", message.strip(), current=request.position)
     news = f"Revision {submission.revision} of “{request}” was {_TO[verb].label.lower()}."

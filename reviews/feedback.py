@@ -1,10 +1,9 @@
 """Takes a request for changes to the session that submitted the work.
 
-Delivery: at most once. The feedback is stored with the decision, and waits as that row until its
-task is free. It counts as delivered only once the model has answered it; without that proof it is
-never sent again unless the person says so.
+The feedback is stored with the decision, and waits as that row until its task is free.
 """
 
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
@@ -15,11 +14,10 @@ from agents import registry
 from agents.events import FailureKind
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
-from orchestrator.core.shortcuts import only_if_any
-from reviews import records
+from orchestrator.core.jobs.base import Job, Run
+from reviews import comments, records
 from reviews.models import Action, ActionState, Delivery, Request, State, Verb
 from tasks import transcript
-from tasks.diffs import marks
 from tasks.models import Message, Role, Turn, TurnState
 from tasks.turns import lifecycle
 
@@ -41,11 +39,11 @@ _WAITING = {"state": ActionState.PENDING, "delivery": Delivery.QUEUED}
 
 
 def request_changes(request: Request, actor: str, **about: Any) -> Action:
-    comments = marks.take_comments(request.task, request.comment_scope)
+    taken = comments.take_comments(request.task, request.comment_scope)
     parts = [
         f"Changes are requested on revision {request.submission.revision} of “{request}”.",
         about["reason"],
-        comments and f"Comments, each with its line as that read when it was made:\n\n{comments}",
+        taken and f"Comments, each with its line as that read when it was made:\n\n{taken}",
         f"When they are made, call get_review and then submit_review again (request {request.pk}).",
     ]
     text = "\n\n".join(filter(None, parts))
@@ -77,16 +75,26 @@ def retry(request: Request, actor: str, **about: Any) -> Action:
     return records.decide(request, None, Verb.RETRY_FEEDBACK, actor, **again, **about)
 
 
-@only_if_any(Action.objects.filter(state=ActionState.PENDING))
-def deliver_due() -> None:
-    under_way = Action.objects.filter(state=ActionState.PENDING).exclude(delivery="")
-    for action in under_way.select_related("request__task", "submission", "message"):
-        if action.delivery == Delivery.QUEUED:
-            if _can_go(action):
-                with db.write(durable=True):
-                    _dispatch(Action.objects.get(pk=action.pk))
-        elif proof := _answer_to(action):
-            with db.write():
+class DeliverFeedback(Job):
+    """Sends feedback once its task is free, and marks it delivered once the model has answered.
+
+    Delivery: at most once. Without an answer it is never sent again unless the person says so.
+    """
+
+    cap = 1  # in the order in which it was given
+
+    def due(self) -> Iterator[int]:
+        under_way = Action.objects.filter(state=ActionState.PENDING).exclude(delivery="")
+        for action in under_way:
+            if _can_go(action) if action.delivery == Delivery.QUEUED else _answer_to(action):
+                yield action.pk
+
+    def run(self, row_id: int, run: Run) -> None:
+        with db.write(durable=True):
+            action = Action.objects.get(pk=row_id)
+            if action.delivery == Delivery.QUEUED:
+                _dispatch(action)
+            elif proof := _answer_to(action):
                 _advance(action, Delivery.DELIVERED, proof=proof)
 
 

@@ -3,10 +3,11 @@ from typing import Any
 
 from django import forms
 
-from orchestrator.core.forms import IdField, LineField, TextField
+from orchestrator.core.forms import IdField, LineField, ObjectIdField, TextField
 from orchestrator.core.text import storable
 from reviews.models import Kind, Verb
-from tasks.forms import CommitMessageField
+from worktrees.diffs.forms import FileForm
+from worktrees.forms import CommitMessageField
 
 TEXT_LENGTH = 20_000
 MOST_ENTRIES = 50
@@ -92,3 +93,26 @@ class PanelForm(forms.Form):
     submissionId = IdField()
     since = IdField()
     source = forms.BooleanField(required=False)
+
+
+class ScopeForm(forms.Form):
+    scope = forms.SlugField(max_length=40, required=False)
+
+
+class CommentPlaceForm(FileForm, ScopeForm):
+    line = forms.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
+    on_removed_line = forms.BooleanField(required=False)
+    code = TextField(max_length=1000, required=False)
+
+
+class SecondOpinionForm(ScopeForm):
+    base = ObjectIdField(required=True)
+    tree = ObjectIdField(required=True)
+
+
+class CommentTextForm(forms.Form):
+    text = TextField(label="Comment", max_length=10_000)
+
+
+class CommentForm(CommentPlaceForm, CommentTextForm):
+    pass

@@ -7,8 +7,8 @@ from django.db.models import F, Q, QuerySet
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from reviews import applicability
-from reviews.models import Action, ActionState, Kind, Request, State
-from tasks.guards import Passage, Step
+from reviews.models import Action, ActionState, Kind, Request, State, Submission
+from tasks.guards import Attempt, Operation
 from tasks.models import Task
 
 _WHY = {
@@ -17,24 +17,36 @@ _WHY = {
     State.WITHDRAWN.value: "was withdrawn",
     State.ACCEPTED.value: "was accepted, but the work has changed since",
 }
-_NEVER_HELD = (Step.START, Step.CANCEL, Step.REOPEN, Step.PUBLISH, Step.RESTORE, Step.PURGE)
+_HELD = (Operation.CLOSE, Operation.RECLAIM, Operation.DELETE, Operation.MOVE)
 
 
-def require_reviews(passage: Passage) -> None:
-    if passage.step in _NEVER_HELD:
+def require_reviews(attempt: Attempt) -> None:
+    if attempt.operation not in _HELD:
         return None
-    requests = Request.objects.filter(task=passage.task)
-    if not passage.rows_only:
-        for request in requests.whole().filter(state=State.ACCEPTED):
-            applicability.refresh(request)
-    if not (holding := list(requests.in_the_way_of(passage.step))):
+    requests = Request.objects.filter(task=attempt.task)
+    if attempt.reads_files and attempt.operation is not Operation.MOVE:
+        holding = [each for each in requests.whole().binding() if not _is_satisfied(each)]
+    else:
+        holding = list(requests.in_the_way_of(attempt.operation))
+    if not holding:
         return None
-    if passage.waived_by:
+    if attempt.waived_by:
         return _require_nothing_under_way(requests)
-    if passage.step is Step.MOVE:
+    if attempt.operation is Operation.MOVE:
         message = f"Moving would waive its required review: {listing(list(map(str, holding)))}."
         raise Refusal("review_required", message)
     raise refusal_for(holding)
+
+
+def _is_satisfied(request: Request) -> bool:
+    return request.state == State.ACCEPTED and applicability.of(request.submission).holds
+
+
+def require_satisfied(task: Task) -> None:
+    """For a landing, which no waiver in passing can let through."""
+    applicability.reconcile_task(task)
+    if holding := list(task.reviews.unsatisfied()):
+        raise refusal_for(holding)
 
 
 def refusal_for(holding: list[Request]) -> Refusal:
@@ -58,13 +70,23 @@ def held_tasks() -> QuerySet[Request, Any]:
     return Request.objects.unsatisfied().values("task")
 
 
-def require_accepted_head(task: Task, head: str, onto: str | None) -> None:
-    """The last word before the base moves, on the very commits."""
+def require_accepted_head(
+    task: Task, head: str, onto: str | None, also: Submission | None = None
+) -> None:
+    """Refuse to land any commit but the accepted one, or onto another tip than was reviewed.
+
+    That holds for each required code review, and for `also`, which may be of an optional one.
+    """
     for request in task.reviews.whole().binding().filter(kind=Kind.CODE):
         artifact = request.submission.artifact
         if request.state != State.ACCEPTED or head != artifact.head:
             message = f"This is not the commit that the required review “{request}” accepted."
             raise Refusal("review_required", message)
         if onto and onto != artifact.target:
-            message = f"{task.base_branch} has moved since the review “{request}” was accepted."
+            message = f"{artifact.base_branch} has moved since the review “{request}” was accepted."
             raise Refusal("review_required", message)
+    if also and head != also.artifact.head:
+        raise Refusal("tree_changed", "The task no longer holds the commit that was to land.")
+    if also and onto and onto != also.artifact.target:
+        message = f"{also.artifact.base_branch} has moved, so nothing was merged."
+        raise Refusal("base_moved", message)

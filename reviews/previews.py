@@ -6,8 +6,8 @@ from pathlib import Path
 
 from orchestrator.core import commits, git, repository
 from reviews.models import Artifact
-from tasks.worktrees import changes
-from tasks.worktrees.changes import Changes, FileChange, Side
+from worktrees import changes
+from worktrees.changes import Changes, FileChange, Side
 
 MOST_BYTES = 2 * 2**20
 MOST_PATHS = 1000

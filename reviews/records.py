@@ -7,8 +7,8 @@ from typing import Any
 
 from orchestrator.core import events
 from reviews.models import Action, ActionState, Request, State, Verb
+from tasks import statuses
 from tasks.events import TaskChanged
-from tasks.turns import lifecycle
 
 
 def digest(payload: object) -> str:
@@ -20,7 +20,7 @@ def decide(request: Request, to: State | None, verb: Verb, actor: str, **more: A
     if to:
         request.state, request.version = to, request.version + 1
         request.save(update_fields=["state", "version"])
-    lifecycle.announce_status(request.task)
+    statuses.announce(request.task)
     values = {"idempotency_key": secrets.token_hex(16), "state": ActionState.SUCCEEDED, **more}
     return request.actions.create(submission=request.submission, verb=verb, actor=actor, **values)
 

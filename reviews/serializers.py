@@ -15,7 +15,7 @@ _OPERATIONS = (Verb.MERGE, Verb.RETRY_FEEDBACK)
 
 def without_paths(text: str, task: Task) -> str:
     """No message of these routes names a place on the host."""
-    places = {task.worktree: "the worktree", task.project.path: "your checkout"}
+    places = {task.checkout.path: "the worktree", task.project.path: "your checkout"}
     for path, name in {**places, str(settings.HOME.path): "the data folder"}.items():
         if path:
             text = text.replace(f"{path}/", "").replace(path, name)

@@ -10,11 +10,10 @@ from orchestrator.core.errors import BadInput, Forbidden, NotFound, Refusal
 from reviews import records
 from reviews.capture import code, document
 from reviews.models import Artifact, Kind, Request, State, Submission
-from tasks import transcript
-from tasks.landing import pull_requests
+from tasks import guards, idle, statuses, transcript
+from tasks.guards import Operation
 from tasks.models import Role, Task
-from tasks.turns import lifecycle
-from tasks.worktrees import access, checkout, repair
+from worktrees import checkouts, repair
 
 AGENT = "agent"
 MOST_REQUESTS = 50
@@ -47,11 +46,11 @@ class Offer:
 def submit_between_turns(task: Task, offer: Offer, by: str) -> Submission:
     if replayed := _replay(task, offer):
         return replayed
-    with access.between_turns(task):
-        if not task.branch:
+    with idle.between_turns(task):
+        if not task.checkout.branch:
             raise Refusal("nothing_to_review", "This task has not started.")
         _request_for(task, offer)
-        repair.ensure(task)
+        repair.ensure(task.checkout)
         return submit(task, offer, by)
 
 
@@ -60,10 +59,10 @@ def submit(task: Task, offer: Offer, by: str) -> Submission:
     if replayed := _replay(task, offer):
         return replayed
     task.refresh_from_db()
-    is_new, epoch = _request_for(task, offer).pk is None, task.content_epoch
-    checkout.verify(task)
+    is_new, epoch = _request_for(task, offer).pk is None, task.checkout.content_epoch
+    checkouts.verify(task.checkout)
     if offer.required or task.reviews.filter(output_key=offer.output_key, required=True).exists():
-        pull_requests.call_off_auto_merge(task)
+        guards.prepare(task, Operation.REQUIRE_REVIEW)
     if offer.kind == Kind.CODE:
         artifact = code.capture(task, may_be_empty=not is_new, message=offer.commit_message)
     else:
@@ -73,7 +72,7 @@ def submit(task: Task, offer: Offer, by: str) -> Submission:
             # The person may have decided on the last revision while this one was being captured.
             return store(_request_for(task, offer), offer, artifact, epoch, by)
     except Refusal:
-        code.unpin(task.folder, list(artifact.pins))
+        code.unpin(task.checkout.folder, list(artifact.pins))
         raise
 
 
@@ -139,5 +138,5 @@ def store(request: Request, offer: Offer, artifact: Artifact, epoch: int, by: st
     request.save(update_fields=["current"])
     news = f"Revision {submission.revision} of “{request}” was submitted for review."
     transcript.add(task, Role.NOTICE, news)
-    lifecycle.announce_status(task)
+    statuses.announce(task)
     return submission

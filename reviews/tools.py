@@ -13,9 +13,9 @@ from orchestrator.core.lookup import find
 from reviews import decisions, listing, serializers, submitting
 from reviews.forms import ListForm, OfferForm, WithdrawalForm
 from reviews.models import Kind, Verb
-from tasks.landing import committing
 from tasks.models import Task
-from tasks.planning.tools import turn_of
+from tasks.tools import turn_of
+from worktrees import committing
 
 _TEXT = {"type": "string"}
 _NUMBER = {"type": ["integer", "string", "null"]}

@@ -14,9 +14,10 @@ from reviews import applicability, carrying, decisions, feedback, previews, subm
 from reviews.capture import document, marker
 from reviews.forms import OfferForm, PanelForm
 from reviews.models import Kind, Request, State, Submission, Verb
-from tasks.diffs import listing
-from tasks.diffs.forms import DiffViewForm
-from tasks.models import Task, WorktreePreferences
+from tasks.models import Task
+from worktrees.diffs import listing
+from worktrees.diffs.forms import DiffViewForm
+from worktrees.models.preferences import WorktreePreferences
 
 
 def panel(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -37,7 +38,7 @@ def _review(review: Request, view: dict[str, Any]) -> dict[str, Any]:
     shown = revisions.get(view["submissionId"]) or review.submission
     earlier = [each for each in revisions.values() if each.pk < shown.pk]
     since = next((each for each in earlier if each.pk == view["since"]), None)
-    finding = applicability.refresh(review)
+    finding = applicability.of(review.submission)
     allowed = decisions.allowed(review, finding)
     is_superseded = shown != review.submission
     return {
@@ -79,7 +80,9 @@ def _files(
         changes = previews.listed(folder, shown.artifact, since.artifact if since else None)
     except Refusal as refusal:
         return {"refusal": refusal}
-    return listing.for_panel(task, changes, view if shown.artifact.is_code else view | {"q": ""})
+    return listing.for_panel(
+        task.checkout, changes, view if shown.artifact.is_code else view | {"q": ""}
+    )
 
 
 def show_form(request: HttpRequest, task_id: int) -> HttpResponse:

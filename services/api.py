@@ -48,7 +48,7 @@ def share(
     request: HttpRequest, name: str, project: int = 0, task: int | None = None
 ) -> HttpResponse:
     service = actions.named(find_place(project, task), name)
-    actions.share(service, **api.read_either(request, ShareForm))
+    actions.share(service, **api.read(request, ShareForm))
     return JsonResponse(_json(service, request))
 
 

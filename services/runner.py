@@ -1,6 +1,5 @@
 """One start of one service, on a terminal of its own so that it writes in colour and at once."""
 
-import logging
 import os
 import select
 import socket
@@ -11,7 +10,6 @@ import time
 from contextlib import ExitStack, suppress
 
 import psutil
-from django.db import connection
 from django.db.models import Q
 
 from orchestrator.core import processes, shell_command
@@ -20,7 +18,7 @@ from services import actions
 from services.log import LogWriter
 from services.models import Service, ServiceState
 from tasks import places
-from tasks.shared_state import watching
+from worktrees.shared_state import watching
 
 _TICK_SECONDS = 0.05
 _MOST_PER_TICK = 128 * 1024  # a flood waits for us, instead of taking the worker over
@@ -29,34 +27,21 @@ _SIZE = (40, 120)
 
 _DEBUGGER_PORTS = {5678, 9229}
 
-logger = logging.getLogger(__name__)
 
-
-class ServiceRunner(threading.Thread):
-    def __init__(self, service: Service) -> None:
-        super().__init__(name=f"service-{service.pk}", daemon=True)
-        self.run_number, self.ending = service.run, threading.Event()
-        self._service = service
+class ServiceRunner:
+    def __init__(self, service: Service, stopping: threading.Event) -> None:
+        self._service, self._stopping, self._start_number = service, stopping, service.run
         # A server may run for days, in which a change to the shared git state is the person's.
         self._start_up = ExitStack()
 
     def run(self) -> None:
-        try:
-            self._service.owner.end_processes()  # what a crash left of an earlier start
-            status = self._run()
-            outcome = {"state": ServiceState.EXITED, "exit_status": status}
-        except Exception as error:
-            if not isinstance(error, Refusal | OSError):
-                logger.exception("Service %s hit a fault", self._service.pk)
-            outcome = {"state": ServiceState.FAILED, "error": str(error)}
-        try:
-            if not self.ending.is_set():
-                self._update(listening_on=None, **outcome)
-        finally:
-            connection.close()
+        self._service.owner.end_processes()  # what a crash left of an earlier start
+        status = self._run()
+        if not self._stopping.is_set():
+            self._update(state=ServiceState.EXITED, exit_status=status, listening_on=None)
 
     def _update(self, **values: object) -> None:
-        actions.update(self._service, only_in_run=self.run_number, **values)
+        actions.update(self._service, only_in_run=self._start_number, **values)
 
     def _run(self) -> int:
         service = self._service
@@ -71,7 +56,9 @@ class ServiceRunner(threading.Thread):
         with os.fdopen(ours, "rb", buffering=0), self._start_up:
             if task := service.place.task:
                 during = f"the start of {service.name}"
-                self._start_up.enter_context(watching.watch(task, during, self.name))
+                self._start_up.enter_context(
+                    watching.watch(task.checkout, during, f"service-{service.pk}")
+                )
             with os.fdopen(theirs, "rb", buffering=0):
                 termios.tcsetwinsize(theirs, _SIZE)
                 process = subprocess.Popen(
@@ -96,7 +83,7 @@ class ServiceRunner(threading.Thread):
 
     def _follow(self, process: subprocess.Popen[bytes], terminal: int, log: LogWriter) -> None:
         started = look_at = time.monotonic()
-        while not self.ending.wait(_TICK_SECONDS):
+        while not self._stopping.wait(_TICK_SECONDS):
             has_exited = process.poll() is not None
             log.write(_read(terminal))
             if has_exited:

@@ -16,7 +16,7 @@ from services import actions, log
 from services.models import PROJECT_COMMANDS, Service, ServiceState
 from tasks.models import Task
 from tasks.places import Place
-from tasks.planning.tools import turn_of
+from tasks.tools import turn_of
 
 _START_SECONDS = 3  # most that fail do so at once
 _WHY_IT_ASKS = "Orchestrator would run this as you, outside any sandbox, and keep it running."

@@ -1,4 +1,4 @@
-"""Making and editing tasks. Talking to one is in `tasks.turns`, landing one in `tasks.landing`."""
+"""Making and editing tasks. Talking to one is in `tasks.turns`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,17 +10,13 @@ from orchestrator.core import db, events
 from orchestrator.core.errors import BadInput, Refusal
 from projects import base_branches
 from projects.models import Project
-from tasks import guards, transcript
-from tasks.attention import notifications
+from tasks import dependencies, guards, idle, statuses, transcript
 from tasks.events import TaskChanged
-from tasks.guards import Step
-from tasks.insights import tallies
-from tasks.landing import pull_requests
-from tasks.models import Automation, Role, Status, Task, WorktreePreferences
+from tasks.guards import Operation
+from tasks.models import Role, Status, Task
 from tasks.models.task import CLOSED_STATUSES, UNSTARTED_STATUSES
-from tasks.planning import dependencies
-from tasks.turns import cards, handoffs, lifecycle
-from tasks.worktrees import access, branch_names, checkout, repair
+from tasks.turns import handoffs
+from worktrees import branch_names, checkouts, repair
 
 
 def create_task(
@@ -44,13 +40,16 @@ def create_task(
     defaults = (project.default_agent, project.default_model, project.default_reasoning)
     more |= connections.settle_choices(defaults, {"agent": driver.id, **more})
     with db.write(durable=True):
-        task = project.tasks.create(
-            title=title,
-            description=description,
-            agent=driver.id,
+        checkout = project.checkouts.create(
             base_branch=base_branch,
             chosen_branch=branch,
             has_own_base=base_branch not in ("", project.base_branch),
+        )
+        task = project.tasks.create(
+            checkout=checkout,
+            title=title,
+            description=description,
+            agent=driver.id,
             permission_mode=permission_mode or project.default_mode,
             **more,
         )
@@ -62,10 +61,10 @@ def create_task(
 def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> None:
     """Another agent takes over from a summary. Other choices apply from the next turn."""
     if (base := changes.pop("base_branch", "")) and base != (
-        task.base_branch or task.project.base_branch
+        task.checkout.base_branch or task.project.base_branch
     ):
         retarget(task, base)
-    if (name := changes.pop("branch", task.branch_name)) != task.branch_name:
+    if (name := changes.pop("branch", task.checkout.branch_name)) != task.checkout.branch_name:
         name_branch(task, name)
     check_changes(task, changes)
     changes |= connections.settle_choices((task.agent, task.model, task.reasoning), changes)
@@ -80,40 +79,38 @@ def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> N
             if task.is_suggested:  # to plan its start is to accept it
                 changes.setdefault("status", Status.NOT_STARTED)
         if changes.keys() & {"status", "agent"} and not from_its_turn:
-            lifecycle.require_idle(task)
+            idle.require_idle(task)
             changes["resume_at"] = None
         if "agent" in changes:
             handoffs.end_session(
                 task, f"Handed from {task.agent_label} to {registry.label(changes['agent'])}."
             )
         if "status" in changes:
-            changes |= _on_status_change(task, changes["status"])
+            changes |= _change_status(task, changes.pop("status"))
         Task.objects.filter(pk=task.pk).update(**changes)
-        lifecycle.announce_status(task)
+        statuses.announce(task)
 
 
 def check_changes(task: Task, changes: Mapping[str, Any]) -> None:
     """Whoever calls `update_task` inside a transaction calls this before it."""
     if changes.get("status") in CLOSED_STATUSES and changes["status"] != task.status:
-        guards.check(task, Step.CLOSE)
+        guards.check(task, Operation.CLOSE)
         if changes["status"] == Status.CANCELLED:
-            pull_requests.call_off_auto_merge(task)
+            guards.prepare(task, Operation.CANCEL)
 
 
-def _on_status_change(task: Task, status: str) -> dict[str, Any]:
-    """What else changes with it."""
+def _change_status(task: Task, status: str) -> dict[str, Any]:
+    """At the word of the person or of an agent. Returns what else is to change with it."""
     if status in UNSTARTED_STATUSES and task.turns.exists():
         raise Refusal("already_started", "This task has already started.")
     if status in CLOSED_STATUSES:
-        guards.take(task, Step.CLOSE)
+        guards.begin(task, Operation.CLOSE)
         if status == Status.CANCELLED:
-            guards.take(task, Step.CANCEL)
-        cards.withdraw_open(task)
+            guards.begin(task, Operation.CANCEL)
     elif task.is_closed:
-        guards.take(task, Step.REOPEN)
-        access.advance_epoch(task)
-    if task.is_suggested and status != Status.CANCELLED:
-        tallies.count_acceptance(task)
+        guards.begin(task, Operation.REOPEN)
+        task.checkout.advance_epoch()
+    statuses.set_status(task, status)
     is_reopened = task.is_closed and status not in CLOSED_STATUSES
     plans = dependencies.plan_on_return(task) if is_reopened else {}
     # Whoever moves a task has seen it.
@@ -123,17 +120,17 @@ def _on_status_change(task: Task, status: str) -> dict[str, Any]:
 def retarget(task: Task, base_branch: str) -> None:
     """The branch is not rewritten, so the diff then shows all that the new base lacks."""
     base_branch = base_branches.local_branch(task.project.folder, base_branch)
-    if base_branch == task.branch:
+    if base_branch == task.checkout.branch:
         raise BadInput("own_branch", "A task cannot land on its own branch.")
-    with access.between_turns(task):
-        pull_requests.call_off_auto_merge(task)
-        access.advance_epoch(task)
-        access.save(
-            task, base_branch=base_branch, has_own_base=base_branch != task.project.base_branch
+    with idle.between_turns(task):
+        guards.prepare(task, Operation.CHANGE_BASE)
+        task.checkout.advance_epoch()
+        task.checkout.update(
+            base_branch=base_branch, has_own_base=base_branch != task.project.base_branch
         )
-        with db.write():
-            task.viewed_files.all().delete()  # against another base, a file has other lines to read
-        if task.branch:
+        with db.write():  # against another base, a file has other lines to read
+            task.checkout.viewed_files.all().delete()
+        if task.checkout.branch:
             transcript.add(
                 task, Role.NOTICE, f"This task now lands on {base_branch}.", for_agent=True
             )
@@ -141,27 +138,18 @@ def retarget(task: Task, base_branch: str) -> None:
 
 def name_branch(task: Task, name: str) -> None:
     """No name leaves a branch as it is, and gives one yet to be cut the project's usual name."""
-    with access.between_turns(task):
-        if not task.branch:
+    with idle.between_turns(task):
+        if not task.checkout.branch:
             if name:
-                branch_names.require_free(task.project, name, but=task)
-            access.save(task, chosen_branch=name)
+                branch_names.require_free(task.project, name, but=task.checkout)
+            task.checkout.update(chosen_branch=name)
         elif name:
-            if task.worktree_ready:
-                repair.ensure(task)  # which follows a rename made with plain git
-            checkout.ensure_branch(task)
-            if name != task.branch:
-                branch_names.rename(task, name)
+            if task.checkout.has_files:
+                repair.ensure(task.checkout)  # which follows a rename made with plain git
+            checkouts.ensure_branch(task.checkout)
+            if name != task.checkout.branch:
+                branch_names.rename(task.checkout, name)
 
 
-def save_worktree_preferences(**values: Any) -> None:
-    with db.write(durable=True):
-        WorktreePreferences.objects.update_or_create(pk=1, defaults=values)
-
-
-def save_automation(**values: Any) -> None:
-    if urls := values.get("notify_urls"):
-        notifications.check_urls(urls)
-        notifications.note_presence()  # so that what already stands is not sent as news
-    with db.write(durable=True):
-        Automation.objects.update_or_create(pk=1, defaults={**values, "notify_error": ""})
+def mark_seen(task: Task) -> None:
+    task.update(seen_at=timezone.now())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from orchestrator.core import events
 from orchestrator.core.events import Change
+from worktrees.models import Checkout
 
 
 @dataclass(frozen=True)
@@ -36,16 +37,6 @@ class UsageChanged(Change):
     pass
 
 
-@dataclass(frozen=True)
-class WriteupChanged(Change):
-    pass
-
-
-@dataclass(frozen=True)
-class RadarChanged(Change):
-    """Its subject is the project."""
-
-
 def channel(task_id: int) -> str:
     """What only the viewers of one task follow."""
     return f"task:{task_id}"
@@ -57,3 +48,9 @@ def publish_message(task_id: int, message_id: int) -> None:
 
 def publish_worktree(task_id: int) -> None:
     events.publish(WorktreeChanged(task_id, channel(task_id)))
+
+
+def publish_checkout(checkout: Checkout) -> None:
+    if task := getattr(checkout, "task", None):  # a check's checkout has none
+        events.publish(TaskChanged(task.pk))
+        publish_worktree(task.pk)

@@ -5,19 +5,11 @@ from django import forms
 from agents.forms import AgentField, ChoiceOfAgentField, ModeField
 from orchestrator.core.forms import IdField, IdsField, LineField, ListField, MomentField, TextField
 from orchestrator.core.text import first_line
-from tasks.models import Editor, Priority, RecapMode, Status, SuggestionPolicy
+from tasks.models import Priority, Status
 from tasks.models.task import TITLE_LENGTH
 
 MESSAGE_LENGTH = 200_000
 _DERIVED_TITLE_LENGTH = 80
-
-
-class ObjectIdField(forms.RegexField):
-    def __init__(self, *, required: bool = False) -> None:
-        messages = {"invalid": "This is not a full git object id."}
-        super().__init__(
-            "^([0-9a-f]{40}|[0-9a-f]{64})$", required=required, error_messages=messages
-        )
 
 
 class PriorityField(forms.TypedChoiceField):
@@ -106,35 +98,6 @@ class VerdictForm(forms.Form):
     note = TextField(max_length=MESSAGE_LENGTH, required=False)
 
 
-class CommitMessageField(TextField):
-    def __init__(self) -> None:
-        super().__init__(max_length=10_000, required=False)
-
-
-class MergeForm(forms.Form):
-    tree = ObjectIdField()
-    base = ObjectIdField()
-    message = CommitMessageField()
-
-
-class CommitForm(forms.Form):
-    message = CommitMessageField()
-
-
-class PathForm(forms.Form):
-    path = forms.CharField(strip=False, max_length=4096)
-
-
-class SideForm(PathForm):
-    side = forms.ChoiceField(choices=[(each, each) for each in ("task", "base")])
-
-
-class PullRequestMergeForm(forms.Form):
-    tree = ObjectIdField()
-    base = ObjectIdField()
-    auto = forms.BooleanField(required=False)
-
-
 class RewindForm(forms.Form):
     turn_id = forms.IntegerField(min_value=1, required=False)
     before = forms.BooleanField(required=False)
@@ -147,14 +110,6 @@ class RewindForm(forms.Form):
         return values
 
 
-class WorktreePreferencesForm(forms.Form):
-    reclaim_on_landing = forms.BooleanField(required=False)
-    reclaim_after_days = forms.IntegerField(
-        label="Days", min_value=1, max_value=3650, required=False
-    )
-    editor = forms.ChoiceField(choices=Editor.choices)
-
-
 class PageForm(forms.Form):
     before = forms.IntegerField(min_value=0, required=False)
 
@@ -163,26 +118,3 @@ class TranscriptForm(forms.Form):
     before = IdField()
     after = IdField()
     message = IdField()
-
-
-class SnoozeForm(forms.Form):
-    until = MomentField(required=False)
-
-
-class MoveForm(forms.Form):
-    project_id = IdField(label="Project", required=True)
-    give_up_checkout = forms.BooleanField(required=False)
-
-
-class SearchForm(forms.Form):
-    q = LineField(label="Search", max_length=300, required=False)
-
-
-class AutomationForm(forms.Form):
-    suggestion_policy = forms.ChoiceField(choices=SuggestionPolicy.choices)
-    background_jobs = forms.BooleanField(required=False)
-    recap_mode = forms.ChoiceField(choices=RecapMode.choices)
-    notify_urls = TextField(label="Notification URLs", max_length=10_000, required=False)
-
-    def clean_notify_urls(self) -> str:
-        return "\n".join(filter(None, map(str.strip, self.cleaned_data["notify_urls"].split("\n"))))

@@ -1,7 +1,7 @@
-"""Lets other apps hold a task back from a step.
+"""Lets other apps refuse an operation on a task, and do their part in it.
 
-A step is checked twice. First outside any transaction, where a guard may look at the checkout.
-Then in the transaction that takes the step, where it reads only rows.
+An action calls `check` first, `prepare` just before its transaction, and `begin` inside that.
+A page that only asks whether an operation would be refused calls `objection`, which writes nothing.
 """
 
 from collections.abc import Iterable
@@ -15,14 +15,14 @@ from tasks import hooks
 from tasks.models import Task
 
 
-class Step(Enum):
+class Operation(Enum):
     START = auto()
     CLOSE = auto()
     CANCEL = auto()  # besides CLOSE
     REOPEN = auto()
-    PUBLISH = auto()  # as a pull request
-    LAND = auto()
-    UNBLOCK = auto()  # a dependent is about to start
+    CHANGE_BASE = auto()
+    REWRITE_BRANCH = auto()
+    REQUIRE_REVIEW = auto()
     RECLAIM = auto()
     DELETE = auto()
     RESTORE = auto()
@@ -31,32 +31,48 @@ class Step(Enum):
 
 
 @dataclass(frozen=True)
-class Passage:
+class Attempt:
     task: Task
-    step: Step
-    waived_by: str  # the person who has set aside whatever may be set aside
-    rows_only: bool
+    operation: Operation
+    waived_by: str = ""  # the person who has waived the task's required reviews
+    reads_files: bool = False  # whether a guard may look at the worktree, and not only at rows
 
 
-def check(task: Task, step: Step, waived_by: str = "", *, rows_only: bool = False) -> None:
-    for guard in hooks.GUARDS:
-        guard(Passage(task, step, waived_by, rows_only or connection.in_atomic_block))
+def reconcile(task: Task) -> None:
+    """Bring the rows that guards read up to date with the task's files."""
+    if not connection.in_atomic_block:
+        for hook in hooks.RECONCILE:
+            hook(task)
 
 
-def objection(task: Task, step: Step, *, rows_only: bool = False) -> Refusal | None:
+def check(task: Task, operation: Operation, waived_by: str = "") -> None:
+    reconcile(task)
+    _ask_guards(Attempt(task, operation, waived_by))
+
+
+def prepare(task: Task, operation: Operation) -> None:
+    for hook in hooks.BEFORE_OPERATION:
+        hook(Attempt(task, operation))
+
+
+def begin(task: Task, operation: Operation, waived_by: str = "") -> None:
+    _ask_guards(attempt := Attempt(task, operation, waived_by))
+    for hook in hooks.ON_OPERATION:
+        hook(attempt)
+
+
+def objection(task: Task, operation: Operation) -> Refusal | None:
     try:
-        check(task, step, rows_only=rows_only)
+        _ask_guards(Attempt(task, operation, reads_files=not connection.in_atomic_block))
     except Refusal as refusal:
         return refusal
     return None
 
 
-def objections(tasks: Iterable[Task], step: Step) -> list[tuple[Task, Refusal]]:
-    return [(task, found) for task in tasks if (found := objection(task, step))]
+def objections(tasks: Iterable[Task], operation: Operation) -> list[tuple[Task, Refusal]]:
+    return [(task, found) for task in tasks if (found := objection(task, operation))]
 
 
-def take(task: Task, step: Step, waived_by: str = "") -> None:
-    """Call it in the step's transaction."""
-    check(task, step, waived_by)
-    for note in hooks.INTENTS:
-        note(Passage(task, step, waived_by, rows_only=True))
+def _ask_guards(attempt: Attempt) -> None:
+    for guard in hooks.GUARDS:
+        guard(attempt)

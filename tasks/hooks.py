@@ -1,7 +1,4 @@
-"""Where features plug into a task's life. Each app adds to these lists as it loads.
-
-A list that lacks an entry fails open, so a test pins every one of them.
-"""
+"""Where higher apps take part in a task's life. `hosting/hooks.py` fills these lists."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -9,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from django.db.models import QuerySet
 
-    from tasks.attention.items import Item, Settled, Wait
-    from tasks.guards import Passage
-    from tasks.models import Landing, Task, Turn
+    from tasks.attention import Item, Settled, Wait
+    from tasks.guards import Attempt
+    from tasks.models import Task, Turn
     from tasks.panes import Pane
     from tasks.places import Place
 
@@ -26,20 +23,20 @@ PROMPT_SECTIONS: "list[Callable[[Task], str]]" = []
 # In the transaction that settles a turn, before any next one begins.
 AFTER_TURN: "list[Callable[[Turn], None]]" = []
 
-# Each refuses a step that the task may not take. See `tasks.guards`.
-GUARDS: "list[Callable[[Passage], None]]" = []
+# What a waiting turn may have to wait for: its name, and the ids of the tasks that it holds up.
+TURN_HOLDS: "list[tuple[str, Callable[[], Iterable[int]]]]" = []
 
-# In the transaction that records the intent to take a step, once the guards have let it.
-INTENTS: "list[Callable[[Passage], None]]" = []
+# After a sync or a rewind has changed the task's files.
+AFTER_FILES_CHANGE: "list[Callable[[Task], None]]" = []
+
+# The four stages of an operation: see `tasks.guards`. Only the last runs in its transaction.
+RECONCILE: "list[Callable[[Task], None]]" = []
+GUARDS: "list[Callable[[Attempt], None]]" = []
+BEFORE_OPERATION: "list[Callable[[Attempt], None]]" = []
+ON_OPERATION: "list[Callable[[Attempt], None]]" = []
 
 # The ids of tasks that keep blocking their dependents though they have ended.
-HOLDS: "list[Callable[[], QuerySet[Any, Any]]]" = []
-
-# Each refuses the very commit that is about to land, and the base's tip where that is known.
-BEFORE_LANDING: "list[Callable[[Task, str, str | None], None]]" = []
-
-# In the transaction that records a landing, before its task is closed.
-AFTER_LANDING: "list[Callable[[Landing], None]]" = []
+STILL_BLOCKING: "list[Callable[[], QuerySet[Any, Any]]]" = []
 
 # Each ends what it runs in a place that is about to go. Outside any transaction.
 BEFORE_REMOVAL: "list[Callable[[Place], None]]" = []
@@ -47,12 +44,7 @@ BEFORE_REMOVAL: "list[Callable[[Place], None]]" = []
 # More tabs beside the diff.
 PANES: "list[Callable[[Task], Pane]]" = []
 
-# Templates: for a task's menu, above its composer, for the menu of several chosen tasks, and
-# under its merge bar.
+# Templates: for a task's menu, above its composer, and for the menu of several chosen tasks.
 MENU_ENTRIES: list[str] = []
 BANNERS: list[str] = []
 WAYS_TO_START: list[str] = []
-ABOVE_THE_DIFF: list[str] = []
-
-# In the worker, soon after any commit. Long work goes to a thread of its own.
-DUTIES: list[Callable[[], None]] = []

@@ -16,6 +16,7 @@ from orchestrator.core.lookup import find
 from projects.models import Project
 from tasks import hooks
 from tasks.models import Task
+from worktrees.models.checkout import STATES_WITH_FILES
 
 # From here on, the system gives ports to outgoing connections.
 _FIRST_PASSING_PORT = 32768
@@ -35,13 +36,13 @@ class Place:
         return f"task-{self.task.pk}" if self.task else f"project-{self.project.pk}"
 
     def folder(self) -> Path:
-        if self.task and not (self.task.worktree_ready and self.task.folder.is_dir()):
+        if self.task and not (self.task.checkout.has_files and self.task.checkout.folder.is_dir()):
             raise Refusal(
                 "no_worktree", "This task has no worktree now. Its next message makes one."
             )
         if not self.project.folder.is_dir():
             raise Refusal("repository_missing", f"There is no repository at {self.project.folder}.")
-        return self.task.folder if self.task else self.project.folder
+        return self.task.checkout.folder if self.task else self.project.folder
 
     def port(self) -> int:
         """Given at its first need, and then kept."""
@@ -76,7 +77,11 @@ def _free_port() -> int:
     for port in range(settings.SERVICE_PORT_BASE, last):
         if port not in given and not is_taken(port):
             return port
-    idle = Task.with_trash.filter(worktree_ready=False).exclude(port=None).order_by("active_at")
+    idle = (
+        Task.with_trash.exclude(checkout__state__in=STATES_WITH_FILES)
+        .exclude(port=None)
+        .order_by("active_at")
+    )
     if (oldest := idle.first()) is None or not oldest.port:
         raise Refusal("no_port", "Every port is given out. Reclaim some worktrees.")
     Task.with_trash.filter(pk=oldest.pk).update(port=None)

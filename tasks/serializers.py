@@ -8,14 +8,12 @@ from django.db.models import prefetch_related_objects
 
 from agents.spending import Total
 from orchestrator.core.api import camel_case
-from tasks.attention import items
-from tasks.landing.standing import Standing
-from tasks.models import Attachment, Landing, Message, Priority, PullRequest, Role, Task, Turn
+from tasks import attention, dependencies
+from tasks.models import Attachment, Message, Priority, Role, Task, Turn
 from tasks.models.task import UNSTARTED_STATUSES
-from tasks.planning import dependencies
-from tasks.storage.inventory import Inventory
 from tasks.transcript import Page
-from tasks.worktrees.changes import Changes
+from worktrees.changes import Changes
+from worktrees.inventory import Inventory
 
 Json = dict[str, Any]
 
@@ -35,9 +33,9 @@ def task_json(task: Task) -> Json:
         "running": task.running,
         "queued": task.queued,
         "generation": task.generation,
-        "baseBranch": task.base_branch or None,
-        "branch": task.branch_name or None,
-        "worktree": task.worktree if task.worktree_ready else None,
+        "baseBranch": task.checkout.base_branch or None,
+        "branch": task.checkout.branch_name or None,
+        "worktree": task.checkout.path if task.checkout.has_files else None,
         "port": task.port,
         "attention": list(dict.fromkeys(item.kind for item in task.needs)),
         "priority": Priority(task.priority).name.lower(),
@@ -55,7 +53,7 @@ def task_json(task: Task) -> Json:
 
 
 def tasks_json(tasks: Iterable[Task]) -> list[Json]:
-    loaded = items.load(tasks)
+    loaded = attention.load(tasks)
     prefetch_related_objects(loaded, "dependencies")
     return [task_json(task) for task in loaded]
 
@@ -146,30 +144,6 @@ def changes_json(changes: Changes | None) -> Json:
         for file in changes.files
     ]
     return {"tree": changes.tree, "base": changes.base, "files": files}
-
-
-def standing_json(standing: Standing | None) -> Json:
-    if standing is None:
-        return changes_json(None)
-    return {
-        **changes_json(standing.work),
-        "ahead": standing.ahead,
-        "behind": standing.behind,
-        "conflicts": [each.path for each in standing.conflicts],
-        "needsChoice": [each.path for each in standing.conflicts if each.needs_choice],
-        "leftOut": standing.work.left_out,
-        "drift": standing.drift,
-    }
-
-
-def landing_json(landing: Landing) -> Json:
-    names = ("id", "base_branch", "commit", "tree", "additions", "deletions", "created_at")
-    return {camel_case(name): getattr(landing, name) for name in names}
-
-
-def pull_request_json(pull_request: PullRequest) -> Json:
-    names = ("url", "state", "head", "checks", "auto_merge", "note")
-    return {camel_case(name): getattr(pull_request, name) for name in names}
 
 
 def inventory_json(held: Inventory) -> Json:

@@ -7,7 +7,9 @@ from django.db.models import QuerySet
 from orchestrator.core import db
 from orchestrator.core.text import storable
 from tasks.events import publish_message
-from tasks.models import Attachment, Checkpoint, Message, Role, Task, Turn
+from tasks.models import Attachment, Message, Role, Task, Turn
+from worktrees.models import Checkout, Notice
+from worktrees.models.checkpoint import Checkpoint
 
 PAGE_SIZE = 50
 FIRST_SCREEN = 25  # a task opens with these, and its page asks for more if they do not fill it
@@ -67,3 +69,8 @@ def page_after(task: Task, after: int) -> Page:
 def page_around(task: Task, message_id: int) -> Page:
     earlier, later = page(task, message_id), page_after(task, message_id - 1)
     return Page(earlier.messages + later.messages, earlier.before, later.after)
+
+
+def add_checkout_notice(checkout: Checkout, notice: Notice) -> None:
+    if task := getattr(checkout, "task", None):  # a check's checkout has none
+        add(task, Role.NOTICE, notice.text, undo=notice.undo, for_agent=notice.for_agent)

@@ -10,10 +10,10 @@ import pytest
 
 from agents import actions, connections, logins, registry
 from agents.models import Login
-from orchestrator.core import jobs
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
-from tests.support.waiting import wait_for
+from tests.support.jobs import run_jobs
+from tests.support.waiting import in_a_thread, wait_for
 
 STAND_IN = r"""printf 'Opening browser to sign in…\nVisit: \033[94mhttps://login.invalid/a?b=1&c=2\033[0m\n'
 printf 'Paste code here if prompted > '; read code
@@ -52,12 +52,12 @@ def sign_in(browser_client, monkeypatch, home):
     def sign_in(agent, command):
         monkeypatch.setattr(registry.get(agent), "login_command", lambda: command)
         assert browser_client.post(f"/agents/{agent}/login").status_code == 204
-        threads.append(jobs.in_own_thread(logins.run_login, Login.objects.get().pk))
+        threads.append(in_a_thread(run_jobs, logins.SignIn))
         wait_for(lambda: Login.objects.get().link, "the link")
         return threads[-1]
 
     yield sign_in
-    logins.drop_unfinished()
+    Login.objects.all().delete()
     for thread in threads:
         thread.join()
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from agents import actions, connections, one_shots, registry
 from agents.models import OneShot
-from agents.one_shots import Job
+from agents.one_shots import Prompt
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
 from tests.support import REAL_CLIS
@@ -47,8 +47,8 @@ def test_with_no_agent_connected_a_job_fails_at_once_and_says_where_to_connect_o
 @pytest.mark.parametrize(
     ("job", "words"),
     [
-        (Job("test", "@run true\n" * 9), "after 3 tool calls"),
-        (Job("test", "@sleep 300", seconds=0.2), "after 0.2 seconds"),
+        (Prompt("test", "@run true\n" * 9), "after 3 tool calls"),
+        (Prompt("test", "@sleep 300", seconds=0.2), "after 0.2 seconds"),
     ],
 )
 def test_a_runaway_job_is_cut_off(home, job, words):
@@ -70,7 +70,7 @@ def test_a_job_reads_a_repository_without_running_its_hooks(home, model, repo, t
     )
     read = '@tool Read {"file_path": "notes.txt"}' if agent == "claude" else "@run cat notes.txt"
     assert (
-        one_shots.run(registry.get(agent), Job("test", f"{read}\n@say Read it", repo.path))
+        one_shots.run(registry.get(agent), Prompt("test", f"{read}\n@say Read it", repo.path))
         == "Read it"
     )
     assert "MARMALADE" in model.last_request

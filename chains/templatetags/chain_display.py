@@ -3,12 +3,10 @@ from django import template
 from chains import progress
 from chains.models import Step
 from chains.progress import Progress
-from orchestrator.core.shortcuts import any_of
 from projects.models import Project
 from tasks.models import Task
 
 register = template.Library()
-_is_any_step = any_of(Step.objects.all())
 
 
 @register.filter
@@ -19,7 +17,7 @@ def open_chains(project: Project) -> list[Progress]:
 @register.filter
 def as_step(task: Task) -> Step | None:
     steps = Step.objects.filter(task=task)
-    return steps.with_tasks().first() if _is_any_step() and steps.exists() else None
+    return steps.with_tasks().first() if steps.exists() else None
 
 
 @register.filter

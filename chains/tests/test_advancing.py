@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from chains import advancing
+from chains.advancing import AdvanceChain
 from chains.models import Step
-from tasks.attention import center
+from dashboard import work_center
+from planning import agent_edits
 from tasks.models import AgentEdit, Task
-from tasks.planning import agent_edits
 from tests.support.api import HOLD, tool
 from tests.support.chains import ChainHandle, complete, writes
+from tests.support.jobs import run_jobs
 from tests.support.reviews import submit
 from tests.support.waiting import wait_for
 
@@ -22,7 +23,10 @@ def test_each_step_starts_on_the_last_with_its_summary_and_the_chain_needs_you_o
     assert (chain[2].changed, chain[2].worktree.read("b")) == ({"b": "added"}, "SECRET=1")
     assert chain[2].worktree.git("ls-files").split() == [".gitignore", "README.md", "a", "b"]
     assert "Wrote a" in Task.objects.get(pk=chain[2].id).instructions
-    assert (center.read().need_count, chain.of_steps("attention")) == (1, [[], ["chain_review"]])
+    assert (work_center.read().need_count, chain.of_steps("attention")) == (
+        1,
+        [[], ["chain_review"]],
+    )
 
 
 def test_only_a_step_is_offered_the_tool(project):
@@ -150,7 +154,7 @@ def test_the_tool_still_answers_in_a_second_turn_after_a_question(project, model
 
 def test_looking_again_starts_no_step_twice(project):
     chain = ChainHandle(project, complete(), complete()).settled()
-    advancing._advance(chain.id)
+    run_jobs(AdvanceChain)
     assert [task.outcomes for task in chain.tasks] == [["ok"], ["ok"]]
 
 
@@ -225,7 +229,7 @@ def test_an_agents_old_edit_does_not_undo_the_persons_skipping_of_a_step(project
 def test_another_agent_completes_a_paused_step_only_once_that_is_kept(project):
     chain = ChainHandle(project, "@write a a", complete()).settled("paused")
     project.run(tool("update_task", taskId=chain[1].id, status="in_review"))
-    advancing._advance(chain.id)
+    run_jobs(AdvanceChain)
     assert chain["state"] == "paused"
     agent_edits.keep(AgentEdit.objects.get())
     assert chain[2].began().settled().outcomes == ["ok"]

@@ -1,4 +1,4 @@
-from tasks.planning import scheduling
+from tasks import start_holds
 from tests.support.chains import ChainHandle, complete, writes
 from tests.support.waiting import wait_for
 
@@ -27,7 +27,7 @@ def test_a_failure_goes_back_to_the_agent_twice_and_then_pauses(project, repo):
 def test_a_chain_counts_once_against_the_cap_until_it_has_all_landed(project, chain):
     def is_full(cap):
         project.edit(mostUnreviewed=cap)
-        return scheduling._full_projects().exists()
+        return start_holds._full_projects().exists()
 
     assert (is_full(1), is_full(2)) == (True, False)
     chain.post("merge", through=chain[1].id)

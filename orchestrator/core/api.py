@@ -32,14 +32,17 @@ def camel_case(name: str) -> str:
 def read(
     request: HttpRequest, form_class: type[forms.Form], *, partial: bool = False, **options: Any
 ) -> dict[str, Any]:
-    """The body's cleaned values under the form's names; if `partial`, only those that it holds."""
+    """The body's cleaned values under the form's names; if `partial`, only those that it holds.
+
+    A script sends JSON. Our own pages post their forms to the same routes.
+    """
+    if (
+        "HX-Request" in request.headers
+        and request.content_type != "application/json"
+        and not partial
+    ):
+        return cleaned(form_class(request.POST, **options))
     return validate(json_body(request), form_class, partial=partial, **options)
-
-
-def read_either(request: HttpRequest, form_class: type[forms.Form]) -> dict[str, Any]:
-    """For a route that our own pages post their forms to as well."""
-    is_a_form = "HX-Request" in request.headers
-    return cleaned(form_class(request.POST)) if is_a_form else read(request, form_class)
 
 
 def validate(

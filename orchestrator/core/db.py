@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
 from orchestrator.core import wakeups
 
@@ -81,3 +84,8 @@ def _has_written() -> bool:
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_current_xact_id_if_assigned()")
         return cursor.fetchone()[0] is not None
+
+
+def ids_of(rows: QuerySet[Any]) -> RawSQL:
+    """A subquery for `__in`, compiled here and not at each use. Worth keeping, if it is long."""
+    return RawSQL(*rows.order_by().values("pk").query.sql_with_params())

@@ -100,3 +100,11 @@ def cleaned(form: forms.BaseForm, label: Callable[[str], str] | None = None) -> 
             sentence = f"{label(name) if label else form[name].label}: {sentence}"
         faults.append(sentence)
     raise BadInput("invalid", " ".join(faults))
+
+
+class ObjectIdField(forms.RegexField):
+    def __init__(self, *, required: bool = False) -> None:
+        messages = {"invalid": "This is not a full git object id."}
+        super().__init__(
+            "^([0-9a-f]{40}|[0-9a-f]{64})$", required=required, error_messages=messages
+        )

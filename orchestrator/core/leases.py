@@ -89,16 +89,21 @@ def hold(*, is_extra: bool) -> Iterator[Worker]:
             forget(worker)
 
 
-def is_dead(worker: Worker, *, has_expired: bool) -> bool:
-    """Whether its processes are known to be gone. What it left on this machine is ended first."""
+def has_ended(worker: Worker, has_expired: bool) -> bool:
+    """Whether the worker's own process is known to be gone."""
     here = Whereabouts.here()
     if not here.can_see(worker):
         return has_expired and here.has_rebooted_since(worker)
     with suppress(Refusal), locks.hold(worker.name, wait=0, busy="It is alive."):
-        owner = Owner(settings.HOME, worker.name)
-        owner.end_processes()
-        return not owner.processes()
+        return True
     return False
+
+
+def end_leftovers(worker: Worker) -> bool:
+    """End the processes that an ended worker left on this machine. Returns whether all are gone."""
+    owner = Owner(settings.HOME, worker.name)
+    owner.end_processes()
+    return not owner.processes()
 
 
 def forget(worker: Worker) -> None:

@@ -47,8 +47,11 @@ class Owner:
         return {self._variable: f"{self.name}/"}
 
     @classmethod
-    def under_this_process(cls, home: Home, name: str) -> "Owner":
-        return cls(home, os.environ.get(cls(home)._variable, "") + name)
+    def under_this_process(
+        cls, home: Home, name: str, cancelled: threading.Event | None = None
+    ) -> "Owner":
+        above = os.environ.get(cls(home)._variable, "")
+        return cls(home, above + name, cancelled or threading.Event())
 
     @contextmanager
     def at_work(self) -> Iterator[None]:

@@ -28,8 +28,12 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 
 def done(news: str = "") -> HttpResponse:
-    """For a page's action whose effects arrive through the stream. `news` shows as a toast."""
-    response = HttpResponse(status=204)
+    """For a page's action whose effects arrive through the stream."""
+    return with_toast(HttpResponse(status=204), news)
+
+
+def with_toast(response: HttpResponse, news: str) -> HttpResponse:
+    """A page shows `news` for a moment. A script sees only one more header."""
     return trigger_client_event(response, "orch:toast", {"text": news}) if news else response
 
 

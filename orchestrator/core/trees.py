@@ -14,7 +14,7 @@ Env = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     """What a tree or an index has at a path. Git writes "nothing" as a mode and an id of zeros."""
 
     mode: str
@@ -35,20 +35,20 @@ class Entry:
         return bool(self) and not self.is_submodule
 
     @property
-    def removed(self) -> "Entry":
-        return Entry("000000", "0" * len(self.object_id))
+    def removed(self) -> "TreeEntry":
+        return TreeEntry("000000", "0" * len(self.object_id))
 
 
 @dataclass(frozen=True)
 class Difference:
-    old: Entry
-    new: Entry
+    old: TreeEntry
+    new: TreeEntry
 
 
 @dataclass(frozen=True)
 class Staged:
     path: str
-    entry: Entry
+    entry: TreeEntry
     stage: int  # in a conflict: 1 for the merge base, 2 for our side and 3 for theirs
     is_sparse: bool
     is_assumed_unchanged: bool
@@ -62,7 +62,7 @@ def differences(folder: Path, old: str, new: str, env: Env | None = None) -> dic
     found = {}
     for record, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = record[1:].split()
-        found[path] = Difference(Entry(old_mode, old_id), Entry(new_mode, new_id))
+        found[path] = Difference(TreeEntry(old_mode, old_id), TreeEntry(new_mode, new_id))
     return found
 
 
@@ -91,11 +91,13 @@ def staged(folder: Path, *filters: str, env: Env | None = None) -> list[Staged]:
     for record in git.run(folder, "ls-files", "-z", "-v", "--stage", *filters, env=env).paths:
         about, _, path = record.partition("\t")
         tag, mode, object_id, stage = about.split()
-        found.append(Staged(path, Entry(mode, object_id), int(stage), tag in "Ss", tag.islower()))
+        found.append(
+            Staged(path, TreeEntry(mode, object_id), int(stage), tag in "Ss", tag.islower())
+        )
     return found
 
 
-def stage(folder: Path, entries: Mapping[str, Entry], env: Env | None = None) -> None:
+def stage(folder: Path, entries: Mapping[str, TreeEntry], env: Env | None = None) -> None:
     """Set these entries of the index, and touch no file."""
     if entries:
         asked = git.nul_separated(f"{entry}\t{path}" for path, entry in entries.items())
@@ -113,7 +115,7 @@ def scratch_index() -> Iterator[dict[str, str]]:
         yield {"GIT_INDEX_FILE": f"{scratch}/index"}
 
 
-def with_entries(folder: Path, tree: str, entries: Mapping[str, Entry]) -> str:
+def with_entries(folder: Path, tree: str, entries: Mapping[str, TreeEntry]) -> str:
     """A tree like `tree`, but for these entries."""
     if not entries:
         return tree
@@ -123,7 +125,7 @@ def with_entries(folder: Path, tree: str, entries: Mapping[str, Entry]) -> str:
         return write(folder, index)
 
 
-def matching(folder: Path, entries: Mapping[str, Entry]) -> set[str]:
+def matching(folder: Path, entries: Mapping[str, TreeEntry]) -> set[str]:
     """The paths whose files hold just these entries, as git would compare them."""
     if not entries:
         return set()
@@ -152,7 +154,7 @@ def refresh(folder: Path, env: Env | None = None) -> None:
     )
 
 
-def write_files(folder: Path, entries: Mapping[str, Entry]) -> None:
+def write_files(folder: Path, entries: Mapping[str, TreeEntry]) -> None:
     """Each is written elsewhere and then moved in, so that a failure leaves none half written."""
     if not entries:
         return

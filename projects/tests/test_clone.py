@@ -1,7 +1,9 @@
 import pytest
 
-from projects import cloning
-from projects.models import Clone, CloneState, Project
+from orchestrator.core.jobs.base import JobState
+from projects.cloning import CloneRepository
+from projects.models import Clone, Project
+from tests.support.jobs import run_jobs
 
 
 @pytest.fixture
@@ -13,7 +15,7 @@ def clone(browser_client):
             ).status_code
             == 200
         )
-        cloning.run_clone(Clone.objects.latest("pk").pk)
+        run_jobs(CloneRepository)
         return Clone.objects.latest("pk")
 
     return clone
@@ -32,7 +34,7 @@ def test_a_second_clone_of_one_name_gets_another_folder(clone, repo):
 
 def test_a_failed_clone_says_why_and_keeps_no_password(clone, model):
     failed = clone(model.url.replace("//", "//me:hunter2@") + "/app.git")
-    assert failed.state == CloneState.FAILED
+    assert failed.state == JobState.FAILED
     assert "git clone failed" in failed.error
     assert "hunter2" not in failed.url + failed.error
     assert not Project.objects.exists()
@@ -53,6 +55,6 @@ def test_only_a_url_reaches_git(browser_client, url):
 
 
 def test_a_clone_cut_short_is_failed_at_the_next_start(home):
-    Clone.objects.create(url="/a", destination="/b", state=CloneState.RUNNING)
-    cloning.recover()
-    assert Clone.objects.get().state == CloneState.FAILED
+    Clone.objects.create(url="/a", destination="/b", state=JobState.RUNNING)
+    run_jobs(CloneRepository)
+    assert Clone.objects.get().state == JobState.FAILED

@@ -7,40 +7,45 @@ from orchestrator.core.errors import Refusal
 from reviews import previews
 from reviews.capture import marker
 from reviews.models import Artifact, Kind
-from tasks.landing import checks, committing
 from tasks.models import Task
-from tasks.worktrees import bases, changes, checkout, repair
+from worktrees import bases, changes, checkouts, committing, readiness, repair
+from worktrees.committing import CommitMessage
 
 
 def capture(task: Task, *, may_be_empty: bool, message: str = "") -> Artifact:
     """The artifact is not saved yet. Call it under the task's lock."""
-    folder, marked = task.folder, marker.of(task.project)
-    repair.return_to_branch(task, checkout.verify(task), only_if_nothing_is_lost=True)
-    checks.require_own_branch(task)
-    work = changes.current(task, base := bases.of(task))
+    folder, marked = task.checkout.folder, marker.of(task.project)
+    repair.return_to_branch(
+        task.checkout, checkouts.verify(task.checkout), only_if_nothing_is_lost=True
+    )
+    readiness.require_own_branch(task.checkout)
+    work = changes.current(task.checkout, base := bases.of(task.checkout))
     if work and work.files:
-        checks.require_fit(task, base, work)
+        readiness.require_fit(task.checkout, base, work)
     elif not may_be_empty:
         raise Refusal("nothing_to_review", "This task has no changes to review.")
-    committing.commit_all(task, message)
-    head, base = repository.resolve(folder, "HEAD") or "", bases.of(task)
+    committing.commit_all(task.checkout, CommitMessage(message, task.title))
+    head, base = repository.resolve(folder, "HEAD") or "", bases.of(task.checkout)
     found = git.run(folder, "merge-base", "--all", head, base.pin, accept=(0, 1)).text.split()
     if len(found) != 1:
-        message = f"The branch has {len(found)} merge bases with {task.base_branch}. Sync it first."
+        message = f"The branch has {len(found)} merge bases with {base.branch}. Sync it first."
         raise Refusal("ambiguous_base", message)
     artifact = Artifact(
         kind=Kind.CODE,
         repository=marked,
         project=task.project,
-        branch=task.branch,
-        base_branch=task.base_branch,
+        branch=task.checkout.branch,
+        base_branch=task.checkout.base_branch,
         base=_as_commit(folder, base.fork_point(head), found[0]),
         head=head,
         target=base.pin,
         tree=repository.tree_of(folder, head) or "",
     )
     artifact.preview_limit = previews.read(folder, artifact).limit
-    if (repository.branch_tip(folder, task.branch), changes.tree_to_land(task)) != (
+    if (
+        repository.branch_tip(folder, task.checkout.branch),
+        changes.tree_to_land(task.checkout),
+    ) != (
         head,
         artifact.tree,
     ):

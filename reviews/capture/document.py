@@ -27,8 +27,12 @@ class Reading:
 
 
 def tidy(task: Task, path: str) -> str:
-    asked = task.folder / path
-    return str(asked.relative_to(task.folder)) if asked.is_relative_to(task.folder) else path
+    asked = task.checkout.folder / path
+    return (
+        str(asked.relative_to(task.checkout.folder))
+        if asked.is_relative_to(task.checkout.folder)
+        else path
+    )
 
 
 def capture(task: Task, path: str) -> Artifact:
@@ -55,7 +59,7 @@ def capture(task: Task, path: str) -> Artifact:
 
 
 def read(task: Task, path: str) -> Reading:
-    top = task.folder.resolve()
+    top = task.checkout.folder.resolve()
     file = _resolve(top, path)
     try:
         # Without O_NONBLOCK, opening a named pipe would wait for ever.

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from orchestrator.core.models import one_of
 from reviews.models.artifact import Artifact, Kind, WrittenOnce
-from tasks.guards import Step
+from tasks.guards import Operation
 from tasks.models import Task
 
 
@@ -18,27 +18,31 @@ class State(models.TextChoices):
     WAIVED = "waived"
 
 
-_STILL_ACCEPTED = Q(state="accepted", is_outdated=False, current__epoch=F("task__content_epoch"))
+_STILL_ACCEPTED = Q(
+    state="accepted", is_outdated=False, current__epoch=F("task__checkout__content_epoch")
+)
 
 
 class RequestQuerySet(models.QuerySet["Request"]):
     def whole(self) -> Self:
-        related = self.select_related("task__project", "current__artifact__project")
+        related = self.select_related(
+            "task__project", "task__checkout", "current__artifact__project"
+        )
         return related.defer("current__artifact__content")
 
     def binding(self) -> Self:
         return self.filter(required=True).exclude(state=State.WAIVED)
 
     def still_accepted(self) -> Self:
-        """As far as the rows know. `applicability.refresh` tells them what the checkout holds."""
+        """As far as the rows know. `applicability.reconcile` tells them what the checkout holds."""
         return self.filter(_STILL_ACCEPTED)
 
     def unsatisfied(self) -> Self:
         return self.binding().exclude(_STILL_ACCEPTED)
 
-    def in_the_way_of(self, step: Step) -> Self:
+    def in_the_way_of(self, operation: Operation) -> Self:
         """A move gives the checkout up, which no acceptance outlasts."""
-        return self.binding() if step is Step.MOVE else self.unsatisfied()
+        return self.binding() if operation is Operation.MOVE else self.unsatisfied()
 
 
 class Request(models.Model):

@@ -4,9 +4,10 @@ import pytest
 from django.db import connection
 
 from orchestrator.core.errors import Refusal
+from planning.scheduling import StartPlannedTask
 from reviews import decisions
 from reviews.models import Request, Verb
-from tasks.planning import scheduling
+from tests.support.jobs import run_jobs
 from tests.support.reviews import offer, submit
 
 
@@ -25,7 +26,7 @@ def test_accepting_records_approval_and_nothing_else(review, repo, project):
         "state": "accepted",
         "action": {"id": reply["action"]["id"], **action},
     }
-    scheduling.start_due()
+    run_jobs(StartPlannedTask)
     assert (repo.tip(), review.task["status"], dependent.outcomes) == (before, "in_progress", [])
     assert (review.actions[0]["actor"], review["allowedActions"]) == ("instance-owner", ["merge"])
 

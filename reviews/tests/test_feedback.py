@@ -3,10 +3,14 @@ import json
 import pytest
 
 from reviews import feedback
+from reviews.feedback import DeliverFeedback
 from tasks.models import Task, Turn
 from tests.support.api import HOLD
+from tests.support.jobs import run_jobs
 from tests.support.reviews import submit
 from tests.support.waiting import wait_for
+from worktrees.models import Checkout
+from worktrees.models.checkout import CheckoutState
 
 
 def reaches(review, delivery, code=None):
@@ -24,7 +28,7 @@ def busy(project, review_of):
 
 
 def test_feedback_waits_for_a_free_task_and_is_proved_by_an_answer(busy):
-    feedback.deliver_due()
+    run_jobs(DeliverFeedback)
     assert (busy.delivery, len(busy.task.texts("user"))) == (("queued", None), 1)
     busy.task.release()
     reaches(busy, "delivered")
@@ -79,7 +83,7 @@ def test_an_agent_that_is_gone_blocks_it_and_a_retry_links_back(review, settings
 
 def test_a_turn_that_never_starts_its_agent_fails_it_and_no_later_turn_carries_it(review, project):
     project.edit(setupCommand="false")
-    Task.objects.update(is_prepared=False)
+    Checkout.objects.update(state=CheckoutState.NEEDS_SETUP)
     reaches(review.do("request_changes"), "failed", "launch_failed")
     review.task.post("skip-setup").settled()
     assert "Because" not in Turn.objects.last().prompt

@@ -6,15 +6,16 @@ import pytest
 from django.forms.models import model_to_dict
 from django.utils import timezone
 
-from reviews import cleanups
+from dashboard import work_center
+from planning.scheduling import StartPlannedTask
+from reviews.cleanups import FinishCleanup
 from reviews.models import Action, Artifact, Cleanup, Request
-from tasks import jobs
-from tasks.attention import center
-from tasks.models import Task, WorktreePreferences
-from tasks.planning import scheduling
+from tasks.models import Task
 from tests.support.api import HOLD, tool
+from tests.support.jobs import run_jobs, sweep_storage
 from tests.support.repos import Repo
 from tests.support.reviews import submit
+from worktrees.models.preferences import WorktreePreferences
 
 WAIVE = "?review_disposition=waive_and_delete"
 
@@ -49,7 +50,7 @@ def test_an_unsatisfied_review_holds_every_route(
         assert reply.json()["error"]["code"] == "review_required"
     if how != "pending":
         task.post("seen")
-        assert center.read().waiting[0].wait.reason == "Required review unsatisfied"
+        assert work_center.read().waiting[0].wait.reason == "Required review unsatisfied"
 
 
 def test_an_optional_review_holds_nothing(project, review_of):
@@ -91,7 +92,7 @@ def test_a_blocker_that_changed_after_it_ended_keeps_blocking(review, project, s
     dependent = project.create(dependsOn=[review.task.id], autoStart=start == "automatic")
     if start == "by hand":
         assert dependent.refusal("messages")["code"] == "blocked"
-    scheduling.start_due()
+    run_jobs(StartPlannedTask)
     assert (dependent.outcomes, dependent["blocked"]) == ([], True)
     review.do("waive")
     assert dependent["blocked"] is False
@@ -106,10 +107,10 @@ def test_a_first_turn_looks_at_its_blockers_again_whatever_its_status(review, pr
 def test_the_sweep_skips_it_and_an_accepted_one_is_retired_with_its_checkout(review):
     WorktreePreferences.objects.create(pk=1, reclaim_after_days=1)
     Task.objects.update(active_at=timezone.now() - timedelta(days=2))
-    jobs.sweep()
-    assert "waits for a decision" in Task.objects.get().reclaim_note
+    sweep_storage()
+    assert "waits for a decision" in Task.objects.get().checkout.removal_error
     review.do("accept")
-    jobs.sweep()
+    sweep_storage()
     assert (review.task["worktree"], review["applicability"]) == (None, "retired")
     [receipt] = review.history[0]["receipts"]
     assert Cleanup.objects.get(pk=receipt["evidence"]["cleanupId"]).succeeded_at
@@ -122,7 +123,7 @@ def test_waive_and_delete_keeps_the_history_and_restore_brings_the_requirement_b
     task, artifact = review.task, review.artifact()
     assert api.refusal("DELETE", task.path + WAIVE, status=403)["code"] == "human_required"
     assert browser_client.delete(task.path + WAIVE).status_code == 200
-    cleanups.finish_pending()
+    run_jobs(FinishCleanup)
     assert (Request.objects.get().state, Action.objects.get().actor) == ("waived", "instance-owner")
     assert Cleanup.objects.get().succeeded_at
     task.post("restore")
@@ -138,8 +139,8 @@ def test_purging_takes_the_history_and_the_pins(review, project, repo, browser_c
     browser_client.delete(project.path + WAIVE)
     assert repo.git("for-each-ref", "refs/orchestrator/reviews")
     Task.with_trash.update(trashed_at=timezone.now() - timedelta(days=31))
-    jobs.sweep()
-    cleanups.finish_pending()
+    sweep_storage()
+    run_jobs(FinishCleanup)
     assert (repo.git("for-each-ref", "refs/orchestrator"), Artifact.objects.count()) == ("", 0)
 
 

@@ -55,7 +55,7 @@ class Message(models.Model):
     text = models.TextField(blank=True)
     sub_agent = models.TextField(blank=True, help_text="Whose work it is, if not the agent's own.")
     undo = models.ForeignKey(
-        "tasks.Checkpoint",
+        "worktrees.Checkpoint",
         null=True,
         blank=True,
         on_delete=models.SET_NULL,

@@ -1,10 +1,9 @@
-import secrets
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Count, Exists, F, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 from django.urls import reverse
@@ -14,12 +13,16 @@ from agents import registry
 from agents.contract import Mode
 from agents.events import FailureKind
 from agents.models import MODE_CHOICES
+from orchestrator import settings
+from orchestrator.core import db, events
 from orchestrator.core.models import one_of
 from projects.models import Project
-from tasks import hooks
-from tasks.attention import items
+from tasks import attention, hooks
+from tasks.events import TaskChanged
 from tasks.models.message import Card, CardKind, CardState, QueuedMessage
 from tasks.models.turn import LIVE_STATES, Turn, TurnState
+from worktrees.models import Checkout
+from worktrees.models import checkout as checkout_model
 
 TITLE_LENGTH = 200
 RANK_STEP = 10**12
@@ -43,6 +46,13 @@ class Priority(models.IntegerChoices):
     HIGH = 2
     NORMAL = 1
     LOW = 0
+
+
+class TrashState(models.TextChoices):
+    KEPT = "kept", "Not in the trash"
+    MOVING = "moving", "Its files are being moved to the trash, or back"
+    TRASHED = "trashed", "In the trash"
+    PURGING = "purging", "Being deleted for good"
 
 
 class Activity(models.TextChoices):
@@ -95,7 +105,7 @@ def _activity() -> dict[str, Any]:
 class TaskQuerySet(models.QuerySet["Task"]):
     def with_activity(self) -> Self:
         """Adds what `Task.activity` reads, in the same query."""
-        return self.annotate(**_activity())
+        return self.select_related("checkout").annotate(**_activity())
 
     def awaiting_login(self) -> Self:
         last_turn = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
@@ -104,10 +114,9 @@ class TaskQuerySet(models.QuerySet["Task"]):
         return failed.filter(agent=Subquery(last_turn.values("agent")[:1]))
 
     def for_lists(self) -> Self:
-        return self.with_activity().defer("description", "session", "instructions", "copied_files")
-
-    def advance_epoch(self) -> None:
-        self.update(content_epoch=F("content_epoch") + 1)
+        return self.with_activity().defer(
+            "description", "session", "instructions", "checkout__copied_files"
+        )
 
     def open(self) -> Self:
         return self.exclude(status__in=CLOSED_STATUSES)
@@ -124,17 +133,13 @@ class KeptTasks(models.Manager["Task"]):
 KeptTaskManager = KeptTasks.from_queryset(TaskQuerySet)
 
 
-def new_key() -> str:
-    return secrets.token_hex(6)
+new_key = checkout_model.new_key  # the first migration imports it from here
 
 
 class Task(models.Model):
     project = models.ForeignKey(Project, on_delete=models.PROTECT, related_name="tasks")
-    key = models.CharField(
-        max_length=12,
-        default=new_key,
-        editable=False,
-        help_text="Names its refs, in a repository that instances may share.",
+    checkout = models.OneToOneField(
+        Checkout, editable=False, on_delete=models.PROTECT, related_name="task"
     )
     title = models.CharField(max_length=TITLE_LENGTH)
     description = models.TextField(blank=True)
@@ -160,9 +165,6 @@ class Task(models.Model):
     reasoning = models.CharField(max_length=200, blank=True)
     permission_mode = models.CharField(max_length=10, choices=MODE_CHOICES)
     generation = models.PositiveIntegerField(default=1)
-    content_epoch = models.PositiveIntegerField(
-        default=0, editable=False, help_text="Counts the operations that may change its files."
-    )
     session = models.JSONField(null=True, blank=True, help_text="What its driver needs to resume.")
     instructions = models.TextField(
         blank=True, help_text="What its last turn was told of the project."
@@ -172,47 +174,12 @@ class Task(models.Model):
     resume_at = models.DateTimeField(
         null=True, blank=True, db_index=True, help_text="When a failed turn is tried again."
     )
-    base_branch = models.CharField(max_length=255, blank=True)
-    has_own_base = models.BooleanField(default=False, help_text="One other than the project's.")
-    branch = models.CharField(max_length=255, blank=True)
-    chosen_branch = models.CharField(
-        max_length=255, blank=True, editable=False, help_text="The name that its branch is to have."
-    )
-    commit_message = models.TextField(
-        blank=True, editable=False, help_text="The last one given, for a hook that refuses ours."
-    )
-    stack_base = models.CharField(
-        max_length=64, blank=True, editable=False, help_text="Another task's commit that it is on."
-    )
-    inherited_landing = models.ForeignKey(
-        "tasks.Landing",
-        null=True,
-        editable=False,
-        on_delete=models.SET_NULL,
-        related_name="+",
-        help_text="How work that it is stacked on has landed.",
-    )
-    worktree = models.TextField(blank=True)
     port = models.PositiveIntegerField(null=True, editable=False, unique=True)
-    worktree_ready = models.BooleanField(
-        default=False, help_text="Set once its files are checked out. No agent runs there before."
-    )
-    is_scrap = models.BooleanField(
-        default=False, help_text="Its folder is half made or half removed, and holds no work."
-    )
-    is_prepared = models.BooleanField(
-        default=False, help_text="Whether its worktree's setup is behind it."
-    )
-    copied_files = models.JSONField(
-        default=dict, blank=True, help_text="The digest of each, as it was copied."
-    )
-    reclaim_note = models.TextField(blank=True, help_text="Why its worktree was last passed over.")
+
     trashed_at = models.DateTimeField(null=True, blank=True)
     trashed_with_project = models.BooleanField(default=False)
-    trash_note = models.TextField(blank=True, help_text="What is left to do, and why.")
-    is_being_purged = models.BooleanField(
-        default=False, help_text="Deleting it for good has begun, and the sweep finishes that."
-    )
+    trash_state = models.CharField(max_length=10, choices=TrashState, default=TrashState.KEPT)
+
     created_at = models.DateTimeField(default=timezone.now)
     active_at = models.DateTimeField(default=timezone.now)
     merged_at = models.DateTimeField(null=True, blank=True)
@@ -234,6 +201,7 @@ class Task(models.Model):
         ]
         constraints = [
             one_of("status", Status, table="task"),
+            one_of("trash_state", TrashState, table="task"),
             one_of("permission_mode", Mode, table="task"),
             models.CheckConstraint(name="task_priority_is_known", condition=Q(priority__lte=3)),
         ]
@@ -244,13 +212,24 @@ class Task(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("task", args=[self.pk])
 
-    @property
-    def folder(self) -> Path:
-        return Path(self.worktree)
+    def update(self, **values: object) -> None:
+        """Store only these fields, since another process may be changing the rest."""
+        with db.write(durable=True):
+            Task.with_trash.filter(pk=self.pk).update(**values)
+            events.publish(TaskChanged(self.pk))
+        self.refresh_from_db(fields=list(values))
 
     @property
-    def branch_name(self) -> str:
-        return self.branch or self.chosen_branch
+    def trash_folder(self) -> Path:
+        return Path(settings.HOME.trash, f"{self.pk}-{self.checkout.key}")
+
+    @property
+    def trash_note(self) -> str:
+        """What is left to do to a task in the trash, and why."""
+        if self.trash_state in (TrashState.KEPT, TrashState.TRASHED):
+            return ""
+        moving = "Its files are still being moved to the trash."
+        return self.checkout.removal_error or moving * (self.trash_state == TrashState.MOVING)
 
     @property
     def agent_label(self) -> str:
@@ -291,9 +270,9 @@ class Task(models.Model):
         return Activity.SCHEDULED if self.start_at else Activity.NOT_STARTED
 
     @cached_property
-    def needs(self) -> list[items.Item]:
-        """For many tasks, `items.load` fills this in a fixed number of queries."""
-        return items.load([self])[0].needs
+    def needs(self) -> list[attention.Item]:
+        """For many tasks, `attention.load` fills this in a fixed number of queries."""
+        return attention.load([self])[0].needs
 
     @property
     def state_label(self) -> str:
@@ -316,7 +295,7 @@ class Task(models.Model):
 class DependencyQuerySet(models.QuerySet["Dependency"]):
     def unmet(self) -> Self:
         holding = ~Q(blocker__status__in=CLOSED_STATUSES)
-        for held in hooks.HOLDS:
+        for held in hooks.STILL_BLOCKING:
             holding |= Q(blocker__in=held())
         return self.filter(holding, blocker__trashed_at=None)
 

@@ -40,10 +40,10 @@ class Turn(Spending):
     prompt = models.TextField(blank=True, help_text="Exactly what the agent was sent.")
     last_words = models.TextField(blank=True, help_text="How its reply, or its error, began.")
     before = models.ForeignKey(
-        "tasks.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+        "worktrees.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )
     after = models.ForeignKey(
-        "tasks.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+        "worktrees.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )
     worker = models.ForeignKey(
         "core.Worker",

@@ -1,5 +1,3 @@
-from collections.abc import Iterable
-
 from django import template
 from django.utils.html import escape
 
@@ -10,19 +8,12 @@ from orchestrator.core.patches import Line
 from orchestrator.core.text import clip
 from orchestrator.core.trees import SUBMODULE_MODE
 from tasks import hooks
-from tasks.diffs import listing
-from tasks.diffs.file_diff import Row
-from tasks.models import (
-    Activity,
-    LandingState,
-    LineComment,
-    Task,
-    Turn,
-    TurnState,
-    WorktreePreferences,
-)
+from tasks.models import Activity, Task, Turn, TurnState
 from tasks.panes import Pane
-from tasks.worktrees.changes import FileChange
+from worktrees.changes import FileChange
+from worktrees.diffs import listing
+from worktrees.diffs.file_diff import Row
+from worktrees.models.preferences import WorktreePreferences
 
 register = template.Library()
 
@@ -77,10 +68,9 @@ def stranded_turn(task: Task) -> Turn | None:
 @register.filter
 def waits_for(task: Task) -> str:
     """Why a waiting turn has not started."""
-    if task.handoffs.filter(is_pending=True).exists():
-        return "the summary of the last session"
-    if task.landings.filter(state=LandingState.PENDING).exists():
-        return "the merge to finish"
+    for reason, held_tasks in hooks.TURN_HOLDS:
+        if task.pk in held_tasks():
+            return reason
     cap = Preferences.current().turn_cap
     if Turn.objects.filter(state=TurnState.RUNNING).count() >= cap:
         return f"a free place; {cap} may run at once"
@@ -94,7 +84,7 @@ def spent(task: Task) -> spending.Total:
 
 @register.simple_tag
 def editor_link(preferences: WorktreePreferences, task: Task, path: str = "") -> str:
-    return preferences.editor_link(str(task.folder / path))
+    return preferences.editor_link(str(task.checkout.folder / path))
 
 
 @register.filter
@@ -129,8 +119,3 @@ register.filter("dom_key", listing.key_of)
 @register.filter
 def panes(task: Task) -> list[Pane]:
     return [pane(task) for pane in hooks.PANES]
-
-
-@register.filter
-def chosen_count(comments: Iterable[LineComment]) -> int:
-    return sum(comment.is_chosen for comment in comments)

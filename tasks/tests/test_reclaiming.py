@@ -3,15 +3,16 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from tasks import jobs
-from tasks.models import Task, WorktreePreferences
+from tasks.models import Task
+from tests.support.jobs import sweep_storage
+from worktrees.models.preferences import WorktreePreferences
 
 COMMIT = "@write a.txt a\n@run git add -A && git commit -m A"
 
 
 def sweep_a_month_later():
     Task.objects.update(active_at=timezone.now() - timedelta(days=30))
-    jobs.sweep()
+    sweep_storage()
 
 
 def test_nothing_is_reclaimed_by_default(project):
@@ -29,7 +30,7 @@ def test_the_sweep_skips_unsaved_work_and_says_why(project, repo, browser_client
         project.run("@write b.txt b"),
         project.run("@write .env KEY=2"),
     )
-    jobs.sweep()
+    sweep_storage()
     assert saved["worktree"]
     sweep_a_month_later()
     assert (saved["worktree"], unsaved.worktree.read("b.txt"), edited.worktree.read(".env")) == (
@@ -96,6 +97,6 @@ def test_a_folder_that_turns_up_in_a_reclaimed_place_is_put_aside(project):
     task.post("reclaim")
     place.mkdir()
     (place / "late.txt").write_text("From an editor that was still open")
-    jobs.sweep()
+    sweep_storage()
     assert task.send("Again").settled().changed == {"a.txt": "added"}
     assert len(list(place.parent.glob("*-found-*/late.txt"))) == 1

@@ -10,10 +10,10 @@ from orchestrator.core import folders
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
 from projects.models import Project
-from tasks import jobs
+from tasks import trash
 from tasks.models import Message, Task
-from tasks.storage import trash
 from tests.support.api import HOLD
+from tests.support.jobs import sweep_storage
 
 WORK = """@write .gitignore *.db
 @run git add -A && git commit -m One && git commit --allow-empty -m Two
@@ -39,7 +39,7 @@ def test_deleting_tasks_harms_neither_the_repository_nor_another_task(project, r
     project.create().delete()
     linked.delete()
     age(31)
-    jobs.sweep()
+    sweep_storage()
     assert list(Task.with_trash.values_list("pk", flat=True)) == [running.id]
     assert repo.state() == before
     assert "error" not in repo.git("fsck", "--full")
@@ -62,7 +62,7 @@ def test_delete_names_what_is_unmerged_and_restore_brings_all_of_it_back(project
     repo.git("reflog", "expire", "--expire=now", "--all")
     repo.git("gc", "--prune=now")
     age(29)
-    jobs.sweep()
+    sweep_storage()
     task.post("restore")
     assert (task.worktree.state(), task["branch"], task.messages()) == (before, branch, said)
     assert task.worktree.git("show", ":staged.txt") == "1"
@@ -104,7 +104,7 @@ def test_after_thirty_days_nothing_of_ours_is_left(project, repo, api, home):
     project.run(WORK).attach("a.txt", b"a")
     api.call("DELETE", project.path)
     age(31)
-    jobs.sweep()
+    sweep_storage()
     assert (Project.with_trash.count(), Message.objects.count()) == (0, 0)
     assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
     assert [*home.trash.iterdir(), *home.uploads.iterdir(), *home.worktrees.glob("*/*")] == []
@@ -119,7 +119,7 @@ def test_a_folder_that_cannot_be_moved_is_shown_and_tried_again(project, home, b
         f"Left over: <code>{worktree.path}</code>" in browser_client.get("/settings/storage").text
     )
     home.trash.unlink()
-    jobs.sweep()
+    sweep_storage()
     assert not worktree.path.exists()
     assert "Left over" not in browser_client.get("/settings/storage").text
     assert task.post("restore").worktree.read("app.db") == "ignored\n"
@@ -136,7 +136,7 @@ def test_a_purge_leaves_a_branch_that_has_become_the_persons(project, repo, adds
     theirs = repo.tip(name)
     repo.git("switch", "main")
     age(31)
-    jobs.sweep()
+    sweep_storage()
     assert (Task.with_trash.count(), repo.tip(name)) == (0, theirs)
 
 
@@ -146,7 +146,7 @@ def test_a_refused_restore_leaves_the_files_where_a_purge_finds_them(project, re
     repo.path.rename(repo.path.with_name("elsewhere"))
     assert task.refusal("restore")["code"] == "repository_missing"
     age(31)
-    jobs.sweep()
+    sweep_storage()
     assert [*home.trash.iterdir(), *home.worktrees.glob("*/*")] == []
 
 
@@ -175,7 +175,7 @@ def test_the_sweep_finishes_a_purge_unless_the_task_was_restored(project, home, 
         task.delete()
         fail_to_purge(task, fault)
     kept.post("restore").delete()
-    jobs.sweep()
+    sweep_storage()
     assert [task.pk for task in Task.with_trash.all()] == [kept.id]
     assert kept.post("restore").worktree.read("app.db") == "ignored\n"
     assert list(home.trash.iterdir()) == []
@@ -189,5 +189,5 @@ def test_a_purge_that_failed_in_the_first_release_is_finished(api, repo):
     fail_to_purge(gone, OSError("Device or resource busy"))
     call_command("migrate", "tasks", "0003", verbosity=0)
     call_command("migrate", verbosity=0)
-    jobs.sweep()
+    sweep_storage()
     assert [task.pk for task in Task.with_trash.all()] == [kept.id]

@@ -14,12 +14,11 @@ from agents import registry
 from orchestrator.core import db, disk, events
 from orchestrator.core.errors import BadInput, Refusal
 from tasks import attachments as files
-from tasks import transcript
+from tasks import dependencies, transcript
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Role, Task, TurnState
-from tasks.planning import dependencies
 from tasks.turns import handoffs, lifecycle, prompts, settling, stop_notes
-from tasks.worktrees import access
+from worktrees.models.checkout import CheckoutState
 
 
 def send_message(
@@ -33,7 +32,7 @@ def send_message(
     """Start a turn, or queue behind the live one. A new or just cleared task needs no text."""
     registry.get(task.agent)
     if not task.turns.exists():
-        dependencies.revalidate(task)
+        dependencies.reconcile_blockers(task)
     with db.write(durable=True):
         task.refresh_from_db()
         if idempotency_key and _was_received(task, idempotency_key, text):
@@ -123,7 +122,8 @@ def skip_setup(task: Task) -> None:
         last = task.turns.last()
         if last is None or last.failure != "setup_failed":
             raise Refusal("no_failed_setup", "This task is not waiting on a failed setup.")
-        Task.objects.filter(pk=task.pk).update(is_prepared=True)
+        if task.checkout.has_files:
+            task.checkout.update(state=CheckoutState.READY)
         lifecycle.begin(task)
 
 
@@ -161,7 +161,7 @@ def send_queued_now(queued: QueuedMessage) -> None:
         transcript.add(task, Role.USER, queued.text, attachments=queued.attachments.all())
         remove_queued(queued)
         if live:
-            access.advance_epoch(task)
+            task.checkout.advance_epoch()
         else:
             lifecycle.begin(task)
 

@@ -48,7 +48,7 @@ def answer_questions(card: Card, replies: Sequence[str]) -> None:
 
 
 def decide(card: Card, *, allowed: bool, note: str = "", mode: str = "") -> None:
-    """Allow or deny a tool call, or approve a plan to be carried out in `mode`."""
+    """Allow or deny a tool call, or approve a plan to be in_prompt out in `mode`."""
     with db.write(durable=True):
         _store(card, allowed=allowed, replies=[note] if note else [])
         if card.kind == CardKind.PLAN and allowed:

@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from agents.events import FailureKind
 from orchestrator.core import db, environment, events
-from orchestrator.core.shortcuts import only_if_any
 from orchestrator.core.text import clip
 from tasks import transcript
 from tasks.events import TaskChanged
@@ -93,12 +92,3 @@ def resume_in_stages(ids: Sequence[int]) -> None:
         for task in Task.objects.open().with_activity().filter(pk__in=ids).order_by("pk"):
             if task.turn_state == TurnState.FAILED:
                 _schedule(task, timezone.now())
-
-
-@only_if_any(Task.objects.filter(resume_at__isnull=False))
-def resume_due() -> None:
-    due = Task.objects.filter(resume_at__lte=timezone.now())
-    if due.exists():
-        with db.write():
-            for task in due.order_by("resume_at"):
-                lifecycle.begin(task)

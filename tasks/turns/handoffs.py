@@ -1,11 +1,7 @@
-"""Ends a task's session, and has it summarised for the next one.
-
-Delivery: a pending row is the request. The worker writes its summary, again after a crash, and
-no turn of that task starts until it has.
-"""
+"""Ends a task's session, and has it summarised for the next one."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from subprocess import SubprocessError
 
@@ -14,10 +10,10 @@ from agents.contract import Driver
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import clip, storable
-from tasks import transcript
+from tasks import cards, transcript
 from tasks.events import TaskChanged, publish_message
 from tasks.models import Handoff, Role, Task
-from tasks.turns import cards, session_record
+from tasks.turns import session_record
 
 TRANSCRIPT_CHARACTERS = 150_000
 SUMMARY_CHARACTERS = 12_000
@@ -54,7 +50,7 @@ def write_summary(handoff_id: int) -> None:
     if (handoff := Handoff.objects.filter(pk=handoff_id, is_pending=True).first()) is None:
         return
     said = session_record.as_text(handoff)
-    job = one_shots.Job(
+    job = one_shots.Prompt(
         "handoff summary", _REQUEST.format(transcript=clip(said, TRANSCRIPT_CHARACTERS))
     )
     # If no agent can summarise, the transcript's start and end still carry the task on.
@@ -78,3 +74,7 @@ def _writers(handoff: Handoff) -> Iterator[Driver]:
     for agent in dict.fromkeys([handoff.agent, handoff.task.agent]):
         with suppress(Refusal, SubprocessError):
             yield one_shots.driver_for(agent)
+
+
+def tasks_awaiting_a_summary() -> Iterable[int]:
+    return Handoff.objects.filter(is_pending=True).values_list("task", flat=True)

@@ -7,18 +7,18 @@ from agents.contract import Interjection
 from agents.events import Permission, Verdict
 from agents.run import AgentRun, Asked
 from orchestrator.core import db
-from tasks import attachments
+from tasks import attachments, cards
 from tasks.models import CardKind, Message, Role, Turn
-from tasks.turns import cards, prompts
+from tasks.turns import prompts
 
 
 class Inputs:
-    def __init__(self, turn: Turn, agent: AgentRun, carried: Sequence[Message]) -> None:
-        """`carried` are the messages that the turn's prompt holds."""
+    def __init__(self, turn: Turn, agent: AgentRun, in_prompt: Sequence[Message]) -> None:
+        """`in_prompt` are the messages that the turn's prompt holds."""
         self._turn, self._agent = turn, agent
-        self._handed_over = {message.pk for message in carried}
+        self._handed_over = {message.pk for message in in_prompt}
         self._ask_of_card: dict[int, int] = {}
-        late = [message.card for message in carried if message.role == Role.CARD]
+        late = [message.card for message in in_prompt if message.role == Role.CARD]
         self._allowed_before = [
             card.content["use"]
             for card in late

@@ -7,48 +7,32 @@ from agents.contract import Mode
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
 from orchestrator.core.models import Worker
-from tasks import guards, transcript
+from tasks import cards, guards, statuses, transcript
 from tasks.events import TaskChanged, TurnStarted
-from tasks.guards import Step
-from tasks.insights import tallies
+from tasks.guards import Operation
 from tasks.models import Role, Status, Task, Turn, TurnState
-from tasks.turns import cards, handoffs
+from tasks.turns import handoffs
 
 CLEAR_COMMAND = "/clear"
-
-
-def require_idle(task: Task) -> None:
-    if task.turns.live().exists():
-        message = "The agent is working. Stop it, or wait for it to finish."
-        raise Refusal("turn_running", message, retryable=True)
 
 
 def begin(task: Task, *, after_interruption: bool = False) -> Turn:
     """Make the next turn, which takes the messages that no turn has yet. None may be live."""
     with db.write():
         if not task.turns.exists():
-            guards.take(task, Step.START)
+            guards.begin(task, Operation.START)
         # A plan waits through more talk about it, until another replaces it.
         cards.withdraw_open(task, keep_plans=task.permission_mode == Mode.PLAN)
         turn = task.turns.create(
             number=task.turns.count() + 1, after_interruption=after_interruption
         )
         task.messages.calling_for_a_turn().filter(turn=None).update(turn=turn)
-        row = Task.objects.filter(pk=task.pk)
-        if row.filter(status=Status.SUGGESTED).exists():
-            tallies.count_acceptance(task)
         plans = {"resume_at": None, "start_at": None, "auto_start": False}
-        if not row.update(status=Status.IN_PROGRESS, active_at=timezone.now(), **plans):
+        if not Task.objects.filter(pk=task.pk).update(active_at=timezone.now(), **plans):
             raise Refusal("in_trash", "This task is in the trash. Restore it first.")
-        row.advance_epoch()
-        announce_status(task)
+        statuses.set_status(task, Status.IN_PROGRESS)
+        task.checkout.advance_epoch()
     return turn
-
-
-def announce_status(task: Task) -> None:
-    """Its dependents may have become blocked or unblocked with it."""
-    for pk in (task.pk, *task.dependents.values_list("task", flat=True)):
-        events.publish(TaskChanged(pk))
 
 
 def begin_from_queue(task: Task) -> None:

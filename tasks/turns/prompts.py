@@ -22,10 +22,11 @@ def opening(task: Task) -> str:
 
 
 def instructions(task: Task) -> str:
+    branch, base = task.checkout.branch, task.checkout.base_branch
     sections = [
         f"You are working on one task of the project “{task.project.name}”, in a git worktree "
-        f"made for it, on the branch {task.branch}. Stay in this worktree and on this branch. "
-        f"The person reviews your changes and Orchestrator merges them into {task.base_branch}, "
+        f"made for it, on the branch {branch}. Stay in this worktree and on this branch. "
+        f"The person reviews your changes and Orchestrator merges them into {base}, "
         "so do not merge or push them yourself. You need not commit: uncommitted and untracked "
         "files are included."
     ]

@@ -9,11 +9,10 @@ from agents import events as agent
 from agents import spending, tools
 from orchestrator.core import db, disk, events
 from orchestrator.core.text import clip, first_line, storable, without_terminal_codes
-from tasks import transcript
+from tasks import cards, transcript
 from tasks.events import UsageChanged, channel, publish_message, publish_worktree
 from tasks.models import Message, Role, Task, ToolCall, ToolState, Turn
 from tasks.models.message import TODO_MARKS
-from tasks.turns import cards
 from tasks.turns.text_blocks import TextBlock
 
 TOOL_TEXT_LIMIT = 200_000
@@ -24,10 +23,10 @@ _DISK_CHECK_SECONDS = 2
 
 
 class Recorder:
-    def __init__(self, turn: Turn, carried: Sequence[Message]) -> None:
-        """`carried` are the messages that this turn's prompt holds."""
+    def __init__(self, turn: Turn, in_prompt: Sequence[Message]) -> None:
+        """`in_prompt` are the messages that this turn's prompt holds."""
         self._turn, self._task = turn, turn.task
-        self._carried = [message.pk for message in carried]
+        self._in_prompt = [message.pk for message in in_prompt]
         self._block, self._todos = TextBlock(turn), TextBlock(turn, Role.TODOS)
         self._running_tools: dict[str, int] = {}
         self._worktree_announced_at = time.monotonic()
@@ -72,7 +71,7 @@ class Recorder:
             match event:
                 case agent.SessionSaved():
                     task.update(session=asdict(event.session))
-                    Message.objects.filter(pk__in=self._carried).update(awaits_delivery=False)
+                    Message.objects.filter(pk__in=self._in_prompt).update(awaits_delivery=False)
                 case agent.MessageTaken():
                     taken = self._task.messages.filter(pk=event.message_id)
                     taken.update(awaits_delivery=False, turn=self._turn)

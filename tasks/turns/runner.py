@@ -3,13 +3,12 @@
 import itertools
 import logging
 import queue
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from django.conf import settings
-from django.db import OperationalError, connection
+from django.db import OperationalError
 
 from agents import accounts, registry, tools
 from agents.contract import Mode, TurnRequest
@@ -18,23 +17,16 @@ from agents.run import AgentRun, Asked, Called, Ended, RunEvent
 from orchestrator.core import db, disk
 from orchestrator.core.errors import Refusal
 from orchestrator.core.git import GitError
+from orchestrator.core.jobs.base import Run
 from orchestrator.core.processes import Owner
 from tasks import attachments, transcript
 from tasks.models import Message, Role, Task, Turn, TurnState
-from tasks.shared_state import watching
-from tasks.turns import failures, prompts, settling
+from tasks.turns import failures, prompts, settling, setup
 from tasks.turns.failures import Failure
 from tasks.turns.inputs import Inputs
 from tasks.turns.recorder import Recorder
-from tasks.worktrees import (
-    access,
-    checkout,
-    checkpoints,
-    moves,
-    preparation,
-    prepared_files,
-    repair,
-)
+from worktrees import checkouts, checkpoints, moves, prepared_files, repair
+from worktrees.shared_state import watching
 
 # How long a stopped agent has to save its session, before its processes are ended.
 _STOP_GRACE_SECONDS = 0.9
@@ -44,42 +36,30 @@ _ROOM_WAIT_SECONDS = 0.5
 logger = logging.getLogger(__name__)
 
 
-class TurnRunner(threading.Thread):
-    def __init__(self, turn: Turn, worker_name: str) -> None:
-        super().__init__(name=f"turn-{turn.pk}", daemon=True)
-        self._turn, self._owner = turn, Owner(settings.HOME, f"{worker_name}/turn-{turn.pk}")
+class TurnRunner:
+    def __init__(self, turn: Turn, worker_name: str, run: Run) -> None:
+        self._turn, self._run = turn, run
+        self._owner = Owner(settings.HOME, f"{worker_name}/turn-{turn.pk}", run.stopping)
         self._inbox: queue.SimpleQueue[RunEvent] = queue.SimpleQueue()
-        self._has_input = threading.Event()
         self._has_worktree = False
-        self._cut_short: TurnState | None = None
         self._recorder: Recorder | None = None
 
     @property
-    def turn(self) -> Turn:
-        return self._turn
-
-    def cut_short(self, outcome: TurnState) -> None:
-        self._cut_short = self._cut_short or outcome
-        self._owner.cancelled.set()
-
-    def notify_of_input(self) -> None:
-        self._has_input.set()
+    def _cut_short(self) -> bool:
+        return self._run.stopping.is_set()
 
     def run(self) -> None:
-        try:
-            with self._worktree():
-                failure = None if self._cut_short else self._attempt()
-                # Only once its processes are gone may the next turn have the worktree.
-                self._owner.end_processes()
-                try:
-                    self._save_files()
-                except Exception as error:
-                    if not disk.caused(error):
-                        raise
-                    failure = failure or failures.disk_full(str(error))
-            self._settle(failure)
-        finally:
-            connection.close()
+        with self._worktree():
+            failure = None if self._cut_short else self._attempt()
+            # Only once its processes are gone may the next turn have the worktree.
+            self._owner.end_processes()
+            try:
+                self._save_files()
+            except Exception as error:
+                if not disk.caused(error):
+                    raise
+                failure = failure or failures.disk_full(str(error))
+        self._settle(failure)
 
     def _settle(self, failure: Failure | None) -> None:
         """Waits out a full disk. If this thread gave up, the turn would be taken for a crash."""
@@ -87,8 +67,8 @@ class TurnRunner(threading.Thread):
             try:
                 if self._recorder and failure and failure.kind == failures.DISK_FULL:
                     self._recorder.end_block()  # the text that there was no room for
-                if self._cut_short:
-                    settling.settle(self._turn, self._cut_short)
+                if self._cut_short:  # `settle` makes that "stopped" if the person asked for it
+                    settling.settle(self._turn, TurnState.INTERRUPTED)
                 else:
                     outcome = TurnState.FAILED if failure else TurnState.OK
                     settling.settle(self._turn, outcome, failure)
@@ -105,10 +85,10 @@ class TurnRunner(threading.Thread):
         with ExitStack() as stack:
             while not self._has_worktree:
                 with suppress(Refusal):
-                    stack.enter_context(access.lock(self._turn.task, wait=_TICK_SECONDS))
+                    stack.enter_context(self._turn.task.checkout.lock(wait=_TICK_SECONDS))
                     self._has_worktree = True
                     stack.enter_context(
-                        watching.watch(self._turn.task, f"turn {self._turn.number}")
+                        watching.watch(self._turn.task.checkout, f"turn {self._turn.number}")
                     )
                 if self._cut_short:
                     break
@@ -116,15 +96,17 @@ class TurnRunner(threading.Thread):
 
     def _save_files(self) -> None:
         turn, task = self._turn, self._turn.task
-        if not self._has_worktree or not task.worktree_ready:
+        if not self._has_worktree or not task.checkout.has_files:
             return
         try:
-            head = checkout.verify(task)
-            prepared_files.finish(task)  # of a setup that failed, was stopped or met a crash
+            head = checkouts.verify(task.checkout)
+            prepared_files.finish(
+                task.checkout
+            )  # of a setup that failed, was stopped or met a crash
             if not turn.agent:
                 return
-            repair.return_to_branch(task, head, only_if_nothing_is_lost=True)
-            moves.catch_submodules_up(task)
+            repair.return_to_branch(task.checkout, head, only_if_nothing_is_lost=True)
+            moves.catch_submodules_up(task.checkout)
         except Refusal:
             return
         self._checkpoint("after", f"After turn {turn.number}")
@@ -132,7 +114,7 @@ class TurnRunner(threading.Thread):
     def _checkpoint(self, field: str, reason: str) -> None:
         turn = self._turn
         try:
-            setattr(turn, field, checkpoints.take(turn.task, reason))
+            setattr(turn, field, checkpoints.take(turn.task.checkout, reason))
         except (Refusal, OSError) as error:
             transcript.add(
                 turn.task, Role.NOTICE, f"No checkpoint could be saved. {error}", turn=turn
@@ -153,7 +135,7 @@ class TurnRunner(threading.Thread):
             if disk.caused(error):
                 return failures.disk_full(str(error))
             if settings.ON_POSTGRESQL and isinstance(error, OperationalError):
-                self._cut_short = self._cut_short or TurnState.INTERRUPTED  # its server restarted
+                self._run.stopping.set()  # the database restarted, which counts as an interruption
                 return None
             logger.exception("Turn %s hit a fault", self._turn.pk)
             return Failure(FailureKind.OTHER, f"Orchestrator hit a fault: {error}")
@@ -166,11 +148,10 @@ class TurnRunner(threading.Thread):
         task.refresh_from_db()
         driver = registry.get(task.agent)
         with self._owner.at_work():
-            repair.ensure(task)
-            environment = preparation.prepare(self._turn, self._owner)
+            environment = setup.prepare_worktree(self._turn, self._owner)
             self._checkpoint("before", f"Before turn {self._turn.number}")
-            carried = list(task.messages.undelivered().for_display())
-            request = self._request(task, carried, environment)
+            in_prompt = list(task.messages.undelivered().for_display())
+            request = self._request(task, in_prompt, environment)
         with db.write():
             turn = self._turn
             turn.agent, turn.generation, turn.prompt = task.agent, task.generation, request.prompt
@@ -179,10 +160,10 @@ class TurnRunner(threading.Thread):
         if self._cut_short:
             return Ended()
         agent = AgentRun(driver, request, self._inbox.put, caller=self._turn.pk)
-        recorder = self._recorder = Recorder(self._turn, carried)
+        recorder = self._recorder = Recorder(self._turn, in_prompt)
         agent.start()
         try:
-            return self._follow(agent, recorder, Inputs(self._turn, agent, carried))
+            return self._follow(agent, recorder, Inputs(self._turn, agent, in_prompt))
         except Exception:
             self._owner.note_offspring()
             raise
@@ -191,13 +172,13 @@ class TurnRunner(threading.Thread):
             recorder.end_block()
 
     def _request(
-        self, task: Task, carried: list[Message], environment: dict[str, str]
+        self, task: Task, in_prompt: list[Message], environment: dict[str, str]
     ) -> TurnRequest:
         return TurnRequest(
-            directory=task.folder,
-            prompt=prompts.for_turn(self._turn, carried),
+            directory=task.checkout.folder,
+            prompt=prompts.for_turn(self._turn, in_prompt),
             images=attachments.images(
-                [each for sent in carried for each in sent.attachments.all()]
+                [each for sent in in_prompt for each in sent.attachments.all()]
             ),
             mode=Mode(task.permission_mode),
             model=task.model,
@@ -207,7 +188,7 @@ class TurnRunner(threading.Thread):
             tools=tools.specs(self._turn.pk),
             trusted=task.project.trusted,
             also_readable=(attachments.readable_folder(task),),
-            also_writable=checkout.git_paths_for_commits(task),
+            also_writable=checkouts.git_paths_for_commits(task.checkout),
             account=accounts.account(registry.get(task.agent)),
             environment=environment | self._owner.environment,
         )
@@ -222,8 +203,8 @@ class TurnRunner(threading.Thread):
                     give_up_at = time.monotonic() + _STOP_GRACE_SECONDS
                 if time.monotonic() > give_up_at:
                     self._inbox.put(Ended())  # behind what the agent has reported so far
-            elif self._has_input.is_set():
-                self._has_input.clear()
+            elif self._run.has_input.is_set():
+                self._run.has_input.clear()
                 inputs.deliver()
             with suppress(queue.Empty):
                 match event := self._inbox.get(timeout=_TICK_SECONDS):

@@ -5,10 +5,11 @@ from django.utils import timezone
 
 from orchestrator.core import db, events
 from orchestrator.core.text import first_line, storable
-from tasks import hooks, transcript
+from tasks import cards, hooks, statuses, transcript
 from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
 from tasks.models import Role, Status, Task, ToolCall, ToolState, Turn, TurnState
-from tasks.turns import cards, failures, lifecycle, stop_notes
+from tasks.models.task import CLOSED_STATUSES
+from tasks.turns import failures, lifecycle, stop_notes
 from tasks.turns.failures import Failure
 
 
@@ -28,10 +29,9 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         live.failure = failure.kind if failure else ""
         live.last_words = _last_words(live, failure)
         live.save(update_fields=["state", "ended_at", "worker", "failure", "last_words"])
-        task = Task.objects.filter(pk=live.task_id)
-        task.update(active_at=live.ended_at)
+        Task.objects.filter(pk=live.task_id).update(active_at=live.ended_at)
         if failure:  # its agent may have called it done too soon
-            task.closed().update(status=Status.IN_PROGRESS)
+            statuses.set_status(live.task, Status.IN_PROGRESS, only_from=CLOSED_STATUSES)
         _close_tool_calls(live)
         live.messages.undelivered().filter(is_sent_once=True).update(awaits_delivery=False)
         # A card outlives an interruption: its answer then starts the turn that carries on.

@@ -1,5 +1,6 @@
 """Turns among several workers: who takes one, and what becomes of it when its worker is gone."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db.models import Count
@@ -7,6 +8,7 @@ from django.utils import timezone
 
 from orchestrator.core import db, events, leases
 from orchestrator.core.errors import Refusal
+from orchestrator.core.jobs.base import Job, Run
 from orchestrator.core.models import Worker
 from tasks import transcript
 from tasks.events import TaskChanged
@@ -16,19 +18,41 @@ from tasks.models import Role, Task, Turn
 _FIRST_CHOICE = timedelta(seconds=2)
 
 
-def is_better_left(turn: Turn, own_load: int) -> bool:
+def is_better_left(turn: Turn, own: Worker) -> bool:
+    """Whether a less busy worker should get the first chance to take it."""
+    own_load = own.turns.count()
     idler = Worker.objects.live().annotate(load=Count("turns")).filter(load__lt=own_load)
     return timezone.now() - turn.created_at < _FIRST_CHOICE and idler.exists()
 
 
-def look_after_others(own: Worker) -> None:
-    others = list(Worker.objects.exclude(pk=own.pk))
-    live = set(Worker.objects.live().values_list("pk", flat=True))
-    for other in others:
-        if leases.is_dead(other, has_expired=other.pk not in live):
-            leases.forget(other)
-        elif other.pk not in live and not other.is_lost:
-            _give_up_on(other)
+class WatchWorker(Job):
+    """Forgets another worker that is dead, and marks one as lost whose lease has run out.
+
+    Delivery: at least once. Every worker does it, because only one on the same machine can tell
+    that a worker is dead.
+    """
+
+    queue = None
+    pause = 0.5
+
+    def __init__(self, own: Worker) -> None:
+        self._own = own
+
+    def due(self) -> Iterator[int]:
+        if others := list(Worker.objects.exclude(pk=self._own.pk)):
+            live = set(Worker.objects.live().values_list("pk", flat=True))
+            for other in others:
+                has_expired = other.pk not in live
+                if leases.has_ended(other, has_expired) or (has_expired and not other.is_lost):
+                    yield other.pk
+
+    def run(self, row_id: int, run: Run) -> None:
+        has_expired = not Worker.objects.live().filter(pk=row_id).exists()
+        for other in Worker.objects.filter(pk=row_id):
+            if leases.has_ended(other, has_expired) and leases.end_leftovers(other):
+                leases.forget(other)
+            elif has_expired and not other.is_lost:
+                _give_up_on(other)
 
 
 def _give_up_on(worker: Worker) -> None:

@@ -6,10 +6,10 @@ from orchestrator.core import db, gate
 from orchestrator.core.forms import TextField, cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
-from tasks import transcript
+from tasks import idle, transcript
 from tasks.forms import QueuedForm, TranscriptForm, VerdictForm
 from tasks.models import Card, CardKind, Task, ToolCall
-from tasks.turns import actions, answers, lifecycle, workers
+from tasks.turns import actions, answers, workers
 
 
 def more_messages(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -32,7 +32,7 @@ def edit_queued(request: HttpRequest, task_id: int, queued_id: int) -> HttpRespo
 def clear_and_retry(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task, task_id)
     with db.write(durable=True):
-        lifecycle.require_idle(task)
+        idle.require_idle(task)
         actions.clear(task)
         actions.retry_turn(task)
     return done()

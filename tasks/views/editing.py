@@ -8,11 +8,10 @@ from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
 from projects import inspection
 from projects.models import Project
-from tasks import actions, attachments
+from tasks import actions, attachments, dependencies
 from tasks.forms import ControlsForm, EditTaskForm, NewTaskForm
 from tasks.models import Status, Task
 from tasks.models.task import UNSTARTED_STATUSES
-from tasks.planning import dependencies
 from tasks.turns.actions import send_message
 
 _ONLY_BEFORE_THE_START = {"depends_on", "auto_start", "start_at"}
@@ -45,10 +44,10 @@ def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:
             EditTaskForm,
             task,
             depends_on=dependencies.blocker_ids(task),
-            branch=task.branch_name,
-            base_branch=task.base_branch or task.project.base_branch,
+            branch=task.checkout.branch_name,
+            base_branch=task.checkout.base_branch or task.project.base_branch,
         ),
-        "branches": inspection.base_choices(task.project, keeping=task.base_branch),
+        "branches": inspection.base_choices(task.project, keeping=task.checkout.base_branch),
         "statuses": [
             status
             for status in Status
@@ -77,4 +76,11 @@ def show_controls(request: HttpRequest, task_id: int) -> HttpResponse:
 def save_controls(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task, task_id)
     actions.update_task(task, **edits.edited(ControlsForm(request.POST), with_agent=_WITH_AGENT))
+    return done()
+
+
+def rename_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    form = EditTaskForm(request.POST)
+    form.fields = {"title": form.fields["title"]}
+    actions.update_task(find(Task, task_id), **cleaned(form))
     return done()

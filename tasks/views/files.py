@@ -10,9 +10,10 @@ from orchestrator.core import markdown
 from orchestrator.core.errors import BadInput, NotFound
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from tasks.diffs.forms import FileForm, SaveFileForm
-from tasks.models import Task, WorktreePreferences
-from tasks.worktrees import editing
+from tasks.models import Task
+from worktrees import editing
+from worktrees.diffs.forms import FileForm, SaveFileForm
+from worktrees.models.preferences import WorktreePreferences
 
 
 def show_file(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -21,12 +22,12 @@ def show_file(request: HttpRequest, task_id: int) -> HttpResponse:
         "task": task,
         "project": task.project,
         "path": path,
-        "paths": editing.paths(task),
+        "paths": editing.paths(task.checkout),
     }
-    context["full_path"] = str(task.folder / path)
+    context["full_path"] = str(task.checkout.folder / path)
     context["editor_link"] = WorktreePreferences.current().editor_link(context["full_path"])
     try:
-        context["file"] = editing.read(task, path) if path else None
+        context["file"] = editing.read(task.checkout, path) if path else None
     except (BadInput, NotFound) as refusal:
         context["refusal"] = refusal
     return render(request, "tasks/file.html", context)
@@ -34,7 +35,7 @@ def show_file(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def save_file(request: HttpRequest, task_id: int) -> HttpResponse:
     values = cleaned(SaveFileForm(request.POST))
-    editing.save(find(Task, task_id), **values)
+    editing.save(find(Task, task_id).checkout, **values)
     messages.info(request, f"Saved {values['path']}.")
     return HttpResponseClientRedirect(f"{request.path}?{urlencode({'path': values['path']})}")
 

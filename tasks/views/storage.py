@@ -7,12 +7,15 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from orchestrator.core import edits, folders
 from orchestrator.core.lookup import find
 from projects.models import Project
-from tasks import actions, guards
-from tasks.forms import WorktreePreferencesForm
-from tasks.guards import Step
-from tasks.models import Editor, Task, WorktreePreferences
-from tasks.storage import inventory, reclaiming, trash, trashed_files
+from tasks import guards, reclaiming, trash
+from tasks.guards import Operation
+from tasks.models import Task
 from tasks.waivers import person_who_waives
+from worktrees import inventory
+from worktrees.actions import save_worktree_preferences
+from worktrees.forms import WorktreePreferencesForm
+from worktrees.models.checkout import STATES_WITH_FILES
+from worktrees.models.preferences import Editor, WorktreePreferences
 
 
 def show_storage(request: HttpRequest) -> HttpResponse:
@@ -21,8 +24,8 @@ def show_storage(request: HttpRequest) -> HttpResponse:
         "preferences": preferences,
         "marks": edits.marks(WorktreePreferencesForm, preferences),
         "editors": Editor.choices,
-        "tasks": Task.objects.filter(worktree_ready=True)
-        .select_related("project")
+        "tasks": Task.objects.filter(checkout__state__in=STATES_WITH_FILES)
+        .select_related("project", "checkout")
         .order_by("active_at"),
         "leftovers": reclaiming.leftovers(),
         "trashed_projects": trash.restorable_projects(),
@@ -36,13 +39,13 @@ def show_storage(request: HttpRequest) -> HttpResponse:
 
 def save_preferences(request: HttpRequest) -> HttpResponse:
     form = WorktreePreferencesForm(request.POST)
-    actions.save_worktree_preferences(**edits.edited(form))
+    save_worktree_preferences(**edits.edited(form))
     return edits.saved(form)
 
 
 def disk_use(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task.with_trash.all(), task_id)
-    folder = trashed_files.folder_of(task) if task.trashed_at else task.folder
+    folder = task.trash_folder if task.trashed_at else task.checkout.folder
     return HttpResponse(filesizeformat(folders.size(folder)))
 
 
@@ -50,8 +53,11 @@ def confirm(request: HttpRequest, task_id: int, what: str) -> HttpResponse:
     task = find(Task.with_trash.with_activity(), task_id)
     context: dict[str, object] = {"task": task, "trash_days": trash.KEEP_FOR.days}
     if not task.trashed_at:
-        step = Step.RECLAIM if what == "reclaim" else Step.DELETE
-        context |= {"held": inventory.of(task), "objections": guards.objections([task], step)}
+        step = Operation.RECLAIM if what == "reclaim" else Operation.DELETE
+        context |= {
+            "held": inventory.of(task.checkout),
+            "objections": guards.objections([task], step),
+        }
     return render(request, f"tasks/confirmations.html#{what}", context)
 
 
@@ -82,8 +88,8 @@ def confirm_project(request: HttpRequest, project_id: int) -> HttpResponse:
     project = find(Project, project_id)
     context = {
         "project": project,
-        "holdings": inventory.of_project(project),
-        "objections": guards.objections(project.tasks.all(), Step.DELETE),
+        "holdings": trash.work_held_in(project),
+        "objections": guards.objections(project.tasks.all(), Operation.DELETE),
         "trash_days": trash.KEEP_FOR.days,
     }
     return render(request, "tasks/confirmations.html#project", context)

@@ -4,8 +4,8 @@ import pytest
 from django.db import connection
 
 from agents.models import AgentStatus
+from dashboard import search_index
 from orchestrator.core.home import Home
-from tasks.planning import search_index
 from tests.support.databases import PostgresqlDatabase, SqliteDatabase
 from tests.support.instance import Instance
 from tests.support.reviews import Review, submit

@@ -5,10 +5,10 @@ import threading
 import pytest
 from django.db import connection, transaction
 
+from dashboard import search, search_index
+from hosting import doctor
 from orchestrator.core import db
 from orchestrator.core.models import PasswordAttempt
-from orchestrator.site import doctor
-from tasks.planning import search, search_index
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.usefixtures("home")

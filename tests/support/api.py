@@ -4,12 +4,17 @@ import json
 from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from chains import progress
 from chains.models import Chain
+from orchestrator.core import db
 from tasks.models import Task, Turn
+from tasks.turns import lifecycle
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
+from worktrees import branch_names, checkouts
+from worktrees.models.checkout import STATES_WITH_FILES, CheckoutState
 
 COMMIT_ALL = "@run git add -A && git commit -m All"
 HOLD = "@run touch started; until [ -e go ]; do sleep 0.05; done"
@@ -61,8 +66,8 @@ class ClientApi(Api):
         return Turn.objects.live().filter(task=task_id).exists()
 
     def worktree_of(self, task_id):
-        ready = Task.objects.filter(pk=task_id, worktree_ready=True)
-        return ready.values_list("worktree", flat=True).first()
+        ready = Task.objects.filter(pk=task_id, checkout__state__in=STATES_WITH_FILES)
+        return ready.values_list("checkout__path", flat=True).first()
 
     def chain_state(self, chain_id):
         return progress.of(Chain(pk=chain_id)).phase
@@ -88,6 +93,22 @@ class ProjectHandle:
         return [
             TaskHandle(self.api, each["id"]) for each in found if status in (None, each["status"])
         ]
+
+    def with_work(self, files, **options):
+        """A task as a finished turn would leave it, with these files uncommitted.
+
+        It runs no agent and needs no worker, so it is for tests in this process only.
+        """
+        handle = self.create(**options)
+        task = Task.objects.get(pk=handle.id)
+        with db.write():
+            turn = lifecycle.begin(task)
+            Turn.objects.filter(pk=turn.pk).update(state="ok", ended_at=timezone.now())
+        branch_names.assign(task.checkout, branch_names.stem_for(task.pk, task.title))
+        checkouts.create(task.checkout)
+        task.checkout.update(state=CheckoutState.READY)
+        handle.worktree.write(files)
+        return handle
 
     def start(self, description="", **options):
         return self.create(description, **options).send()

@@ -10,9 +10,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from chains import advancing
 from chains.models import Chain
-from landing_queue.models import Entry
+from landing.models import LandingRequest
+from landing.models.landing import Landing, LandingState
 from reviews.models import Action, ActionState
-from tasks.models import Landing, LandingState, Turn
+from tasks.models import Turn
 from tests.support.chains import ChainHandle, complete
 from tests.support.repos import Repo
 from tests.support.reviews import offer
@@ -89,7 +90,7 @@ class History(RuleBasedStateMachine):
             return not (
                 self.api.chain_state(chain.pk) == "running"
                 or advancing._next_move(chain, chain.stack())
-                or Entry.objects.queued().exists()
+                or LandingRequest.objects.queued().exists()
                 or Turn.objects.live().exists()
                 or Landing.objects.exclude(state__in=[LandingState.LANDED, LandingState.FAILED])
                 or Action.objects.filter(state=ActionState.PENDING).exists()

@@ -1,6 +1,8 @@
+import threading
 import time
 
 import psutil
+from django.db import connection
 
 
 def wait_for(condition, what="the condition", timeout=45):
@@ -28,3 +30,15 @@ def command_line(process):
         return process.cmdline()
     except psutil.NoSuchProcess:
         return []
+
+
+def in_a_thread(function, *arguments):
+    def run():
+        try:
+            function(*arguments)
+        finally:
+            connection.close()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from orchestrator.site.backups import archive
+from hosting.backups import archive
 from tests.support.api import HOLD
 from tests.support.repos import Repo
 from tests.support.reviews import Review, submit
@@ -58,7 +58,8 @@ def test_a_backup_under_load_comes_back_whole_in_a_fresh_clone(
     assert elsewhere.request("GET", f"{reviewed.path}/attachments/{attachment}").text == "A note"
     assert live.changed == {"README.md": "deleted", "b.txt": "added", "started": "added"}
     clone.write({".git/info/exclude": ".env\n"})
-    branch = trashed.api.query(f"SELECT branch FROM tasks_task WHERE id = {trashed.id}")[0][0]
+    of_task = f"SELECT checkout_id FROM tasks_task WHERE id = {trashed.id}"
+    [[branch]] = trashed.api.query(f"SELECT branch FROM worktrees_checkout WHERE id = ({of_task})")
     trashed.post("restore")
     trashed.send("@write more.txt x").settled()
     assert trashed.changed == {"link": "added", "more.txt": "added"}

@@ -10,7 +10,7 @@ import pytest
 from django.urls import get_resolver
 from websockets.exceptions import InvalidStatus
 
-from orchestrator.asgi import SOCKETS
+from hosting.asgi import SOCKETS
 from tests.support.waiting import is_gone, wait_for
 
 HOLD = "@run touch started; until [ -e go ]; do sleep 0.05; done\n@say Survived"

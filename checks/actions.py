@@ -1,0 +1,58 @@
+from checks.models import LIVE_STATES, CheckRun, ChecksChanged, RunState
+from orchestrator.core import commits, db, events, repository
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import fenced
+from projects.models import Project
+from tasks.models import Task
+from worktrees import changes, readiness
+
+_OUTPUT_FOR_AN_AGENT = 12_000
+
+
+def result_for(project: Project, tree: str) -> CheckRun | None:
+    return project.check_runs.filter(tree=tree, command=project.check_command).last()
+
+
+def request(task: Task, commit: str, *, again: bool = False) -> CheckRun:
+    """A run of that tree that is live, or has passed, serves instead of a new one."""
+    project = task.project
+    if not project.check_command:
+        raise Refusal("no_check_command", "This project has no check command. See its settings.")
+    tree = repository.tree_of(project.folder, commit) or ""
+    with db.write(durable=True):
+        known = result_for(project, tree)
+        if known and (known.is_live or (known.has_passed and not again)):
+            return known
+        events.publish(ChecksChanged(project.pk))
+        about = {"task": task, "commit": commit, "tree": tree, "command": project.check_command}
+        return project.check_runs.create(**about)
+
+
+def check_work(task: Task) -> CheckRun:
+    """Of the task's files as they are now, committed or not."""
+    if (work := changes.current(task.checkout)) is None:
+        raise readiness.nothing_to_land()
+    commit = commits.bookkeeping(task.project.folder, work.tree, [work.head], "To be checked")
+    return request(task, commit, again=True)
+
+
+def stop(run: CheckRun) -> None:
+    with db.write(durable=True):
+        run.refresh_from_db()
+        if run.state == RunState.WAITING:
+            update(run, state=RunState.STOPPED, ending="The check was stopped.")
+        elif run.is_live:
+            update(run, is_stopping=True)
+
+
+def update(run: CheckRun, **values: object) -> None:
+    with db.write():
+        CheckRun.objects.filter(pk=run.pk, state__in=LIVE_STATES).update(**values)
+        events.publish(ChecksChanged(run.project_id))
+    vars(run).update(values)
+
+
+def report(run: CheckRun) -> str:
+    """For the agent whose work failed it."""
+    output = fenced(run.log[-_OUTPUT_FOR_AN_AGENT:])
+    return f"{run.ending} The check is:\n\n{fenced(run.command)}\n\nIts output ends:\n\n{output}"

@@ -1,0 +1,60 @@
+"""The JSON routes that span apps."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from dashboard import actions, moving, search
+from dashboard.forms import AutomationForm, MoveForm, SearchForm
+from landing import branch_status
+from landing.serializers import branch_status_json
+from orchestrator.core import api, gate
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from planning.models.automation import Automation
+from projects.models import Project
+from tasks import guards
+from tasks.api.shared import task_response
+from tasks.guards import Operation
+from tasks.models import Task
+from tasks.serializers import changes_json
+from worktrees import changes
+from worktrees.diffs.forms import DiffViewForm
+
+RESULTS = 50
+
+
+def move(request: HttpRequest, task_id: int) -> HttpResponse:
+    task, values = find(Task, task_id), api.read(request, MoveForm)
+    objection = guards.objection(task, Operation.MOVE)
+    if values["give_up_checkout"] and objection and objection.code == "review_required":
+        values["waived_by"] = gate.person(request)
+    moving.move_task(task, find(Project, values.pop("project_id")), **values)
+    return task_response(task_id)
+
+
+def find_text(request: HttpRequest) -> HttpResponse:
+    query = cleaned(SearchForm(request.GET))["q"]
+    tasks = [{"id": task.pk, "title": task.title} for task in search.tasks(query, RESULTS)]
+    messages = [
+        {"id": hit.message.pk, "taskId": hit.message.task_id, "excerpt": "".join(hit.excerpt)}
+        for hit in search.messages(query, RESULTS)
+    ]
+    return JsonResponse({"tasks": tasks, "messages": messages})
+
+
+def get_settings(request: HttpRequest) -> HttpResponse:
+    chosen = Automation.current()
+    names = AutomationForm.base_fields
+    return JsonResponse({api.camel_case(name): getattr(chosen, name) for name in names})
+
+
+def update_settings(request: HttpRequest) -> HttpResponse:
+    actions.save_automation(**api.read(request, AutomationForm, partial=True))
+    return get_settings(request)
+
+
+def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = find(Task, task_id)
+    if turn_id := cleaned(DiffViewForm(request.GET))["turn"]:
+        turn = find(task.turns.all(), turn_id)
+        return JsonResponse(changes_json(changes.between_checkpoints(turn.before, turn.after)))
+    return JsonResponse(branch_status_json(branch_status.of(task)))

@@ -1,0 +1,123 @@
+"""Serves any feed as server-sent events.
+
+Delivery: at least once. Only the last frame of a batch carries the cursor, so a reader that is
+cut off mid-batch gets the whole batch again.
+"""
+
+import asyncio
+import io
+import logging
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from asgiref.sync import sync_to_async
+from channels.exceptions import StopConsumer
+from channels.generic.http import AsyncHttpConsumer
+from django.core.handlers.asgi import ASGIRequest
+
+from dashboard.streams import routing
+from dashboard.streams.feed import Feed, Frame
+from orchestrator.core import events, responses, wakeups
+from orchestrator.core.budgets import helpers
+from orchestrator.core.errors import Refusal
+
+# A page that hears nothing for a few of these knows that its connection is dead.
+PING_SECONDS = 4
+_PAUSE_SECONDS = 0.01  # so that a burst of commits is read as one
+_HEADERS = [
+    (b"Content-Type", b"text/event-stream"),
+    (b"Cache-Control", b"no-store, no-transform"),
+    (b"X-Accel-Buffering", b"no"),
+]
+
+# Not asgiref's one thread for all consumers, where a slow batch would hold up every other stream.
+# A thread starts only when the others are busy, and keeps its connection to the database.
+_readers = ThreadPoolExecutor(16, "stream")
+
+Result = TypeVar("Result")
+
+logger = logging.getLogger(__name__)
+
+
+async def _in_a_reader(work: Callable[[], Result]) -> Result:
+    with helpers.shared_budget(for_stream=True):
+        return await sync_to_async(work, thread_sensitive=False, executor=_readers)()
+
+
+class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
+    _streaming: asyncio.Task[None] | None = None
+    _feed: Feed
+    _cursor: int
+
+    async def __call__(self, *arguments: Any) -> None:
+        try:
+            await super().__call__(*arguments)
+        finally:
+            await self.disconnect()  # also when the gate cuts it off
+
+    async def http_request(self, message: dict[str, Any]) -> None:
+        if message.get("more_body"):
+            return
+        request = ASGIRequest(self.scope, io.BytesIO())
+        try:
+            opening = await _in_a_reader(lambda: self._open(request))
+        except Refusal as refusal:
+            await responses.send_over_asgi(responses.refuse(request, refusal), self.base_send)
+            raise StopConsumer from None
+        # In a task, so that this consumer is free to hear of the disconnection.
+        self._streaming = asyncio.create_task(self._stream(opening))
+
+    async def disconnect(self) -> None:
+        if self._streaming:
+            self._streaming.cancel()
+
+    def _open(self, request: ASGIRequest) -> bytes:
+        self._feed, after = routing.feed_for(request)
+        frames: Iterable[Frame] = ()
+        if after is not None and events.can_replay_from(after):
+            self._cursor = after
+        else:
+            self._cursor = events.cursor()
+            frames = self._feed.opening() if after is None else self._feed.after_a_gap()
+        return self._encode([*frames, Frame("ping", {})])
+
+    async def _stream(self, opening: bytes) -> None:
+        await self.send_headers(headers=_HEADERS)
+        await self.send_body(opening, more_body=True)
+        try:
+            await self._follow()
+        except Exception:
+            logger.exception("A stream hit a fault")
+            await self.send_body(b"")
+
+    async def _follow(self) -> None:
+        ping_at = time.monotonic() + PING_SECONDS
+        committed, loop = asyncio.Event(), asyncio.get_running_loop()
+        with wakeups.listening(
+            lambda: loop.call_soon_threadsafe(committed.set), self._feed.channels
+        ):
+            while True:
+                committed.clear()
+                body, has_more = await _in_a_reader(self._read)
+                if body or time.monotonic() >= ping_at:
+                    await self.send_body(body or self._encode([Frame("ping", {})]), more_body=True)
+                    ping_at = time.monotonic() + PING_SECONDS
+                if not has_more:
+                    await asyncio.sleep(_PAUSE_SECONDS)
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(ping_at - time.monotonic()):
+                            await committed.wait()
+
+    def _read(self) -> tuple[bytes, bool]:
+        batch = events.since(self._cursor, self._feed.channels)
+        frames = list(self._feed.frames(batch)) if batch.events else []
+        self._cursor = batch.cursor
+        return self._encode(frames), len(batch.events) == events.BATCH_SIZE
+
+    def _encode(self, frames: list[Frame]) -> bytes:
+        return b"".join(
+            frame.encode(self._cursor if frame is frames[-1] else None) for frame in frames
+        )

@@ -1,0 +1,61 @@
+"""A chain's page: its steps, their diff and the merge bar."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from agents import connections
+from chains import counts, progress, revising, stack
+from chains.api import find_chain
+from chains.models import FixUp, Step
+from landing import merge_bar, pull_requests
+from orchestrator.core.errors import Refusal
+from orchestrator.core.forms import cleaned
+from orchestrator.core.responses import page_or_part
+from tasks.forms import PageForm
+from tasks.models import Task
+from worktrees.diffs import listing
+from worktrees.diffs.forms import DiffViewForm
+
+
+def show_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
+    chain = find_chain(chain_id)
+    now, (holder, scope) = progress.of(chain), revising.comment_place(chain)
+    counts.refresh(now.steps)
+    view = cleaned(DiffViewForm(request.GET)) | cleaned(PageForm(request.GET))
+    started = [step for step in now.stack if step.task.checkout.branch]
+    context: dict[str, Any] = {
+        "chain": chain,
+        "project": chain.project,
+        "progress": now,
+        "started": started,
+        "deleted": chain.steps.exclude(task__trashed_at=None).select_related("task"),
+        "fixes": FixUp.objects.filter(about__chain=chain).select_related("made_in__task"),
+        "agents": connections.agents(),
+        "view": view,
+        "task": holder,
+        "scope": scope,
+        "comments": holder.comments.filter(scope=scope) if holder else (),
+        "comments_wait": "to go with “Send back”",
+        "is_outdated": True,  # a file here has no one worktree to be edited in
+    }
+    if holder and started:
+        context |= _diff(started, holder, view)
+        context["bar"] = merge_bar.for_chain(now, context["top"], context["pull_request"])
+    return page_or_part(request, "chains/chain.html", "chain", context)
+
+
+def _diff(started: list[Step], holder: Task, view: dict[str, Any]) -> dict[str, Any]:
+    ids = [step.pk for step in started]
+    only = [step for step in started if step.pk == view["only"]]
+    shown = only or (
+        started[: ids.index(view["through"]) + 1] if view["through"] in ids else started
+    )
+    found: dict[str, Any] = {"only": only, "top": shown[-1], "bottom": shown[0]}
+    found["pull_request"] = pull_requests.open_one(shown[-1].task)
+    try:
+        found |= listing.for_panel(holder.checkout, stack.combined(shown), view)
+        stack.require_sound(started if only else shown)
+    except Refusal as refusal:
+        found["refusal"] = refusal
+    return found

@@ -1,0 +1,83 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from dashboard import workspace
+from dashboard.views import diff
+from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from planning import recaps, writeups
+from planning.models.writeup import WriteupKind
+from projects import inspection
+from projects.models import Project
+from services import actions as services
+from services import hostnames
+from tasks import transcript
+from tasks.forms import PageForm, TranscriptForm
+from tasks.models import Task
+from tasks.places import Place, PlaceForm, find_place
+from terminal import shells
+from worktrees.diffs.forms import DiffViewForm
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    latest_task = Task.objects.order_by("pk").last()
+    project = latest_task.project if latest_task else Project.objects.last()
+    return redirect(project or "new-project")
+
+
+def show_project(request: HttpRequest, project_id: int, view: str) -> HttpResponse:
+    """The task list beside the form for a new task. A phone shows the one that `view` names."""
+    project = find(Project, project_id)
+    recaps.on_open(project)
+    context = {
+        "project": project,
+        "phone_shows": view,
+        "recap": writeups.latest(project, WriteupKind.RECAP),
+        "branches": inspection.base_choices(project),
+        "problem": inspection.problem(project),
+        "untrusted_settings": [] if project.trusted else inspection.agent_settings(project),
+    }
+    return render(request, "dashboard/project.html", context)
+
+
+def more_tasks(request: HttpRequest, project_id: int, section: str) -> HttpResponse:
+    project, asked = find(Project, project_id), cleaned(PageForm(request.GET))
+    page = workspace.list_page(project, section, **asked)
+    return render(request, "dashboard/task_list.html#page", {"page": page})
+
+
+def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
+    task = find(Task.with_trash.with_activity().select_related("project"), task_id)
+    if task.trashed_at:
+        messages.info(request, f"“{task.title}” is in the trash.")
+        return redirect("storage")
+    wanted = cleaned(TranscriptForm(request.GET))["message"]
+    if wanted:
+        page = transcript.page_around(task, wanted)
+    else:
+        page = transcript.page(task, size=transcript.FIRST_SCREEN)
+    context = {"task": task, "project": task.project, "pane": pane, "page": page, "wanted": wanted}
+    if pane == "diff":
+        view = cleaned(DiffViewForm(request.GET)) | {"first": True}
+        context["diff_panel"] = diff.render_panel(request, task, view)
+    only_the_task = "HX-Request" in request.headers
+    return render(request, "tasks/task.html" if only_the_task else "dashboard/task.html", context)
+
+
+def show_drawer(request: HttpRequest) -> HttpResponse:
+    place = find_place(**cleaned(PlaceForm(request.GET)))
+    task = place.task
+    # A task that is starting is about to have a worktree, so nothing is offered elsewhere.
+    if task and not task.checkout.has_files and not task.turns.live().exists():
+        place = Place(place.project)
+    is_preparing = place.task and not place.task.checkout.has_files
+    context = {
+        "place": place,
+        "task": task,
+        "is_preparing": is_preparing,
+        "shells": [shell for shell in shells.all_open() if shell.place_key == place.key],
+        "services": [] if is_preparing else services.offered(place),
+        "preview_host": hostnames.local_name(place),
+    }
+    return render(request, "dashboard/drawer_tabs.html", context)

@@ -1,0 +1,121 @@
+"""Every project's tasks, by what they want of the person. A task stands in one place only."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.urls import reverse
+from django.utils import timezone
+
+from tasks import attention, hooks
+from tasks.attention import Item, Wait
+from tasks.models import Status, Task, TurnState
+
+PAGE_SIZE = 30
+RECENT = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Need:
+    """One task with its items, or one outage with every task that it hit."""
+
+    tasks: list[Task]
+    items: list[Item]
+
+    @property
+    def task(self) -> Task:
+        return self.tasks[0]
+
+    @property
+    def first(self) -> Item:
+        return self.items[0]
+
+    @property
+    def newest(self) -> Item:
+        return max(self.items, key=lambda item: item.since)
+
+    @property
+    def since(self) -> datetime:
+        return min(item.since for item in self.items)
+
+    @property
+    def raised_at(self) -> datetime:
+        """When it last asked for the person: the end of a snooze counts."""
+        woke_at = None if self.task.is_snoozed else self.task.snoozed_until
+        return max(filter(None, (self.newest.since, woke_at)))
+
+    @property
+    def key(self) -> str:
+        woke = "" if self.raised_at == self.newest.since else f"-{self.raised_at.timestamp():.0f}"
+        return self.newest.key + woke
+
+    @property
+    def title(self) -> str:
+        return f"{len(self.tasks)} tasks" if self.tasks[1:] else self.task.title
+
+    @property
+    def url(self) -> str:
+        return reverse("work") if self.tasks[1:] else self.first.url or self.task.get_absolute_url()
+
+
+@dataclass(frozen=True)
+class Row:
+    task: Task
+    wait: Wait | None = None
+
+
+@dataclass(frozen=True)
+class Center:
+    need_count: int
+    entries: list[Need]
+    working: list[Row]
+    waiting: list[Row]
+    finished: list[Row]
+    has_more: bool
+
+
+def entries(needs: dict[int, list[Item]], chosen: slice = slice(None)) -> list[Need]:
+    """The oldest need first."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for pk in sorted(needs, key=lambda pk: min(item.since for item in needs[pk])):
+        groups[needs[pk][0].outage or pk].append(pk)
+    shown = list(groups.values())[chosen]
+    tasks = _tasks([pk for group in shown for pk in group])
+    return [
+        Need([tasks[pk] for pk in group], needs[group[0]][: 1 if group[1:] else None])
+        for group in shown
+        if tasks.keys() >= set(group)  # one may have been deleted between the two reads
+    ]
+
+
+def read(limit: int = PAGE_SIZE) -> Center:
+    everything = Task.objects.all()
+    needs = attention.of_all()
+    running = everything.filter(turns__state=TurnState.RUNNING).values_list("pk", flat=True)
+    working = [pk for pk in running.order_by("pk") if pk not in needs]
+    waits: dict[int, Wait] = {}
+    for source in hooks.WAITS:
+        for wait in source(everything):
+            if wait.task_id not in needs and wait.task_id not in working:
+                waits.setdefault(wait.task_id, wait)
+    placed = {*needs, *working, *waits}
+    recent = everything.exclude(status__in=(Status.SUGGESTED, Status.NOT_STARTED))
+    recent = recent.filter(active_at__gt=timezone.now() - RECENT).order_by("-active_at")
+    candidates = recent.values_list("pk", flat=True)[: len(placed) + limit + 1]
+    finished = [pk for pk in candidates if pk not in placed]
+    sections = (working, list(waits), finished)
+    tasks = _tasks([pk for section in sections for pk in section[:limit]])
+    rows = (
+        [Row(tasks[pk], waits.get(pk)) for pk in section[:limit] if pk in tasks]
+        for section in sections
+    )
+    count = attention.count(needs.values())
+    has_more = max(count, *map(len, sections)) > limit
+    return Center(count, entries(needs, slice(limit)), next(rows), next(rows), next(rows), has_more)
+
+
+def _tasks(ids: list[int]) -> dict[int, Task]:
+    if not ids:
+        return {}
+    listed = Task.objects.for_lists().select_related("project").defer("project__context")
+    return {task.pk: task for task in listed.filter(pk__in=ids)}

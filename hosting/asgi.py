@@ -1,0 +1,58 @@
+"""Static files and streams are served without a thread of Django's. All else goes to Django."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib.staticfiles import finders
+from django.core.asgi import get_asgi_application
+from servestatic import ServeStaticASGI
+
+django_application = get_asgi_application()
+
+from dashboard.streams import routing  # noqa: E402
+from dashboard.streams.consumer import StreamConsumer  # noqa: E402
+from hosting import assets  # noqa: E402
+from hosting.serving import in_flight  # noqa: E402
+from orchestrator.core import allocator, gate, responses  # noqa: E402
+from services import hostnames  # noqa: E402
+from services.log_consumer import LogConsumer  # noqa: E402
+from terminal.consumer import TerminalConsumer  # noqa: E402
+
+allocator.return_freed_memory()
+stream_application = gate.guard(StreamConsumer.as_asgi())
+SOCKETS = {
+    "/terminal": gate.guard(TerminalConsumer.as_asgi()),
+    "/service-log": gate.guard(LogConsumer.as_asgi()),
+}
+
+
+async def _our_own(scope: gate.Scope, receive: Any, send: Any) -> None:
+    if scope["type"] == "http" and routing.is_stream(scope):
+        await stream_application(scope, receive, send)
+    elif scope["type"] == "http":
+        with in_flight.counted():
+            await django_application(scope, receive, send)
+    elif socket := SOCKETS.get(scope["path"]):
+        await socket(scope, receive, send)
+    else:
+        await send({"type": "websocket.close"})
+
+
+_with_static_files = ServeStaticASGI(_our_own, max_age=assets.KEEP_SECONDS, allow_all_origins=False)
+for finder in finders.get_finders():
+    for storage in finder.storages.values():  # type: ignore[attr-defined]
+        _with_static_files.add_files(storage.location, settings.STATIC_URL)
+_in_memory = assets.responses()
+
+
+async def application(scope: gate.Scope, receive: Any, send: Any) -> None:
+    scope = gate.with_outside_scheme(scope)
+    if slug := hostnames.slug_in(dict(scope["headers"]).get(b"host", b"").decode("latin-1")):
+        from services import proxy  # its clients are large, and most instances never need them
+
+        await proxy.serve(slug, scope, receive, send)
+    elif scope.get("method") == "GET" and (asset := _in_memory.get(scope["path"])):
+        takes_gzip = b"gzip" in dict(scope["headers"]).get(b"accept-encoding", b"")
+        await responses.send_over_asgi(asset[takes_gzip], send)
+    else:
+        await _with_static_files(scope, receive, send)

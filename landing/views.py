@@ -1,0 +1,41 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from landing import coming_conflicts, queue
+from landing.models import LandingRequest, RequestState
+from orchestrator.core.errors import Refusal
+from orchestrator.core.lookup import find
+from orchestrator.core.responses import done, page_or_part
+from projects.models import Project
+from tasks.models import Task
+
+_RECENT = 10
+
+
+def show_queue(request: HttpRequest, project_id: int) -> HttpResponse:
+    project = find(Project, project_id)
+    entries = LandingRequest.objects.of_the_queue().filter(task__project=project)
+    landed = entries.filter(state=RequestState.LANDED)
+    context = {
+        "project": project,
+        "queued": entries.queued().order_by("base_branch", "position"),
+        "troubled": entries.needing_the_person(),
+        "landed": landed.order_by("-changed_at")[:_RECENT],
+        "accepted": queue.accepted_work(project),
+        "clashes": coming_conflicts.all_open().filter(task__project=project),
+    }
+    return page_or_part(request, "landing/queue.html", "queue", context)
+
+
+def show_card(request: HttpRequest, project_id: int) -> HttpResponse:
+    return render(request, "landing/parts.html#card", {"project": find(Project, project_id)})
+
+
+def show_entry(request: HttpRequest, task_id: int) -> HttpResponse:
+    return render(request, "landing/parts.html#of-the-task", {"task": find(Task, task_id)})
+
+
+def land_accepted(request: HttpRequest, project_id: int) -> HttpResponse:
+    if refusals := queue.add_accepted(find(Project, project_id)):
+        raise Refusal("left_out", "\n".join(["These were left out of the queue.", *refusals]))
+    return done()

@@ -1,0 +1,29 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from orchestrator.core import api
+from orchestrator.core.lookup import find
+from planning import agent_edits, writeups
+from planning.models.writeup import WriteupKind
+from projects.models import Project
+from tasks.api.shared import task_response
+from tasks.models import AgentEdit, Task
+
+
+def settle_edit(request: HttpRequest, task_id: int, edit_id: int, keeps: bool) -> HttpResponse:
+    edit = find(AgentEdit.objects.filter(task=find(Task, task_id)), edit_id)
+    (agent_edits.keep if keeps else agent_edits.revert)(edit)
+    return task_response(task_id)
+
+
+def get_writeup(request: HttpRequest, project_id: int, kind: WriteupKind) -> HttpResponse:
+    writeup = writeups.latest(find(Project, project_id), kind)
+    names = ("state", "text", "error", "written_at")
+    return JsonResponse(
+        {api.camel_case(name): getattr(writeup, name, None) or None for name in names},
+        status=202 if request.method == "POST" else 200,
+    )
+
+
+def request_writeup(request: HttpRequest, project_id: int, kind: WriteupKind) -> HttpResponse:
+    writeups.request(find(Project, project_id), kind)
+    return get_writeup(request, project_id, kind)

@@ -1,0 +1,112 @@
+"""A project's tasks in columns, and what it means to move one to another."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import models
+from django.db.models import Count, QuerySet
+
+from orchestrator.core.errors import Refusal
+from planning import suggestions
+from planning.suggestions import Tray
+from projects.models import Project
+from tasks import actions, attention, paging
+from tasks.actions import mark_seen
+from tasks.models import Status, Task
+from tasks.models.task import CLOSED_STATUSES
+from tasks.turns.actions import send_message
+
+PAGE_SIZE = 25
+
+
+class Place(models.TextChoices):
+    SUGGESTED = "suggested"
+    NOT_STARTED = "not_started", "Not started"
+    IN_PROGRESS = "in_progress", "In progress"
+    NEEDS_YOU = "needs_you", "Needs you"
+    IN_REVIEW = "in_review", "In review"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class Column:
+    place: Place
+    tasks: list[Task]
+    count: int
+    next_limit: int | None  # what would show its next page, if it has one
+    tray: Tray | None = None
+
+    @property
+    def takes_tasks(self) -> bool:
+        return self.place not in (Place.SUGGESTED, Place.NEEDS_YOU)
+
+
+def matching(project: Project, q: str, agent: str, priority: int | None) -> QuerySet[Task]:
+    tasks = project.tasks.all()
+    for word in q.split():
+        tasks = tasks.filter(models.Q(title__iregex=re.escape(word)) | _numbered(word))
+    if agent:
+        tasks = tasks.filter(agent=agent)
+    return tasks if priority is None else tasks.filter(priority=priority)
+
+
+def _numbered(word: str) -> models.Q:
+    number = word.removeprefix("#")
+    return models.Q(pk__in=[int(number)] if number.isdecimal() and len(number) < 12 else [])
+
+
+def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
+    every_need = attention.of_all()
+    here = tasks.filter(pk__in=list(every_need)).values_list("pk", flat=True)
+    needs = {pk: every_need[pk] for pk in here}
+    calm = tasks.exclude(pk__in=list(needs))
+    counts = dict(calm.order_by().values_list("status").annotate(Count("pk")))
+    shown = {
+        place: _first(
+            tasks.filter(pk__in=list(needs))
+            if place == Place.NEEDS_YOU
+            else calm.filter(status__in=_statuses(place)),
+            "-active_at" if place == Place.DONE else "-priority",
+            limits.get(place) or PAGE_SIZE,
+        )
+        for place in Place
+        if place != Place.SUGGESTED
+    }
+    # The ids came first, so that the costly annotations are worked out only for those that show.
+    loaded = Task.objects.for_lists().in_bulk([pk for ids in shown.values() for pk in ids])
+    for task in loaded.values():
+        task.needs = needs.get(task.pk, [])
+    found = []
+    for place in Place:
+        limit = limits.get(place) or PAGE_SIZE
+        count = sum(counts.get(status, 0) for status in _statuses(place))
+        if place == Place.SUGGESTED:
+            tray = suggestions.tray(tasks, limit)
+            found.append(Column(place, [], count, tray.next_limit, tray))
+        else:
+            count = len(needs) if place == Place.NEEDS_YOU else count
+            cards = [loaded[pk] for pk in shown[place] if pk in loaded]
+            more = paging.next_limit(limit, 2 * PAGE_SIZE, has_more=count > limit)
+            found.append(Column(place, cards, count, more))
+    return found
+
+
+def _statuses(place: Place) -> Sequence[str]:
+    return CLOSED_STATUSES if place == Place.DONE else [place.value]
+
+
+def _first(tasks: QuerySet[Task], order: str, limit: int) -> list[int]:
+    return list(tasks.order_by(order, "-pk").values_list("pk", flat=True)[:limit])
+
+
+def move(task: Task, to: str) -> None:
+    """To a column or a status. A task that has not started starts on reaching In progress."""
+    if to in (Place.SUGGESTED, Place.NEEDS_YOU):
+        raise Refusal("not_a_destination", f"Only agents put a task in {Place(to).label}.")
+    if to == Status.IN_PROGRESS and not task.turns.exists():
+        send_message(task)
+    elif to == task.status:
+        mark_seen(task)  # it stood under Needs you
+    else:
+        actions.update_task(task, status=to)

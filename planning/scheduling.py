@@ -1,0 +1,68 @@
+"""Starts the tasks whose time has come and whose blockers have ended."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from django.db.models import QuerySet
+
+from orchestrator.core import db
+from orchestrator.core.errors import Refusal
+from orchestrator.core.jobs.base import Job, Run
+from orchestrator.core.lookup import find
+from tasks import dependencies, start_holds, transcript
+from tasks.actions import update_task
+from tasks.attention import Wait
+from tasks.models import Role, Status, Task
+from tasks.models.task import UNSTARTED_STATUSES
+from tasks.start_holds import StartHold
+from tasks.turns import actions as turns
+from tasks.turns import lifecycle
+
+
+@cache
+def _planned(hold: StartHold) -> "QuerySet[Task, int]":
+    """The ids of the tasks that are to start by themselves, and have that reason not to."""
+    planned = Task.objects.filter(start_holds.HAS_PLANNED_START, status=Status.NOT_STARTED)
+    held = db.ids_of(start_holds.with_start_hold(planned).filter(start_hold=hold.value))
+    return Task.objects.filter(pk__in=held).order_by("-priority", "pk").values_list("pk", flat=True)
+
+
+def held_starts(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    hold = StartHold.TOO_MANY_UNREVIEWED
+    return (Wait(pk, hold.label) for pk in _planned(hold).filter(pk__in=tasks))
+
+
+class StartPlannedTask(Job):
+    """Delivery: exactly once. The transaction that begins the first turn clears the plan."""
+
+    cap = 1  # so that they start in the order of their priorities
+
+    def due(self) -> Iterable[int]:
+        return _planned(StartHold.NONE).all()
+
+    def run(self, row_id: int, run: Run) -> None:
+        task = find(Task, row_id)
+        dependencies.reconcile_blockers(task)
+        with db.write(durable=True):
+            if row_id in self.due():  # the person may have started or changed it meanwhile
+                task.refresh_from_db()
+                turns.add_opening(task)
+                lifecycle.begin(task)
+
+    def record_failure(self, row_id: int, refusal: Refusal) -> None:
+        with db.write(durable=True):
+            for task in Task.objects.filter(pk=row_id):
+                task.update(auto_start=False, start_at=None)
+                news = f"This task will not start by itself. {refusal.message}"
+                transcript.add(task, Role.NOTICE, news)
+
+
+def start_one_after_another(ids: Sequence[int]) -> None:
+    """Each when the one before it is done, and so from a base that has its work."""
+    with db.write(durable=True):
+        tasks = Task.objects.filter(pk__in=ids, status__in=UNSTARTED_STATUSES)
+        previous: list[int] = []
+        for task in dependencies.in_order(tasks):
+            blockers = [*dependencies.blocker_ids(task), *previous]
+            update_task(task, status=Status.NOT_STARTED, depends_on=blockers, auto_start=True)
+            previous = [task.pk]

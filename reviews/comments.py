@@ -1,0 +1,67 @@
+"""Line comments on a diff."""
+
+from typing import Any
+
+from orchestrator.core import db
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import fenced
+from reviews.models.line_comment import LineComment
+from tasks.events import publish_worktree
+from tasks.forms import MESSAGE_LENGTH
+from tasks.models import Task
+from tasks.turns.actions import send_message
+
+MOST_COMMENTS = 200
+
+
+def add_comment(task: Task, **values: Any) -> None:
+    with db.write(durable=True):
+        if task.comments.count() >= MOST_COMMENTS:
+            raise Refusal(
+                "too_many_comments", f"Send these {MOST_COMMENTS} comments before you add more."
+            )
+        task.comments.create(**values)
+        publish_worktree(task.pk)
+
+
+def edit_comment(comment: LineComment, text: str) -> None:
+    with db.write(durable=True):
+        LineComment.objects.filter(pk=comment.pk).update(text=text, is_chosen=True)
+        publish_worktree(comment.task_id)
+
+
+def choose_comment(comment: LineComment) -> None:
+    edit_comment(comment, comment.text)
+
+
+def remove_comment(comment: LineComment) -> None:
+    with db.write():
+        comment.delete()
+        publish_worktree(comment.task_id)
+
+
+def send_comments(task: Task, scope: str = "") -> None:
+    with db.write(durable=True):
+        if not (comments := take_comments(task, scope)):
+            raise Refusal(
+                "no_comments", "There are no comments to send. Click a line's number to add one."
+            )
+        send_message(task, f"Comments on your changes:\n\n{comments}")
+
+
+def take_comments(task: Task, scope: str) -> str:
+    """Removes them, and gives them as text. Call it in the transaction that stores that text."""
+    comments = task.comments.filter(scope=scope, is_chosen=True)
+    text = "\n\n".join(map(_with_place, comments))
+    if len(text) > MESSAGE_LENGTH:
+        limit = f"a message's {MESSAGE_LENGTH:,} characters"
+        raise Refusal("too_long", f"Together the comments are over {limit}. Shorten some.")
+    comments.delete()
+    publish_worktree(task.pk)
+    return text
+
+
+def _with_place(comment: LineComment) -> str:
+    source = f" (from a model, {comment.by_model})" if comment.by_model else ""
+    code = comment.code.strip() and fenced(comment.code)
+    return "\n".join(filter(None, [comment.place + source, code, comment.text]))

@@ -1,0 +1,182 @@
+"""The needs and the waits that tasks themselves give rise to, the most pressing kind first."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+
+from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from agents.events import FailureKind
+from orchestrator.core.text import first_line, listing
+from tasks.attention import Item, Wait
+from tasks.models import (
+    Activity,
+    AgentEdit,
+    Card,
+    CardKind,
+    CardState,
+    Dependency,
+    EditState,
+    Status,
+    Task,
+    Turn,
+    TurnState,
+)
+from tasks.models.task import CLOSED_STATUSES
+from worktrees.models.shared_change import SharedChange, SharedChangeState
+
+_CONTROLS = "tasks/attention.html#"
+_BEGUN = (Status.IN_PROGRESS, Status.IN_REVIEW)
+_CUT_SHORT = (TurnState.FAILED, TurnState.INTERRUPTED)
+_OUTAGES = {
+    FailureKind.LOGIN.value: "Login failed",
+    FailureKind.USAGE_LIMIT.value: "Usage limit",
+    FailureKind.UNREACHABLE.value: "Cannot connect",
+}
+
+
+def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
+    cards = Card.objects.filter(task__in=tasks, state=CardState.OPEN).select_related("message")
+    for card in cards.order_by("pk"):
+        yield Item(
+            card.task_id,
+            "permission" if card.kind == CardKind.PERMISSION else "question",
+            Activity[CardKind(card.kind).name].label,
+            card.message.created_at,
+            first_line(card.message.text, 200),
+            f"{_CONTROLS}card",
+            card,
+        )
+
+
+def _last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
+    """Of the tasks that are open and have no card, which would say more than the turn."""
+    last, unspoken_for = _of_last_turns()
+    last_ids = tasks.filter(status__in=_BEGUN).annotate(last=last).values("last")
+    return unspoken_for.filter(pk__in=last_ids)
+
+
+@cache
+def _of_last_turns() -> tuple[Subquery, QuerySet[Turn]]:
+    """Built once, since that takes far longer than running it."""
+    last = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    # A plan stays open through more talk about it, and speaks only for the turn that made it.
+    speaks = ~Q(kind=CardKind.PLAN) | Q(message__turn=OuterRef("pk"))
+    asking = Card.objects.filter(speaks, state=CardState.OPEN, task=OuterRef("task"))
+    return Subquery(last), Turn.objects.filter(~Exists(asking)).defer("prompt")
+
+
+def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
+    failed = _last_turns(tasks).filter(state__in=_CUT_SHORT)
+    outage_start = cache(_outage_start)
+    for turn in failed.annotate(resume_at=F("task__resume_at"), next_agent=F("task__agent")):
+        if turn.failure == FailureKind.LOGIN and turn.resume_at:
+            continue  # the login works again, and the task only waits for its moment
+        outage = _OUTAGES.get(turn.failure) if turn.agent == turn.next_agent else None
+        yield Item(
+            turn.task_id,
+            "turn_failure",
+            outage or turn.get_state_display(),
+            (outage and outage_start(turn.agent, turn.failure)) or turn.ended_at or turn.created_at,
+            turn.last_words,
+            _CONTROLS + ("outage" if outage else "failure"),
+            turn,
+            outage=f"outage-{turn.agent}-{turn.failure}" if outage else "",
+        )
+
+
+def lost_workers(tasks: QuerySet[Task]) -> Iterator[Item]:
+    stranded = Turn.objects.live().filter(task__in=tasks, worker__is_lost=True)
+    for turn in stranded.defer("prompt").select_related("worker"):
+        if worker := turn.worker:
+            yield Item(
+                turn.task_id,
+                "worker_lost",
+                "Worker lost",
+                worker.expires_at,
+                f"{worker} has stopped answering.",
+                f"{_CONTROLS}worker",
+                turn,
+                outage=f"worker-{worker.pk}",
+            )
+
+
+def _outage_start(agent: str, failure: str) -> datetime | None:
+    """Its first failure since the agent last worked, so that a retry is no new need."""
+    turns = Turn.objects.filter(agent=agent)
+    failed = turns.filter(state=TurnState.FAILED, failure=failure, task__in=Task.objects.open())
+    if worked := turns.filter(state=TurnState.OK).only("started_at").last():
+        failed = failed.filter(ended_at__gt=worked.started_at)
+    start: datetime | None = failed.aggregate(first=Min("ended_at"))["first"]
+    return (
+        start
+        or Turn.objects.filter(agent=agent, failure=failure).aggregate(last=Max("ended_at"))["last"]
+    )
+
+
+def shared_changes(tasks: QuerySet[Task]) -> Iterator[Item]:
+    new = SharedChange.objects.filter(checkout__task__in=tasks, state=SharedChangeState.NEW)
+    for change in new.annotate(task_id=F("checkout__task")):
+        yield Item(
+            change.task_id,
+            "shared_change",
+            "Your git state changed",
+            change.created_at,
+            change.summary,
+            f"{_CONTROLS}shared-change",
+            change,
+        )
+
+
+def new_agent_edits(tasks: QuerySet[Task]) -> Iterator[Item]:
+    edits = AgentEdit.objects.filter(task__in=tasks, state=EditState.NEW)
+    for edit in edits.select_related("message"):
+        said = edit.message
+        yield Item(
+            edit.task_id,
+            "agent_edit",
+            "Edited by an agent",
+            said.created_at,
+            said.text,
+            f"{_CONTROLS}edit",
+            edit,
+        )
+
+
+def unseen_work(tasks: QuerySet[Task]) -> Iterator[Item]:
+    for turn in _last_turns(tasks).filter(state=TurnState.OK, ended_at__gt=F("task__seen_at")):
+        yield Item(
+            turn.task_id,
+            "finished",
+            "Finished",
+            turn.ended_at or turn.created_at,
+            turn.last_words,
+            f"{_CONTROLS}finished",
+            turn,
+        )
+
+
+def clocks(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    for field, reason in (
+        ("snoozed_until", "Snoozed until"),
+        ("resume_at", "Resumes at"),
+        ("start_at", "Starts at"),
+    ):
+        due = tasks.filter(**{f"{field}__gt": timezone.now()}).exclude(status__in=CLOSED_STATUSES)
+        for pk, moment in due.values_list("pk", field):
+            yield Wait(pk, reason, moment)
+
+
+def blockers(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    unmet = Dependency.objects.unmet().filter(task__in=tasks, task__status=Status.NOT_STARTED)
+    titles = defaultdict(list)
+    for pk, title in unmet.values_list("task", "blocker__title"):
+        titles[pk].append(f"“{title}”")
+    return (Wait(pk, f"Blocked by {listing(names, 3)}") for pk, names in titles.items())
+
+
+def turns_in_line(tasks: QuerySet[Task]) -> Iterator[Wait]:
+    waiting = Turn.objects.filter(task__in=tasks, state=TurnState.WAITING)
+    return (Wait(pk, "In line to run") for pk in waiting.values_list("task", flat=True))

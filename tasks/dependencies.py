@@ -1,0 +1,125 @@
+"""Which tasks wait for which. A blocker holds its dependents until it is done or cancelled."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from orchestrator.core import events, repository
+from orchestrator.core.errors import BadInput, Refusal
+from orchestrator.core.text import listing
+from tasks import guards, transcript
+from tasks.events import TaskChanged
+from tasks.models import Dependency, EditState, Role, Task
+
+MOST_BLOCKERS = 100
+
+
+def blocker_ids(task: Task) -> list[int]:
+    return sorted(each.blocker_id for each in task.dependencies.all())
+
+
+def replace(task: Task, wanted: Sequence[int]) -> None:
+    """Call it in a transaction, so that two edits cannot close a cycle between them."""
+    if len(wanted) > MOST_BLOCKERS:
+        raise BadInput("too_many", f"A task can wait for at most {MOST_BLOCKERS} others.")
+    new = set(wanted) - set(blocker_ids(task))
+    if unknown := new - set(Task.objects.filter(pk__in=new).values_list("pk", flat=True)):
+        raise BadInput("unknown_task", f"There is no task {min(unknown)} to wait for.")
+    if new and (path := _path_to(task.pk, new)):
+        tasks = Task.with_trash.in_bulk(path)
+        circle = " → ".join(f"“{tasks[pk]}”" for pk in [task.pk, *path])
+        raise Refusal("dependency_cycle", f"These would wait for each other for ever: {circle}.")
+    task.dependencies.exclude(blocker__in=wanted).delete()
+    Dependency.objects.bulk_create(Dependency(task=task, blocker_id=pk) for pk in sorted(new))
+
+
+def _path_to(goal: int, starts: set[int]) -> list[int]:
+    paths = {pk: [pk] for pk in starts}
+    frontier = set(starts)
+    while frontier and goal not in paths:
+        edges = Dependency.objects.filter(task__in=frontier).values_list("task", "blocker")
+        found = {blocker: [*paths[pk], blocker] for pk, blocker in edges if blocker not in paths}
+        paths |= found
+        frontier = set(found)
+    return paths.get(goal, [])
+
+
+def in_order(tasks: QuerySet[Task]) -> list[Task]:
+    """The oldest first, but each after those among them that it waits for."""
+    left = {task.pk: task for task in tasks.prefetch_related("dependencies").order_by("pk")}
+    ordered = []
+    while left:
+        free = next(pk for pk, task in left.items() if left.keys().isdisjoint(blocker_ids(task)))
+        ordered.append(left.pop(free))
+    return ordered
+
+
+def reconcile_blockers(task: Task) -> None:
+    """An ended blocker holds its dependents again if its files no longer match its review."""
+    for blocker in Task.objects.closed().filter(dependents__task=task):
+        guards.reconcile(blocker)
+
+
+def require_unblocked(task: Task) -> None:
+    if titles := list(task.dependencies.unmet().values_list("blocker__title", flat=True)):
+        names = listing([f"“{title}”" for title in titles], 5)
+        raise Refusal("blocked", f"This task waits for {names}.", retryable=True)
+
+
+def is_settled(blocker: Task) -> bool:
+    """It has ended, and not only by an agent's edit that the person has yet to keep."""
+    return blocker.is_closed and not blocker.agent_edits.filter(state=EditState.NEW).exists()
+
+
+def hold_dependents(deleted: Task) -> None:
+    """Deleting a task must not start an agent on work that was to build on it."""
+    if is_settled(deleted):
+        return
+    planned = Task.objects.filter(dependencies__blocker=deleted)
+    for task in planned.exclude(auto_start=False, start_at=None):
+        Task.objects.filter(pk=task.pk).update(auto_start=False, start_at=None)
+        news = f"“{deleted}” was deleted, so this task will not start by itself."
+        transcript.add(task, Role.NOTICE, news)
+        events.publish(TaskChanged(task.pk))
+
+
+def plan_on_return(task: Task) -> dict[str, Any]:
+    """What to change of the planned start of a task that is reopened or restored.
+
+    A plan that still lies ahead is kept. One that would start an agent at once is called off.
+    """
+    if not task.start_at and not task.auto_start:
+        return {}
+    blockers = Task.with_trash.filter(dependents__task=task).exclude(trashed_at=None)
+    if deleted := next((each for each in blockers if not is_settled(each)), None):
+        cause = f"“{deleted}” is in the trash"
+    elif task.dependencies.unmet().exists() or (task.start_at and task.start_at > timezone.now()):
+        return {}
+    else:
+        cause = "Its planned start came meanwhile"
+    transcript.add(task, Role.NOTICE, f"{cause}, so this task will not start by itself.")
+    return {"start_at": None, "auto_start": False}
+
+
+def note_missing_work(task: Task) -> None:
+    """Tell the person and the agent of each blocker whose work the new worktree lacks."""
+    for blocker in Task.with_trash.filter(dependents__task=task):
+        landed_as = blocker.checkout.landed_commit
+        if blocker.project_id != task.project_id:
+            why = f"it belongs to {blocker.project}"
+        elif not landed_as:
+            why = "it has not landed"
+        elif not _holds(task, landed_as):
+            why = f"it landed on {blocker.checkout.landed_on}, as {landed_as[:8]}"
+        else:
+            continue
+        news = f"This task starts without the work of “{blocker}”: {why}."
+        if not task.messages.filter(role=Role.NOTICE, text=news).exists():
+            transcript.add(task, Role.NOTICE, news, for_agent=True)
+
+
+def _holds(task: Task, commit: str) -> bool:
+    exists = repository.resolve(task.checkout.folder, f"{commit}^{{commit}}")
+    return bool(exists) and repository.is_ancestor(task.checkout.folder, commit, "HEAD")

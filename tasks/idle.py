@@ -1,0 +1,32 @@
+"""One thing at a time changes a task's worktree: a turn, or one of the person's actions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from orchestrator.core.errors import Refusal
+from tasks.models import Task
+from worktrees import bases
+from worktrees.shared_state import watching
+
+
+def require_idle(task: Task) -> None:
+    if task.turns.live().exists():
+        message = "The agent is working. Stop it, or wait for it to finish."
+        raise Refusal("turn_running", message, retryable=True)
+
+
+@contextmanager
+def between_turns(task: Task) -> Iterator[None]:
+    """Holds the checkout's lock, and refuses during a turn. A turn that begins meanwhile waits."""
+    require_idle(task)
+    with task.checkout.lock(wait=5):
+        task.refresh_from_db()
+        if task.trashed_at:
+            raise Refusal("in_trash", "This task is in the trash. Restore it first.")
+        require_idle(task)
+        bases.follow_project(task.checkout)
+        try:
+            with watching.watch(task.checkout, "an action on this task"):
+                yield
+        finally:
+            task.checkout.announce()

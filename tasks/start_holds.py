@@ -1,0 +1,59 @@
+"""The one rule for whether a task may start by itself. Planned starts and chains both use it."""
+
+from typing import Any
+
+from django.db import models
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce, Now, NullIf
+
+from projects.models import Project
+from tasks.models import AgentEdit, Dependency, EditState, Status, Task, Turn
+
+HAS_PLANNED_START = Q(auto_start=True) | Q(start_at__isnull=False)
+
+
+class StartHold(models.TextChoices):
+    NONE = "", "It may start"
+    NOT_YET = "not_yet", "Its time has not come"
+    BLOCKED = "blocked", "It waits for another task"
+    AGENT_EDIT = "agent_edit", "It waits for you to keep or revert an agent's edit"
+    TOO_MANY_UNREVIEWED = "too_many_unreviewed", "Starts once fewer tasks await you"
+
+
+def with_start_hold(tasks: QuerySet[Task]) -> QuerySet[Any]:
+    """Adds `start_hold`: the first reason why each may not start by itself now, or nothing."""
+    unmet = Dependency.objects.unmet().filter(task=OuterRef("pk"))
+    unkept = AgentEdit.objects.filter(state=EditState.NEW, task__trashed_at=None)
+    own = unkept.filter(task=OuterRef("pk"))
+    is_edited = (
+        Q(Exists(unkept.filter(task__dependents__task=OuterRef("pk"))))
+        | Exists(own.filter(AgentEdit.of_field("depends_on")))
+        # A chain's step has no planned start: it waits for neither other edits nor the cap.
+        | (HAS_PLANNED_START & Exists(own))
+    )
+    holds = {
+        StartHold.NOT_YET: Q(start_at__gt=Now()),
+        StartHold.BLOCKED: Exists(unmet),
+        StartHold.AGENT_EDIT: is_edited,
+        StartHold.TOO_MANY_UNREVIEWED: HAS_PLANNED_START & Q(project__in=_full_projects()),
+    }
+    cases = (When(condition, then=Value(hold.value)) for hold, condition in holds.items())
+    return tasks.annotate(start_hold=Case(*cases, default=Value("")))
+
+
+def _full_projects() -> QuerySet[Project]:
+    """Those whose cap on unreviewed work is reached.
+
+    A stack counts once: by its bottom task, or once that has landed, by the commit it landed as.
+    """
+    awaiting = Task.objects.filter(
+        ~Exists(Turn.objects.live().filter(task=OuterRef("pk"))),
+        Q(checkout__stack_base="") | ~Q(checkout__inherited_commit=""),
+        project=OuterRef("pk"),
+        status__in=(Status.IN_PROGRESS, Status.IN_REVIEW),
+    )
+    stack = Coalesce(NullIf("checkout__inherited_commit", Value("")), "checkout__key")
+    counted = awaiting.order_by().values("project").annotate(count=Count(stack, distinct=True))
+    return Project.objects.filter(
+        most_unreviewed__gt=0, most_unreviewed__lte=Subquery(counted.values("count"))
+    )

@@ -1,0 +1,31 @@
+"""The one place where a task's status changes."""
+
+from collections.abc import Collection
+
+from orchestrator.core import db, events
+from tasks import cards, tallies
+from tasks.events import TaskChanged
+from tasks.models import Status, Task
+from tasks.models.task import CLOSED_STATUSES
+
+
+def set_status(task: Task, to: str, *, only_from: Collection[str] = Status.values) -> None:
+    """Nothing changes unless the status that is stored now is among `only_from`."""
+    with db.write():
+        row = Task.with_trash.filter(pk=task.pk)
+        was = row.values_list("status", flat=True).get()
+        if was == to or was not in only_from:
+            return
+        row.update(status=to)
+        if was == Status.SUGGESTED and to != Status.CANCELLED:
+            tallies.count_acceptance(task)
+        if to in CLOSED_STATUSES:
+            row.update(resume_at=None)
+            cards.withdraw_open(task)
+        announce(task)
+
+
+def announce(task: Task) -> None:
+    """Tell open pages of the task, and of its dependents, which it may now block or free."""
+    for pk in (task.pk, *task.dependents.values_list("task", flat=True)):
+        events.publish(TaskChanged(pk))

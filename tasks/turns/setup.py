@@ -1,0 +1,69 @@
+"""Readies a task's worktree for a turn: checks it out, copies files, runs the setup command."""
+
+from functools import partial
+
+from agents.tool_use import PEEK_LENGTH, ToolKind
+from orchestrator.core import db, shell_command
+from orchestrator.core.errors import Refusal
+from orchestrator.core.processes import Owner
+from orchestrator.core.text import first_line
+from tasks import dependencies, transcript
+from tasks.events import publish_message
+from tasks.models import Message, Role, ToolCall, ToolState, Turn
+from tasks.places import Place
+from worktrees import bases, branch_names, preparation, prepared_files, repair
+from worktrees.models.checkout import CheckoutState
+
+SETUP_SECONDS = 30 * 60
+
+
+def prepare_worktree(turn: Turn, owner: Owner) -> dict[str, str]:
+    """Returns the variables that the agent's environment needs there."""
+    task, checkout = turn.task, turn.task.checkout
+    bases.follow_project(checkout)
+    if not checkout.branch:
+        branch_names.assign(checkout, branch_names.stem_for(task.pk, task.title))
+    repair.ensure(checkout)
+    Place.of(task).port()
+    environment = preparation.pass_hooks_on(checkout)
+    if checkout.state == CheckoutState.NEEDS_SETUP:
+        dependencies.note_missing_work(task)
+        preparation.copy_included_files(checkout)
+        if task.project.setup_command:
+            prepared_files.begin(checkout)
+            _run_setup_command(turn, owner)
+            prepared_files.finish(checkout)
+        checkout.update(state=CheckoutState.READY)
+    return environment
+
+
+def _run_setup_command(turn: Turn, owner: Owner) -> None:
+    """Its output goes to the transcript as it comes."""
+    task = turn.task
+    command = task.project.setup_command
+    with db.write():
+        message = transcript.add(task, Role.SETUP, "", turn=turn)
+        peek = first_line(command, PEEK_LENGTH)
+        ToolCall.objects.create(
+            message=message, kind=ToolKind.COMMAND, title="Setup", peek=peek, detail=command
+        )
+    env, show = Place.of(task).environment(), partial(_show, message)
+    status = shell_command.run(
+        command, task.checkout.folder, env, owner, seconds=SETUP_SECONDS, show=show
+    )
+    show(message.text, ToolState.OK if status == 0 else ToolState.FAILED)
+    if status != 0:
+        ending = (
+            f"exited with status {status}"
+            if status
+            else f"did not finish in {SETUP_SECONDS // 60} minutes"
+        )
+        raise Refusal("setup_failed", f"The setup command {ending}, so the agent has not started.")
+
+
+def _show(message: Message, text: str, state: ToolState = ToolState.RUNNING) -> None:
+    message.text = text
+    with db.write():
+        message.save(update_fields=["text"])
+        ToolCall.objects.filter(pk=message.pk).update(state=state)
+        publish_message(message.task_id, message.pk)

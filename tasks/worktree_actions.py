@@ -1,0 +1,71 @@
+"""What the person does to a task's files, each between turns."""
+
+from orchestrator.core.errors import Refusal
+from orchestrator.core.lookup import find
+from tasks import hooks, idle
+from tasks.models import Task
+from tasks.turns.actions import send_message
+from worktrees import branch_names, conflicts, prepared_files, repair, rewind, sync
+from worktrees.committing import CommitMessage
+
+
+def sync_task(task: Task, message: str = "") -> list[str]:
+    """Merge the base in, or complete a sync. Returns the files that conflict."""
+    with idle.between_turns(task):
+        conflicting = sync.sync(task.checkout, CommitMessage(message, task.title))
+        _after_files_change(task)
+    return conflicting
+
+
+def abort_sync(task: Task) -> None:
+    with idle.between_turns(task):
+        sync.abort(task.checkout)
+        _after_files_change(task)
+
+
+def ask_agent_to_resolve(task: Task) -> None:
+    send_message(task, sync.instructions_to_resolve(task.checkout))
+
+
+def choose_side(task: Task, path: str, side: str) -> None:
+    with idle.between_turns(task):
+        conflicts.choose(task.checkout, path, side)
+
+
+def include_file(task: Task, path: str) -> None:
+    with idle.between_turns(task):
+        prepared_files.include(task.checkout, path)
+
+
+def repair_worktree(task: Task) -> None:
+    with idle.between_turns(task):
+        if not task.checkout.branch:
+            branch_names.assign(task.checkout, branch_names.stem_for(task.pk, task.title))
+        repair.repair(task.checkout)
+
+
+def rewind_task(
+    task: Task,
+    *,
+    turn_id: int | None = None,
+    before: bool = False,
+    checkpoint_id: int | None = None,
+) -> None:
+    """To the end of a turn, to just `before` it, or to a notice's checkpoint for undoing."""
+    turn = None if checkpoint_id else find(task.turns.all(), turn_id or 0)
+    with idle.between_turns(task):
+        if turn:
+            checkpoint = turn.before if before else turn.after
+            when = f"as they were {'before' if before else 'at the end of'} turn {turn.number}"
+        else:
+            checkpoint = find(task.checkout.checkpoints.all(), checkpoint_id or 0)
+            when = "as they were before"
+        if not checkpoint:
+            raise Refusal("no_checkpoint", "There is no checkpoint of this turn's files.")
+        rewind.rewind(task.checkout, checkpoint, when)
+        _after_files_change(task)
+
+
+def _after_files_change(task: Task) -> None:
+    for hook in hooks.AFTER_FILES_CHANGE:
+        hook(task)

@@ -1,6 +1,0 @@
-from django import template
-
-from verification import actions
-
-register = template.Library()
-register.filter("check_of", actions.result_for)

@@ -1,0 +1,124 @@
+"""Names a task's branch and its worktree, by the project's prefix or as the person chooses."""
+
+import itertools
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.text import slugify
+
+from orchestrator.core import db, git, repository
+from orchestrator.core.errors import Refusal
+from projects import inspection
+from projects.models import Project
+from worktrees import bases
+from worktrees.models import Checkout
+
+_SLUG_LENGTH = 40
+
+
+def stem_for(number: int, title: str) -> str:
+    words = slugify(title)[: _SLUG_LENGTH + 1]
+    slug = (words.rpartition("-")[0] or words) if len(words) > _SLUG_LENGTH else words
+    return f"{number}-{slug or 'task'}"
+
+
+def assign(checkout: Checkout, stem: str) -> None:
+    """Give a new checkout its branch's name, its folder's path and its base."""
+    base = bases.of(checkout)  # refuses if there is nothing to branch from
+    checkout.update(**free_names(checkout, stem), base_branch=base.branch)
+
+
+def free_names(checkout: Checkout, stem: str) -> dict[str, str]:
+    """Names that nothing else uses: another instance may have a checkout with the same stem."""
+    parent = (
+        settings.HOME.worktrees / f"{checkout.project_id}-{slugify(checkout.project.name)[:30]}"
+    )
+    taken = _taken(checkout.project, but=checkout)
+    wanted = checkout.chosen_branch or checkout.project.branch_prefix + stem
+    # Git keeps a branch as a file, so the branch `orch` rules out every `orch/…`.
+    while blocking := next((each for each in taken if wanted.startswith(f"{each}/")), None):
+        wanted = wanted.replace(blocking, f"{blocking}-tasks", 1)
+
+    def endings() -> Iterator[str]:
+        return itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+
+    branch = next(wanted + end for end in endings() if not _clash(wanted + end, taken))
+    others = Checkout.objects.exclude(pk=checkout.pk).filter(path__startswith=str(parent / stem))
+    promised, folders = (
+        set(others.values_list("path", flat=True)),
+        (parent / (stem + end) for end in endings()),
+    )
+    folder = next(each for each in folders if str(each) not in promised and not each.exists())
+    return {"branch": branch, "path": str(folder)}
+
+
+def require_free(project: Project, name: str, but: Checkout | None = None) -> None:
+    inspection.require_branch_name(name)
+    own = {but.branch} if but else set()
+    if other := _clash(name, _taken(project, but) - own):
+        cause = "is taken" if other == name else f"cannot stand beside the branch “{other}”"
+        raise Refusal("branch_taken", f"The branch name “{name}” {cause}. Choose another.")
+
+
+def _taken(project: Project, but: Checkout | None) -> set[str]:
+    """A task in the trash will want its own back, and a push would add to a remote's namesake."""
+    others = Checkout.objects.filter(project=project).exclude(pk=but.pk if but else 0)
+    promised = itertools.chain(*others.values_list("branch", "chosen_branch"))
+    folder = project.folder
+    return {*repository.branches(folder), *repository.remote_branches(folder), *promised} - {""}
+
+
+def _clash(name: str, taken: Collection[str]) -> str | None:
+    nested = (
+        each for each in taken if f"{each}/".startswith(f"{name}/") or name.startswith(f"{each}/")
+    )
+    return next(nested, None)
+
+
+def rename(checkout: Checkout, name: str) -> None:
+    """Call it between turns, with the task's branch in place."""
+    if _is_pushed(checkout):
+        raise Refusal("pushed", f"{checkout.branch} has been pushed, so its name stays.")
+    require_free(checkout.project, name, but=checkout)
+    git.run(checkout.project.folder, "branch", "--move", "--", checkout.branch, name)
+    _record(checkout, name)
+
+
+def follow_rename(checkout: Checkout, name: str) -> bool:
+    """Whether the task's branch was given that name with plain git. The task then takes it too."""
+    folder = checkout.project.folder
+    if repository.branch_tip(folder, checkout.branch) or not _was_named(
+        folder, name, checkout.branch
+    ):
+        return False
+    if checkout.pushed_head:
+        return False
+    _record(checkout, name)
+    return True
+
+
+def _was_named(folder: Path, branch: str, old_name: str) -> bool:
+    asked = (
+        "--walk-reflogs",
+        "--no-show-signature",
+        "--format=%gs",
+        repository.branch_ref(branch),
+        "--",
+    )
+    return f"renamed {repository.branch_ref(old_name)} to " in git.run(folder, "log", *asked).text
+
+
+def _is_pushed(checkout: Checkout) -> bool:
+    return bool(checkout.pushed_head) or checkout.branch in repository.remote_branches(
+        checkout.project.folder
+    )
+
+
+def _record(checkout: Checkout, name: str) -> None:
+    with db.write(durable=True):
+        Checkout.objects.filter(project=checkout.project, base_branch=checkout.branch).update(
+            base_branch=name
+        )
+        checkout.notify(f"{checkout.branch} is now called {name}.", for_agent=True)
+        checkout.update(branch=name, chosen_branch=name)

@@ -1,0 +1,170 @@
+"""Gives a task its branch and worktree, and proves that they are sound before any use."""
+
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+from orchestrator.core import db, git, lfs, repository
+from orchestrator.core.errors import Refusal
+from orchestrator.core.repository import Head
+from worktrees import bases, contents, moves, preparation, prepared_files, remote
+from worktrees.models import Checkout
+from worktrees.models.checkout import CheckoutState
+
+
+def create(checkout: Checkout) -> None:
+    """Check the task's branch out, cutting it first if need be. On failure nothing is left."""
+    try:
+        _create(checkout)
+    except (OSError, git.GitError) as error:
+        with suppress(OSError):
+            discard_unready(checkout)
+        message = f"The task's worktree could not be made, so no agent was started.\n{error}"
+        raise Refusal("no_worktree", message) from error
+
+
+def head_if_sound(checkout: Checkout) -> Head | None:
+    """Git searches parent folders, so a damaged worktree could pass for another repository."""
+    with suppress(git.GitError):
+        head = repository.head_of(checkout.folder)
+        if head.top_level == checkout.folder.resolve() and (
+            repository.common_dir(checkout.folder) == repository.common_dir(checkout.project.folder)
+        ):
+            return head
+    return None
+
+
+def is_sound(checkout: Checkout) -> bool:
+    return head_if_sound(checkout) is not None
+
+
+def verify(checkout: Checkout) -> Head:
+    if head := head_if_sound(checkout):
+        return head
+    message = (
+        f"{checkout.folder} is no longer a worktree of {checkout.project.folder}. "
+        "Its files are untouched."
+    )
+    raise Refusal("worktree_broken", message)
+
+
+def git_paths_for_commits(checkout: Checkout) -> tuple[Path, ...]:
+    """What `git commit` writes outside the worktree, as narrowly as the repository allows."""
+    common = repository.common_dir(checkout.folder)
+    shared: list[str | Path] = ["objects"]
+    if "lfs" in repository.filters(checkout.folder):  # even `git status` writes there
+        shared.append(lfs.store(checkout.folder).parent)
+    if repository.uses_reftable(common):
+        shared.append("reftable")
+    else:
+        branches = repository.branch_ref(checkout.branch).rpartition("/")[0]
+        shared += [branches, f"logs/{branches}"]
+    for name in shared:
+        (common / name).mkdir(parents=True, exist_ok=True)  # packing refs removes empty folders
+    return (repository.git_dir(checkout.folder), *(common / name for name in shared))
+
+
+def _create(checkout: Checkout) -> None:
+    project = checkout.project
+    bases.of(checkout)  # refuses if there is nothing to branch from
+    if checkout.has_files:  # someone has deleted its folder
+        checkout.update(state=CheckoutState.ABSENT)
+    discard_unready(checkout)
+    checkout.update(state=CheckoutState.DISPOSABLE)
+    checkout.folder.parent.mkdir(parents=True, exist_ok=True)
+    ensure_branch(checkout)
+    contents.register(project, checkout.folder, checkout.branch)
+    prepared_files.begin(checkout, is_fresh=True)
+    for trouble in contents.fill(project, checkout.folder):
+        checkout.notify(trouble)
+    if owner := project.checkouts.filter(branch=checkout.base_branch).first():
+        _remove_committed_setup_output(checkout, owner)
+    prepared_files.finish(checkout)
+    if checkout.checkpoints.exists():
+        _remove_committed_setup_output(checkout, checkout)
+    checkout.update(state=CheckoutState.NEEDS_SETUP, removal_error="")
+
+
+def _remove_committed_setup_output(checkout: Checkout, author: Checkout) -> None:
+    """The author's agent may have committed it along with its work, and setup expects none."""
+    if prepared_files.of(author).files:
+        with suppress(Refusal):  # such as a base with no common history, which the diff reports
+            tip = repository.branch_ref(checkout.branch)
+            moves.apply(
+                checkout, tip, prepared_files.without(author, bases.of(author).fork_point(tip), tip)
+            )
+
+
+def ensure_branch(checkout: Checkout) -> None:
+    folder = checkout.project.folder
+    if repository.branch_tip(folder, checkout.branch):
+        return
+    last = checkout.checkpoints.last()
+    if last and repository.resolve(folder, f"{last.head}^{{commit}}"):
+        start = last.head
+        checkout.notify(f"{checkout.branch} had been deleted. It is back where it last stood.")
+    else:
+        start = checkout.stack_base or _freshest_base(checkout)
+    git.run(folder, "branch", "--no-track", checkout.branch, start)
+
+
+def _freshest_base(checkout: Checkout) -> str:
+    name = checkout.base_branch
+    if trouble := remote.fetch(checkout.project.folder, name):
+        checkout.notify(f"Started from {name} as it was last fetched.\n{trouble}")
+    base = bases.of(checkout)
+    start, diverged = base.freshest()
+    if diverged:
+        chosen = "your own" if start == base.local else "the remote's"
+        news = (
+            f"Your {name} and the remote's have diverged. Started from {chosen}, "
+            "where this will land."
+        )
+        checkout.notify(news)
+    return start
+
+
+def discard_unready(checkout: Checkout) -> None:
+    """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
+    if checkout.has_files or not checkout.folder.is_relative_to(settings.HOME.worktrees):
+        return
+    if checkout.state == CheckoutState.ABSENT:
+        make_way(checkout)
+    contents.remove(checkout.project, checkout.folder)
+    checkout.update(state=CheckoutState.ABSENT)
+
+
+def make_way(checkout: Checkout) -> None:
+    """An editor or a watcher may have made its folder again. That is put aside, and kept."""
+    if checkout.folder.exists():
+        checkout.folder.rename(f"{checkout.folder}-found-{secrets.token_hex(3)}")
+
+
+def is_stray(checkout: Checkout) -> bool:
+    """Its worktree is there though its row says not, as after going back to an older database."""
+    is_absent = checkout.state == CheckoutState.ABSENT and bool(checkout.path)
+    return is_absent and (checkout.folder / ".git").exists()
+
+
+def adopt_stray(checkout: Checkout) -> None:
+    """Call it under the task's lock."""
+    if is_stray(checkout):
+        checkout.advance_epoch()
+        checkout.update(state=CheckoutState.NEEDS_SETUP, removal_error="")
+
+
+def fill_disposable(checkout: Checkout, commit: str) -> list[str]:
+    """Check `commit` out on no branch, for one use. Returns a sentence for each thing amiss."""
+    contents.register(checkout.project, checkout.folder, "--detach", commit)
+    troubles = contents.fill(checkout.project, checkout.folder, is_whole=True)
+    preparation.copy_included_files(checkout)
+    return troubles
+
+
+def delete_disposable(checkout: Checkout) -> None:
+    if checkout.folder.exists():
+        contents.remove(checkout.project, checkout.folder)
+    with db.write():
+        checkout.delete()

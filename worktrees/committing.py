@@ -1,0 +1,111 @@
+"""Commits a task's work on its own branch, with a message that the repository accepts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from orchestrator.core import commits, git, repository, trees
+from orchestrator.core.errors import Refusal
+from projects import inspection
+from worktrees import bases, changes, conflicts, encryption, moves, prepared_files, snapshots
+from worktrees.models import Checkout
+
+MESSAGE_SCHEMA = {
+    "type": "string",
+    "description": "For the commit of pending changes, in the repository's own convention.",
+}
+
+
+@dataclass(frozen=True)
+class CommitMessage:
+    given: str  # by the person or the agent, or empty
+    default: str
+
+
+def commit_pending(checkout: Checkout, message: CommitMessage) -> bool:
+    """Whatever is uncommitted, and a merge that is in progress. Returns whether there was any."""
+    moves.catch_submodules_up(checkout)
+    is_merging, tree = snapshots.merging(checkout), changes.tree_to_land(checkout)
+    if not is_merging and repository.tree_of(checkout.folder, "HEAD") == tree:
+        if prepared_files.of(checkout).files:
+            changes.stage(checkout)  # the agent may have staged one, which would stop a merge
+        return False
+    conflicts.require_choices(checkout)
+    encryption.require_unlocked(checkout)
+    changes.stage(checkout)
+    offered = for_a_merge(checkout, message) if is_merging else for_work(checkout, message)
+    commits.commit_staged(checkout.folder, offered, hooks=inspection.hooks(checkout.project))
+    _take_out_restaged(checkout)
+    remember(checkout, message.given)
+    return True
+
+
+def _take_out_restaged(checkout: Checkout) -> None:
+    """A hook that runs `git add` would put setup's output back into every commit."""
+    if not prepared_files.of(checkout).files:
+        return
+    folder, head = checkout.folder, repository.resolve(checkout.folder, "HEAD") or ""
+    if entries := prepared_files.left_out(checkout, folder, head, head):
+        parents = git.run(folder, "rev-parse", f"{head}^@").text.split()
+        amended = commits.copy(folder, head, trees.with_entries(folder, head, entries), *parents)
+        git.run(folder, "update-ref", "-m", "orchestrator: amend", "HEAD", amended, head)
+        trees.stage(folder, entries)
+
+
+def commit_exactly(checkout: Checkout, tree: str, message: CommitMessage) -> str:
+    """The commit on the task's branch that holds just `tree`."""
+    has_run_hooks = commit_pending(checkout, message)
+    head = repository.branch_tip(checkout.folder, checkout.branch) or ""
+    committed = repository.tree_of(checkout.folder, head)
+    if committed != tree or (has_run_hooks and changes.tree_to_land(checkout) != tree):
+        raise Refusal(
+            "tree_changed",
+            "The files changed as they were being committed, probably by a hook. "
+            "Read the diff again first.",
+        )
+    return head
+
+
+def commit_all(checkout: Checkout, message: CommitMessage) -> None:
+    """A second commit takes what a hook reformatted and did not stage."""
+    if commit_pending(checkout, message):
+        commit_pending(checkout, message)
+
+
+def require_accepted_message(checkout: Checkout, message: CommitMessage) -> None:
+    """Refuse now if the commit-msg hook would refuse the commit of what is pending."""
+    hooks = inspection.hooks(checkout.project)
+    if "commit-msg" in hooks.events and (
+        message.given
+        or repository.tree_of(checkout.folder, "HEAD") != changes.tree_to_land(checkout)
+    ):
+        commits.accepted_message(checkout.folder, for_work(checkout, message), hooks)
+
+
+def remember(checkout: Checkout, message: str) -> None:
+    if message and message != checkout.commit_message:
+        checkout.update(commit_message=message)
+
+
+def for_work(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
+    """The messages to offer the commit-msg hook, in order. One that was given stands alone."""
+    yield message.given or message.default
+    if not message.given and checkout.commit_message:
+        yield checkout.commit_message
+
+
+def for_a_squash(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
+    yield from for_work(checkout, message)
+    if not message.given:
+        asked = ("-1", "--no-merges", "--no-show-signature", "--format=%B")
+        own = (repository.branch_ref(checkout.branch), "--not", *bases.of(checkout).tips, "--")
+        yield from filter(
+            None, [git.run(checkout.project.folder, "log", *asked, *own).text.strip()]
+        )
+
+
+def for_a_merge(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
+    """Nobody writes a merge's message, so it may take the commonest convention, or the work's."""
+    yield (first := next(offered := for_a_squash(checkout, message)))
+    if not message.given:
+        yield f"chore: {first[0].lower()}{first[1:]}"
+        yield from offered

@@ -1,0 +1,46 @@
+from django import forms
+
+from orchestrator.core.forms import IdField, ObjectIdField
+
+
+class DiffViewForm(forms.Form):
+    turn = forms.IntegerField(required=False)
+    q = forms.CharField(required=False)
+    page = forms.IntegerField(min_value=1, required=False)
+    split = forms.BooleanField(required=False)
+    tree = forms.BooleanField(required=False)
+    first = forms.BooleanField(required=False)  # whether the page has none of it yet
+
+
+class FileForm(forms.Form):
+    path = forms.CharField(strip=False, max_length=4096, required=False)
+
+
+class RepositoryForm(forms.Form):
+    project = IdField()  # if it is not the task's: a pinned review stays behind when its task moves
+
+
+class FileDiffForm(FileForm, RepositoryForm):
+    old = ObjectIdField()
+    new = ObjectIdField()
+    split = forms.BooleanField(required=False)
+    start = forms.IntegerField(min_value=0, required=False)
+    skipping = forms.BooleanField(required=False)
+    gap_old = forms.IntegerField(min_value=1, required=False)
+    gap_new = forms.IntegerField(min_value=1, required=False)
+    gap_count = forms.IntegerField(min_value=1, required=False)
+
+
+class BlobForm(RepositoryForm):
+    id = ObjectIdField(required=True)
+
+
+class ViewedForm(FileForm):
+    blob = ObjectIdField()
+    viewed = forms.BooleanField(required=False)
+
+
+class SaveFileForm(FileForm):
+    text = forms.CharField(strip=False, required=False)
+    version = forms.CharField()
+    overwrite = forms.BooleanField(required=False)

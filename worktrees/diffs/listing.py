@@ -1,0 +1,100 @@
+"""A diff's files as its panel lists them: filtered, a page at a time, and as a tree."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from orchestrator.core import repository
+from worktrees.changes import Changes, FileChange
+from worktrees.models import Checkout
+
+PAGE_FILES = 50
+DEEPEST_FOLDER = 30  # files further down are listed in the folder at this depth
+_FIRST_FILES = 3
+_FIRST_LINES = 120
+_FIRST_BYTES = 20_000  # colouring a file takes time by its whole size
+
+
+@dataclass(frozen=True)
+class ListedFile:
+    file: FileChange
+    page: int
+    is_viewed: bool
+    lines: str = ""  # as HTML, unless the page is to ask for them
+
+    @property
+    def key(self) -> str:
+        return key_of(self.file.path)
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.file.path).name
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str
+    folders: list["Folder"]
+    entries: list[ListedFile]
+
+
+def key_of(path: str) -> str:
+    return hashlib.sha256(path.encode()).hexdigest()[:12]
+
+
+def entries(files: list[FileChange], search: str, viewed: Mapping[str, str]) -> list[ListedFile]:
+    wanted = search.casefold().split()
+    matching = (file for file in files if all(word in file.path.casefold() for word in wanted))
+    return [
+        ListedFile(file, 1 + index // PAGE_FILES, viewed.get(file.path) == file.new.object_id)
+        for index, file in enumerate(matching)
+    ]
+
+
+def tree(listed: list[ListedFile], name: str = "", depth: int = 0) -> Folder:
+    """A folder that holds only one folder shares its row with it."""
+    own: list[ListedFile] = []
+    below: dict[str, list[ListedFile]] = defaultdict(list)
+    for entry in listed:
+        parts = entry.file.path.split("/", DEEPEST_FOLDER)
+        (below[parts[depth]] if parts[depth + 1 :] else own).append(entry)
+    folders = [tree(inside, child, depth + 1) for child, inside in below.items()]
+    if name and not own and len(folders) == 1:
+        return replace(folders[0], name=f"{name}/{folders[0].name}")
+    return Folder(name, folders, own)
+
+
+def quick_to_show(folder: Path, listed: list[ListedFile]) -> list[ListedFile]:
+    """The first open files, as far as they are small enough not to hold the list up."""
+    first = [
+        entry
+        for entry in listed
+        if not entry.is_viewed and entry.file.old.blob != entry.file.new.blob
+    ][:_FIRST_FILES]
+    blobs = [[side.blob for side in (each.file.old, each.file.new) if side.blob] for each in first]
+    size_of = repository.sizes(folder, list(chain(*blobs)))
+    sizes = accumulate(sum(size_of.get(blob, _FIRST_BYTES) for blob in pair) for pair in blobs)
+    lines = accumulate(each.file.additions + each.file.deletions for each in first)
+    return [
+        entry
+        for entry, size, count in zip(first, sizes, lines, strict=True)
+        if size < _FIRST_BYTES and count <= _FIRST_LINES
+    ]
+
+
+def for_panel(checkout: Checkout, work: Changes, view: dict[str, Any]) -> dict[str, Any]:
+    listed = entries(work.files, view["q"], dict(checkout.viewed_files.values_list("path", "blob")))
+    pages = listed[-1].page if listed else 1
+    page = min(view["page"] or 1, pages)
+    return {
+        "changes": work,
+        "matching": len(listed),
+        "entries": [entry for entry in listed if entry.page == page],
+        "page": page,
+        "pages": pages,
+        "tree": tree(listed) if view["tree"] else None,
+    }

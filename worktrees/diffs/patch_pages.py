@@ -1,0 +1,76 @@
+"""Numbers one page of a file's patch, without reading the lines of the pages before it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from orchestrator.core import patches
+from orchestrator.core.patches import Line
+from worktrees.diffs import byte_lines
+
+_HEADING = b"\n@@ "
+_HEADING_BYTES = 300
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Unchanged lines that are not shown: the first one's numbers, and how many."""
+
+    old: int
+    new: int
+    count: int
+
+
+@dataclass(frozen=True)
+class TreeEntry:
+    """A row before it is drawn. Its text is still `content`, which may be huge."""
+
+    line: Line
+    content: bytes = b""
+    gap: Gap | None = None
+
+
+def length(patch: bytes) -> int:
+    """In lines, not counting the first hunk's heading."""
+    return max(0, byte_lines.count(patch) - 1)
+
+
+def page(patch: bytes, start: int, size: int, new_lines: int) -> Iterator[TreeEntry]:
+    """Each hunk's heading becomes the gap above it, labelled with where in the code it is."""
+    offset = byte_lines.offset_after(patch, start + 1) if start else 0
+    old, new = _numbers_at(patch, offset) if offset else (1, 1)
+    lines = byte_lines.take(patch, offset, size if start else size + 1)
+    for raw in lines:
+        mark, content = raw[:1], raw[1:]
+        if mark == b"@":
+            first_old, first_new = _first_numbers(raw)
+            if first_new > new:
+                label = raw.partition(b" @@")[2].strip()
+                yield TreeEntry(Line("heading", ""), label, Gap(old, new, first_new - new))
+            old, new = first_old, first_new
+        elif mark == b"\\":
+            yield TreeEntry(Line("note", ""), content.strip())
+        elif mark == b"+":
+            yield TreeEntry(Line("added", "", new=new), content)
+            new += 1
+        elif mark == b"-":
+            yield TreeEntry(Line("removed", "", old=old), content)
+            old += 1
+        else:
+            yield TreeEntry(Line("context", "", old, new), content)
+            old, new = old + 1, new + 1
+    if start + size >= length(patch) and new <= new_lines:
+        yield TreeEntry(Line("heading", ""), gap=Gap(old, new, new_lines - new + 1))
+
+
+def _first_numbers(heading: bytes) -> tuple[int, int]:
+    return patches.first_numbers(heading[:_HEADING_BYTES].decode(errors="replace"))
+
+
+def _numbers_at(patch: bytes, offset: int) -> tuple[int, int]:
+    """Those that the next line of each side has, counted from the heading of the hunk."""
+    heading = patch.rfind(_HEADING, 0, offset) + 1
+    old, new = _first_numbers(patch[heading : heading + _HEADING_BYTES])
+    lines, added, removed, notes = (
+        patch.count(b"\n" + mark, heading, offset - 1) for mark in (b"", b"+", b"-", b"\\")
+    )
+    return old + lines - notes - added, new + lines - notes - removed

@@ -1,0 +1,94 @@
+"""Puts a task's files back as a checkpoint has them."""
+
+import os
+
+from orchestrator.core import git, repository, trees
+from orchestrator.core.errors import Refusal
+from orchestrator.core.text import listing
+from worktrees import bases, checkpoints, moves, readiness, repair, snapshots
+from worktrees.models import Checkout
+from worktrees.models.checkpoint import Checkpoint
+from worktrees.staging import Purpose, Snapshot
+
+
+def rewind(checkout: Checkout, checkpoint: Checkpoint, when: str) -> None:
+    """What is there is saved first, so that this can be undone. Ignored files stay."""
+    repair.ensure(checkout)
+    readiness.require_own_branch(checkout)
+    readiness.require_no_operation(checkout, but="merge")
+    incoming = snapshots.incoming(checkout, checkpoint.commit)
+    tree, head = _destination(checkout, checkpoint, incoming)
+    with snapshots.taken(checkout, Purpose.CHECKPOINT) as now:
+        moves.require_room(checkout, now.tree, tree)
+        checkout.advance_epoch()
+        undo = checkpoints.store(checkout, now, "Before a rewind")
+        news = f"The files were put back {when}."
+        # Written first, so that a rewind which is cut short can be undone too.
+        checkout.notify(news, undo=undo, for_agent=True)
+        moves.replace_files(checkout, now.tree, tree, now.index)
+        _bring_back_ignored(checkout, now, tree)
+    git.run(checkout.folder, "reset", "--quiet", "--mixed", head, "--")
+    if head != "HEAD":
+        snapshots.resume_merge(checkout, incoming)
+    checkpoints.take(checkout, "After a rewind")  # coming conflicts are found from the last one
+
+
+def _destination(
+    checkout: Checkout, checkpoint: Checkpoint, incoming: list[str]
+) -> tuple[str, str]:
+    """The files to have, and where the branch is to stand."""
+    if _is_restacked_since(checkout, checkpoint):
+        raise Refusal("restacked", "This step has been moved onto other commits since that turn.")
+    lacked = _base_commits_lacking(checkout, checkpoint.head, *incoming)
+    if lacked == _base_commits_lacking(checkout, "HEAD"):
+        return checkpoint.tree, "HEAD"
+    # Old files on a branch that has been synced since would read as undoing the base's work.
+    pushed = checkout.pushed_head
+    if not pushed or repository.is_ancestor(checkout.folder, pushed, checkpoint.head):
+        return checkpoint.tree, checkpoint.head
+    # A pushed branch cannot go back, so the old files take the base's work on instead.
+    synced = repository.merge_base(checkout.folder, bases.of(checkout).target, "HEAD") or "HEAD"
+    tree, conflicts = repository.merged_tree(checkout.folder, checkpoint.commit, synced)
+    if conflicts:
+        message = (
+            f"The pushed branch has been synced since, and {listing(conflicts)} would conflict."
+        )
+        raise Refusal("merge_conflict", message)
+    return tree, "HEAD"
+
+
+def _is_restacked_since(checkout: Checkout, checkpoint: Checkpoint) -> bool:
+    """Whether its files would lack work that is below the task now, or have some that is not."""
+    now, then = checkout.stack_base, checkpoint.stack_base
+    if now and not repository.is_ancestor(checkout.folder, now, checkpoint.head):
+        return True
+    return then not in ("", now) and not repository.is_ancestor(checkout.folder, then, "HEAD")
+
+
+def _bring_back_ignored(checkout: Checkout, before: Snapshot, tree: str) -> None:
+    """A checkpoint lacks a file that was ignored then, which does not mean that it was absent."""
+    changed = trees.differences(checkout.folder, before.tree, tree)
+    gone = {
+        path: each.old
+        for path, each in changed.items()
+        if each.old.is_blob and not each.new and not os.path.lexists(checkout.folder / path)
+    }
+    options = ("--no-index", "-z", "--stdin")
+    ignored = git.run(
+        checkout.folder,
+        "check-ignore",
+        *options,
+        stdin=git.nul_separated(gone),
+        accept=git.ANY_STATUS,
+    ).paths
+    kept = {*ignored, *(checkout.copied_files.keys() & gone)}
+    trees.write_files(checkout.folder, {path: gone[path] for path in kept})
+
+
+def _base_commits_lacking(checkout: Checkout, *heads: str) -> list[int]:
+    base = bases.of(checkout)
+    tips = filter(None, (base.local, base.upstream))
+    return [
+        repository.count_commits(checkout.folder, "--first-parent", tip, "--not", *heads)
+        for tip in tips
+    ]

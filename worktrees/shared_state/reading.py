@@ -1,0 +1,157 @@
+"""What all worktrees of a repository share with the person's checkout, and how that has changed."""
+
+import hashlib
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from orchestrator.core import git, git_hooks, repository
+
+MOST_FILE_BYTES = 2**20
+# Git LFS notes these down whenever it runs.
+_BOOKKEEPING = re.compile(r"lfs\.(repositoryformatversion|.+\.(access|locksverify))")
+
+# A file's permissions and its bytes as Latin-1, or no permissions and a link's target.
+Content = list[Any] | None
+
+
+@dataclass(frozen=True)
+class State:
+    """Made of what JSON holds, since it is kept on disk."""
+
+    hook_folders: list[str]
+    settings: dict[str, Content]
+    files: dict[str, Content]
+    stash: dict[str, str] | None  # each entry's subject by its commit, the newest first
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Literal["stash", "setting", "file"]
+    name: str  # a stash entry's commit, a setting's name, or a path
+    before: Any
+    after: Any
+    file: str = ""  # that holds the setting
+
+    @property
+    def mark(self) -> str:
+        """The same for this change and for its undoing."""
+        values = sorted(map(json.dumps, (self.before, self.after)))
+        return hashlib.sha256(json.dumps([self.name, self.file, values]).encode()).hexdigest()[:16]
+
+    def __str__(self) -> str:
+        deed = "added" if not self.before else "changed" if self.after else "removed"
+        if self.kind == "stash":
+            way = "taken from" if self.before else "added to"
+            return f"“{self.before or self.after}” was {way} your stash ({self.name[:8]})"
+        if self.kind == "setting":
+            return f"the git setting {self.name} was {deed} in {self.file}"
+        return f"{self.name} was {deed}"
+
+
+def read(original: Path, like: State | None = None) -> State:
+    """`like` is an earlier state, whose hooks are sought in the same places."""
+    common = repository.common_dir(original)
+    folders = like.hook_folders if like else _hook_folders(original, common)
+    hooks = (each for folder in folders if Path(folder).is_dir() for each in Path(folder).iterdir())
+    files = [common / "info/exclude", common / "info/attributes", *hooks]
+    xdg = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    settings = [
+        common / "config",
+        repository.git_dir(original) / "config.worktree",
+        Path(os.environ.get("GIT_CONFIG_GLOBAL") or Path.home() / ".gitconfig"),
+        xdg / "git/config",
+    ]
+    return State(
+        folders,
+        {str(each.resolve()): content_of(each.resolve()) for each in settings},
+        {str(each): content_of(each) for each in files if each.suffix != ".sample"},
+        stash_of(original),
+    )
+
+
+def _hook_folders(original: Path, common: Path) -> list[str]:
+    """Not one inside the checkout, which changes with each branch that the person switches to."""
+    folders = [common / "hooks"]
+    with suppress(git.GitError):
+        named = Path(git_hooks.of(original).config["core.hooksPath"])
+        folders += [] if named.is_relative_to(original) else [named]
+    return list(dict.fromkeys(map(str, folders)))
+
+
+def content_of(file: Path) -> Content:
+    with suppress(OSError):
+        found = file.lstat()
+        if stat.S_ISLNK(found.st_mode):
+            return [None, str(file.readlink())]
+        if stat.S_ISREG(found.st_mode) and found.st_size <= MOST_FILE_BYTES:
+            return [stat.S_IMODE(found.st_mode), file.read_bytes().decode("latin-1")]
+    return None
+
+
+def stash_of(original: Path) -> dict[str, str] | None:
+    """None if git cannot say."""
+    common = repository.common_dir(original)
+    if not repository.uses_reftable(common) and not (common / "logs/refs/stash").exists():
+        return {}
+    with suppress(git.GitError):
+        listed = git.run(original, "stash", "list", "--no-show-signature", "--format=%H %gs").text
+        return dict(line.partition(" ")[::2] for line in listed.splitlines())
+    return None
+
+
+def changes(original: Path, before: State, after: State, branch: str) -> Iterator[Change]:
+    """`branch` is the task's. An entry that is stashed on any other is the person's own."""
+    if before.stash is not None and after.stash is not None:
+        for commit, subject in reversed(before.stash.items()):
+            if commit not in after.stash:
+                yield Change("stash", commit, subject, None)
+        for commit, subject in after.stash.items():
+            if commit not in before.stash and f"on {branch.lower()}:" in subject.lower():
+                yield Change("stash", commit, None, subject)
+    for path in sorted(before.files.keys() | after.files.keys()):
+        old, new = before.files.get(path), after.files.get(path)
+        is_lfs_hook = (
+            not old and new and "\ngit lfs " in new[1]
+        )  # which Git LFS installs as it runs
+        if old != new and not is_lfs_hook:
+            yield Change("file", path, old, new)
+    for path, old in before.settings.items():
+        if old != (new := after.settings.get(path, old)):
+            yield from _setting_changes(original, path, old, new)
+
+
+def _setting_changes(
+    original: Path, path: str, before: Content, after: Content
+) -> Iterator[Change]:
+    old, new = settings_in(before), settings_in(after)
+    if old is None or new is None:
+        yield Change("file", path, before, after)
+        return
+    for name in sorted(old.keys() | new.keys()):
+        if old.get(name) == new.get(name) or _BOOKKEEPING.fullmatch(name):
+            continue
+        # A branch's settings come with its first push, and go when it is deleted or renamed.
+        branch = re.fullmatch(r"branch\.(.+)\.[^.]+", name)
+        if not branch or (name in old and repository.branch_tip(original, branch[1])):
+            yield Change("setting", name, old.get(name), new.get(name), path)
+
+
+def settings_in(content: Content) -> dict[str, list[str]] | None:
+    """None if git cannot read it."""
+    text = os.fsdecode(content[1].encode("latin-1")) if content else ""
+    # The person's global settings may be the very file that is broken.
+    alone = {"GIT_CONFIG_GLOBAL": os.devnull}
+    listed = git.run(
+        Path("/"), "config", "--file=-", "-z", "--list", stdin=text, env=alone, accept=(0, 128)
+    )
+    found: dict[str, list[str]] = {}
+    for name, has_value, value in (each.partition("\n") for each in listed.paths):
+        found.setdefault(name, []).append(value if has_value else "true")
+    return None if listed.status else found
