@@ -141,7 +141,11 @@ def _next_move(chain: Chain, stack: list[Step]) -> Callable[[], None] | None:
             return partial(_finish, step)
         if step.state == StepState.CHECKING and not step.is_running and _has_its_result(step):
             return partial(_judge_check, step)
-        if step.state == StepState.WORKING and step.is_put_aside and _is_news(step):
+        if (
+            step.state == StepState.WORKING
+            and step.is_in_review_or_done
+            and _was_moved_by_hand(step)
+        ):
             return partial(take_as_complete, step)
         if _is_reopened(step):
             return partial(_reopen, step)
@@ -161,7 +165,7 @@ def _due_to_start(chain: Chain, stack: list[Step]) -> Step | None:
     return None if waiting.is_blocked else waiting
 
 
-def _is_news(step: Step) -> bool:
+def _was_moved_by_hand(step: Step) -> bool:
     """Whether it was moved there since its last verdict, by the person or with their consent."""
     if not step.task.checkout.branch or step.task.active_at <= step.changed_at:
         return False
@@ -171,7 +175,9 @@ def _is_news(step: Step) -> bool:
 
 
 def _is_reopened(step: Step) -> bool:
-    return step.state == StepState.FINISHED and not step.is_running and not step.is_put_aside
+    return (
+        step.state == StepState.FINISHED and not step.is_running and not step.is_in_review_or_done
+    )
 
 
 def _reopen(step: Step) -> None:
@@ -247,7 +253,7 @@ def _judge_check(step: Step) -> None:
 def _commit(step: Step) -> dict[str, int]:
     task = step.task
     repair.ensure(task.checkout)
-    base = bases.of(task.checkout)
+    base = bases.read_base(task.checkout)
     if work := changes.current(task.checkout, base):
         readiness.require_fit(task.checkout, base, work)
     committing.commit_all(task.checkout, CommitMessage(step.commit_message, step.usual_message()))

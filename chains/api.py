@@ -16,7 +16,7 @@ from worktrees.forms import CommitForm
 
 def _response(chain: Chain, status: int = 200) -> HttpResponse:
     chain.refresh_from_db()
-    now = progress.of(chain)
+    now = progress.read_progress(chain)
     counts.refresh(now.steps)
     tasks = tasks_json(
         Task.objects.with_activity().filter(step__in=[step.pk for step in now.steps])

@@ -27,7 +27,7 @@ def refresh(steps: list[Step]) -> None:
 def _committed(task: Task, stack_base: str, tip: str) -> tuple[int, int] | None:
     """None for a bottom step that the base has, since git no longer tells where that began."""
     if (own := before_syncing(task)) is None:
-        fork_point = bases.of(task.checkout).fork_point(tip)
+        fork_point = bases.read_base(task.checkout).fork_point(tip)
         start = stack_base if fork_point == tip else fork_point
         if not start:
             return None

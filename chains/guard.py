@@ -42,7 +42,7 @@ def hold_chain(attempt: Attempt) -> None:
 def _holds_up_the_next(step: Step) -> bool:
     if step.has_started:
         return step.state != StepState.FINISHED or bool(step.chain.trouble)
-    return progress.of(step.chain).front == step
+    return progress.read_progress(step.chain).front == step
 
 
 def _hold_dependents(deleted: Task) -> None:

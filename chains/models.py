@@ -162,13 +162,13 @@ class Step(models.Model):
         return self.state != StepState.PLANNED
 
     @property
-    def is_put_aside(self) -> bool:
+    def is_in_review_or_done(self) -> bool:
         """Whether its task stands in In review or Done. A new turn takes it out again."""
         return self.task.status in (Status.IN_REVIEW, Status.DONE) and not self.is_running
 
     @property
     def is_finished(self) -> bool:
-        return self.state == StepState.FINISHED and self.is_put_aside
+        return self.state == StepState.FINISHED and self.is_in_review_or_done
 
     @property
     def is_paused(self) -> bool:

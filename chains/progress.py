@@ -56,7 +56,7 @@ class Progress:
         return Phase.RUNNING
 
 
-def of(chain: Chain) -> Progress:
+def read_progress(chain: Chain) -> Progress:
     # Its row is read again with its steps: an older one could miss the restack that they call for.
     steps = list(Step.objects.live().with_tasks().filter(chain=chain))
     return Progress(steps[0].chain if steps else chain, steps)

@@ -86,7 +86,7 @@ def finish_moves(chain: Chain) -> None:
 
 
 def _plan(chain: Chain, steps: list[Step], onto_base: bool, with_help: bool) -> list[Move]:
-    onto = bases.of(steps[0].task.checkout).to_catch_up_with if steps and onto_base else ""
+    onto = bases.read_base(steps[0].task.checkout).to_catch_up_with if steps and onto_base else ""
     moves = []
     for step in steps:
         try:
@@ -104,7 +104,7 @@ def _plan(chain: Chain, steps: list[Step], onto_base: bool, with_help: bool) -> 
 def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool) -> Move | None:
     task, folder = step.task, step.task.checkout.folder
     stack_base = "" if step == bottom else onto
-    base, head = bases.of(task.checkout), stack.tip_of(step)
+    base, head = bases.read_base(task.checkout), stack.tip_of(step)
     holds_only_that = not task.checkout.stack_base or repository.is_ancestor(
         folder, task.checkout.stack_base, onto
     )

@@ -9,7 +9,7 @@ from tasks import guards
 from tasks.guards import Operation
 from worktrees import bases, changes, readiness
 from worktrees.changes import Changes
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
 def tip_of(step: Step) -> str:
@@ -21,8 +21,10 @@ def tip_of(step: Step) -> str:
 def combined(steps: list[Step]) -> Changes:
     """What the top one holds that the base lacks, or for one step that the one below it lacks."""
     task = steps[-1].task
-    base = replace(bases.of(task.checkout), stacked_on=steps[0].task.checkout.stack_base or None)
-    if (work := changes.current(task.checkout, base, Purpose.READ)) is None:
+    base = replace(
+        bases.read_base(task.checkout), stacked_on=steps[0].task.checkout.stack_base or None
+    )
+    if (work := changes.current(task.checkout, base, SnapshotPurpose.READ)) is None:
         raise Refusal("stack_broken", f"Step {steps[-1].position} has no branch now.")
     return work
 
@@ -58,7 +60,7 @@ def is_orphaned(step: Step, below: Step | None) -> bool:
         return has_gap and not repository.is_ancestor(
             folder, task.checkout.stack_base, tip_of(below)
         )
-    base = bases.of(task.checkout)
+    base = bases.read_base(task.checkout)
     landed = filter(None, (base.target, base.upstream, base.squashed))
     return repository.count_commits(base.folder, task.checkout.stack_base, "--not", *landed) > 0
 

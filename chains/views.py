@@ -83,6 +83,6 @@ def show_dialog(request: HttpRequest, chain_id: int, what: str) -> HttpResponse:
     context: dict[str, Any] = {"chain": chain, "step": step, "trash_days": trash.KEEP_FOR.days}
     if what == "discard":
         tasks = revising.from_step(chain, step.pk)
-        context["holdings"] = [(task, inventory.of(task.checkout)) for task in tasks]
+        context["holdings"] = [(task, inventory.take_inventory(task.checkout)) for task in tasks]
         context["objections"] = guards.objections(tasks, Operation.DELETE)
     return render(request, f"chains/dialogs.html#{what}", context)

@@ -57,4 +57,4 @@ def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:
     if turn_id := cleaned(DiffViewForm(request.GET))["turn"]:
         turn = find(task.turns.all(), turn_id)
         return JsonResponse(changes_json(changes.between_checkpoints(turn.before, turn.after)))
-    return JsonResponse(branch_status_json(branch_status.of(task)))
+    return JsonResponse(branch_status_json(branch_status.read_status(task)))

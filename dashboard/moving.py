@@ -13,7 +13,7 @@ from tasks import guards, idle, transcript, trash
 from tasks.guards import Operation
 from tasks.models import Role, Status, Task
 from tasks.models.task import TITLE_LENGTH, TrashState
-from tasks.places import Place, vacate
+from tasks.places import Place, end_processes_in
 from tasks.turns import handoffs
 from worktrees.models import Checkout
 
@@ -50,7 +50,7 @@ def move_task(
                 news += f" Its earlier files are not here; they are in the trash, as “{left}”."
             transcript.add(task, Role.NOTICE, news, for_agent=bool(left))
         if left:
-            vacate(Place(origin, task))
+            end_processes_in(Place(origin, task))
             trash.try_to_move(left)
 
 

@@ -85,7 +85,7 @@ class SendNotification(Job):
 
 
 def _standing() -> list[Need]:
-    return work_center.entries(attention.collect(Task.objects.all()))
+    return work_center.group_needs(attention.collect(Task.objects.all()))
 
 
 def _unsent() -> list[Need]:

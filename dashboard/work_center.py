@@ -74,7 +74,7 @@ class Center:
     has_more: bool
 
 
-def entries(needs: dict[int, list[Item]], chosen: slice = slice(None)) -> list[Need]:
+def group_needs(needs: dict[int, list[Item]], chosen: slice = slice(None)) -> list[Need]:
     """The oldest need first."""
     groups: dict[object, list[int]] = defaultdict(list)
     for pk in sorted(needs, key=lambda pk: min(item.since for item in needs[pk])):
@@ -111,7 +111,9 @@ def read(limit: int = PAGE_SIZE) -> Center:
     )
     count = attention.count(needs.values())
     has_more = max(count, *map(len, sections)) > limit
-    return Center(count, entries(needs, slice(limit)), next(rows), next(rows), next(rows), has_more)
+    return Center(
+        count, group_needs(needs, slice(limit)), next(rows), next(rows), next(rows), has_more
+    )
 
 
 def _tasks(ids: list[int]) -> dict[int, Task]:

@@ -63,7 +63,7 @@ def overview() -> Overview:
             "url": entry.url,
             "task": None if entry.tasks[1:] else entry.task.pk,
         }
-        for entry in work_center.entries(needs, slice(-_NEEDS_NAMED, None))
+        for entry in work_center.group_needs(needs, slice(-_NEEDS_NAMED, None))
     ]
     return Overview(list(entries.values()), attention.count(needs.values()), json.dumps(newest))
 

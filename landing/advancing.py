@@ -69,7 +69,7 @@ def advance_queued(request: LandingRequest) -> None:
             _carry_acceptances(request, work)
             merge.merge(request, work, only_tree=merged_tree)
         except Refusal:
-            if bases.of(work.stack.top.checkout).local == work.base.local:
+            if bases.read_base(work.stack.top.checkout).local == work.base.local:
                 raise
             return  # the base has moved meanwhile, so the next try checks the new result
     reclaiming.after_landing(task)
@@ -90,13 +90,15 @@ def _has_passed(request: LandingRequest, merged: str, merged_tree: str) -> bool:
 
 def _carry_acceptances(request: LandingRequest, work: Work) -> None:
     for task in work.stack.tasks:
-        for case in carrying.cases(task):
+        for acceptance in carrying.carriable_acceptances(task):
             if task.project.check_command:
-                carrying.carry(case, "the check passes on the merged result")
+                carrying.carry_acceptance(acceptance, "the check passes on the merged result")
             elif request.confirmed_by:
-                carrying.carry(case, "the person has confirmed it", request.confirmed_by)
-            elif case.request.required:
-                same = f"It is the change that you accepted: {case.why}."
+                carrying.carry_acceptance(
+                    acceptance, "the person has confirmed it", request.confirmed_by
+                )
+            elif acceptance.request.required:
+                same = f"It is the change that you accepted: {acceptance.why}."
                 raise Refusal("confirm_carry", f"{same} No check can vouch for it.")
         review_guard.require_satisfied(task)
 

@@ -7,7 +7,7 @@ from landing.models import LandingRequest
 from landing.models.landing import Landing, LandingState
 from landing.models.pull_request import PullRequest, PullRequestState
 from orchestrator.core.text import listing
-from tasks.attention import Item, Settled, Wait
+from tasks.attention import Item, Suppression, Wait
 from tasks.models import Task, TurnState
 
 
@@ -25,9 +25,9 @@ def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
         )
 
 
-def queued_chains(tasks: QuerySet[Task]) -> Iterator[Settled]:
+def queued_chains(tasks: QuerySet[Task]) -> Iterator[Suppression]:
     queued = LandingRequest.objects.queued().filter(task__in=tasks)
-    return (Settled(pk, "chain_review") for pk in queued.values_list("task", flat=True))
+    return (Suppression(pk, "chain_review") for pk in queued.values_list("task", flat=True))
 
 
 def queued_landings(tasks: QuerySet[Task]) -> Iterator[Wait]:

@@ -9,7 +9,7 @@ from tasks.models import Task
 from worktrees import bases, changes, checkouts, conflicts, repair, sync
 from worktrees.changes import Changes
 from worktrees.conflicts import Conflict
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,15 @@ class BranchStatus:
         return any(each.is_open for each in self.conflicts)
 
 
-def of(task: Task) -> BranchStatus | None:
+def read_status(task: Task) -> BranchStatus | None:
     if not task.checkout.branch:
         return None
-    base, has_worktree = bases.of(task.checkout), task.checkout.is_on_disk
+    base, has_worktree = bases.read_base(task.checkout), task.checkout.is_on_disk
     head = checkouts.verify(task.checkout) if has_worktree else None
     is_syncing = bool(head) and sync.is_under_way(task.checkout)
-    purpose = Purpose.COMMIT if is_syncing else Purpose.READ  # markers are sought in the blobs
+    purpose = (
+        SnapshotPurpose.COMMIT if is_syncing else SnapshotPurpose.READ
+    )  # markers are sought in the blobs
     if not (work := changes.current(task.checkout, base, purpose)):
         return None
     folder, tip = base.folder, base.to_catch_up_with

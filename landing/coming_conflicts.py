@@ -98,11 +98,11 @@ def _work_of(task: Task) -> _Work | None:
     with suppress(Refusal):
         if not (head := repository.branch_tip(folder, task.checkout.branch)):
             return None
-        last, base = task.checkout.checkpoints.last(), bases.of(task.checkout)
+        last, base = task.checkout.checkpoints.last(), bases.read_base(task.checkout)
         commit = last.commit if last and last.head == head else head
         start, onto = base.fork_point(commit), base.for_merging(base.target, head)
         against_base = [] if start == onto else _conflicts(folder, onto, commit)
-        prepared = frozenset(prepared_files.of(task.checkout).files)
+        prepared = frozenset(prepared_files.preparation_of(task.checkout).files)
         return _Work(task, commit, start, sorted(set(against_base) - prepared), prepared)
     return None
 

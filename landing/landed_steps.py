@@ -12,7 +12,7 @@ from landing.stacks import Work
 from orchestrator.core import commits, repository
 from orchestrator.core.errors import Refusal
 from worktrees import bases, changes, readiness, remote
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
 class AlreadyLanded(Refusal):
@@ -31,7 +31,7 @@ def leave_out(work: Work) -> Work:
     if not (left := [step for step in stack.steps[0].chain.stack() if step in stack.steps]):
         raise AlreadyLanded(work.base.branch)
     top = left[-1].task
-    rest = Work.read(replace(stack, top=top, steps=left), bases.of(top.checkout))
+    rest = Work.read(replace(stack, top=top, steps=left), bases.read_base(top.checkout))
     if rest.changes.tree != work.changes.tree:
         raise Refusal("tree_changed", "The files have just changed. Read the diff again.")
     return rest
@@ -55,7 +55,7 @@ def rebase_chain(chain: Chain, *, with_help: bool = False, message: str = "") ->
         if started := [step for step in steps if step.task.checkout.branch]:
             bottom = started[0].task.checkout
             remote.fetch(chain.project.folder, bottom.base_branch)
-            _recognise(started, bases.of(bottom).to_catch_up_with)
+            _recognise(started, bases.read_base(bottom).to_catch_up_with)
         restacking.restack(chain, onto_base=True, with_help=with_help, message=message)
 
 
@@ -85,7 +85,7 @@ def _is_all_in(step: Step, commit: str) -> bool:
     """Whether `commit` has each of the step's commits, and the step has no edit besides."""
     folder, work = (
         step.task.project.folder,
-        changes.current(step.task.checkout, purpose=Purpose.READ),
+        changes.current(step.task.checkout, purpose=SnapshotPurpose.READ),
     )
     if not work or work.tree != repository.tree_of(folder, tip_of(step)):
         return False

@@ -42,14 +42,14 @@ def read_work(stack: Stack, route: str) -> Work:
     repair.ensure(task.checkout)
     if route == Route.OPEN_PULL_REQUEST:
         return Work.read(stack, pull_requests.base_on_the_remote(task))
-    return Work.read(stack, bases.of(task.checkout))
+    return Work.read(stack, bases.read_base(task.checkout))
 
 
 def _require_worth_checking_out(task: Task) -> None:
     """A landed task may be asked to land again, and a new worktree would outdate its review."""
     checkout = task.checkout
     if not checkout.has_files and not checkouts.is_stray(checkout):
-        own = changes.current(checkout, base := bases.of(checkout))
+        own = changes.current(checkout, base := bases.read_base(checkout))
         # With its branch gone too, only its status can tell.
         if not (readiness.has_work(checkout, base, own) if own else task.status != Status.DONE):
             raise readiness.nothing_to_land()
@@ -87,7 +87,7 @@ def _examine_task(request: LandingRequest, work: Work, task: Task) -> Changes:
     if task != work.stack.top:
         if checkout.has_files:
             repair.ensure(checkout)
-        if (below := changes.current(checkout, base := bases.of(checkout))) is None:
+        if (below := changes.current(checkout, base := bases.read_base(checkout))) is None:
             raise Refusal("stack_broken", "Its branch is gone.")
         own = below
     if checkout.has_files:
@@ -97,7 +97,9 @@ def _examine_task(request: LandingRequest, work: Work, task: Task) -> Changes:
         message = "It has uncommitted edits, which the later steps lack. Commit or undo them."
         raise Refusal("stack_broken", message)
     if request.route == Route.QUEUE:
-        carrying.cases(task)  # refuses a review that would not hold even once carried
+        carrying.carriable_acceptances(
+            task
+        )  # refuses a review that would not hold even once carried
     elif request.route != Route.OPEN_PULL_REQUEST or work.stack.chain or request.submission:
         review_guard.require_satisfied(task)
         head = own.head if is_committed else ""

@@ -14,7 +14,7 @@ from projects.forges import github
 from tasks import reclaiming, transcript
 from tasks.models import Role
 from worktrees import changes, remote, snapshots
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
 def poll() -> None:
@@ -150,7 +150,7 @@ def _holds_our_commit(pull_request: PullRequest, seen: github.Seen, remote_name:
 
 def _tree_now(pull_request: PullRequest) -> str:
     with suppress(Refusal):
-        if work := changes.current(pull_request.task.checkout, purpose=Purpose.READ):
+        if work := changes.current(pull_request.task.checkout, purpose=SnapshotPurpose.READ):
             return work.tree
     return ""
 

@@ -33,9 +33,9 @@ _MOST_TITLE, _MOST_BODY = 256, 60_000  # GitHub refuses longer ones
 def base_on_the_remote(task: Task) -> Base:
     """Otherwise the push would bring the base's own commits along, which the diff does not show."""
     upstream, name = _upstream(task), task.checkout.base_branch
-    if not (base := bases.of(task.checkout)).upstream:
+    if not (base := bases.read_base(task.checkout)).upstream:
         remote.fetch(task.project.folder, name)
-        base = bases.of(task.checkout)
+        base = bases.read_base(task.checkout)
     if not base.upstream:
         message = f"{upstream.remote} has no {name}. Push that branch yourself first."
         raise Refusal("base_not_pushed", message)
@@ -129,7 +129,7 @@ def require_open(task: Task) -> PullRequest:
 
 
 def _require_squash_absorbed(task: Task, head: str) -> None:
-    if bases.of(task.checkout).lacks_squash(head):
+    if bases.read_base(task.checkout).lacks_squash(head):
         raise Refusal(
             "sync_first", "Sync first, or GitHub would show the work that has landed as new."
         )
@@ -152,7 +152,7 @@ def _name_there(upstream: Upstream) -> str:
 def _push(task: Task, upstream: Upstream, head: str) -> None:
     if task.checkout.branch == _name_there(upstream):
         raise Refusal("push_refused", "Orchestrator never pushes to a base branch.")
-    snapshots.keep(task.checkout, f"pushed/{head}", head)
+    snapshots.keep_commit(task.checkout, f"pushed/{head}", head)
     arguments = (
         "--quiet",
         "--no-follow-tags",

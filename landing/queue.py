@@ -53,7 +53,7 @@ def add_accepted(project: Project) -> list[str]:
     """Returns why each that was left out was."""
     refusals = []
     for review in accepted_work(project):
-        accepted = carrying.case_for(review) or review.submission.artifact
+        accepted = carrying.carriable_acceptance(review) or review.submission.artifact
         try:
             add(review.task, tree=accepted.tree, base=accepted.base)
         except Refusal as refusal:

@@ -54,4 +54,4 @@ def _issue(submission: Submission, landing: Landing) -> None:
     open_states = (ActionState.PENDING, ActionState.INDETERMINATE)
     for action in submission.actions.filter(verb=Verb.MERGE, state__in=open_states):
         settled = {"state": ActionState.SUCCEEDED, "error_code": "", "error": ""}
-        records.update(action, operation=evidence, **settled)
+        records.update_action(action, operation=evidence, **settled)

@@ -61,7 +61,7 @@ def _merge(action: Action, finding: Finding, auto: bool) -> None:
             with db.write(durable=True):
                 action.refresh_from_db()
                 armed = {"prNumber": pull_request.number, "armed": True}
-                records.update(action, operation=armed | action.operation)
+                records.update_action(action, operation=armed | action.operation)
         else:
             _end(action, "merge_failed", "The accepted commit is not on the base.")
 
@@ -73,7 +73,9 @@ def _land(action: Action, finding: Finding, auto: bool) -> None:
         pull_request_poll.refresh(known)
     if receipt := action.submission.receipts.filter(kind=ReceiptKind.LANDED).first():
         with db.write(durable=True):
-            return records.update(action, state=ActionState.SUCCEEDED, operation=receipt.evidence)
+            return records.update_action(
+                action, state=ActionState.SUCCEEDED, operation=receipt.evidence
+            )
     if finding.state is not Applicability.CURRENT:
         raise Refusal("source_changed", "This revision is no longer what the task holds.")
     about: dict[str, Any] = {
@@ -96,7 +98,7 @@ def _fail(action: Action, refusal: Refusal) -> None:
     if "Head branch was modified" in message:  # GitHub's answer to --match-head-commit
         code = "merge_head_moved"
     elif refusal.code in ("source_changed", "review_required", "tree_changed"):
-        cause = applicability.of(action.submission).cause
+        cause = applicability.assess(action.submission).cause
         if cause:
             code, message = _CODE_OF_CAUSE.get(cause, code), f"Nothing was merged. {cause}"
     _end(action, code, message)
@@ -108,7 +110,7 @@ def _end(action: Action, code: str, message: str) -> None:
     with db.write(durable=True):
         if merge_actions.merges(ActionState.PENDING).filter(pk=action.pk).exists():
             state = ActionState.INDETERMINATE if is_unknown else ActionState.FAILED
-            records.update(action, state=state, error_code=code, error=message)
+            records.update_action(action, state=state, error_code=code, error=message)
 
 
 class SettleReviewMerge(Job):

@@ -19,10 +19,10 @@ def show_queue(request: HttpRequest, project_id: int) -> HttpResponse:
     context = {
         "project": project,
         "queued": entries.queued().order_by("base_branch", "position"),
-        "troubled": entries.needing_the_person(),
+        "failed": entries.needing_the_person(),
         "landed": landed.order_by("-changed_at")[:_RECENT],
         "accepted": queue.accepted_work(project),
-        "clashes": coming_conflicts.all_open().filter(task__project=project),
+        "coming_conflicts": coming_conflicts.all_open().filter(task__project=project),
     }
     return page_or_part(request, "landing/queue.html", "queue", context)
 

@@ -20,7 +20,7 @@ from tasks.turns.actions import send_message
 PAGE_SIZE = 25
 
 
-class Place(models.TextChoices):
+class ColumnName(models.TextChoices):
     SUGGESTED = "suggested"
     NOT_STARTED = "not_started", "Not started"
     IN_PROGRESS = "in_progress", "In progress"
@@ -31,7 +31,7 @@ class Place(models.TextChoices):
 
 @dataclass(frozen=True)
 class Column:
-    place: Place
+    place: ColumnName
     tasks: list[Task]
     count: int
     next_limit: int | None  # what would show its next page, if it has one
@@ -39,7 +39,7 @@ class Column:
 
     @property
     def takes_tasks(self) -> bool:
-        return self.place not in (Place.SUGGESTED, Place.NEEDS_YOU)
+        return self.place not in (ColumnName.SUGGESTED, ColumnName.NEEDS_YOU)
 
 
 def matching(project: Project, q: str, agent: str, priority: int | None) -> QuerySet[Task]:
@@ -65,35 +65,35 @@ def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
     shown = {
         place: _first(
             tasks.filter(pk__in=list(needs))
-            if place == Place.NEEDS_YOU
+            if place == ColumnName.NEEDS_YOU
             else calm.filter(status__in=_statuses(place)),
-            "-active_at" if place == Place.DONE else "-priority",
+            "-active_at" if place == ColumnName.DONE else "-priority",
             limits.get(place) or PAGE_SIZE,
         )
-        for place in Place
-        if place != Place.SUGGESTED
+        for place in ColumnName
+        if place != ColumnName.SUGGESTED
     }
     # The ids came first, so that the costly annotations are worked out only for those that show.
     loaded = Task.objects.for_lists().in_bulk([pk for ids in shown.values() for pk in ids])
     for task in loaded.values():
         task.needs = needs.get(task.pk, [])
     found = []
-    for place in Place:
+    for place in ColumnName:
         limit = limits.get(place) or PAGE_SIZE
         count = sum(counts.get(status, 0) for status in _statuses(place))
-        if place == Place.SUGGESTED:
+        if place == ColumnName.SUGGESTED:
             tray = suggestions.tray(tasks, limit)
             found.append(Column(place, [], count, tray.next_limit, tray))
         else:
-            count = len(needs) if place == Place.NEEDS_YOU else count
+            count = len(needs) if place == ColumnName.NEEDS_YOU else count
             cards = [loaded[pk] for pk in shown[place] if pk in loaded]
             more = paging.next_limit(limit, 2 * PAGE_SIZE, has_more=count > limit)
             found.append(Column(place, cards, count, more))
     return found
 
 
-def _statuses(place: Place) -> Sequence[str]:
-    return CLOSED_STATUSES if place == Place.DONE else [place.value]
+def _statuses(place: ColumnName) -> Sequence[str]:
+    return CLOSED_STATUSES if place == ColumnName.DONE else [place.value]
 
 
 def _first(tasks: QuerySet[Task], order: str, limit: int) -> list[int]:
@@ -102,8 +102,8 @@ def _first(tasks: QuerySet[Task], order: str, limit: int) -> list[int]:
 
 def move(task: Task, to: str) -> None:
     """To a column or a status. A task that has not started starts on reaching In progress."""
-    if to in (Place.SUGGESTED, Place.NEEDS_YOU):
-        raise Refusal("not_a_destination", f"Only agents put a task in {Place(to).label}.")
+    if to in (ColumnName.SUGGESTED, ColumnName.NEEDS_YOU):
+        raise Refusal("not_a_destination", f"Only agents put a task in {ColumnName(to).label}.")
     if to == Status.IN_PROGRESS and not task.turns.exists():
         send_message(task)
     elif to == task.status:

@@ -33,7 +33,7 @@ def _dismiss(task: Task) -> None:
 
 
 ACTIONS: dict[str, Callable[[Task], None]] = {
-    **{f"to:{to}": partial(board.move, to=to) for to in {*board.Place.values, *Status.values}},
+    **{f"to:{to}": partial(board.move, to=to) for to in {*board.ColumnName.values, *Status.values}},
     **{f"priority:{each.value}": partial(actions.update_task, priority=each) for each in Priority},
     **{f"snooze:{hours}": partial(_snooze, hours=hours) for hours in SNOOZES.values()},
     "wake": partial(snoozes.snooze, until=None),

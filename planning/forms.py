@@ -1,7 +1,7 @@
 from django import forms
 
 from orchestrator.core.forms import IdsField, LineField, MomentField
-from planning.board import Place
+from planning.board import ColumnName
 from planning.bulk import ACTIONS
 from tasks.forms import PriorityField
 from tasks.paging import MOST_SHOWN
@@ -30,7 +30,7 @@ class FilterForm(forms.Form):
 
 
 ColumnLimitsForm = type(
-    "ColumnLimitsForm", (forms.Form,), {each: LimitField() for each in Place.values}
+    "ColumnLimitsForm", (forms.Form,), {each: LimitField() for each in ColumnName.values}
 )
 
 

@@ -56,7 +56,11 @@ def preview(request: HttpRequest, what: str) -> HttpResponse:
     tasks = list(Task.objects.filter(pk__in=ids).order_by("pk"))
     context = {
         "tasks": tasks,
-        "holdings": [(task, inventory.of(task.checkout)) for task in tasks if task.checkout.branch],
+        "holdings": [
+            (task, inventory.take_inventory(task.checkout))
+            for task in tasks
+            if task.checkout.branch
+        ],
         "objections": guards.objections(
             tasks, Operation.MOVE if what == "move" else Operation.DELETE
         ),

@@ -45,7 +45,7 @@ def _about(task: Task) -> str:
 def context_draft(project: Project) -> Iterator[Prompt]:
     """It reads a copy of the base's files, so it never runs in the checkout or sees a `.env`."""
     tip = inspection.base_tip(project, project.base_branch)
-    with tree_copy.of(project.folder, tip) as copy:
+    with tree_copy.temporary_copy(project.folder, tip) as copy:
         prompt = [_CONTEXT, quoted("saved_notes", project.context), _commits(project)]
         yield Prompt("context draft", "\n\n".join(prompt), copy, most_tool_calls=80, seconds=900)
 

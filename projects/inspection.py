@@ -107,7 +107,7 @@ def base_choices(project: Project, keeping: str = "") -> list[str]:
 
 def hooks(project: Project) -> git_hooks.Hooks:
     """The person's own copy of the git hooks: a worktree may lack them, or an agent edit them."""
-    return git_hooks.of(project.folder, skipped=project.skip_git_hooks)
+    return git_hooks.find_hooks(project.folder, skipped=project.skip_git_hooks)
 
 
 def problem(project: Project) -> Refusal | None:

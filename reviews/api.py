@@ -10,7 +10,7 @@ from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from reviews import listing, previews, serializers, submitting
 from reviews.capture import marker
-from reviews.forms import ListForm, OfferForm
+from reviews.forms import ListForm, SubmissionForm
 from reviews.models import Artifact
 from tasks.models import Task
 from tasks.serializers import changes_json
@@ -38,8 +38,8 @@ def list_reviews(request: HttpRequest, task: Task) -> HttpResponse:
 @of_a_task
 def submit(request: HttpRequest, task: Task) -> HttpResponse:
     by = "script" if gate.uses_token(request) else gate.person(request)
-    offer = submitting.Offer(**api.read(request, OfferForm))
-    submission = submitting.submit_between_turns(task, offer, by)
+    submitted = submitting.NewSubmission(**api.read(request, SubmissionForm))
+    submission = submitting.submit_between_turns(task, submitted, by)
     return JsonResponse(serializers.receipt(submission), status=201)
 
 

@@ -51,7 +51,7 @@ class Finding:
 
 def reconcile(request: Request) -> Finding:
     """Look at the checkout, and leave what was found on the row."""
-    finding = of(request.submission)
+    finding = assess(request.submission)
     if request.is_outdated == finding.holds:
         request.is_outdated = not finding.holds
         with db.write():
@@ -75,7 +75,7 @@ def reconcile_all() -> None:
             reconcile(request)
 
 
-def of(submission: Submission) -> Finding:
+def assess(submission: Submission) -> Finding:
     artifact = submission.artifact
     task = Task.with_trash.select_related("project", "checkout__project").get(
         reviews=submission.request_id
@@ -119,7 +119,7 @@ def _code_differs(task: Task, head: Head, artifact: Artifact) -> Cause | None:
     except Refusal:
         return Cause.FILES
     try:
-        now = (bases.of(task.checkout).pin, task.checkout.base_branch)
+        now = (bases.read_base(task.checkout).pin, task.checkout.base_branch)
         return Cause.BASE if now != (artifact.target, artifact.base_branch) else None
     except Refusal:
         return Cause.BASE

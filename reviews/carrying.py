@@ -13,13 +13,13 @@ from reviews.models import Artifact, Request, State, Verb
 from tasks import transcript
 from tasks.models import Role, Task
 from worktrees import bases, changes
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 ACTOR = "orchestrator"
 
 
 @dataclass(frozen=True)
-class Case:
+class CarriableAcceptance:
     """A review that is stale, though not for any change of its own."""
 
     request: Request
@@ -28,27 +28,33 @@ class Case:
     base: str = ""
 
 
-def case_for(request: Request) -> Case | None:
+def carriable_acceptance(request: Request) -> CarriableAcceptance | None:
     task, artifact = request.task, request.submission.artifact
     if request.state != State.ACCEPTED or not task.project.carries_acceptance:
         return None
-    if applicability.of(request.submission).state is not Applicability.CHANGED:
+    if applicability.assess(request.submission).state is not Applicability.CHANGED:
         return None
     with suppress(Refusal):
         if not artifact.is_code:
             is_same = not applicability.document_differs(task, artifact)
-            return Case(request, "the document is byte for byte the same") if is_same else None
-        work = changes.current(task.checkout, purpose=Purpose.READ)
+            return (
+                CarriableAcceptance(request, "the document is byte for byte the same")
+                if is_same
+                else None
+            )
+        work = changes.current(task.checkout, purpose=SnapshotPurpose.READ)
         if work and work.files and _is_same(task, artifact, work.base, work.head, work.tree):
             if work.head != artifact.head:
-                return Case(
+                return CarriableAcceptance(
                     request, "the same change now stands on newer work", work.tree, work.base
                 )
-            if bases.of(task.checkout).pin != artifact.target:
-                return Case(
+            if bases.read_base(task.checkout).pin != artifact.target:
+                return CarriableAcceptance(
                     request, f"only {task.checkout.base_branch} has moved", work.tree, work.base
                 )
-            return Case(request, "none of its files has changed since", work.tree, work.base)
+            return CarriableAcceptance(
+                request, "none of its files has changed since", work.tree, work.base
+            )
     return None
 
 
@@ -62,30 +68,32 @@ def _is_same(task: Task, accepted: Artifact, start: str, head: str, tree: str) -
     return not changes.adds_to_history(task.checkout, accepted.head, head)
 
 
-def cases(task: Task) -> list[Case]:
+def carriable_acceptances(task: Task) -> list[CarriableAcceptance]:
     """Refuses if a required review would still hold the task once these were carried."""
     accepted = task.reviews.whole().filter(state=State.ACCEPTED)
     stale = [each for each in accepted if not applicability.reconcile(each).holds]
-    found = list(filter(None, map(case_for, stale)))
+    found = list(filter(None, map(carriable_acceptance, stale)))
     # One that held a moment ago may have been outdated since, by the landing ahead of this one.
-    fine = [case.request.pk for case in found] + [each.pk for each in accepted if each not in stale]
+    fine = [acceptance.request.pk for acceptance in found] + [
+        each.pk for each in accepted if each not in stale
+    ]
     if holding := list(task.reviews.unsatisfied().exclude(pk__in=fine)):
         raise guard.refusal_for(holding)
     return found
 
 
-def carry(case: Case, grounds: str, actor: str = ACTOR) -> None:
+def carry_acceptance(acceptance: CarriableAcceptance, grounds: str, actor: str = ACTOR) -> None:
     """Call it under the task's lock. The revision and its acceptance are stored as one."""
-    task, earlier = Task.objects.get(pk=case.request.task_id), case.request.submission
+    task, earlier = Task.objects.get(pk=acceptance.request.task_id), acceptance.request.submission
     artifact = _capture(task, earlier.artifact)
     said = ("summary", "requested_decision", "evidence", "validation")
-    offer = submitting.Offer(
-        case.request.output_key,
-        case.request.kind,
+    submitted = submitting.NewSubmission(
+        acceptance.request.output_key,
+        acceptance.request.kind,
         secrets.token_hex(16),
         **{name: getattr(earlier, name) for name in said},
     )
-    reason = f"Carried from revision {earlier.revision}: {case.why}, and {grounds}."
+    reason = f"Carried from revision {earlier.revision}: {acceptance.why}, and {grounds}."
     try:
         if artifact.is_code:
             is_same = _is_same(task, earlier.artifact, artifact.base, artifact.head, artifact.tree)
@@ -94,11 +102,11 @@ def carry(case: Case, grounds: str, actor: str = ACTOR) -> None:
         if not is_same:
             raise Refusal("source_changed", "The work changed as its acceptance was carried.")
         with db.write(durable=True):
-            request = Request.objects.whole().get(pk=case.request.pk)
-            submitting.require_position(request, earlier.pk, case.request.version)
-            submitting.store(request, offer, artifact, task.checkout.content_epoch, ACTOR)
+            request = Request.objects.whole().get(pk=acceptance.request.pk)
+            submitting.require_position(request, earlier.pk, acceptance.request.version)
+            submitting.store(request, submitted, artifact, task.checkout.content_epoch, ACTOR)
             about = {"reason": reason, "operation": {"carriedFrom": earlier.pk}}
-            records.decide(request, State.ACCEPTED, Verb.ACCEPT, actor, **about)
+            records.record_decision(request, State.ACCEPTED, Verb.ACCEPT, actor, **about)
             transcript.add(task, Role.NOTICE, f"It needs no new decision. {reason}")
     except Refusal:
         code.unpin(task.checkout.folder, list(artifact.pins))

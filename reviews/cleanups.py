@@ -59,7 +59,7 @@ def _waive(requests: RequestQuerySet, attempt: Attempt, reason: str) -> dict[int
     were = {}
     for request in requests.in_the_way_of(attempt.operation):
         were[request.pk] = request.state
-        records.decide(request, State.WAIVED, Verb.WAIVE, attempt.waived_by, reason=reason)
+        records.record_decision(request, State.WAIVED, Verb.WAIVE, attempt.waived_by, reason=reason)
     return were
 
 
@@ -69,7 +69,9 @@ def _take_waivers_back(task: Task) -> None:
         return
     for request in task.reviews.filter(pk__in=list(entry.waived), state=State.WAIVED):
         was = State(entry.waived[str(request.pk)])
-        records.decide(request, was, Verb.RESTORE, "orchestrator", reason="The task was restored.")
+        records.record_decision(
+            request, was, Verb.RESTORE, "orchestrator", reason="The task was restored."
+        )
     entries.filter(succeeded_at=None).update(retiring=[], succeeded_at=timezone.now())
 
 

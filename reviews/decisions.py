@@ -137,11 +137,11 @@ def _record(request: Request, decision: Decision, actor: str, finding: Finding |
         raise Refusal("source_changed", message.strip(), current=request.position)
     news = f"Revision {submission.revision} of “{request}” was {_TO[verb].label.lower()}."
     transcript.add(request.task, Role.NOTICE, f"{news} {decision.reason}".strip())
-    return records.decide(request, _TO[verb], verb, actor, **about)
+    return records.record_decision(request, _TO[verb], verb, actor, **about)
 
 
 def _keep_reply(action: Action) -> Reply:
     action.refresh_from_db()
     status, body = serializers.reply(action)
-    records.update(action, reply_status=status, reply=body)
+    records.update_action(action, reply_status=status, reply=body)
     return Reply(status, body)

@@ -48,7 +48,7 @@ def request_changes(request: Request, actor: str, **about: Any) -> Action:
     ]
     text = "\n\n".join(filter(None, parts))
     verb, state = Verb.REQUEST_CHANGES, State.CHANGES_REQUESTED
-    return records.decide(request, state, verb, actor, feedback=text, **_WAITING, **about)
+    return records.record_decision(request, state, verb, actor, feedback=text, **_WAITING, **about)
 
 
 def latest(request: Request) -> Action | None:
@@ -72,7 +72,7 @@ def retry(request: Request, actor: str, **about: Any) -> Action:
         message = "No feedback on this revision has failed or is in doubt."
         raise Refusal("invalid_transition", message, current=request.position)
     again = {"feedback": lost.feedback, "retries": lost, **_WAITING}
-    return records.decide(request, None, Verb.RETRY_FEEDBACK, actor, **again, **about)
+    return records.record_decision(request, None, Verb.RETRY_FEEDBACK, actor, **again, **about)
 
 
 class DeliverFeedback(Job):
@@ -124,7 +124,7 @@ def _dispatch(action: Action) -> None:
     Message.objects.filter(pk=message.pk).update(is_sent_once=True)
     lifecycle.begin(task)
     operation = {"recordedAt": message.created_at.isoformat()}
-    return records.update(
+    return records.update_action(
         action, delivery=Delivery.DISPATCHING, message=message, operation=operation
     )
 
@@ -157,4 +157,4 @@ def _advance(action: Action, to: Delivery, code: str = "", proof: Message | None
         action.operation["acceptedAt"] = timezone.now().isoformat()
         action.operation["acceptanceEvidence"] = {"turnId": proof.turn_id, "messageId": proof.pk}
     outcome = {"state": _STATES[to], "error_code": code, "error": _ERRORS[code]}
-    records.update(action, delivery=to, operation=action.operation, **outcome)
+    records.update_action(action, delivery=to, operation=action.operation, **outcome)

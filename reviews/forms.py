@@ -38,7 +38,7 @@ class KeyField(LineField):
         super().__init__(max_length=200)
 
 
-class OfferForm(forms.Form):
+class SubmissionForm(forms.Form):
     request_id = IdField()
     expected_version = forms.IntegerField(min_value=0, required=False)
     expected_submission_id = IdField()

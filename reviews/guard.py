@@ -39,7 +39,7 @@ def require_reviews(attempt: Attempt) -> None:
 
 
 def _is_satisfied(request: Request) -> bool:
-    return request.state == State.ACCEPTED and applicability.of(request.submission).holds
+    return request.state == State.ACCEPTED and applicability.assess(request.submission).holds
 
 
 def require_satisfied(task: Task) -> None:

@@ -24,7 +24,7 @@ def read(task: Task, request_id: int | None, limit: int | None, cursor: int | No
 
 
 def _request_json(request: Request) -> Json:
-    finding = applicability.of(request.submission)
+    finding = applicability.assess(request.submission)
     return {
         "id": request.pk,
         "outputKey": request.output_key,

@@ -25,4 +25,4 @@ def begin(request: Request, actor: str, **about: Any) -> Action:
     if request.submission.epoch != request.task.checkout.content_epoch and not earlier:
         raise Refusal("source_changed", Cause.EPOCH.value, current=request.position)
     pending = {"state": ActionState.PENDING, "retries": earlier}
-    return records.decide(request, None, Verb.MERGE, actor, **pending, **about)
+    return records.record_decision(request, None, Verb.MERGE, actor, **pending, **about)

@@ -15,7 +15,9 @@ def digest(payload: object) -> str:
     return hashlib.sha256(json.dumps(payload, sort_keys=True).encode()).hexdigest()
 
 
-def decide(request: Request, to: State | None, verb: Verb, actor: str, **more: Any) -> Action:
+def record_decision(
+    request: Request, to: State | None, verb: Verb, actor: str, **more: Any
+) -> Action:
     """Record an action, and move the request `to` another state if it has one."""
     if to:
         request.state, request.version = to, request.version + 1
@@ -25,7 +27,7 @@ def decide(request: Request, to: State | None, verb: Verb, actor: str, **more: A
     return request.actions.create(submission=request.submission, verb=verb, actor=actor, **values)
 
 
-def update(action: Action, **values: Any) -> None:
+def update_action(action: Action, **values: Any) -> None:
     Action.objects.filter(pk=action.pk).update(**values)
     action.refresh_from_db(fields=list(values))
     events.publish(TaskChanged(action.request.task_id))

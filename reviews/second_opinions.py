@@ -96,7 +96,7 @@ def _ask(opinion: SecondOpinion) -> str:
     patch = found.data.decode(errors="replace") + "\n[… the rest is left out …]" * found.is_cut
     asked = quoted("task", f"{task.title}\n\n{task.description}")
     prompt = "\n\n".join([_BRIEF, asked, quoted("change", storable(clip(patch, _PATCH_LENGTH)))])
-    with tree_copy.of(task.project.folder, opinion.tree) as copy:
+    with tree_copy.temporary_copy(task.project.folder, opinion.tree) as copy:
         job = one_shots.Prompt("second opinion", prompt, copy, most_tool_calls=60, seconds=900)
         return one_shots.run(registry.get(opinion.agent), job)
 

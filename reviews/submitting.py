@@ -20,7 +20,7 @@ MOST_REQUESTS = 50
 
 
 @dataclass(frozen=True)
-class Offer:
+class NewSubmission:
     output_key: str
     kind: str
     idempotency_key: str
@@ -43,64 +43,71 @@ class Offer:
         )
 
 
-def submit_between_turns(task: Task, offer: Offer, by: str) -> Submission:
-    if replayed := _replay(task, offer):
+def submit_between_turns(task: Task, submitted: NewSubmission, by: str) -> Submission:
+    if replayed := _replay(task, submitted):
         return replayed
     with idle.between_turns(task):
         if not task.checkout.branch:
             raise Refusal("nothing_to_review", "This task has not started.")
-        _request_for(task, offer)
+        _request_for(task, submitted)
         repair.ensure(task.checkout)
-        return submit(task, offer, by)
+        return submit(task, submitted, by)
 
 
-def submit(task: Task, offer: Offer, by: str) -> Submission:
+def submit(task: Task, submitted: NewSubmission, by: str) -> Submission:
     """Call it under the task's lock, which a turn holds."""
-    if replayed := _replay(task, offer):
+    if replayed := _replay(task, submitted):
         return replayed
     task.refresh_from_db()
-    is_new, epoch = _request_for(task, offer).pk is None, task.checkout.content_epoch
+    is_new, epoch = _request_for(task, submitted).pk is None, task.checkout.content_epoch
     checkouts.verify(task.checkout)
-    if offer.required or task.reviews.filter(output_key=offer.output_key, required=True).exists():
+    if (
+        submitted.required
+        or task.reviews.filter(output_key=submitted.output_key, required=True).exists()
+    ):
         guards.prepare(task, Operation.REQUIRE_REVIEW)
-    if offer.kind == Kind.CODE:
-        artifact = code.capture(task, may_be_empty=not is_new, message=offer.commit_message)
+    if submitted.kind == Kind.CODE:
+        artifact = code.capture(task, may_be_empty=not is_new, message=submitted.commit_message)
     else:
-        artifact = document.capture(task, offer.path)
+        artifact = document.capture(task, submitted.path)
     try:
         with db.write(durable=True):
             # The person may have decided on the last revision while this one was being captured.
-            return store(_request_for(task, offer), offer, artifact, epoch, by)
+            return store(_request_for(task, submitted), submitted, artifact, epoch, by)
     except Refusal:
         code.unpin(task.checkout.folder, list(artifact.pins))
         raise
 
 
-def _replay(task: Task, offer: Offer) -> Submission | None:
-    earlier = Submission.objects.filter(request__task=task, idempotency_key=offer.idempotency_key)
-    if (found := earlier.first()) and found.digest != offer.digest:
+def _replay(task: Task, submitted: NewSubmission) -> Submission | None:
+    earlier = Submission.objects.filter(
+        request__task=task, idempotency_key=submitted.idempotency_key
+    )
+    if (found := earlier.first()) and found.digest != submitted.digest:
         raise Refusal("idempotency_conflict", "This key was already used for another submission.")
     return found
 
 
-def _request_for(task: Task, offer: Offer) -> Request:
+def _request_for(task: Task, submitted: NewSubmission) -> Request:
     """A new one is not saved yet."""
-    request = task.reviews.filter(output_key=offer.output_key).first()
-    if offer.request_id and not (request and request.pk == offer.request_id):
-        message = f"This task has no review {offer.request_id} of “{offer.output_key}”."
+    request = task.reviews.filter(output_key=submitted.output_key).first()
+    if submitted.request_id and not (request and request.pk == submitted.request_id):
+        message = f"This task has no review {submitted.request_id} of “{submitted.output_key}”."
         raise NotFound("not_found", message)
     if request is None:
         if not settings.REVIEW_REQUESTS:
             raise Forbidden("creation_disabled", "New reviews are switched off on this instance.")
         if task.reviews.count() >= MOST_REQUESTS:
             raise Refusal("too_many", f"A task can have at most {MOST_REQUESTS} reviews.")
-        return Request(task=task, output_key=offer.output_key, kind=offer.kind, required=False)
-    if request.kind != offer.kind:
+        return Request(
+            task=task, output_key=submitted.output_key, kind=submitted.kind, required=False
+        )
+    if request.kind != submitted.kind:
         raise BadInput("kind_mismatch", f"“{request}” is a {request.kind} review.")
-    if not offer.request_id:
+    if not submitted.request_id:
         message = f"“{request}” has a review. To revise it, give its id, version and submission."
         raise Refusal("version_conflict", message, current=request.position)
-    require_position(request, offer.expected_submission_id, offer.expected_version)
+    require_position(request, submitted.expected_submission_id, submitted.expected_version)
     return request
 
 
@@ -113,15 +120,17 @@ def require_position(request: Request, submission_id: int | None, version: int |
         raise Refusal("version_conflict", message, current=request.position)
 
 
-def store(request: Request, offer: Offer, artifact: Artifact, epoch: int, by: str) -> Submission:
+def store(
+    request: Request, submitted: NewSubmission, artifact: Artifact, epoch: int, by: str
+) -> Submission:
     task = request.task
     # A revision can add the requirement, but only a person's waiver lifts it.
-    request.required |= offer.required
+    request.required |= submitted.required
     request.state, request.version, request.is_outdated = State.PENDING, request.version + 1, False
     request.save()
     artifact.save()
     said: dict[str, Any] = {
-        name: getattr(offer, name)
+        name: getattr(submitted, name)
         for name in ("summary", "requested_decision", "evidence", "validation", "idempotency_key")
     }
     submission = request.current = request.submissions.create(
@@ -131,7 +140,7 @@ def store(request: Request, offer: Offer, artifact: Artifact, epoch: int, by: st
         epoch=epoch,
         generation=task.generation,
         session_id=(task.session or {}).get("id", ""),
-        digest=offer.digest,
+        digest=submitted.digest,
         version=request.version,
         **said,
     )

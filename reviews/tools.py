@@ -11,7 +11,7 @@ from orchestrator.core import api
 from orchestrator.core.forms import IdField
 from orchestrator.core.lookup import find
 from reviews import decisions, listing, serializers, submitting
-from reviews.forms import ListForm, OfferForm, WithdrawalForm
+from reviews.forms import ListForm, SubmissionForm, WithdrawalForm
 from reviews.models import Kind, Verb
 from tasks.models import Task
 from tasks.tools import turn_of
@@ -38,8 +38,8 @@ def _entries(*keys: str) -> dict[str, Any]:
 
 
 def _submit(call: Call) -> str:
-    offer = submitting.Offer(**api.validate(call.arguments, OfferForm))
-    submission = submitting.submit(turn_of(call).task, offer, submitting.AGENT)
+    submitted = submitting.NewSubmission(**api.validate(call.arguments, SubmissionForm))
+    submission = submitting.submit(turn_of(call).task, submitted, submitting.AGENT)
     return json.dumps(serializers.receipt(submission), ensure_ascii=False)
 
 

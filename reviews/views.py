@@ -12,7 +12,7 @@ from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from reviews import applicability, carrying, decisions, feedback, previews, submitting
 from reviews.capture import document, marker
-from reviews.forms import OfferForm, PanelForm
+from reviews.forms import PanelForm, SubmissionForm
 from reviews.models import Kind, Request, State, Submission, Verb
 from tasks.models import Task
 from worktrees.diffs import listing
@@ -38,7 +38,7 @@ def _review(review: Request, view: dict[str, Any]) -> dict[str, Any]:
     shown = revisions.get(view["submissionId"]) or review.submission
     earlier = [each for each in revisions.values() if each.pk < shown.pk]
     since = next((each for each in earlier if each.pk == view["since"]), None)
-    finding = applicability.of(review.submission)
+    finding = applicability.assess(review.submission)
     allowed = decisions.allowed(review, finding)
     is_superseded = shown != review.submission
     return {
@@ -52,7 +52,7 @@ def _review(review: Request, view: dict[str, Any]) -> dict[str, Any]:
         "is_superseded": is_superseded,
         "is_outdated": is_superseded or not finding.is_current,
         "allowed": allowed,
-        "to_carry": None if finding.holds else carrying.case_for(review),
+        "to_carry": None if finding.holds else carrying.carriable_acceptance(review),
         "carried": next(
             (each for each in shown.actions.all() if "carriedFrom" in each.operation), None
         ),
@@ -109,6 +109,6 @@ def submit(request: HttpRequest, task_id: int) -> HttpResponse:
         data["summary"] = typed.get("summary") or review.submission.summary
         data.setdefault("expected_version", review.version)
         data.setdefault("expected_submission_id", review.current_id)
-    offer = submitting.Offer(**cleaned(OfferForm(data)))
-    submission = submitting.submit_between_turns(task, offer, gate.person(request))
+    submitted = submitting.NewSubmission(**cleaned(SubmissionForm(data)))
+    submission = submitting.submit_between_turns(task, submitted, gate.person(request))
     return HttpResponseClientRedirect(submission.get_absolute_url())

@@ -39,7 +39,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Settled:
+class Suppression:
     """A kind of item that is needless though its cause stands. It hides later sources' items."""
 
     task_id: int
@@ -60,15 +60,15 @@ def collect(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
     asleep = tasks.filter(snoozed_until__gt=timezone.now())
     snoozed_at = dict(asleep.values_list("pk", "snoozed_at"))
     found: dict[int, list[Item]] = {}
-    needless: set[Settled] = set()
+    needless: set[Suppression] = set()
     for item in chain.from_iterable(source(tasks) for source in hooks.ATTENTION):
-        if isinstance(item, Settled):
+        if isinstance(item, Suppression):
             needless.add(item)
             continue
         is_snoozed = (snoozed := snoozed_at.get(item.task_id)) and item.since <= snoozed
-        if not is_snoozed and Settled(item.task_id, item.kind) not in needless:
+        if not is_snoozed and Suppression(item.task_id, item.kind) not in needless:
             found.setdefault(item.task_id, []).append(item)
-            needless.add(Settled(item.task_id, item.covers))
+            needless.add(Suppression(item.task_id, item.covers))
     return found
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from django.db.models import QuerySet
 
-    from tasks.attention import Item, Settled, Wait
+    from tasks.attention import Item, Suppression, Wait
     from tasks.guards import Attempt
     from tasks.models import Task, Turn
     from tasks.panes import Pane
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # What the tasks of a queryset need of the person, and what they wait for. Each source makes a
 # fixed number of queries.
-ATTENTION: "list[Callable[[QuerySet[Task]], Iterable[Item | Settled]]]" = []
+ATTENTION: "list[Callable[[QuerySet[Task]], Iterable[Item | Suppression]]]" = []
 WAITS: "list[Callable[[QuerySet[Task]], Iterable[Wait]]]" = []
 
 # A paragraph of the agent's instructions, or nothing.

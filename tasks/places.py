@@ -105,6 +105,6 @@ def is_taken(port: int) -> bool:
     return False
 
 
-def vacate(place: Place) -> None:
+def end_processes_in(place: Place) -> None:
     for end in hooks.BEFORE_REMOVAL:
         end(place)

@@ -12,7 +12,7 @@ from orchestrator.core.errors import Refusal
 from tasks import guards, idle, transcript
 from tasks.guards import Operation
 from tasks.models import Role, Task
-from tasks.places import Place, vacate
+from tasks.places import Place, end_processes_in
 from worktrees import checkouts, checkpoints, inventory
 from worktrees.models.checkout import CheckoutState
 from worktrees.models.preferences import WorktreePreferences
@@ -25,7 +25,7 @@ def reclaim(task: Task) -> None:
         if was_in_use := task.checkout.has_files:
             guards.check(task, Operation.RECLAIM)
         if task.checkout.is_on_disk:
-            if unsaved := inventory.of(task.checkout).unsaved:
+            if unsaved := inventory.take_inventory(task.checkout).unsaved:
                 raise Refusal(
                     "unsaved_work", f"The worktree holds unsaved work. {' '.join(unsaved)}"
                 )
@@ -39,9 +39,9 @@ def reclaim(task: Task) -> None:
             if was_in_use:
                 guards.begin(task, Operation.RECLAIM)
             task.checkout.update(state=CheckoutState.DISPOSABLE)
-        vacate(Place.of(task))
+        end_processes_in(Place.of(task))
         try:
-            checkouts.discard_unready(task.checkout)
+            checkouts.remove_disposable_folder(task.checkout)
         except OSError as error:
             task.checkout.update(removal_error=f"Its folder could not be removed: {error}")
             raise Refusal("cannot_remove", task.checkout.removal_error, retryable=True) from error

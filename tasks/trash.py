@@ -19,7 +19,7 @@ from tasks.guards import Operation
 from tasks.models import Task
 from tasks.models.attachment import uploads_folder
 from tasks.models.task import TrashState
-from tasks.places import Place, vacate
+from tasks.places import Place, end_processes_in
 from tasks.turns import actions as turns
 from worktrees import branch_names, inventory, snapshots, trashed_files
 from worktrees.inventory import Inventory
@@ -38,7 +38,7 @@ def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") 
             if task.checkout.branch and repository.branch_tip(
                 task.project.folder, task.checkout.branch
             ):
-                snapshots.drop(task.checkout, "trash/")
+                snapshots.drop_refs(task.checkout, "trash/")
         with db.write(durable=True):
             idle.require_idle(task)
             guards.begin(task, Operation.DELETE, waived_by)
@@ -63,7 +63,7 @@ def delete_project(project: Project, waived_by: str = "") -> None:
     for task in reversed(dependencies.in_order(project.tasks.all())):
         delete_task(task, with_project=True, waived_by=waived_by)
     _mark_project(project, trashed=True)
-    vacate(Place(project))
+    end_processes_in(Place(project))
 
 
 def restore_task(task: Task) -> None:
@@ -131,7 +131,7 @@ def purge_task(task: Task) -> None:
             task.checkout.update(removal_error=f"Its files could not be removed: {error}")
             raise Refusal("cannot_remove", task.trash_note, retryable=True) from error
         if trashed_files.has_repository(task.checkout):
-            snapshots.drop(task.checkout)
+            snapshots.drop_refs(task.checkout)
         with db.write(durable=True):
             guards.begin(task, Operation.PURGE)
             task.delete()
@@ -172,7 +172,7 @@ def try_to_move(task: Task) -> None:
     """Only once: after that, whatever has its branch's name or its path is someone else's."""
     if task.trash_state != TrashState.MOVING:
         return
-    vacate(Place.of(task))
+    end_processes_in(Place.of(task))
     try:
         trashed_files.move_in(task.checkout, task.trash_folder)
     except (OSError, Refusal) as error:
@@ -184,5 +184,5 @@ def try_to_move(task: Task) -> None:
 
 def work_held_in(project: Project) -> list[tuple[Task, Inventory]]:
     """The tasks that hold something which exists nowhere else, with what that is."""
-    found = ((task, inventory.of(task.checkout)) for task in project.tasks.all())
+    found = ((task, inventory.take_inventory(task.checkout)) for task in project.tasks.all())
     return [(task, held) for task, held in found if held.files or held.unsaved]

@@ -104,7 +104,7 @@ class Base:
         return commits.bookkeeping(self.folder, f"{tip}^{{tree}}", [tip, self.squashed], "Squashed")
 
 
-def of(checkout: Checkout) -> Base:
+def read_base(checkout: Checkout) -> Base:
     folder = checkout.project.folder
     plain = Base(folder, *_tips(checkout), checkout.project.lands_by_pull_request)
     base = replace(plain, stacked_on=checkout.stack_base or None)

@@ -25,7 +25,7 @@ def stem_for(number: int, title: str) -> str:
 
 def assign(checkout: Checkout, stem: str) -> None:
     """Give a new checkout its branch's name, its folder's path and its base."""
-    base = bases.of(checkout)  # refuses if there is nothing to branch from
+    base = bases.read_base(checkout)  # refuses if there is nothing to branch from
     checkout.update(**free_names(checkout, stem), base_branch=base.branch)
 
 
@@ -43,7 +43,7 @@ def free_names(checkout: Checkout, stem: str) -> dict[str, str]:
     def endings() -> Iterator[str]:
         return itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
 
-    branch = next(wanted + end for end in endings() if not _clash(wanted + end, taken))
+    branch = next(wanted + end for end in endings() if not _colliding_name(wanted + end, taken))
     others = Checkout.objects.exclude(pk=checkout.pk).filter(path__startswith=str(parent / stem))
     promised, folders = (
         set(others.values_list("path", flat=True)),
@@ -56,7 +56,7 @@ def free_names(checkout: Checkout, stem: str) -> dict[str, str]:
 def require_free(project: Project, name: str, but: Checkout | None = None) -> None:
     inspection.require_branch_name(name)
     own = {but.branch} if but else set()
-    if other := _clash(name, _taken(project, but) - own):
+    if other := _colliding_name(name, _taken(project, but) - own):
         cause = "is taken" if other == name else f"cannot stand beside the branch “{other}”"
         raise Refusal("branch_taken", f"The branch name “{name}” {cause}. Choose another.")
 
@@ -69,7 +69,7 @@ def _taken(project: Project, but: Checkout | None) -> set[str]:
     return {*repository.branches(folder), *repository.remote_branches(folder), *promised} - {""}
 
 
-def _clash(name: str, taken: Collection[str]) -> str | None:
+def _colliding_name(name: str, taken: Collection[str]) -> str | None:
     nested = (
         each for each in taken if f"{each}/".startswith(f"{name}/") or name.startswith(f"{each}/")
     )

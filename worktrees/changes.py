@@ -14,7 +14,7 @@ from worktrees import bases, checkouts, prepared_files, snapshots, staging
 from worktrees.bases import Base
 from worktrees.models import Checkout
 from worktrees.models.checkpoint import Checkpoint
-from worktrees.staging import CHECKPOINT_FILE_BYTES, Purpose, Snapshot
+from worktrees.staging import CHECKPOINT_FILE_BYTES, Snapshot, SnapshotPurpose
 
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 
@@ -63,15 +63,15 @@ class Changes:
 
 
 def current(
-    checkout: Checkout, base: Base | None = None, purpose: Purpose = Purpose.COMMIT
+    checkout: Checkout, base: Base | None = None, purpose: SnapshotPurpose = SnapshotPurpose.COMMIT
 ) -> Changes | None:
     """None until the task has a branch. Without a worktree, it is what the branch holds.
 
-    For `Purpose.READ`, the tree's id is right, but the repository may not have that tree.
+    For `SnapshotPurpose.READ`, the tree's id is right, but the repository may not have that tree.
     """
     if not checkout.branch:
         return None
-    base, folder = base or bases.of(checkout), checkout.project.folder
+    base, folder = base or bases.read_base(checkout), checkout.project.folder
     if checkout.is_on_disk:
         if not (head := checkouts.verify(checkout).commit):
             raise Refusal(
@@ -88,14 +88,16 @@ def current(
 
 def tree_to_land(checkout: Checkout) -> str:
     """Only its id."""
-    with snapshots.taken(checkout, Purpose.READ) as now:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.READ) as now:
         return now.with_entries(_left_out(checkout, "HEAD", now))
 
 
 def stage(checkout: Checkout) -> None:
     """Have the worktree's own index hold the tree to land."""
-    staged = staging.stage_everything(checkout.folder, Purpose.COMMIT, checkout.copied_files, {})
-    if prepared_files.of(checkout).files:
+    staged = staging.stage_everything(
+        checkout.folder, SnapshotPurpose.COMMIT, checkout.copied_files, {}
+    )
+    if prepared_files.preparation_of(checkout).files:
         trees.stage(
             checkout.folder, _left_out(checkout, "HEAD", replace(staged, tree=staged.write()))
         )
@@ -111,9 +113,9 @@ def _shown(paths: Iterable[str]) -> list[str]:
     return sorted(map(storable, paths))
 
 
-def _in_worktree(checkout: Checkout, head: str, start: str, purpose: Purpose) -> Changes:
+def _in_worktree(checkout: Checkout, head: str, start: str, purpose: SnapshotPurpose) -> Changes:
     folder = checkout.project.folder
-    with snapshots.taken(checkout, purpose) as now:
+    with snapshots.snapshot_files(checkout, purpose) as now:
         left_out = _left_out(checkout, head, now)
         tree = stored = now.with_entries(left_out)
         large = []
@@ -187,7 +189,7 @@ def adds_to_history(checkout: Checkout, seen: str, head: str) -> bool:
     if not checkout.project.keeps_task_commits:
         return False
     unseen = ("--cherry-pick", "--right-only", "--no-merges", f"{seen}...{head}")
-    tips = bases.of(checkout).tips
+    tips = bases.read_base(checkout).tips
     return bool(git.run(checkout.project.folder, "rev-list", *unseen, "--not", *tips, "--").text)
 
 

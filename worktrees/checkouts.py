@@ -20,7 +20,7 @@ def create(checkout: Checkout) -> None:
         _create(checkout)
     except (OSError, git.GitError) as error:
         with suppress(OSError):
-            discard_unready(checkout)
+            remove_disposable_folder(checkout)
         message = f"The task's worktree could not be made, so no agent was started.\n{error}"
         raise Refusal("no_worktree", message) from error
 
@@ -68,10 +68,10 @@ def git_paths_for_commits(checkout: Checkout) -> tuple[Path, ...]:
 
 def _create(checkout: Checkout) -> None:
     project = checkout.project
-    bases.of(checkout)  # refuses if there is nothing to branch from
+    bases.read_base(checkout)  # refuses if there is nothing to branch from
     if checkout.has_files:  # someone has deleted its folder
         checkout.update(state=CheckoutState.ABSENT)
-    discard_unready(checkout)
+    remove_disposable_folder(checkout)
     checkout.update(state=CheckoutState.DISPOSABLE)
     checkout.folder.parent.mkdir(parents=True, exist_ok=True)
     ensure_branch(checkout)
@@ -89,11 +89,13 @@ def _create(checkout: Checkout) -> None:
 
 def _remove_committed_setup_output(checkout: Checkout, author: Checkout) -> None:
     """The author's agent may have committed it along with its work, and setup expects none."""
-    if prepared_files.of(author).files:
+    if prepared_files.preparation_of(author).files:
         with suppress(Refusal):  # such as a base with no common history, which the diff reports
             tip = repository.branch_ref(checkout.branch)
             moves.apply(
-                checkout, tip, prepared_files.without(author, bases.of(author).fork_point(tip), tip)
+                checkout,
+                tip,
+                prepared_files.without(author, bases.read_base(author).fork_point(tip), tip),
             )
 
 
@@ -114,7 +116,7 @@ def _freshest_base(checkout: Checkout) -> str:
     name = checkout.base_branch
     if trouble := remote.fetch(checkout.project.folder, name):
         checkout.notify(f"Started from {name} as it was last fetched.\n{trouble}")
-    base = bases.of(checkout)
+    base = bases.read_base(checkout)
     start, diverged = base.freshest()
     if diverged:
         chosen = "your own" if start == base.local else "the remote's"
@@ -126,17 +128,17 @@ def _freshest_base(checkout: Checkout) -> str:
     return start
 
 
-def discard_unready(checkout: Checkout) -> None:
+def remove_disposable_folder(checkout: Checkout) -> None:
     """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
     if checkout.has_files or not checkout.folder.is_relative_to(settings.HOME.worktrees):
         return
     if checkout.state == CheckoutState.ABSENT:
-        make_way(checkout)
+        move_stray_folder_aside(checkout)
     contents.remove(checkout.project, checkout.folder)
     checkout.update(state=CheckoutState.ABSENT)
 
 
-def make_way(checkout: Checkout) -> None:
+def move_stray_folder_aside(checkout: Checkout) -> None:
     """An editor or a watcher may have made its folder again. That is put aside, and kept."""
     if checkout.folder.exists():
         checkout.folder.rename(f"{checkout.folder}-found-{secrets.token_hex(3)}")

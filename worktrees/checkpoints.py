@@ -5,13 +5,13 @@ from orchestrator.core.text import storable
 from worktrees import snapshots
 from worktrees.models import Checkout
 from worktrees.models.checkpoint import Checkpoint
-from worktrees.staging import Purpose, Snapshot
+from worktrees.staging import Snapshot, SnapshotPurpose
 
 MOST_PER_TASK = 200
 
 
 def take(checkout: Checkout, reason: str) -> Checkpoint:
-    with snapshots.taken(checkout, Purpose.CHECKPOINT) as snapshot:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.CHECKPOINT) as snapshot:
         return store(checkout, snapshot, reason)
 
 
@@ -35,7 +35,7 @@ def adopt(checkout: Checkout, commit: str, reason: str) -> Checkpoint:
 
 
 def _record(checkout: Checkout, commit: str, **about: object) -> Checkpoint:
-    snapshots.keep(checkout, f"checkpoints/{commit}", commit)
+    snapshots.keep_commit(checkout, f"checkpoints/{commit}", commit)
     with db.write():
         checkpoint = checkout.checkpoints.create(
             commit=commit, stack_base=checkout.stack_base, **about
@@ -49,4 +49,4 @@ def _drop_oldest(checkout: Checkout) -> None:
         with db.write():
             old.delete()
         if not checkout.checkpoints.filter(commit=old.commit).exists():
-            snapshots.drop(checkout, f"checkpoints/{old.commit}")
+            snapshots.drop_refs(checkout, f"checkpoints/{old.commit}")

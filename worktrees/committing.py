@@ -24,9 +24,9 @@ class CommitMessage:
 def commit_pending(checkout: Checkout, message: CommitMessage) -> bool:
     """Whatever is uncommitted, and a merge that is in progress. Returns whether there was any."""
     moves.catch_submodules_up(checkout)
-    is_merging, tree = snapshots.merging(checkout), changes.tree_to_land(checkout)
+    is_merging, tree = snapshots.merge_heads(checkout), changes.tree_to_land(checkout)
     if not is_merging and repository.tree_of(checkout.folder, "HEAD") == tree:
-        if prepared_files.of(checkout).files:
+        if prepared_files.preparation_of(checkout).files:
             changes.stage(checkout)  # the agent may have staged one, which would stop a merge
         return False
     conflicts.require_choices(checkout)
@@ -41,7 +41,7 @@ def commit_pending(checkout: Checkout, message: CommitMessage) -> bool:
 
 def _take_out_restaged(checkout: Checkout) -> None:
     """A hook that runs `git add` would put setup's output back into every commit."""
-    if not prepared_files.of(checkout).files:
+    if not prepared_files.preparation_of(checkout).files:
         return
     folder, head = checkout.folder, repository.resolve(checkout.folder, "HEAD") or ""
     if entries := prepared_files.left_out(checkout, folder, head, head):
@@ -97,7 +97,12 @@ def for_a_squash(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
     yield from for_work(checkout, message)
     if not message.given:
         asked = ("-1", "--no-merges", "--no-show-signature", "--format=%B")
-        own = (repository.branch_ref(checkout.branch), "--not", *bases.of(checkout).tips, "--")
+        own = (
+            repository.branch_ref(checkout.branch),
+            "--not",
+            *bases.read_base(checkout).tips,
+            "--",
+        )
         yield from filter(
             None, [git.run(checkout.project.folder, "log", *asked, *own).text.strip()]
         )

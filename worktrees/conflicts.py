@@ -13,7 +13,7 @@ from orchestrator.core.trees import TreeEntry
 from worktrees import bases, changes, checkouts, checkpoints, markers, snapshots, submodules
 from worktrees.changes import Changes
 from worktrees.models import Checkout
-from worktrees.staging import CHECKPOINT_FILE_BYTES, Purpose
+from worktrees.staging import CHECKPOINT_FILE_BYTES, SnapshotPurpose
 
 _BASE, _OURS, _THEIRS = 1, 2, 3  # the stages of git's index
 _MOST_MERGES = 20
@@ -116,7 +116,7 @@ def note_replay(
 ) -> None:
     """A restack has put `tree` in the worktree, with no merge for git to keep track of."""
     folder = checkout.folder
-    snapshots.keep(
+    snapshots.keep_commit(
         checkout, _REPLAYED, commits.bookkeeping(folder, tree, [ours, theirs], "Replayed")
     )
     sides = trees.differences(folder, ours, theirs)
@@ -177,7 +177,7 @@ def _merges(checkout: Checkout, head: str) -> Iterator[_Merge]:
     yield from _unfinished(checkout)
     asked = (f"--max-count={_MOST_MERGES}", "--merges", "--parents", head, "--not")
     merges = git.run(
-        checkout.folder, "rev-list", *asked, *bases.of(checkout).tips, "--"
+        checkout.folder, "rev-list", *asked, *bases.read_base(checkout).tips, "--"
     ).text.splitlines()
     for ours, theirs in [*(line.split()[1:3] for line in merges), *_rebases(checkout)]:
         tree, conflicting = _merged(checkout.folder, ours, theirs)
@@ -202,7 +202,7 @@ _merged = lru_cache(maxsize=64)(repository.merged_tree)
 
 
 def _unfinished(checkout: Checkout) -> Iterator[_Merge]:
-    for incoming in snapshots.merging(checkout)[:1]:
+    for incoming in snapshots.merge_heads(checkout)[:1]:
         yield _Merge(repository.merged_tree(checkout.folder, "HEAD", incoming)[0], "HEAD", incoming)
     if replayed := repository.resolve(checkout.folder, snapshots.ref(checkout, _REPLAYED)):
         yield _Merge(f"{replayed}^{{tree}}", f"{replayed}^1", f"{replayed}^2")
@@ -226,7 +226,7 @@ def _unchosen(checkout: Checkout, stages: Mapping[str, Mapping[int, TreeEntry]])
     if not stages or not (merge := next(_unfinished(checkout), None)):
         return set()
     folder = checkout.folder
-    with snapshots.taken(checkout, Purpose.READ) as now:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.READ) as now:
         touched = trees.differences(folder, merge.tree, now.tree, now.index)
     # A file with markers differs from both sides.
     from_ours, from_theirs = (

@@ -51,7 +51,7 @@ def fill(project: Project, folder: Path, *, is_whole: bool = False) -> list[str]
     return troubles
 
 
-def inherit_anew(project: Project, folder: Path) -> None:
+def refresh_filtered_files(project: Project, folder: Path) -> None:
     """Once the person has unlocked git-crypt, say, the files that it covers become readable."""
     if inheritance.link_filter_state(project.folder, folder):
         filtered = [

@@ -50,7 +50,7 @@ def hooks_for(original: Path, folder: Path) -> HookNeeds:
     Git looks for a relative core.hooksPath in each worktree. Husky's is generated and ignored, so a
     new worktree lacks it, and git would run no hook without a word.
     """
-    hooks = git_hooks.of(original)
+    hooks = git_hooks.find_hooks(original)
     named = os.path.normpath(hooks.named_folder)
     if not hooks.events or not hooks.named_folder or Path(named).is_absolute():
         return HookNeeds()

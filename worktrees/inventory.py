@@ -17,7 +17,7 @@ from worktrees import (
 )
 from worktrees.changes import Changes
 from worktrees.models import Checkout
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,12 @@ class Inventory:
     ignored: list[str] = field(default_factory=list)
 
 
-def of(checkout: Checkout) -> Inventory:
+def take_inventory(checkout: Checkout) -> Inventory:
     try:
         if not checkout.branch or not (
-            work := changes.current(checkout, base := bases.of(checkout), Purpose.READ)
+            work := changes.current(
+                checkout, base := bases.read_base(checkout), SnapshotPurpose.READ
+            )
         ):
             return Inventory()
         log = (
@@ -83,7 +85,7 @@ def _unsaved(checkout: Checkout, work: Changes) -> list[str]:
 
 def _uncommitted(checkout: Checkout, work: Changes) -> list[str]:
     folder = checkout.folder
-    with snapshots.taken(checkout, Purpose.READ) as now:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.READ) as now:
         not_its_own = {*map(storable, now.unaltered), *work.left_out}
     listed = {
         each.path

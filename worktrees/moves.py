@@ -13,7 +13,7 @@ from orchestrator.core.trees import Env
 from worktrees import contents, prepared_files, snapshots, submodules
 from worktrees.contents import Outcome
 from worktrees.models import Checkout
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
 def require_room(checkout: Checkout, old: str, new: str) -> None:
@@ -22,7 +22,7 @@ def require_room(checkout: Checkout, old: str, new: str) -> None:
         return
     going = contents.going_submodules(trees.differences(checkout.folder, old, new))
     clones = {path for path in going if submodules.holds_nothing_else(checkout.folder / path)}
-    if found := sorted(set(found) - _overlapping(found, _not_its_own(checkout) | clones)):
+    if found := sorted(set(found) - _overlapping(found, _not_the_tasks_edits(checkout) | clones)):
         message = (
             f"This would overwrite ignored or very large files in the worktree: {listing(found)}."
         )
@@ -39,7 +39,7 @@ def replace_files(checkout: Checkout, old: str, new: str, index: Env | None = No
 def apply(checkout: Checkout, old: str, new: str) -> None:
     """Change just the files that differ between these trees, and not the index."""
     if changed := trees.differences(checkout.folder, old, new):
-        with snapshots.taken(checkout, Purpose.COMMIT) as now:
+        with snapshots.snapshot_files(checkout, SnapshotPurpose.COMMIT) as now:
             entries = {path: each.new for path, each in changed.items()}
             replace_files(
                 checkout,
@@ -56,7 +56,7 @@ def moving(checkout: Checkout, old: str, new: str, index: Env | None = None) -> 
     try:
         with (
             contents.following(checkout.project, checkout.folder, changed, outcome, index),
-            _set_aside(checkout.folder, _overlapping(_not_its_own(checkout), changed)),
+            _set_aside(checkout.folder, _overlapping(_not_the_tasks_edits(checkout), changed)),
         ):
             yield
     finally:
@@ -65,7 +65,7 @@ def moving(checkout: Checkout, old: str, new: str, index: Env | None = None) -> 
 
 def catch_submodules_up(checkout: Checkout) -> None:
     """A merge or a rebase with plain git leaves them behind, which would read as a change."""
-    row = prepared_files.of(checkout)
+    row = prepared_files.preparation_of(checkout)
     lagging = prepared_files.lagging_submodules(checkout, row)
     # One that could not follow has been reported, and is not tried again at each action.
     behind = {
@@ -83,9 +83,9 @@ def _record(checkout: Checkout, outcome: Outcome) -> None:
         checkout.notify(trouble, for_agent=True)
 
 
-def _not_its_own(checkout: Checkout) -> set[str]:
+def _not_the_tasks_edits(checkout: Checkout) -> set[str]:
     """The files that git takes for edited, though the task has not changed them."""
-    with snapshots.taken(checkout, Purpose.READ) as now:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.READ) as now:
         head = repository.resolve(checkout.folder, "HEAD") or ""
         left_out = prepared_files.left_out(checkout, checkout.folder, head, now.tree, now.index)
     return {*now.unaltered, *left_out}

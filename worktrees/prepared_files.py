@@ -15,20 +15,20 @@ from orchestrator.core.trees import Difference, Env, TreeEntry
 from worktrees import bases, snapshots, submodules
 from worktrees.models import Checkout
 from worktrees.models.preparation import Preparation
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
-def of(checkout: Checkout) -> Preparation:
+def preparation_of(checkout: Checkout) -> Preparation:
     return Preparation.objects.filter(checkout=checkout).first() or Preparation(checkout=checkout)
 
 
 def begin(checkout: Checkout, *, is_fresh: bool = False) -> None:
     """Whatever changes until `finish` is the preparation's. A fresh worktree has no files yet."""
-    row = of(checkout)
+    row = preparation_of(checkout)
     if is_fresh:
         row.started_from, row.repositories = repository.tree_of(checkout.folder, "HEAD") or "", {}
     elif not row.started_from:
-        with snapshots.taken(checkout, Purpose.COMMIT) as now:
+        with snapshots.snapshot_files(checkout, SnapshotPurpose.COMMIT) as now:
             row.started_from = now.tree
         row.repositories |= dict.fromkeys(edited_repositories(checkout), "")
     with db.write(durable=True):
@@ -37,18 +37,18 @@ def begin(checkout: Checkout, *, is_fresh: bool = False) -> None:
 
 def finish(checkout: Checkout) -> None:
     """Call it under the task's lock. After a crash, the turn's recovery does."""
-    if not (row := of(checkout)).started_from:
+    if not (row := preparation_of(checkout)).started_from:
         return
     folder, before = checkout.folder, row.started_from
-    with snapshots.taken(checkout, Purpose.READ) as now:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.READ) as now:
         made = trees.differences(folder, before, now.tree, now.index)
     if made:
-        start = bases.of(checkout).start_of(repository.resolve(folder, "HEAD") or "", folder)
+        start = bases.read_base(checkout).start_of(repository.resolve(folder, "HEAD") or "", folder)
         own = trees.differences(folder, start, _without(row, folder, start, before))
         for path, change in made.items():
             _add(row, path, change.new, hides=own.get(path))
         if own.keys() & made.keys():
-            snapshots.keep(
+            snapshots.keep_commit(
                 checkout,
                 f"prepared/{before}",
                 commits.bookkeeping(folder, before, [], "Before setup"),
@@ -66,7 +66,7 @@ def finish(checkout: Checkout) -> None:
 
 def record(checkout: Checkout, entries: Mapping[str, TreeEntry]) -> None:
     with db.write(durable=True):
-        row = of(checkout)
+        row = preparation_of(checkout)
         for path, entry in entries.items():
             _add(row, path, entry)
         row.save()
@@ -74,7 +74,7 @@ def record(checkout: Checkout, entries: Mapping[str, TreeEntry]) -> None:
 
 def include(checkout: Checkout, path: str) -> None:
     """At the person's word, a file that was left out is the task's change after all."""
-    row = of(checkout)
+    row = preparation_of(checkout)
     if not (known := [each for each in row.files if storable(each) == path]):
         raise NotFound("not_found", f"{path} is not left out of this task's changes.")
     checkout.advance_epoch()
@@ -87,7 +87,7 @@ def left_out(
     checkout: Checkout, folder: Path, head: str, tree: str, env: Env | None = None
 ) -> dict[str, TreeEntry]:
     """For each file in `tree` that is as the preparation left it, what stands in its place."""
-    row, in_worktree = of(checkout), folder == checkout.folder
+    row, in_worktree = preparation_of(checkout), folder == checkout.folder
     behind = lagging_submodules(checkout, row) if in_worktree else {}
     found = {path: change.new for path, change in behind.items()}
     if not row.files:
@@ -95,12 +95,12 @@ def left_out(
     head = repository.resolve(folder, head) or head
     if in_worktree and (incoming := repository.merge_heads(folder)):
         head = commits.bookkeeping(folder, f"{head}^{{tree}}", [head, *incoming], "As if merged")
-    return found | _stand_ins(row, folder, bases.of(checkout).fork_point(head), tree, env)
+    return found | _stand_ins(row, folder, bases.read_base(checkout).fork_point(head), tree, env)
 
 
 def without(checkout: Checkout, start: str, commit: str) -> str:
     """The commit's files, but with none of what the preparation made since `start`."""
-    return _without(of(checkout), checkout.project.folder, start, commit)
+    return _without(preparation_of(checkout), checkout.project.folder, start, commit)
 
 
 def _without(row: Preparation, folder: Path, start: str, tree: str) -> str:
@@ -141,7 +141,7 @@ def lagging_submodules(checkout: Checkout, row: Preparation) -> dict[str, Differ
 def note_submodules(checkout: Checkout) -> None:
     if not (declared := submodules.declared(checkout.folder)):
         return
-    row, named = of(checkout), submodules.in_index(checkout.folder, declared)
+    row, named = preparation_of(checkout), submodules.in_index(checkout.folder, declared)
     moved = {
         path: each.object_id
         for path, each in named.items()
@@ -159,7 +159,7 @@ def note_submodules(checkout: Checkout) -> None:
 
 def edited_repositories(checkout: Checkout) -> list[str]:
     """The submodules and nested repositories with uncommitted edits that are not the setup's."""
-    made = of(checkout).repositories
+    made = preparation_of(checkout).repositories
     return [
         path for path, edits in submodules.edits(checkout.folder).items() if made.get(path) != edits
     ]

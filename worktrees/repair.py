@@ -32,7 +32,7 @@ def ensure(checkout: Checkout) -> None:
         checkouts.ensure_branch(checkout)
     if not (repository.git_dir(checkout.folder) / "index").exists():
         git.run(checkout.folder, "read-tree", "HEAD")
-    contents.inherit_anew(checkout.project, checkout.folder)
+    contents.refresh_filtered_files(checkout.project, checkout.folder)
     prepared_files.finish(checkout)
     moves.catch_submodules_up(checkout)
     return_to_branch(checkout, head, only_if_nothing_is_lost=True)
@@ -46,7 +46,7 @@ def repair(checkout: Checkout) -> None:
 
 def _register_again(checkout: Checkout) -> None:
     """After the repository has moved, `worktree prune`, or the loss of the worktree's .git file."""
-    bases.of(checkout)  # refuses if the repository itself is gone
+    bases.read_base(checkout)  # refuses if the repository itself is gone
     folder, link = checkout.project.folder, checkout.folder / ".git"
     if link.is_dir() or checkout.folder.is_symlink():
         return  # it has been made a repository of its own, which is not ours to replace
@@ -98,7 +98,7 @@ def return_to_branch(checkout: Checkout, head: Head, *, only_if_nothing_is_lost:
     if tip and not repository.is_ancestor(folder, tip, head.commit):
         if only_if_nothing_is_lost:
             return
-        snapshots.keep(checkout, f"left/{tip}", tip)
+        snapshots.keep_commit(checkout, f"left/{tip}", tip)
         news += f" The commits that it left behind are kept, at {tip[:8]}."
     git.run(folder, "update-ref", ref, head.commit, tip or "")
     git.run(folder, "symbolic-ref", "HEAD", ref)

@@ -8,7 +8,7 @@ from orchestrator.core.text import listing
 from worktrees import bases, checkpoints, moves, readiness, repair, snapshots
 from worktrees.models import Checkout
 from worktrees.models.checkpoint import Checkpoint
-from worktrees.staging import Purpose, Snapshot
+from worktrees.staging import Snapshot, SnapshotPurpose
 
 
 def rewind(checkout: Checkout, checkpoint: Checkpoint, when: str) -> None:
@@ -18,7 +18,7 @@ def rewind(checkout: Checkout, checkpoint: Checkpoint, when: str) -> None:
     readiness.require_no_operation(checkout, but="merge")
     incoming = snapshots.incoming(checkout, checkpoint.commit)
     tree, head = _destination(checkout, checkpoint, incoming)
-    with snapshots.taken(checkout, Purpose.CHECKPOINT) as now:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.CHECKPOINT) as now:
         moves.require_room(checkout, now.tree, tree)
         checkout.advance_epoch()
         undo = checkpoints.store(checkout, now, "Before a rewind")
@@ -47,7 +47,9 @@ def _destination(
     if not pushed or repository.is_ancestor(checkout.folder, pushed, checkpoint.head):
         return checkpoint.tree, checkpoint.head
     # A pushed branch cannot go back, so the old files take the base's work on instead.
-    synced = repository.merge_base(checkout.folder, bases.of(checkout).target, "HEAD") or "HEAD"
+    synced = (
+        repository.merge_base(checkout.folder, bases.read_base(checkout).target, "HEAD") or "HEAD"
+    )
     tree, conflicts = repository.merged_tree(checkout.folder, checkpoint.commit, synced)
     if conflicts:
         message = (
@@ -86,7 +88,7 @@ def _bring_back_ignored(checkout: Checkout, before: Snapshot, tree: str) -> None
 
 
 def _base_commits_lacking(checkout: Checkout, *heads: str) -> list[int]:
-    base = bases.of(checkout)
+    base = bases.read_base(checkout)
     tips = filter(None, (base.local, base.upstream))
     return [
         repository.count_commits(checkout.folder, "--first-parent", tip, "--not", *heads)

@@ -7,10 +7,12 @@ from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from worktrees import staging
 from worktrees.models import Checkout
-from worktrees.staging import Purpose, Snapshot
+from worktrees.staging import Snapshot, SnapshotPurpose
 
 
-def taken(checkout: Checkout, purpose: Purpose) -> AbstractContextManager[Snapshot]:
+def snapshot_files(
+    checkout: Checkout, purpose: SnapshotPurpose
+) -> AbstractContextManager[Snapshot]:
     """All but the files copied from the person's checkout, even if they are ignored no longer."""
     return staging.snapshot(checkout.folder, purpose, checkout.copied_files)
 
@@ -27,10 +29,10 @@ def parents(checkout: Checkout) -> list[str]:
     """Where the worktree stands, and what an unfinished merge is bringing into it."""
     if not (head := repository.resolve(checkout.folder, "HEAD")):
         raise Refusal("no_head", "The task's worktree is on a branch with no commit.")
-    return [head, *merging(checkout)]
+    return [head, *merge_heads(checkout)]
 
 
-def merging(checkout: Checkout) -> list[str]:
+def merge_heads(checkout: Checkout) -> list[str]:
     return repository.merge_heads(checkout.folder)
 
 
@@ -63,11 +65,11 @@ def ref(checkout: Checkout, name: str = "") -> str:
     return f"refs/orchestrator/tasks/{checkout.key}/{name}"
 
 
-def keep(checkout: Checkout, name: str, commit: str) -> None:
+def keep_commit(checkout: Checkout, name: str, commit: str) -> None:
     git.run(checkout.project.folder, "update-ref", ref(checkout, name), commit)
 
 
-def drop(checkout: Checkout, name: str = "") -> None:
+def drop_refs(checkout: Checkout, name: str = "") -> None:
     """The ref of that name, or all of the task's."""
     folder = checkout.project.folder
     commands = git.run(

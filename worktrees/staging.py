@@ -19,7 +19,7 @@ CHECKPOINT_FILE_BYTES = 20 * 2**20
 READ_FILE_BYTES = 2 * 2**20
 
 
-class Purpose(Enum):
+class SnapshotPurpose(Enum):
     """It decides what becomes of large files, since git keeps each version that it is given."""
 
     COMMIT = auto()  # all are stored
@@ -51,7 +51,9 @@ class Snapshot:
 
 
 @contextmanager
-def snapshot(folder: Path, purpose: Purpose, private: Collection[str] = ()) -> Iterator[Snapshot]:
+def snapshot(
+    folder: Path, purpose: SnapshotPurpose, private: Collection[str] = ()
+) -> Iterator[Snapshot]:
     """The real index is neither locked nor changed. `private` files stay out while untracked."""
     with trees.scratch_index() as index:
         # copy2 keeps the index's time, by which git tells which of its entries it can trust.
@@ -66,7 +68,7 @@ def snapshot(folder: Path, purpose: Purpose, private: Collection[str] = ()) -> I
 
 
 def stage_everything(
-    folder: Path, purpose: Purpose, private: Collection[str], index: Env
+    folder: Path, purpose: SnapshotPurpose, private: Collection[str], index: Env
 ) -> Snapshot:
     changed = [each for each in repository.status(folder) if not each.is_only_staged]
     untracked = {each.path for each in changed if each.is_untracked}
@@ -108,7 +110,7 @@ def stage_everything(
                 timeout=git.SLOW_SECONDS,
             )
     staged = Snapshot(folder, index, unaltered=unaltered, empty_repositories=empty)
-    if purpose is Purpose.READ and large:
+    if purpose is SnapshotPurpose.READ and large:
         return _with_hashes(staged, large)
     return replace(staged, too_large=list(large))
 
@@ -132,10 +134,10 @@ class _FileState:
         return None
 
 
-def _is_large(file: _FileState, purpose: Purpose, *, is_untracked: bool) -> bool:
-    if purpose is Purpose.CHECKPOINT:
+def _is_large(file: _FileState, purpose: SnapshotPurpose, *, is_untracked: bool) -> bool:
+    if purpose is SnapshotPurpose.CHECKPOINT:
         return is_untracked and file.size > CHECKPOINT_FILE_BYTES
-    return purpose is Purpose.READ and file.size > READ_FILE_BYTES
+    return purpose is SnapshotPurpose.READ and file.size > READ_FILE_BYTES
 
 
 def _is_blob(file: _FileState, object_id: str) -> bool:

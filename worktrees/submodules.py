@@ -10,7 +10,7 @@ from orchestrator.core import folders, git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.trees import Env, TreeEntry
 from worktrees import staging
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
 def declared(folder: Path) -> dict[str, str]:
@@ -187,7 +187,7 @@ def edits(folder: Path) -> dict[str, str]:
             and commit_of(clone)
             and repository.status(clone, inside_submodules=True)
         ):
-            with staging.snapshot(clone, Purpose.READ) as now:
+            with staging.snapshot(clone, SnapshotPurpose.READ) as now:
                 found[each.path] = " ".join([now.tree, *edits(clone).values()])
     return found
 

@@ -20,7 +20,7 @@ from worktrees import (
 from worktrees.bases import Base
 from worktrees.committing import CommitMessage
 from worktrees.models import Checkout
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 # Each sets aside a setting of the person's that is meant for their own merges.
 _AS_WE_MERGE = (
@@ -46,7 +46,7 @@ def sync(checkout: Checkout, message: CommitMessage) -> list[str]:
         return []
     if trouble := remote.fetch(checkout.project.folder, checkout.base_branch):
         checkout.notify(f"Using {checkout.base_branch} as it was last fetched.\n{trouble}")
-    return _merge_base_in(checkout, bases.of(checkout), message)
+    return _merge_base_in(checkout, bases.read_base(checkout), message)
 
 
 def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> list[str]:
@@ -89,7 +89,7 @@ def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> li
 
 
 def is_under_way(checkout: Checkout) -> bool:
-    return bool(snapshots.merging(checkout))
+    return bool(snapshots.merge_heads(checkout))
 
 
 def instructions_to_resolve(checkout: Checkout) -> str:
@@ -114,9 +114,9 @@ def abort(checkout: Checkout) -> None:
     """The files that the merge changed go back. Edits to any other stay."""
     _require_under_way(checkout)
     folder = checkout.folder
-    merged, conflicting = repository.merged_tree(folder, "HEAD", snapshots.merging(checkout)[0])
+    merged, conflicting = repository.merged_tree(folder, "HEAD", snapshots.merge_heads(checkout)[0])
     touched = {*trees.differences(folder, "HEAD", merged), *conflicting}
-    with snapshots.taken(checkout, Purpose.CHECKPOINT) as now:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.CHECKPOINT) as now:
         edited = trees.differences(folder, now.tree, "HEAD")
         back = {path: edited[path].new for path in edited.keys() & touched}
         tree = trees.with_entries(folder, now.tree, back)

@@ -49,7 +49,7 @@ def move_in(checkout: Checkout, kept: Path) -> None:
             _move_folder(registration, kept / "git" / registration.name)
     tip = repository.branch_tip(project, checkout.branch)
     if tip and repository.resolve(project, snapshots.ref(checkout, "trash/branch")) in (None, tip):
-        snapshots.keep(checkout, "trash/branch", tip)
+        snapshots.keep_commit(checkout, "trash/branch", tip)
         # If the person has it checked out, it is theirs now.
         if all(each.branch != checkout.branch for each in repository.checkouts(project)):
             git.run(project, "update-ref", "-d", repository.branch_ref(checkout.branch), tip)
@@ -61,7 +61,7 @@ def _pin_objects(checkout: Checkout) -> None:
         checkpoints.take(checkout, "Before deleting the task")
     with suppress(Refusal):  # an index with conflicts has no tree
         staged = git.run(checkout.folder, "write-tree").text
-        snapshots.keep(
+        snapshots.keep_commit(
             checkout,
             "trash/index",
             commits.bookkeeping(checkout.folder, staged, ["HEAD"], "Staged"),
@@ -81,7 +81,7 @@ def _move_folder(source: Path, destination: Path) -> None:
 def move_back(checkout: Checkout, kept: Path, stem: str) -> None:
     """`stem` is for a new branch name, in case the old one has been taken meanwhile."""
     if holds_worktree(kept):
-        checkouts.make_way(checkout)
+        checkouts.move_stray_folder_aside(checkout)
         checkout.folder.parent.mkdir(parents=True, exist_ok=True)
         (kept / "files").rename(checkout.folder)
     if checkout.branch:
@@ -132,4 +132,4 @@ def _bring_branch_back(checkout: Checkout, stem: str) -> None:
         if checkout.folder in users:
             git.run(checkout.folder, "symbolic-ref", "HEAD", repository.branch_ref(checkout.branch))
     git.run(project, "update-ref", repository.branch_ref(checkout.branch), tip)
-    snapshots.drop(checkout, "trash/")
+    snapshots.drop_refs(checkout, "trash/")

@@ -1,10 +1,13 @@
 import json
+from unittest import mock
 
 import pytest
 
+from chains import advancing
 from chains.advancing import AdvanceChain
 from chains.models import Step
 from dashboard import work_center
+from orchestrator.core.errors import Refusal
 from planning import agent_edits
 from tasks.models import AgentEdit, Task
 from tests.support.api import HOLD, tool
@@ -233,3 +236,20 @@ def test_another_agent_completes_a_paused_step_only_once_that_is_kept(project):
     assert chain["state"] == "paused"
     agent_edits.keep(AgentEdit.objects.get())
     assert chain[2].began().settled().outcomes == ["ok"]
+
+
+def test_a_move_that_the_worker_cannot_make_pauses_the_chain_with_the_cause(
+    project, repo, browser_client
+):
+    chain = ChainHandle(project, f"{HOLD}\n@run rm started go\n{writes('a')}", writes("b"))
+    chain[1].wrote("started")
+    with mock.patch.object(
+        advancing, "_start", side_effect=Refusal("no_room", "There is no room.")
+    ):
+        chain[1].release()
+        assert chain.settled("paused")["trouble"] == "There is no room."
+    assert chain[2]["attention"] == ["chain_paused"]
+    for page in ("/work", f"/chains/{chain.id}"):
+        assert "There is no room." in (text := browser_client.get(page).text)
+        assert f'id="chain-retry-{chain.id}"' in text
+    assert chain.post("continue").settled().of_steps("stepState") == ["finished"] * 2

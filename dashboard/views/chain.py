@@ -20,7 +20,7 @@ from worktrees.diffs.forms import DiffViewForm
 
 def show_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
     chain = find_chain(chain_id)
-    now, (holder, scope) = progress.of(chain), revising.comment_place(chain)
+    now, (holder, scope) = progress.read_progress(chain), revising.comment_place(chain)
     counts.refresh(now.steps)
     view = cleaned(DiffViewForm(request.GET)) | cleaned(PageForm(request.GET))
     started = [step for step in now.stack if step.task.checkout.branch]

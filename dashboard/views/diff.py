@@ -40,7 +40,7 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
         "landings": task.landings.filter(state=LandingState.LANDED).order_by("-pk"),
         "pull_request": task.pull_requests.last(),
         "comments": task.comments.filter(scope=""),
-        "clashes": coming_conflicts.of_task(task),
+        "coming_conflicts": coming_conflicts.of_task(task),
         "opinion": task.second_opinions.filter(scope="").last(),
         "preferences": WorktreePreferences.current(),
     }
@@ -50,11 +50,13 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
                 context["turn"].before, context["turn"].after
             )
         else:
-            context["status"] = found = branch_status.of(task)
+            context["status"] = found = branch_status.read_status(task)
             work = found.work if found else None
             context["bar"] = found and merge_bar.for_task(task, found, context["pull_request"])
             if found and found.syncing:  # the conflict is here, and coming no longer
-                context["clashes"] = [each for each in context["clashes"] if each.other_id]
+                context["coming_conflicts"] = [
+                    each for each in context["coming_conflicts"] if each.other_id
+                ]
     except Refusal as refusal:
         context["refusal"], work = refusal, None
     if work:

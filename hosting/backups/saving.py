@@ -20,7 +20,7 @@ from reviews.capture import marker
 from tasks.models import Task
 from worktrees import checkouts, prepared_files, snapshots
 from worktrees.models.checkout import STATES_WITH_FILES
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 BUNDLE_SECONDS = 3600
 _SNAPSHOT_TRIES = 3
@@ -118,7 +118,7 @@ def _snapshot(task: Task, warn: Warn) -> str | None:
         try:
             checkouts.verify(task.checkout)
             parents = snapshots.parents(task.checkout)
-            with snapshots.taken(task.checkout, Purpose.COMMIT) as now:
+            with snapshots.snapshot_files(task.checkout, SnapshotPurpose.COMMIT) as now:
                 # Setup runs again after a restore, and expects to find none of its own output.
                 tree = now.with_entries(
                     prepared_files.left_out(
@@ -126,7 +126,7 @@ def _snapshot(task: Task, warn: Warn) -> str | None:
                     )
                 )
             commit = commits.bookkeeping(task.checkout.folder, tree, parents, "Backup")
-            snapshots.keep(task.checkout, "backup", commit)
+            snapshots.keep_commit(task.checkout, "backup", commit)
             return commit
         except Refusal as refusal:
             trouble = refusal.message

@@ -7,7 +7,7 @@ from orchestrator.core import commits, git, repository
 from orchestrator.core.errors import Refusal
 from tasks.models import Task
 from worktrees import staging, submodules
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 _REF = "refs/orchestrator/backup"
 
@@ -20,7 +20,7 @@ def save(task: Task, bundles: Path, warn: Callable[[str], None]) -> dict[str, st
         try:
             if not repository.status(clone) and not submodules.has_own_commits(clone, "--all"):
                 continue
-            with staging.snapshot(clone, Purpose.COMMIT) as now:
+            with staging.snapshot(clone, SnapshotPurpose.COMMIT) as now:
                 commit = commits.bookkeeping(clone, now.tree, ["HEAD"], "Backup")
             git.run(clone, "update-ref", _REF, commit)
             try:

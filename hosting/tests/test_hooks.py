@@ -1,5 +1,9 @@
 from agents import tools
+from hosting import jobs
+from orchestrator.core.jobs.base import Chore, Job, StatefulJob
 from tasks import hooks
+from tasks.turns.jobs import RunTurn
+from tasks.turns.workers import WatchWorker
 from worktrees import hooks as worktree_hooks
 
 
@@ -20,3 +24,12 @@ def test_agents_are_offered_these_tools():
         "complete_step",
         "expose_service",
     ]
+
+
+def test_every_kind_of_job_is_run_and_states_its_delivery():
+    def kinds(base):
+        return {each for sub in base.__subclasses__() for each in (sub, *kinds(sub))}
+
+    ours = {each for each in kinds(Job) - {StatefulJob} if "test_" not in each.__module__}
+    assert ours - {type(job) for job in jobs.for_rows()} == {RunTurn, WatchWorker, Chore}
+    assert [each for each in ours if "Delivery:" not in each.__doc__] == []

@@ -56,14 +56,14 @@ def merge(request: LandingRequest, work: Work, *, only_tree: str = "") -> None:
 def _build_and_store(landing: Landing, request: LandingRequest, work: Work, only_tree: str) -> None:
     task, head, folder = landing.task, request.head, work.base.folder
     base_branch.require_idle(folder, landing.base_branch)
-    base = bases.of(task.checkout)  # a hook or another merge may have taken minutes
+    base = bases.read_base(task.checkout)  # a hook or another merge may have taken minutes
     if base.tips != work.base.tips:
         shown.require_base_kept(request, base)
     review_guard.require_accepted_head(task, head, base.pin, request.submission)
     commit = _build(request, work, base)
     if only_tree and only_tree != repository.tree_of(folder, commit):
         raise Refusal("base_moved", f"{landing.base_branch} has moved, so nothing was merged.")
-    snapshots.keep(task.checkout, f"landed/{head}", head)
+    snapshots.keep_commit(task.checkout, f"landed/{head}", head)
     landing.base_before, landing.tree, landing.head = base.local, request.tree, head
     landing.additions, landing.deletions = work.changes.additions, work.changes.deletions
     if checkout := base_branch.checkout_of(folder, landing.base_branch):

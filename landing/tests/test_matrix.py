@@ -136,9 +136,8 @@ WHILE_QUEUED = [
     row(rewound_base, "tree_changed", style="squash"),
     row(merge_ours, "tree_changed"),
     row(merge_ours, "tree_changed", style="squash"),
-    # The reset also takes the step below out of a chain's top step.
-    row(soft_reset, "tree_changed", chain_land="stack_broken"),
-    row(soft_reset, "tree_changed", chain_land="stack_broken", style="squash"),
+    row(soft_reset, "tree_changed"),
+    row(soft_reset, "tree_changed", style="squash"),
     row(pending_review, "review_required"),
     row(conflict_markers, "tree_changed"),
     # A live turn only delays it: see the last test.

@@ -20,7 +20,7 @@ class Hooks:
             git.run(folder, "hook", *asked, config=self.config, timeout=git.SLOW_SECONDS)
 
 
-def of(checkout: Path, *, skipped: bool = False) -> Hooks:
+def find_hooks(checkout: Path, *, skipped: bool = False) -> Hooks:
     found = repository.settings(checkout, r"^(core\.hookspath|hook\..+\.event)$", "--type=path")
     configured = [(name, event) for name, event in found if name.startswith("hook.")]
     if skipped:

@@ -7,7 +7,7 @@ from orchestrator.core import git
 
 
 @contextmanager
-def of(folder: Path, tree: str) -> Iterator[Path]:
+def temporary_copy(folder: Path, tree: str) -> Iterator[Path]:
     """A passing copy of a tree's files, with no link that leads out of it."""
     with tempfile.TemporaryDirectory(prefix="orchestrator-") as scratch:
         copy = Path(scratch, "files")

@@ -14,18 +14,18 @@ from worktrees.committing import CommitMessage
 
 def capture(task: Task, *, may_be_empty: bool, message: str = "") -> Artifact:
     """The artifact is not saved yet. Call it under the task's lock."""
-    folder, marked = task.checkout.folder, marker.of(task.project)
+    folder, marked = task.checkout.folder, marker.mark_repository(task.project)
     repair.return_to_branch(
         task.checkout, checkouts.verify(task.checkout), only_if_nothing_is_lost=True
     )
     readiness.require_own_branch(task.checkout)
-    work = changes.current(task.checkout, base := bases.of(task.checkout))
+    work = changes.current(task.checkout, base := bases.read_base(task.checkout))
     if work and work.files:
         readiness.require_fit(task.checkout, base, work)
     elif not may_be_empty:
         raise Refusal("nothing_to_review", "This task has no changes to review.")
     committing.commit_all(task.checkout, CommitMessage(message, task.title))
-    head, base = repository.resolve(folder, "HEAD") or "", bases.of(task.checkout)
+    head, base = repository.resolve(folder, "HEAD") or "", bases.read_base(task.checkout)
     found = git.run(folder, "merge-base", "--all", head, base.pin, accept=(0, 1)).text.split()
     if len(found) != 1:
         message = f"The branch has {len(found)} merge bases with {base.branch}. Sync it first."

@@ -49,7 +49,7 @@ def capture(task: Task, path: str) -> Artifact:
         ) from None
     return Artifact(
         kind=Kind.DOCUMENT,
-        repository=marker.of(task.project),
+        repository=marker.mark_repository(task.project),
         project=task.project,
         path=path,
         resolved_path=first.resolved_path,

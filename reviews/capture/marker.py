@@ -18,7 +18,7 @@ def _read(common: Path) -> uuid.UUID | None:
     return None
 
 
-def of(project: Project) -> Repository:
+def mark_repository(project: Project) -> Repository:
     """Marks the repository, if nobody has."""
     common = repository.common_dir(project.folder)
     with locks.hold(f"marker:{common}", wait=10, busy="The repository is still being marked."):

@@ -12,12 +12,12 @@ from worktrees import inventory
 
 
 def get_unmerged(request: HttpRequest, task_id: int) -> HttpResponse:
-    return JsonResponse(inventory_json(inventory.of(find(Task, task_id).checkout)))
+    return JsonResponse(inventory_json(inventory.take_inventory(find(Task, task_id).checkout)))
 
 
 def delete_task(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task, task_id)
-    held = inventory_json(inventory.of(task.checkout))
+    held = inventory_json(inventory.take_inventory(task.checkout))
     trash.delete_task(task, waived_by=person_who_waives(request))
     return task_response(task_id, unmerged=held, trouble=task.trash_note or None)
 

@@ -54,7 +54,7 @@ class RunTurn(Job):
             return False
         is_orphan = turn.state == TurnState.RUNNING
         if not is_orphan and not stop_notes.left_at(turn):
-            is_for_another = self._worker and workers.is_better_left(turn, self._worker)
+            is_for_another = self._worker and workers.should_leave_to_another(turn, self._worker)
             return not is_for_another and lifecycle.claim(turn, self._worker)
         if is_orphan and not lifecycle.adopt(turn, self._worker):
             return False

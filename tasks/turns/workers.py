@@ -18,7 +18,7 @@ from tasks.models import Role, Task, Turn
 _FIRST_CHOICE = timedelta(seconds=2)
 
 
-def is_better_left(turn: Turn, own: Worker) -> bool:
+def should_leave_to_another(turn: Turn, own: Worker) -> bool:
     """Whether a less busy worker should get the first chance to take it."""
     own_load = own.turns.count()
     idler = Worker.objects.live().annotate(load=Count("turns")).filter(load__lt=own_load)

@@ -55,7 +55,7 @@ def confirm(request: HttpRequest, task_id: int, what: str) -> HttpResponse:
     if not task.trashed_at:
         step = Operation.RECLAIM if what == "reclaim" else Operation.DELETE
         context |= {
-            "held": inventory.of(task.checkout),
+            "held": inventory.take_inventory(task.checkout),
             "objections": guards.objections([task], step),
         }
     return render(request, f"tasks/confirmations.html#{what}", context)

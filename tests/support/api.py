@@ -70,7 +70,7 @@ class ClientApi(Api):
         return ready.values_list("checkout__path", flat=True).first()
 
     def chain_state(self, chain_id):
-        return progress.of(Chain(pk=chain_id)).phase
+        return progress.read_progress(Chain(pk=chain_id)).phase
 
     def upload(self, path, name, content):
         return self.client.post(path, {"file": SimpleUploadedFile(name, content)})

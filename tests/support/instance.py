@@ -161,8 +161,10 @@ class Instance(Api):
         return wait_for(find, f"the {name} process")
 
     def freeze_worker(self):
-        """Not as it takes the radar's request, or it would keep the turn to write for good."""
-        wait_for(lambda: not self.query("SELECT 1 FROM tasks_radarrequest"), "the radar")
+        """Not in the middle of a scan for conflicts, or it could keep the write lock for good."""
+        wait_for(
+            lambda: not self.query("SELECT 1 FROM tasks_radarrequest"), "the scan for conflicts"
+        )
         self.child("worker").suspend()
 
     def kill_everything(self):

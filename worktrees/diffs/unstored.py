@@ -11,7 +11,7 @@ from worktrees import checkouts, snapshots, staging
 from worktrees.diffs import file_diff
 from worktrees.diffs.file_diff import FileDiff
 from worktrees.models import Checkout
-from worktrees.staging import Purpose
+from worktrees.staging import SnapshotPurpose
 
 
 def read(checkout: Checkout, folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
@@ -39,7 +39,7 @@ def _file_of(checkout: Checkout, folder: Path, blob: str) -> Path | None:
     if not blob or not checkout.has_files or repository.sizes(folder, [blob]):
         return None
     checkouts.verify(checkout)
-    with snapshots.taken(checkout, Purpose.READ) as now:
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.READ) as now:
         paths = map(trees.literal, now.unstored)
         for each in (
             trees.staged(checkout.folder, "--", *paths, env=now.index) if now.unstored else ()

@@ -80,7 +80,7 @@ def _hook_folders(original: Path, common: Path) -> list[str]:
     """Not one inside the checkout, which changes with each branch that the person switches to."""
     folders = [common / "hooks"]
     with suppress(git.GitError):
-        named = Path(git_hooks.of(original).config["core.hooksPath"])
+        named = Path(git_hooks.find_hooks(original).config["core.hooksPath"])
         folders += [] if named.is_relative_to(original) else [named]
     return list(dict.fromkeys(map(str, folders)))
 

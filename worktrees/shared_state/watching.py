@@ -98,7 +98,7 @@ def _pin(original: Path, name: str, state: State, command: str) -> None:
 def _report(checkout: Checkout, found: list[Change], during: str, since: datetime) -> None:
     for each in found:
         if each.kind == "stash":
-            snapshots.keep(checkout, f"stash/{each.name}", each.name)
+            snapshots.keep_commit(checkout, f"stash/{each.name}", each.name)
     with db.write(durable=True):
         # Every task that was at work has seen the same change, and its undoing too.
         recent = SharedChange.objects.filter(changed_at__gte=since).values_list("marks", flat=True)
