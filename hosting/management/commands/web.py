@@ -1,13 +1,11 @@
 import asyncio
 import socket
-import sys
 from argparse import ArgumentParser
-from types import SimpleNamespace
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand
-from django.urls import get_resolver
 
 from hosting.serving import in_flight, lifeline
 
@@ -20,14 +18,13 @@ class Command(BaseCommand):
         parser.add_argument("descriptor", type=int)
 
     def handle(self, *args: Any, descriptor: int, **options: Any) -> None:
-        _leave_out_unused_modules()
         # Importing the server installs its reactor, so that comes first.
         from daphne.server import Server, reactor
         from twisted.internet.defer import Deferred
 
         from hosting.asgi import application
 
-        get_resolver().check()  # loads the views now, and not during the first request
+        import_module(settings.ROOT_URLCONF)  # so that the first request need not load the views
         lifeline.begin("web")
         listener = socket.socket(fileno=descriptor)
         listener.setblocking(False)
@@ -55,12 +52,3 @@ class Command(BaseCommand):
         )
         server.endpoints = []
         server.run()
-
-
-def _leave_out_unused_modules() -> None:
-    """They would only cost memory: TLS ends at a proxy, and nothing here speaks WAMP."""
-    unused: dict[str, Any] = {
-        "OpenSSL": None,
-        "autobahn.twisted.wamp": SimpleNamespace(ApplicationSession=None),
-    }
-    sys.modules.update(unused)
