@@ -66,14 +66,14 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "django_htmx.middleware.HtmxMiddleware",  # first, because every refusal reads `request.htmx`
     "django.middleware.security.SecurityMiddleware",
     "orchestrator.core.middleware.browser_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "orchestrator.core.middleware.gate",
-    "django.middleware.csrf.CsrfViewMiddleware",
+    "orchestrator.core.middleware.CsrfUnlessTokenMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     "orchestrator.core.middleware.RefusalMiddleware",
     "orchestrator.core.middleware.rendering_budget",
     "dashboard.middleware.event_cursor",

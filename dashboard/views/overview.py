@@ -8,7 +8,7 @@ from django.urls import reverse
 from dashboard import insights, notifications, search, work_center
 from dashboard.forms import SearchForm
 from orchestrator.core.forms import IdField, LineField, cleaned
-from orchestrator.core.responses import done, page_or_part
+from orchestrator.core.responses import done, is_htmx, page_or_part
 from planning.forms import LimitForm
 from projects.models import Project
 from tasks import paging
@@ -60,7 +60,7 @@ def show_insights(request: HttpRequest) -> HttpResponse:
 
 def find_anything(request: HttpRequest) -> HttpResponse:
     query = cleaned(SearchForm(request.GET))["q"]
-    in_palette = "HX-Request" in request.headers
+    in_palette = is_htmx(request)
     limit = 6 if in_palette else 50
     context = {
         "query": query,

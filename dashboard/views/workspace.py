@@ -6,6 +6,7 @@ from dashboard import workspace
 from dashboard.views import diff
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
+from orchestrator.core.responses import is_htmx
 from planning import recaps, writeups
 from planning.models.writeup import WriteupKind
 from projects import inspection
@@ -61,7 +62,7 @@ def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
     if pane == "diff":
         view = cleaned(DiffViewForm(request.GET)) | {"first": True}
         context["diff_panel"] = diff.render_panel(request, task, view)
-    only_the_task = "HX-Request" in request.headers
+    only_the_task = is_htmx(request)
     return render(request, "tasks/task.html" if only_the_task else "dashboard/task.html", context)
 
 

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 
 from orchestrator.core.errors import BadInput, WrongMethod
 from orchestrator.core.forms import IdsField, ListField, cleaned
+from orchestrator.core.responses import is_htmx
 
 View = Callable[..., HttpResponse]
 
@@ -36,11 +37,7 @@ def read(
 
     A script sends JSON. Our own pages post their forms to the same routes.
     """
-    if (
-        "HX-Request" in request.headers
-        and request.content_type != "application/json"
-        and not partial
-    ):
+    if is_htmx(request) and request.content_type != "application/json" and not partial:
         return cleaned(form_class(request.POST, **options))
     return validate(json_body(request), form_class, partial=partial, **options)
 

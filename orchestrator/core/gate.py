@@ -14,6 +14,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port, validate_host
+from django_htmx.middleware import HtmxDetails
 
 from orchestrator.core import auth, own_name, responses
 from orchestrator.core.errors import BadInput, Forbidden, NotLoggedIn, Refusal
@@ -119,6 +120,7 @@ def as_request(scope: Scope) -> HttpRequest:
     """Of a stream or a WebSocket, which Django's middleware never sees."""
     request = ASGIRequest({"method": "GET", **scope}, io.BytesIO())
     request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    request.htmx = HtmxDetails(request)  # type: ignore[attr-defined]
     return request
 
 

@@ -1,6 +1,8 @@
 from collections.abc import Callable
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import CsrfViewMiddleware
 from django.utils.deprecation import MiddlewareMixin
 
 from orchestrator.core import disk, own_name, responses
@@ -39,12 +41,16 @@ def gate(get_response: Handler) -> Handler:
             check(request)
         except Refusal as refusal:
             return responses.refuse(request, refusal)
-        if uses_token(request):
-            # Unlike a cookie, a token is never sent unasked, so it cannot be forged with.
-            request.csrf_processing_done = True  # type: ignore[attr-defined]
         return get_response(request)
 
     return middleware
+
+
+class CsrfUnlessTokenMiddleware(CsrfViewMiddleware):
+    """A browser never sends a token by itself, as it does a cookie, so no site can forge one."""
+
+    def process_view(self, request: HttpRequest, *view: Any, **options: Any) -> Any:
+        return None if uses_token(request) else super().process_view(request, *view, **options)
 
 
 def rendering_budget(get_response: Handler) -> Handler:

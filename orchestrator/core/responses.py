@@ -18,9 +18,14 @@ def is_for_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/")
 
 
+def is_htmx(request: HttpRequest) -> bool:
+    """`request.htmx`, which Django's types do not know. Our pages' own scripts set it too."""
+    return bool(request.htmx)  # type: ignore[attr-defined]
+
+
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     # The pages' own scripts read the same JSON as any other caller.
-    if is_for_api(request) or "HX-Request" in request.headers:
+    if is_for_api(request) or is_htmx(request):
         return JsonResponse(refusal.json, status=refusal.status)
     asks_password = refusal.status in (401, 429) and passwords.is_set()
     page = render_to_string("core/refusal.html", {"refusal": refusal, "asks": asks_password})
@@ -41,8 +46,7 @@ def page_or_part(
     request: HttpRequest, template: str, part: str, context: dict[str, Any]
 ) -> HttpResponse:
     """A page that keeps itself fresh asks its own URL for just the part that changes."""
-    only_part = "HX-Request" in request.headers
-    return render(request, f"{template}#{part}" if only_part else template, context)
+    return render(request, f"{template}#{part}" if is_htmx(request) else template, context)
 
 
 def file(content: bytes, name: str, image_type: str = "") -> HttpResponse:

@@ -45,7 +45,7 @@ def test_an_unsatisfied_review_holds_every_route(
         assert api.refusal(method, path, body)["code"] == "review_required", path
     for action in ("to:done", "to:cancelled", "delete"):
         reply = browser_client.post(
-            "/tasks/bulk", {"do": action, "ids": task.id}, headers={"HX-Request": "1"}
+            "/tasks/bulk", {"do": action, "ids": task.id}, headers={"HX-Request": "true"}
         )
         assert reply.json()["error"]["code"] == "review_required"
     if how != "pending":

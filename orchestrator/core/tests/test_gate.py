@@ -110,6 +110,12 @@ def test_pages_allow_only_our_own_scripts(browser_client):
     assert directives.get("script-src", directives["default-src"]) == "'self'"
 
 
+def test_the_gate_refuses_htmx_with_json_and_a_browser_with_a_page(client):
+    for_htmx = client.get("/settings", headers={"HX-Request": "true"})
+    assert for_htmx.json()["error"]["code"] == "login_required"
+    assert client.get("/settings").headers["Content-Type"].startswith("text/html")
+
+
 def test_logging_out_closes_the_gate(browser_client):
     browser_client.post("/logout")
     assert browser_client.get("/settings").status_code == 401
