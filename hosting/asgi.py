@@ -1,16 +1,19 @@
 """Static files and streams are served without a thread of Django's. All else goes to Django."""
 
+from itertools import starmap
 from typing import Any
 
+from channels.routing import ProtocolTypeRouter, URLRouter
+from channels.security.websocket import WebsocketDenier
 from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.core.asgi import get_asgi_application
+from django.urls import path, re_path
 from servestatic import ServeStaticASGI
 
 django_application = get_asgi_application()
 
 from dashboard.streams import routing  # noqa: E402
-from dashboard.streams.consumer import StreamConsumer  # noqa: E402
 from hosting import assets  # noqa: E402
 from hosting.serving import in_flight  # noqa: E402
 from orchestrator.core import allocator, gate, responses  # noqa: E402
@@ -19,26 +22,26 @@ from services.log_consumer import LogConsumer  # noqa: E402
 from terminal.consumer import TerminalConsumer  # noqa: E402
 
 allocator.return_freed_memory()
-stream_application = gate.guard(StreamConsumer.as_asgi())
-SOCKETS = {
-    "/terminal": gate.guard(TerminalConsumer.as_asgi()),
-    "/service-log": gate.guard(LogConsumer.as_asgi()),
+SOCKETS: dict[str, Any] = {
+    "terminal": gate.guard(TerminalConsumer.as_asgi()),
+    "service-log": gate.guard(LogConsumer.as_asgi()),
 }
 
 
-async def _our_own(scope: gate.Scope, receive: Any, send: Any) -> None:
-    if scope["type"] == "http" and routing.is_stream(scope):
-        await stream_application(scope, receive, send)
-    elif scope["type"] == "http":
-        with in_flight.counted():
-            await django_application(scope, receive, send)
-    elif socket := SOCKETS.get(scope["path"]):
-        await socket(scope, receive, send)
-    else:
-        await send({"type": "websocket.close"})
+async def _django(scope: gate.Scope, receive: Any, send: Any) -> Any:
+    with in_flight.counted():
+        await django_application(scope, receive, send)
 
 
-_with_static_files = ServeStaticASGI(_our_own, max_age=assets.KEEP_SECONDS, allow_all_origins=False)
+_router = ProtocolTypeRouter(
+    {
+        "http": URLRouter([*routing.routes(otherwise=_django), re_path("", _django)]),
+        "websocket": URLRouter(
+            [*starmap(path, SOCKETS.items()), re_path("", WebsocketDenier.as_asgi())]
+        ),
+    }
+)
+_with_static_files = ServeStaticASGI(_router, max_age=assets.KEEP_SECONDS, allow_all_origins=False)
 for finder in finders.get_finders():
     for storage in finder.storages.values():  # type: ignore[attr-defined]
         _with_static_files.add_files(storage.location, settings.STATIC_URL)

@@ -5,7 +5,6 @@ cut off mid-batch gets the whole batch again.
 """
 
 import asyncio
-import io
 import logging
 import time
 from collections.abc import Callable, Iterable
@@ -16,13 +15,14 @@ from typing import Any, TypeVar
 from asgiref.sync import sync_to_async
 from channels.exceptions import StopConsumer
 from channels.generic.http import AsyncHttpConsumer
-from django.core.handlers.asgi import ASGIRequest
+from django import forms
+from django.http import HttpRequest
 
-from dashboard.streams import routing
 from dashboard.streams.feed import Feed, Frame
-from orchestrator.core import events, responses, wakeups
+from orchestrator.core import events, gate, responses, wakeups
 from orchestrator.core.budgets import helpers
 from orchestrator.core.errors import Refusal
+from orchestrator.core.forms import cleaned
 
 # A page that hears nothing for a few of these knows that its connection is dead.
 PING_SECONDS = 4
@@ -38,6 +38,7 @@ _HEADERS = [
 _readers = ThreadPoolExecutor(16, "stream")
 
 Result = TypeVar("Result")
+FeedMaker = Callable[[dict[str, Any]], Feed]  # given the values in the query and the path
 
 logger = logging.getLogger(__name__)
 
@@ -47,10 +48,20 @@ async def _in_a_reader(work: Callable[[], Result]) -> Result:
         return await sync_to_async(work, thread_sensitive=False, executor=_readers)()
 
 
+class _StreamForm(forms.Form):
+    project = forms.IntegerField(min_value=1, max_value=2**62, required=False)
+    task = forms.IntegerField(min_value=1, max_value=2**62, required=False)
+    after = forms.IntegerField(min_value=0, max_value=2**62, required=False)
+
+
 class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
     _streaming: asyncio.Task[None] | None = None
     _feed: Feed
     _cursor: int
+
+    def __init__(self, make_feed: FeedMaker) -> None:
+        super().__init__()
+        self._make_feed = make_feed
 
     async def __call__(self, *arguments: Any) -> None:
         try:
@@ -61,11 +72,11 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
     async def http_request(self, message: dict[str, Any]) -> None:
         if message.get("more_body"):
             return
-        request = ASGIRequest(self.scope, io.BytesIO())
+        request = gate.as_request(self.scope)
         try:
             opening = await _in_a_reader(lambda: self._open(request))
         except Refusal as refusal:
-            await responses.send_over_asgi(responses.refuse(request, refusal), self.base_send)
+            await responses.send_over_asgi(responses.refuse(request, refusal), self.send)
             raise StopConsumer from None
         # In a task, so that this consumer is free to hear of the disconnection.
         self._streaming = asyncio.create_task(self._stream(opening))
@@ -74,8 +85,11 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
         if self._streaming:
             self._streaming.cancel()
 
-    def _open(self, request: ASGIRequest) -> bytes:
-        self._feed, after = routing.feed_for(request)
+    def _open(self, request: HttpRequest) -> bytes:
+        last_seen = request.headers.get("Last-Event-ID") or request.GET.get("after")
+        asked = cleaned(_StreamForm({**request.GET.dict(), "after": last_seen}))
+        self._feed = self._make_feed(asked | self.scope["url_route"]["kwargs"])
+        after = asked["after"]
         frames: Iterable[Frame] = ()
         if after is not None and events.can_replay_from(after):
             self._cursor = after

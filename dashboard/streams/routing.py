@@ -1,41 +1,35 @@
-"""Which requests are streams, and what each one follows."""
+"""The routes of the streams, and the feed that each one follows."""
 
-import re
+from typing import Any
 
-from django import forms
-from django.http import HttpRequest
+from django.urls import URLPattern, path
 
 from dashboard.streams.api_feeds import LifecycleFeed, TranscriptFeed
-from dashboard.streams.feed import Feed
+from dashboard.streams.consumer import FeedMaker, StreamConsumer
 from dashboard.streams.page_feed import PageFeed
-from orchestrator.core.forms import cleaned
-from orchestrator.core.gate import Scope
+from orchestrator.core import gate
 from orchestrator.core.lookup import find
 from tasks.models import Task
 
-_TRANSCRIPT = re.compile(r"/api/tasks/([0-9]+)/messages")
 
+def routes(otherwise: gate.Application) -> list[URLPattern]:
+    """`otherwise` answers a request at one of these paths that does not ask for a stream."""
 
-class _StreamForm(forms.Form):
-    project = forms.IntegerField(min_value=1, max_value=2**62, required=False)
-    task = forms.IntegerField(min_value=1, max_value=2**62, required=False)
-    after = forms.IntegerField(min_value=0, max_value=2**62, required=False)
+    def stream(make_feed: FeedMaker, must_accept: bytes = b"") -> Any:
+        consumer = gate.guard(StreamConsumer.as_asgi(make_feed=make_feed))
 
+        async def application(scope: gate.Scope, receive: Any, send: Any) -> None:
+            accepted = dict(scope["headers"]).get(b"accept", b"")
+            is_stream = scope["method"] == "GET" and must_accept in accepted
+            await (consumer if is_stream else otherwise)(scope, receive, send)
 
-def is_stream(scope: Scope) -> bool:
-    if scope["method"] != "GET":
-        return False
-    if _TRANSCRIPT.fullmatch(scope["path"]):
-        return b"text/event-stream" in dict(scope["headers"]).get(b"accept", b"")
-    return scope["path"] in ("/stream", "/api/events")
+        return application
 
-
-def feed_for(request: HttpRequest) -> tuple[Feed, int | None]:
-    """The feed, and the cursor that the reader wants to go on from."""
-    after = request.headers.get("Last-Event-ID") or request.GET.get("after")
-    asked = cleaned(_StreamForm({**request.GET.dict(), "after": after}))
-    if match := _TRANSCRIPT.fullmatch(request.path):
-        return TranscriptFeed(find(Task, int(match[1]))), asked["after"]
-    if request.path == "/api/events":
-        return LifecycleFeed(), asked["after"]
-    return PageFeed(asked["project"], asked["task"]), asked["after"]
+    return [
+        path("stream", stream(lambda asked: PageFeed(asked["project"], asked["task"]))),
+        path("api/events", stream(lambda asked: LifecycleFeed())),
+        path(
+            "api/tasks/<int:task>/messages",
+            stream(lambda asked: TranscriptFeed(find(Task, asked["task"])), b"text/event-stream"),
+        ),
+    ]

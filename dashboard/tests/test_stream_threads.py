@@ -3,12 +3,11 @@ import threading
 
 from asgiref.testing import ApplicationCommunicator
 
-from dashboard.streams import routing
 from dashboard.streams.consumer import StreamConsumer
 from dashboard.streams.feed import Feed, Frame
 
 
-def test_a_stream_that_is_slow_to_render_does_not_hold_up_another(home, monkeypatch):
+def test_a_stream_that_is_slow_to_render_does_not_hold_up_another(home):
     has_begun, may_finish = threading.Event(), threading.Event()
 
     class Named(Feed):
@@ -26,7 +25,8 @@ def test_a_stream_that_is_slow_to_render_does_not_hold_up_another(home, monkeypa
 
     async def connect(path):
         scope = {"type": "http", "method": "GET", "path": path, "headers": []}
-        stream = ApplicationCommunicator(StreamConsumer.as_asgi(), scope)
+        consumer = StreamConsumer.as_asgi(make_feed=lambda asked: Named(path))
+        stream = ApplicationCommunicator(consumer, scope | {"url_route": {"kwargs": {}}})
         await stream.send_input({"type": "http.request"})
         return stream
 
@@ -43,5 +43,4 @@ def test_a_stream_that_is_slow_to_render_does_not_hold_up_another(home, monkeypa
             may_finish.set()
         assert b"/slow" in await opening_of(slow)
 
-    monkeypatch.setattr(routing, "feed_for", lambda request: (Named(request.path), None))
     asyncio.run(both())

@@ -38,9 +38,9 @@ def test_every_route_stream_and_socket_needs_a_login(running):
         }
     assert len(paths) > 200
     assert open_paths == {"/health"}  # /login is open too, and answers 401 to no secret
-    for path in (*SOCKETS, "/stream"):
+    for path in (*SOCKETS, "stream"):
         with pytest.raises(InvalidStatus, match="403"):
-            running.socket(path)
+            running.socket(f"/{path}")
 
 
 def every_path(patterns=None, prefix="/"):
