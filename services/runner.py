@@ -3,16 +3,15 @@
 import os
 import select
 import socket
-import subprocess
-import termios
 import threading
 import time
 from contextlib import ExitStack, suppress
 
 import psutil
 from django.db.models import Q
+from ptyprocess import PtyProcess, PtyProcessError
 
-from orchestrator.core import processes, shell_command
+from orchestrator.core import processes, pseudo_terminal, shell_command
 from orchestrator.core.errors import Refusal
 from services import actions
 from services.log import LogWriter
@@ -52,40 +51,42 @@ class ServiceRunner:
             raise Refusal("port_taken", message)
         folder, log = service.place.folder(), LogWriter(service.log_file)
         env = service.place.environment() | {"PORT": str(service.port), "BROWSER": "none"}
-        ours, theirs = os.openpty()
-        with os.fdopen(ours, "rb", buffering=0), self._start_up:
+        with self._start_up:
             if task := service.place.task:
                 during = f"the start of {service.name}"
                 self._start_up.enter_context(
                     watching.watch(task.checkout, during, f"service-{service.pk}")
                 )
-            with os.fdopen(theirs, "rb", buffering=0):
-                termios.tcsetwinsize(theirs, _SIZE)
-                process = subprocess.Popen(
-                    shell_command.arguments(service.command),
-                    cwd=folder,
-                    env=env | {"PAGER": "cat"} | service.owner.environment,
-                    # Nobody can answer a prompt, but many servers exit at the end of their input.
-                    stdin=theirs if service.serves else subprocess.DEVNULL,
-                    stdout=theirs,
-                    stderr=theirs,
-                    start_new_session=True,
-                )
+            process = pseudo_terminal.spawn(
+                shell_command.arguments(service.command),
+                folder,
+                env | {"PAGER": "cat"} | service.owner.environment,
+                _SIZE,
+                # Nobody can answer a prompt, but many servers exit at the end of their input.
+                has_input=service.serves,
+            )
             try:
                 service.owner.note_session(process.pid)
                 self._update(state=ServiceState.RUNNING, listening_on=None)
-                self._follow(process, ours, log)
+                self._follow(process, log)
             finally:
-                service.owner.end_child(process, grace=2)
-        if process.returncode is None:
-            raise Refusal("not_ended", f"Its process, {process.pid}, could not be ended.")
-        return process.returncode if process.returncode >= 0 else 128 - process.returncode
+                self._end(process)
+        return int(128 + process.signalstatus if process.signalstatus else process.exitstatus)
 
-    def _follow(self, process: subprocess.Popen[bytes], terminal: int, log: LogWriter) -> None:
+    def _end(self, process: PtyProcess) -> None:
+        self._service.owner.note_session(process.pid)
+        self._service.owner.end_processes(grace=2)
+        try:
+            process.close(force=True)
+        except PtyProcessError as error:
+            message = f"Its process, {process.pid}, could not be ended."
+            raise Refusal("not_ended", message) from error
+
+    def _follow(self, process: PtyProcess, log: LogWriter) -> None:
         started = look_at = time.monotonic()
         while not self._stopping.wait(_TICK_SECONDS):
-            has_exited = process.poll() is not None
-            log.write(_read(terminal))
+            has_exited = not process.isalive()
+            log.write(_read(process.fileno()))
             if has_exited:
                 return
             service, now = self._service, time.monotonic()

@@ -5,7 +5,6 @@ import itertools
 import os
 import pwd
 import secrets
-import signal
 from contextlib import suppress
 from typing import Protocol
 
@@ -13,6 +12,7 @@ import psutil
 from django.conf import settings
 from ptyprocess import PtyProcess
 
+from orchestrator.core import pseudo_terminal
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import UNREADABLE, Owner
 from tasks.places import Place
@@ -59,14 +59,9 @@ def spawn(place: Place, rows: int, columns: int) -> "Shell":
         raise Refusal("too_many", f"{MOST_SHELLS} shells are open. Close one first.")
     folder, shell_id = place.folder(), secrets.token_hex(8)
     program = os.environ.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell or "/bin/sh"
+    env = place.environment() | _owner(place.key, shell_id).environment
     try:
-        process = PtyProcess.spawn(
-            [program],
-            cwd=str(folder),
-            env=place.environment() | _owner(place.key, shell_id).environment,
-            dimensions=(rows, columns),
-            preexec_fn=_restore_signals,
-        )
+        process = pseudo_terminal.spawn([program], folder, env, (rows, columns))
     except OSError as error:
         raise Refusal(
             "no_shell", f"Your shell, {program}, could not be started: {error}"
@@ -74,12 +69,6 @@ def spawn(place: Place, rows: int, columns: int) -> "Shell":
     taken = {shell.number for shell in all_open() if shell.place_key == place.key}
     number = next(each for each in itertools.count(1) if each not in taken)
     return Shell(shell_id, place.key, number, process)
-
-
-def _restore_signals() -> None:
-    """An ignored signal stays ignored across exec: Python's SIGPIPE, and whatever `nohup` left."""
-    for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
-        signal.signal(number, signal.SIG_DFL)
 
 
 class Shell:

@@ -1,4 +1,5 @@
 import socket
+import sys
 
 import httpx
 import psutil
@@ -158,6 +159,18 @@ def test_stop_ends_a_server_that_clears_its_environment(project):
 
 def test_a_test_command_that_prompts_fails(project):
     task = project.edit(testCommand="read -p 'Go on? ' answer").run()
+    assert task.post("services/test/start").service("test", state="exited")["exitStatus"] == 1
+
+
+def test_a_server_reads_from_its_terminal_and_a_signal_shows_in_its_status(project):
+    task = project.edit(devCommand="[ -t 0 ] && stty size && kill -KILL $PPID").run()
+    assert task.post("services/dev/start").service(state="exited")["exitStatus"] == 137
+    assert task.get("services/dev/log")["log"] == "40 120\r\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lets it give up the terminal.")
+def test_a_test_command_that_prompts_on_the_terminal_itself_fails(project):
+    task = project.edit(testCommand="read password < /dev/tty").run()
     assert task.post("services/test/start").service("test", state="exited")["exitStatus"] == 1
 
 
