@@ -122,5 +122,5 @@ def lines(code: str, lexer: Lexer | None) -> list[str]:
 
 
 @lru_cache(maxsize=512)
-def _class_of(kind: token._TokenType) -> str:
+def _class_of(kind: "token._TokenType") -> str:
     return next((_CLASSES[each] for each in reversed(kind.split()) if each in _CLASSES), "")
