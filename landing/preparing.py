@@ -118,9 +118,8 @@ def _naming_the_step(stack: Stack, task: Task) -> Iterator[None]:
 
 
 def _step_record(task: Task, own: Changes) -> dict[str, Any]:
-    lines = counts.before_syncing(task) or own
     pins = {"head": own.head, "tree": own.tree, "epoch": task.checkout.content_epoch}
-    return {"task_id": task.pk, **pins, "additions": lines.additions, "deletions": lines.deletions}
+    return {"task_id": task.pk, **pins, "additions": own.additions, "deletions": own.deletions}
 
 
 def commit(request: LandingRequest, work: Work) -> dict[str, Any]:
@@ -129,5 +128,8 @@ def commit(request: LandingRequest, work: Work) -> dict[str, Any]:
     if request.route != Route.MERGE_PULL_REQUEST:  # which merges the commit that was pushed
         message = CommitMessage(request.message, task.title)
         head = committing.commit_exactly(task.checkout, request.tree, message)
+    for record, step in zip(request.steps, work.stack.tasks, strict=False):
+        if own := counts.before_syncing(step):  # after the commit, which may have ended a sync
+            record.update(additions=own.additions, deletions=own.deletions)
     count = shown.count_commits(work.base, head)
     return {"head": head, "base": work.start, "commit_count": count, "steps": request.steps}

@@ -56,6 +56,9 @@ urlpatterns = [
     path("projects/<int:project_id>/", include(_project)),
     path("tasks/<int:task_id>/", include(_task)),
     path("messages/<int:message_id>/answer", route(POST=conversation.answer_card), name="answer"),
+    path(
+        "messages/<int:message_id>/tool", route(GET=conversation.tool_details), name="tool-details"
+    ),
     path("turns/<int:turn_id>/prompt", route(GET=context.turn_prompt), name="turn-prompt"),
     path(
         "settings/storage",

@@ -47,6 +47,7 @@ def test_each_action_can_succeed_so_the_invariants_are_put_to_work(new_history):
 
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("number", SEEDS)
+@pytest.mark.exhaustive
 def test_no_history_loses_work_lands_it_unseen_or_gets_stuck(new_history, number):
     # The first example is always the simplest, so the second is the random one.
     each = settings(

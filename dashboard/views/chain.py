@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from agents import connections
 from chains import counts, progress, revising, stack
 from chains.api import find_chain
+from chains.forms import PageForm
 from chains.models import FixUp, Step
 from landing import merge_bar, pull_requests
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.responses import page_or_part
-from tasks.forms import PageForm
 from tasks.models import Task
 from worktrees.diffs import listing
 from worktrees.diffs.forms import DiffViewForm

@@ -57,10 +57,14 @@ def stuck(task, repo):
     return full
 
 
+@pytest.fixture
+def other(task, project):
+    return project.with_work({"other.txt": "x"})
+
+
 def test_a_clean_up_that_fails_is_named_and_tried_until_it_succeeds(
-    task, stuck, project, repo, browser_client
+    task, other, stuck, repo, browser_client
 ):
-    other = project.run("@write other.txt x")
     run_jobs(SettleLanding, CleanUpAfterMerge)
     assert "cleanup_pending" in task["attention"]
     assert f"left some of its files in {repo.path}" in browser_client.get("/work").text

@@ -212,6 +212,15 @@ class Task(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("task", args=[self.pk])
 
+    def refresh_from_db(self, *arguments: Any, **options: Any) -> None:
+        """Refreshes the same `Checkout` object too, because locks and watches hold on to it."""
+        is_whole = not options.get("fields") and Task.checkout.is_cached(self)
+        checkout = self.checkout if is_whole else None
+        super().refresh_from_db(*arguments, **options)
+        if checkout:
+            checkout.refresh_from_db()
+            self.checkout = checkout
+
     def update(self, **values: object) -> None:
         """Store only these fields, since another process may be changing the rest."""
         with db.write(durable=True):

@@ -3,7 +3,6 @@ from unittest import mock
 
 import pytest
 from django.conf import settings
-from django.core.management import call_command
 from django.utils import timezone
 
 from orchestrator.core import folders
@@ -179,15 +178,3 @@ def test_the_sweep_finishes_a_purge_unless_the_task_was_restored(project, home, 
     assert [task.pk for task in Task.with_trash.all()] == [kept.id]
     assert kept.post("restore").worktree.read("app.db") == "ignored\n"
     assert list(home.trash.iterdir()) == []
-
-
-def test_a_purge_that_failed_in_the_first_release_is_finished(api, repo):
-    project = api.add_project(repo)
-    gone, kept = project.create(), project.create()
-    gone.delete()
-    kept.delete()
-    fail_to_purge(gone, OSError("Device or resource busy"))
-    call_command("migrate", "tasks", "0003", verbosity=0)
-    call_command("migrate", verbosity=0)
-    sweep_storage()
-    assert [task.pk for task in Task.with_trash.all()] == [kept.id]

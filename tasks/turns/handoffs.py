@@ -62,9 +62,10 @@ def write_summary(handoff_id: int) -> None:
         except Exception as error:
             logger.warning("%s wrote no summary: %s", driver.label, error)
     with db.write():
-        handoff.summary = storable(clip(summary, SUMMARY_CHARACTERS))
-        handoff.written_by, handoff.is_pending = writer, False
-        handoff.save(update_fields=["summary", "written_by", "is_pending"])
+        summary = storable(clip(summary, SUMMARY_CHARACTERS))
+        Handoff.objects.filter(pk=handoff_id).update(
+            summary=summary, written_by=writer, is_pending=False
+        )
         publish_message(handoff.task_id, handoff.pk)
         events.publish(TaskChanged(handoff.task_id))
 
