@@ -1,4 +1,4 @@
-"""Where a task's base stands, and which of the task's commits it already holds."""
+"""Where a checkout's base stands, and which of the checkout's commits have already landed."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,7 +19,8 @@ class Base:
     local: str
     upstream: str | None
     by_pull_request: bool
-    # A squash puts the task's work on the base without its commits. This is the last such commit.
+    # A squash lands work without its commits. `squashed` is the last commit that landed that way,
+    # and `squashed_as` is the commit on the base that holds its work.
     squashed: str | None = None
     squashed_as: str | None = None
     stacked_on: str | None = None
@@ -30,12 +31,12 @@ class Base:
 
     @property
     def pin(self) -> str:
-        """What the task's work is judged against."""
+        """The commit to compare the work with: the one that it is stacked on, or the target."""
         return self.stacked_on or self.target
 
     @property
     def tips(self) -> list[str]:
-        """Whatever these hold is not the task's to land."""
+        """Commits reachable from these are not this checkout's own work."""
         tips = (self.target, self.upstream, self.squashed, self.stacked_on)
         return list(dict.fromkeys(filter(None, tips)))
 
@@ -44,7 +45,7 @@ class Base:
         return self.target if self.by_pull_request else self.freshest()[0]
 
     def freshest(self) -> tuple[str, bool]:
-        """Whichever of local and upstream contains the other. And whether neither does."""
+        """The newer of local and upstream, and whether they have diverged (then, the target)."""
         if not self.upstream or repository.is_ancestor(self.folder, self.upstream, self.local):
             return self.local, False
         if repository.is_ancestor(self.folder, self.local, self.upstream):
@@ -52,7 +53,7 @@ class Base:
         return self.target, True
 
     def start_of(self, head: str, worktree: Path | None) -> str:
-        """As `fork_point`, but during a sync the base's changes are already in the files."""
+        """Like `fork_point`, but during a sync, the incoming commit: the files already have it."""
         for incoming in repository.merge_heads(worktree)[:1] if worktree else ():
             if not repository.count_commits(
                 self.folder, "--no-merges", incoming, "--not", *self.tips
@@ -61,7 +62,7 @@ class Base:
         return self.fork_point(head)
 
     def fork_point(self, head: str) -> str:
-        """What the task's changes are measured from: a commit or, if there are two such, a tree."""
+        """Where the diff starts: the merge base or, if there are several, their merged tree."""
         found = git.run(
             self.folder, "merge-base", "--all", head, *self.tips, accept=(0, 1)
         ).text.split()
@@ -74,14 +75,14 @@ class Base:
         if not others:
             return start
         found.sort(key=lambda each: repository.is_ancestor(self.folder, each, self.target))
-        # Or git would merge the squashed work anew, against whatever has become of it since.
+        # Without the graft, git would merge the squashed work again, against later edits to it.
         start, *others = (
             each if self.lacks_squash(each) else self._grafted(each) for each in found
         )
         for other in others:
             tree, conflicts = repository.merged_tree(self.folder, start, other)
             if conflicts:
-                # Markers are in no commit. Such a file is measured from the work below the task.
+                # Keep conflict markers out of the diff's start: use the file as `start` has it.
                 undone = trees.differences(self.folder, tree, start)
                 entries = {path: undone[path].new for path in undone.keys() & set(conflicts)}
                 tree = trees.with_entries(self.folder, tree, entries)
@@ -89,7 +90,7 @@ class Base:
         return tree
 
     def lacks_squash(self, head: str) -> bool:
-        """Whether git, merging the base and `head`, would take squashed work for new."""
+        """Whether merging the base and `head` would treat already squashed work as new."""
         return bool(
             self.squashed_as and not repository.is_ancestor(self.folder, self.squashed_as, head)
         )
@@ -110,7 +111,7 @@ def read_base(checkout: Checkout) -> Base:
     base = replace(plain, stacked_on=checkout.stack_base or None)
     head, commit = checkout.landed_head, checkout.landed_commit
     if not head and checkout.inherited_head:
-        # The work below counts as landed only once the very branch that it lands on has it.
+        # Work that it was stacked on counts as landed only once the target branch itself has it.
         head, commit = checkout.inherited_head, checkout.inherited_commit
         plain = replace(plain, local=plain.target, upstream=None)
     if not head or _holds(plain, head):
@@ -139,7 +140,7 @@ def follow_project(checkout: Checkout) -> None:
 
 
 def same_patch(folder: Path, commit: str, tip: str) -> str | None:
-    """The commit under `tip` with that one's patch, as after an amend or `git pull --rebase`."""
+    """A commit in `tip`'s history with `commit`'s patch, as after an amend or a rebase."""
     asked = ("--cherry-mark", "--right-only", "--no-merges", f"{commit}...{tip}", f"^{commit}^")
     marked = git.run(folder, "rev-list", *asked, "--", accept=git.ANY_STATUS).text.split()
     return next((line[1:] for line in marked if line.startswith("=")), None)
@@ -151,7 +152,7 @@ def _holds(base: Base, commit: str) -> bool:
 
 
 def _tips(checkout: Checkout) -> tuple[str, str, str | None]:
-    """The base's name, and its local and upstream tips. The project's stands in for one gone."""
+    """The base's name, local tip and upstream tip. The project's base replaces a missing one."""
     project = checkout.project
     branch = checkout.base_branch or project.base_branch
     if (project.folder / ".git").exists():

@@ -1,4 +1,4 @@
-"""Names a task's branch and its worktree, by the project's prefix or as the person chooses."""
+"""Names a checkout's branch and folder, from the project's prefix or the person's choice."""
 
 import itertools
 from collections.abc import Collection, Iterator
@@ -30,7 +30,7 @@ def assign(checkout: Checkout, stem: str) -> None:
 
 
 def free_names(checkout: Checkout, stem: str) -> dict[str, str]:
-    """Names that nothing else uses: another instance may have a checkout with the same stem."""
+    """An unused branch name and path. Another Orchestrator instance may use the same stem."""
     parent = (
         settings.HOME.worktrees / f"{checkout.project_id}-{slugify(checkout.project.name)[:30]}"
     )
@@ -62,7 +62,10 @@ def require_free(project: Project, name: str, but: Checkout | None = None) -> No
 
 
 def _taken(project: Project, but: Checkout | None) -> set[str]:
-    """A task in the trash will want its own back, and a push would add to a remote's namesake."""
+    """Branch names in use, including those of trashed checkouts and of remote branches.
+
+    A restored checkout needs its name back, and a push would add to a remote branch of that name.
+    """
     others = Checkout.objects.filter(project=project).exclude(pk=but.pk if but else 0)
     promised = itertools.chain(*others.values_list("branch", "chosen_branch"))
     folder = project.folder
@@ -77,7 +80,7 @@ def _colliding_name(name: str, taken: Collection[str]) -> str | None:
 
 
 def rename(checkout: Checkout, name: str) -> None:
-    """Call it between turns, with the task's branch in place."""
+    """Call this under the checkout's lock. The branch must exist."""
     if _is_pushed(checkout):
         raise Refusal("pushed", f"{checkout.branch} has been pushed, so its name stays.")
     require_free(checkout.project, name, but=checkout)
@@ -86,7 +89,7 @@ def rename(checkout: Checkout, name: str) -> None:
 
 
 def follow_rename(checkout: Checkout, name: str) -> bool:
-    """Whether the task's branch was given that name with plain git. The task then takes it too."""
+    """If the branch was renamed to `name` with plain git, record that and return True."""
     folder = checkout.project.folder
     if repository.branch_tip(folder, checkout.branch) or not _was_named(
         folder, name, checkout.branch

@@ -1,4 +1,4 @@
-"""What a task would land: all its committed, uncommitted and untracked work, as one tree."""
+"""What a checkout would land: all its committed, uncommitted and untracked work, as one tree."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -51,7 +51,7 @@ class Changes:
     tree: str
     head: str
     files: list[FileChange]
-    left_out: list[str] = field(default_factory=list)  # changed only by preparing the worktree
+    left_out: list[str] = field(default_factory=list)  # setup's output, which does not land
 
     @property
     def additions(self) -> int:
@@ -65,7 +65,7 @@ class Changes:
 def current(
     checkout: Checkout, base: Base | None = None, purpose: SnapshotPurpose = SnapshotPurpose.COMMIT
 ) -> Changes | None:
-    """None until the task has a branch. Without a worktree, it is what the branch holds.
+    """The checkout's diff, or None if it has no branch. Without a worktree, reads the branch.
 
     For `SnapshotPurpose.READ`, the tree's id is right, but the repository may not have that tree.
     """
@@ -87,13 +87,13 @@ def current(
 
 
 def tree_to_land(checkout: Checkout) -> str:
-    """Only its id."""
+    """The id of the tree that would land. The repository may not hold that tree."""
     with snapshots.snapshot_files(checkout, SnapshotPurpose.READ) as now:
         return now.with_entries(_left_out(checkout, "HEAD", now))
 
 
 def stage(checkout: Checkout) -> None:
-    """Have the worktree's own index hold the tree to land."""
+    """Stage the tree that would land in the worktree's real index."""
     staged = staging.stage_everything(
         checkout.folder, SnapshotPurpose.COMMIT, checkout.copied_files, {}
     )
@@ -136,7 +136,7 @@ def _in_worktree(checkout: Checkout, head: str, start: str, purpose: SnapshotPur
 def _unstored(
     now: Snapshot, changed: dict[str, Difference], start: str, tree: str
 ) -> list[FileChange]:
-    """Lines are counted as for a stored file, from a passing copy."""
+    """The changes to files that were only hashed. Lines are counted from a temporary copy."""
     counted = {}
     if paths := [path for path in changed if now.unstored[path] <= CHECKPOINT_FILE_BYTES]:
         staging.store_in_scratch(now.folder, paths, now.index)
@@ -157,7 +157,7 @@ def _unstored(
 
 @lru_cache(maxsize=8)
 def _between_ids(folder: Path, old: str, new: str) -> list[FileChange]:
-    """An open diff is read again at each event, and mostly the files have not changed."""
+    """Cached, because an open diff is read again at each event and has seldom changed."""
     return between(folder, old, new)
 
 
@@ -169,7 +169,7 @@ def between_checkpoints(before: Checkpoint | None, after: Checkpoint | None) -> 
 
 
 def added_by_commits(folder: Path, head: str, base: Base) -> set[str]:
-    """Every path that the task's own commits add, even if a later one removes it."""
+    """Every path that the checkout's own commits add, even if a later commit removes it."""
     options = (
         "--format=",
         "--name-only",

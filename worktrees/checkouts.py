@@ -1,4 +1,4 @@
-"""Gives a task its branch and worktree, and proves that they are sound before any use."""
+"""Creates a checkout's branch and worktree, and verifies the worktree before it is used."""
 
 import secrets
 from contextlib import suppress
@@ -15,7 +15,7 @@ from worktrees.models.checkout import CheckoutState
 
 
 def create(checkout: Checkout) -> None:
-    """Check the task's branch out, cutting it first if need be. On failure nothing is left."""
+    """Create the worktree, and the branch if needed. On failure, the folder is removed."""
     try:
         _create(checkout)
     except (OSError, git.GitError) as error:
@@ -26,7 +26,10 @@ def create(checkout: Checkout) -> None:
 
 
 def head_if_sound(checkout: Checkout) -> Head | None:
-    """Git searches parent folders, so a damaged worktree could pass for another repository."""
+    """The worktree's HEAD, or None if the folder is no longer a worktree of the project.
+
+    Git searches parent folders, so a damaged worktree could be mistaken for another repository.
+    """
     with suppress(git.GitError):
         head = repository.head_of(checkout.folder)
         if head.top_level == checkout.folder.resolve() and (
@@ -88,7 +91,7 @@ def _create(checkout: Checkout) -> None:
 
 
 def _remove_committed_setup_output(checkout: Checkout, author: Checkout) -> None:
-    """The author's agent may have committed it along with its work, and setup expects none."""
+    """Remove setup's output that `author`'s agent committed, so that setup starts clean."""
     if prepared_files.preparation_of(author).files:
         with suppress(Refusal):  # such as a base with no common history, which the diff reports
             tip = repository.branch_ref(checkout.branch)
@@ -129,7 +132,7 @@ def _freshest_base(checkout: Checkout) -> str:
 
 
 def remove_disposable_folder(checkout: Checkout) -> None:
-    """Clear away a checkout of ours that was never finished, or that was found fit to reclaim."""
+    """Remove a folder that holds no work: one left half made, or one cleared for reclaiming."""
     if checkout.has_files or not checkout.folder.is_relative_to(settings.HOME.worktrees):
         return
     if checkout.state == CheckoutState.ABSENT:
@@ -139,26 +142,26 @@ def remove_disposable_folder(checkout: Checkout) -> None:
 
 
 def move_stray_folder_aside(checkout: Checkout) -> None:
-    """An editor or a watcher may have made its folder again. That is put aside, and kept."""
+    """An editor or a file watcher may have recreated the folder. Rename it rather than lose it."""
     if checkout.folder.exists():
         checkout.folder.rename(f"{checkout.folder}-found-{secrets.token_hex(3)}")
 
 
 def is_stray(checkout: Checkout) -> bool:
-    """Its worktree is there though its row says not, as after going back to an older database."""
+    """Whether a worktree exists that the row calls absent, as after restoring an older database."""
     is_absent = checkout.state == CheckoutState.ABSENT and bool(checkout.path)
     return is_absent and (checkout.folder / ".git").exists()
 
 
 def adopt_stray(checkout: Checkout) -> None:
-    """Call it under the task's lock."""
+    """Take a stray worktree back into use. Call this under the checkout's lock."""
     if is_stray(checkout):
         checkout.advance_epoch()
         checkout.update(state=CheckoutState.NEEDS_SETUP, removal_error="")
 
 
 def fill_disposable(checkout: Checkout, commit: str) -> list[str]:
-    """Check `commit` out on no branch, for one use. Returns a sentence for each thing amiss."""
+    """Check out `commit` on a detached HEAD, for one use. Returns a sentence for each problem."""
     contents.register(checkout.project, checkout.folder, "--detach", commit)
     troubles = contents.fill(checkout.project, checkout.folder, is_whole=True)
     preparation.copy_included_files(checkout)

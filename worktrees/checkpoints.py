@@ -1,4 +1,4 @@
-"""Saves a task's files, untracked ones included, without touching its index or its branch."""
+"""Saves a worktree's files, untracked ones included, without touching its index or its branch."""
 
 from orchestrator.core import commits, db, repository
 from orchestrator.core.text import storable
@@ -16,7 +16,7 @@ def take(checkout: Checkout, reason: str) -> Checkpoint:
 
 
 def store(checkout: Checkout, snapshot: Snapshot, reason: str) -> Checkpoint:
-    """The last one serves again if nothing has changed since."""
+    """Save the snapshot as a checkpoint, or return the last one if nothing has changed since."""
     parents, last = snapshots.parents(checkout), checkout.checkpoints.last()
     is_alike = last and (last.tree, last.head) == (snapshot.tree, parents[0])
     if last and is_alike and snapshots.incoming(checkout, last.commit) == parents[1:]:
@@ -28,7 +28,7 @@ def store(checkout: Checkout, snapshot: Snapshot, reason: str) -> Checkpoint:
 
 
 def adopt(checkout: Checkout, commit: str, reason: str) -> Checkpoint:
-    """A commit that was made as a checkpoint's is."""
+    """Record an existing commit as a checkpoint. Its first parent must be where the branch was."""
     folder = checkout.project.folder
     tree, head = repository.tree_of(folder, commit), repository.resolve(folder, f"{commit}^")
     return _record(checkout, commit, reason=reason, tree=tree, head=head)

@@ -1,4 +1,4 @@
-"""Commits a task's work on its own branch, with a message that the repository accepts."""
+"""Commits a checkout's work on its own branch, with a message that the repository accepts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,12 +22,12 @@ class CommitMessage:
 
 
 def commit_pending(checkout: Checkout, message: CommitMessage) -> bool:
-    """Whatever is uncommitted, and a merge that is in progress. Returns whether there was any."""
+    """Commit uncommitted work and any merge in progress. Returns whether it made a commit."""
     moves.catch_submodules_up(checkout)
     is_merging, tree = snapshots.merge_heads(checkout), changes.tree_to_land(checkout)
     if not is_merging and repository.tree_of(checkout.folder, "HEAD") == tree:
         if prepared_files.preparation_of(checkout).files:
-            changes.stage(checkout)  # the agent may have staged one, which would stop a merge
+            changes.stage(checkout)  # staged setup output would block a merge
         return False
     conflicts.require_choices(checkout)
     encryption.require_unlocked(checkout)
@@ -40,7 +40,7 @@ def commit_pending(checkout: Checkout, message: CommitMessage) -> bool:
 
 
 def _take_out_restaged(checkout: Checkout) -> None:
-    """A hook that runs `git add` would put setup's output back into every commit."""
+    """Amend setup's output out of the commit, in case a hook put it back with `git add`."""
     if not prepared_files.preparation_of(checkout).files:
         return
     folder, head = checkout.folder, repository.resolve(checkout.folder, "HEAD") or ""
@@ -52,7 +52,7 @@ def _take_out_restaged(checkout: Checkout) -> None:
 
 
 def commit_exactly(checkout: Checkout, tree: str, message: CommitMessage) -> str:
-    """The commit on the task's branch that holds just `tree`."""
+    """Commit pending work and return the branch's tip. Refuses unless its tree is `tree`."""
     has_run_hooks = commit_pending(checkout, message)
     head = repository.branch_tip(checkout.folder, checkout.branch) or ""
     committed = repository.tree_of(checkout.folder, head)
@@ -66,7 +66,7 @@ def commit_exactly(checkout: Checkout, tree: str, message: CommitMessage) -> str
 
 
 def commit_all(checkout: Checkout, message: CommitMessage) -> None:
-    """A second commit takes what a hook reformatted and did not stage."""
+    """Commit pending work, and then anything that a hook reformatted but did not stage."""
     if commit_pending(checkout, message):
         commit_pending(checkout, message)
 
@@ -87,7 +87,7 @@ def remember(checkout: Checkout, message: str) -> None:
 
 
 def for_work(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
-    """The messages to offer the commit-msg hook, in order. One that was given stands alone."""
+    """The messages to try on the commit-msg hook, in order. A given message has no fallback."""
     yield message.given or message.default
     if not message.given and checkout.commit_message:
         yield checkout.commit_message
@@ -109,7 +109,7 @@ def for_a_squash(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
 
 
 def for_a_merge(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
-    """Nobody writes a merge's message, so it may take the commonest convention, or the work's."""
+    """Like `for_a_squash`, but also tries a `chore:` prefix, the most common convention."""
     yield (first := next(offered := for_a_squash(checkout, message)))
     if not message.given:
         yield f"chore: {first[0].lower()}{first[1:]}"

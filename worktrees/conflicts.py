@@ -1,4 +1,4 @@
-"""A task's conflicts: what each side did, and whether each has been resolved."""
+"""A checkout's conflicts: what each side did, and whether each has been resolved."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,7 @@ _REPLAYED = "conflicts/last"
 @dataclass(frozen=True)
 class Conflict:
     path: str
-    ours: str = ""  # what the task did to the file, while git still has it as conflicting
+    ours: str = ""  # what our side did to the file; empty once git considers it resolved
     theirs: str = ""
     needs_choice: bool = False  # git could write no markers, and nobody has picked a side
     has_markers: bool = False
@@ -45,7 +45,7 @@ def paths(checkout: Checkout) -> list[str]:
 
 
 def current(checkout: Checkout, work: Changes | None = None) -> list[Conflict]:
-    """With `work`, also the files that have markers though git takes them for resolved."""
+    """The unmerged files. With `work`, also files that have markers but are marked resolved."""
     stages = _stages(checkout)
     unchosen, marked = (
         _unchosen(checkout, stages),
@@ -54,8 +54,8 @@ def current(checkout: Checkout, work: Changes | None = None) -> list[Conflict]:
     found = [
         Conflict(
             storable(path),
-            _deed(sides, _OURS),
-            _deed(sides, _THEIRS),
+            _describe_side(sides, _OURS),
+            _describe_side(sides, _THEIRS),
             path in unchosen,
             path in marked,
         )
@@ -114,7 +114,7 @@ def choose(checkout: Checkout, path: str, side: str) -> None:
 def note_replay(
     checkout: Checkout, tree: str, ours: str, theirs: str, conflicting: list[str]
 ) -> None:
-    """A restack has put `tree` in the worktree, with no merge for git to keep track of."""
+    """Record a restack's conflicts. It put `tree` in the worktree without a git merge."""
     folder = checkout.folder
     snapshots.keep_commit(
         checkout, _REPLAYED, commits.bookkeeping(folder, tree, [ours, theirs], "Replayed")
@@ -127,7 +127,7 @@ def note_replay(
     lines = []
     for path in sides.keys() & set(conflicting) - marked:
         own, other = sides[path].old, sides[path].new
-        # Only whether the first stage exists is ever read.
+        # The base stage is a placeholder: readers only ask whether it exists.
         stages = {_BASE: own or other, _OURS: own, _THEIRS: other}
         lines += [f"{own.removed}\t{path}"]
         lines += [f"{entry} {stage}\t{path}" for stage, entry in stages.items() if entry]
@@ -173,7 +173,7 @@ def _content(folder: Path, name: str) -> bytes:
 
 
 def _merges(checkout: Checkout, head: str) -> Iterator[_Merge]:
-    """Those that had conflicts and have not landed, whoever made them."""
+    """Unfinished or unlanded merges and rebases that had conflicts, whoever made them."""
     yield from _unfinished(checkout)
     asked = (f"--max-count={_MOST_MERGES}", "--merges", "--parents", head, "--not")
     merges = git.run(
@@ -186,7 +186,7 @@ def _merges(checkout: Checkout, head: str) -> Iterator[_Merge]:
 
 
 def _rebases(checkout: Checkout) -> list[list[str]]:
-    """For the latest of the agent's own, where the branch stood and what it was put on."""
+    """The branch's recent rebases, from its reflog: the tip before each, and its new base."""
     asked = (
         "--walk-reflogs",
         "--no-show-signature",
@@ -215,14 +215,14 @@ def _stages(checkout: Checkout) -> dict[str, dict[int, TreeEntry]]:
     return found
 
 
-def _deed(sides: Mapping[int, TreeEntry], stage: int) -> str:
+def _describe_side(sides: Mapping[int, TreeEntry], stage: int) -> str:
     if stage not in sides:
         return "deleted or moved it" if _BASE in sides else "does not have it"
     return "changed it" if _BASE in sides else "added it"
 
 
 def _unchosen(checkout: Checkout, stages: Mapping[str, Mapping[int, TreeEntry]]) -> set[str]:
-    """Where git could only leave one side as it was, and that file has not been touched since."""
+    """Conflicts where git could write no markers and kept one side, still unedited since."""
     if not stages or not (merge := next(_unfinished(checkout), None)):
         return set()
     folder = checkout.folder

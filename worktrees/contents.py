@@ -1,7 +1,7 @@
-"""What a worktree holds once we have made it or moved its files. It knows no task.
+"""Fills a worktree, and completes what git leaves undone after its files change.
 
-Tasks, checks, syncs, restacks, rewinds and restores all come through here, so that each leaves the
-same: filters at work, files as their attributes ask, and submodules at the commits named.
+Turns, checks, syncs, restacks, rewinds and restores all use this, so all get the same result:
+filters applied, files written as their attributes ask, and submodules at the right commits.
 """
 
 from collections.abc import Iterator
@@ -21,19 +21,19 @@ _CHECKOUT_ATTRIBUTES = ("text", "eol", "crlf", "filter", "ident", "working-tree-
 @dataclass
 class Outcome:
     troubles: list[str] = field(default_factory=list)
-    lagging: dict[str, TreeEntry] = field(default_factory=dict)  # submodules that could not follow
+    lagging: dict[str, TreeEntry] = field(default_factory=dict)  # submodules left at an old commit
 
 
 def register(project: Project, folder: Path, *revision: str) -> None:
-    """A new worktree, with no files yet."""
+    """Register a new worktree with git, without checking out any files."""
     with registration_lock(project):
         git.run(project.folder, "worktree", "add", "--no-checkout", str(folder), *revision)
 
 
 def fill(project: Project, folder: Path, *, is_whole: bool = False) -> list[str]:
-    """Check a new worktree's files out. Returns a sentence for each thing that is amiss.
+    """Check out a new worktree's files. Returns a sentence for each problem.
 
-    `is_whole` sets aside a sparse checkout that the worktree has inherited.
+    `is_whole` overrides a sparse checkout that the worktree has inherited.
     """
     inheritance.link_filter_state(project.folder, folder)
     config = {"core.sparseCheckout": "false"} if is_whole else {}
@@ -52,7 +52,7 @@ def fill(project: Project, folder: Path, *, is_whole: bool = False) -> list[str]
 
 
 def refresh_filtered_files(project: Project, folder: Path) -> None:
-    """Once the person has unlocked git-crypt, say, the files that it covers become readable."""
+    """Check filtered files out again if a filter has a new key, as after `git-crypt unlock`."""
     if inheritance.link_filter_state(project.folder, folder):
         filtered = [
             path
@@ -76,7 +76,7 @@ def following(
     outcome: Outcome,
     index: Env | None = None,
 ) -> Iterator[None]:
-    """Around a git command that makes these changes to the files, do what git leaves undone."""
+    """Wrap a git command that makes these changes, to apply new attributes and move submodules."""
     has_new_rules = any(Path(path).name == ".gitattributes" for path in changed)
     before = _attributes(folder, index) if has_new_rules else {}
     edited = {each.path for each in repository.status(folder)} if has_new_rules else set()
@@ -126,7 +126,7 @@ def follow_submodules(
 
 
 def _attributes(folder: Path, index: Env | None = None) -> dict[str, dict[str, str]]:
-    """For each tracked file, those that decide how it is checked out."""
+    """For each tracked file, the git attributes that decide how it is checked out."""
     paths = git.run(folder, "ls-files", "-z", env=index).paths
     return repository.attributes(folder, paths, *_CHECKOUT_ATTRIBUTES, env=index)
 
@@ -137,12 +137,12 @@ def _write_again(folder: Path, paths: list[str], index: Env | None = None) -> No
     staged = (each for each in trees.staged(folder, env=index) if each.path in wanted)
     entries = {each.path: each.entry for each in staged if not each.stage}
     trees.write_files(folder, entries)
-    trees.stage(folder, entries)  # or git would take a file of another size for an edited one
+    trees.stage(folder, entries)  # otherwise git sees the new size as an edit
     trees.refresh(folder)
 
 
 def remove(project: Project, folder: Path) -> None:
-    """A worktree of ours, with whatever is in it."""
+    """Delete a worktree, with everything in it, and unregister it from git."""
     folders.remove(folder)
     # Not `worktree prune`, which would also forget the person's worktrees on unplugged drives.
     with registration_lock(project):

@@ -62,9 +62,9 @@ def read(checkout: Checkout, path: str) -> TextFile:
 def save(
     checkout: Checkout, path: str, text: str, version: str, *, overwrite: bool = False
 ) -> None:
-    """`version` is that of the file which the person began from."""
+    """`version` is the digest of the file as the person opened it, to detect later changes."""
     current, file = read(checkout, path), _locate(checkout, path)
-    if len(content := _like(current, text)) > MOST_BYTES:
+    if len(content := _encode_like(current, text)) > MOST_BYTES:
         message = f"Your text is over {MOST_BYTES // 2**20} MB, and is not saved. Use your editor."
         raise BadInput("too_large", message)
     if current.version != version:
@@ -81,8 +81,8 @@ def save(
     checkout.announce()
 
 
-def _like(original: TextFile, text: str) -> bytes:
-    """A browser rewrites every line ending. Each line gets its own back, and the file its BOM."""
+def _encode_like(original: TextFile, text: str) -> bytes:
+    """Encode `text` with the original's BOM and line endings, which a browser rewrites."""
     pieces = re.split("(\r\n|\n|\r)", original.text)
     old_lines, old_endings = pieces[:-1:2], pieces[1::2]
     *lines, last = re.split("\r\n|\n|\r", text)

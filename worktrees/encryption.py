@@ -1,4 +1,4 @@
-"""Locking git-crypt takes its filter away, so a worktree's secrets would be stored as they are."""
+"""Refuses to commit or land secrets as plain text, as git would while git-crypt is locked."""
 
 from collections.abc import Iterable
 
@@ -14,7 +14,7 @@ _HEADER = b"\0GITCRYPT"
 
 
 def require_unlocked(checkout: Checkout) -> None:
-    """Before anything is staged."""
+    """Refuse if git-crypt is locked and a secret file has changed. Call this before staging."""
     if (
         _is_used(checkout)
         and not any(each.startswith(_NAME) for each in repository.filters(checkout.folder))
@@ -29,7 +29,7 @@ def require_unlocked(checkout: Checkout) -> None:
 
 
 def require_encrypted(checkout: Checkout, base: Base, work: Changes) -> None:
-    """In what would land, the task's own commits included."""
+    """Refuse if a secret is unencrypted in the diff, or in any commit that would land."""
     if not _is_used(checkout):
         return
     require_unlocked(checkout)

@@ -1,4 +1,4 @@
-"""How a checkout's owner hears of it. `hosting/hooks.py` fills these lists."""
+"""How a checkout reports to the app that owns it. `hosting/hooks.py` fills these lists."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from worktrees.models import Checkout, Notice
 
-# In the transaction that changes a checkout's row, or that reports a change to its files.
+# Called in a transaction whenever a checkout's row or files have changed.
 ON_CHANGE: "list[Callable[[Checkout], None]]" = []
 
-# Each passes a sentence about the checkout on to the person.
+# Called to show the person a notice about a checkout.
 ON_NOTICE: "list[Callable[[Checkout, Notice], None]]" = []

@@ -10,7 +10,7 @@ from agents.tool_use import is_inside
 from orchestrator.core import git, git_hooks, repository, trees
 
 _MOST_FILES = 200
-# What git itself keeps in its folder, and the stores that find their own way to the shared one.
+# Git's own entries in its folder, and those of tools (LFS, annex) that worktrees already share.
 _GITS_OWN = re.compile(
     r"[A-Z_]+(\..*)?|.*\.lock|(gc|sharedindex|config)\..*|(rebase-|fsmonitor|orchestrator).*|"
     r"annex|branches|commondir|config|description|gitdir|hooks|index|info|lfs|locked|logs|modules|"
@@ -19,10 +19,10 @@ _GITS_OWN = re.compile(
 
 
 def link_filter_state(original: Path, folder: Path) -> bool:
-    """A filter such as git-crypt seeks its key in each worktree's git folder. True if any is new.
+    """Link filter keys, such as git-crypt's, into the worktree. Returns whether any is new.
 
-    Each file is linked on its own. So no key is copied into the trash or a backup, and a tool that
-    deletes the key in a worktree deletes only the link.
+    A filter looks for its key in each worktree's own git folder. Each file is linked separately, so
+    no key is copied into the trash or a backup, and deleting a worktree's key deletes only a link.
     """
     source, own = repository.git_dir(original), repository.git_dir(folder)
     tops = [each for each in source.iterdir() if not _GITS_OWN.fullmatch(each.name)]
@@ -33,7 +33,7 @@ def link_filter_state(original: Path, folder: Path) -> bool:
         return False
     for link, target in missing.items():
         link.parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)  # one that points to where the repository used to be
+        link.unlink(missing_ok=True)  # a broken link to where the repository used to be
         link.symlink_to(target)
     return True
 
@@ -48,7 +48,7 @@ def hooks_for(original: Path, folder: Path) -> HookNeeds:
     """What it takes for commits made in the worktree to run the repository's hooks.
 
     Git looks for a relative core.hooksPath in each worktree. Husky's is generated and ignored, so a
-    new worktree lacks it, and git would run no hook without a word.
+    new worktree lacks it, and git would silently run no hook.
     """
     hooks = git_hooks.find_hooks(original)
     named = os.path.normpath(hooks.named_folder)
@@ -64,14 +64,14 @@ def hooks_for(original: Path, folder: Path) -> HookNeeds:
             )
             return [each for each in files if not os.path.lexists(folder / each)]
 
-        # A copy of a hook that is not ignored would be a change of the task's.
+        # Copy only ignored hooks: any other copy would show in the diff.
         if not lacking() and ((ignored := lacking("--ignored")) or (folder / named).is_dir()):
             return HookNeeds(to_copy=ignored)
     return HookNeeds(environment=_point_at(folder, original / named))
 
 
 def _point_at(folder: Path, hooks: Path) -> dict[str, str]:
-    """For this worktree alone, and not for a repository that the project's tests make."""
+    """Variables that set core.hooksPath for this worktree only, not for repositories tests make."""
     own = repository.git_dir(folder)
     file = own / "orchestrator-hooks"
     git.run(folder, "config", f"--file={file}", "core.hooksPath", str(hooks))

@@ -1,4 +1,4 @@
-"""What a task holds that exists nowhere else."""
+"""Lists the work in a checkout that exists nowhere else."""
 
 from dataclasses import dataclass, field
 
@@ -22,8 +22,8 @@ from worktrees.staging import SnapshotPurpose
 
 @dataclass(frozen=True)
 class Inventory:
-    commits: list[str] = field(default_factory=list)  # the subjects of those that have not landed
-    files: list[str] = field(default_factory=list)  # whose changes have not landed
+    commits: list[str] = field(default_factory=list)  # the subjects of unlanded commits
+    files: list[str] = field(default_factory=list)  # paths with unlanded changes
     unsaved: list[str] = field(default_factory=list)  # why its folder must not be removed
     ignored: list[str] = field(default_factory=list)
 
@@ -90,7 +90,7 @@ def _uncommitted(checkout: Checkout, work: Changes) -> list[str]:
     listed = {
         each.path
         for each in repository.status(folder)
-        # Unless the index holds a version of its own.
+        # Even an excluded file counts if the index holds a different version of it.
         if storable(each.path) not in not_its_own or (each.is_staged and not each.is_only_staged)
     }
     return sorted(

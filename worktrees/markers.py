@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-# For git's -G: any line that may be one, of any conflict-marker-size.
+# A pattern for git's -G that matches any possible marker, of any conflict-marker-size.
 SUSPECT = r"^(<{7,}|>{7,}|={7,}|\|{7,})( |" + "\r?$)"
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
 
 def adds_outer_markers(old: bytes, new: bytes) -> bool:
-    """These mean a conflict in any file."""
+    """Whether `new` has more `<<<<<<<` or `>>>>>>>` lines, which mean a conflict in any file."""
     return _count(new, "<>", 7) > _count(old, "<>", 7)
 
 
@@ -31,9 +31,8 @@ def _count(content: bytes, signs: str, size: int) -> int:
     return len(re.findall(rf"^(?:{marker})(?: |\r?$)".encode(), content, re.MULTILINE))
 
 
-Divider = tuple[
-    bytes, bytes, bytes
-]  # the two lines above a line of equals signs, and the one below
+# The two lines above a line of equals signs, and the line below it.
+Divider = tuple[bytes, bytes, bytes]
 
 
 def _dividers(content: bytes, size: int) -> list[Divider]:
@@ -45,7 +44,7 @@ def _dividers(content: bytes, size: int) -> list[Divider]:
 def _keeps_divider(
     path: str, new: list[Divider], merged: list[Divider], *sides: list[Divider]
 ) -> bool:
-    """A line of equals signs may also underline a heading, which its neighbours tell."""
+    """Whether a `=======` marker remains. Nearby lines tell it from a heading's underline."""
     gits = {each[1:] for each in merged} - {each[1:] for side in sides for each in side}
     if any(each[1:] in gits for each in new):
         return True

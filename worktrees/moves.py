@@ -1,4 +1,4 @@
-"""Takes a task's files from one tree to another, for a sync, a rewind, a restack or a restore."""
+"""Takes a worktree's files from one tree to another, for a sync, rewind, restack or restore."""
 
 import os
 import tempfile
@@ -17,12 +17,14 @@ from worktrees.staging import SnapshotPurpose
 
 
 def require_room(checkout: Checkout, old: str, new: str) -> None:
-    """Git overwrites ignored files without a word, and no checkpoint holds those."""
+    """Refuse to overwrite ignored files. Git does so silently, and no checkpoint holds them."""
     if not (found := trees.overwritten(checkout.folder, old, new)):
         return
     going = contents.going_submodules(trees.differences(checkout.folder, old, new))
     clones = {path for path in going if submodules.holds_nothing_else(checkout.folder / path)}
-    if found := sorted(set(found) - _overlapping(found, _not_the_tasks_edits(checkout) | clones)):
+    if found := sorted(
+        set(found) - _overlapping(found, _edits_outside_the_work(checkout) | clones)
+    ):
         message = (
             f"This would overwrite ignored or very large files in the worktree: {listing(found)}."
         )
@@ -30,7 +32,7 @@ def require_room(checkout: Checkout, old: str, new: str) -> None:
 
 
 def replace_files(checkout: Checkout, old: str, new: str, index: Env | None = None) -> None:
-    """The index must hold `old`, or already `new`, as after a crash. HEAD stays where it is."""
+    """Move the files but not HEAD. The index must hold `old` or, as after a crash, `new`."""
     with moving(checkout, old, new, index):
         options = ("-m", "-u", "--no-recurse-submodules", old, new)
         git.run(checkout.folder, "read-tree", *options, env=index, timeout=git.SLOW_SECONDS)
@@ -51,12 +53,12 @@ def apply(checkout: Checkout, old: str, new: str) -> None:
 
 @contextmanager
 def moving(checkout: Checkout, old: str, new: str, index: Env | None = None) -> Iterator[None]:
-    """Around any git command that takes the worktree from `old` to `new`."""
+    """Wrap this around any git command that takes the worktree from `old` to `new`."""
     changed, outcome = trees.differences(checkout.folder, old, new), Outcome()
     try:
         with (
             contents.following(checkout.project, checkout.folder, changed, outcome, index),
-            _set_aside(checkout.folder, _overlapping(_not_the_tasks_edits(checkout), changed)),
+            _set_aside(checkout.folder, _overlapping(_edits_outside_the_work(checkout), changed)),
         ):
             yield
     finally:
@@ -64,10 +66,10 @@ def moving(checkout: Checkout, old: str, new: str, index: Env | None = None) -> 
 
 
 def catch_submodules_up(checkout: Checkout) -> None:
-    """A merge or a rebase with plain git leaves them behind, which would read as a change."""
+    """Update submodules that a plain git merge or rebase left behind and that show as changes."""
     row = prepared_files.preparation_of(checkout)
     lagging = prepared_files.lagging_submodules(checkout, row)
-    # One that could not follow has been reported, and is not tried again at each action.
+    # A submodule that failed to update was reported then, so do not retry it at each action.
     behind = {
         path: each for path, each in lagging.items() if str(each.old) not in row.files.get(path, ())
     }
@@ -83,8 +85,8 @@ def _record(checkout: Checkout, outcome: Outcome) -> None:
         checkout.notify(trouble, for_agent=True)
 
 
-def _not_the_tasks_edits(checkout: Checkout) -> set[str]:
-    """The files that git takes for edited, though the task has not changed them."""
+def _edits_outside_the_work(checkout: Checkout) -> set[str]:
+    """Files that git sees as edited but that are not part of the work, such as setup's output."""
     with snapshots.snapshot_files(checkout, SnapshotPurpose.READ) as now:
         head = repository.resolve(checkout.folder, "HEAD") or ""
         left_out = prepared_files.left_out(checkout, checkout.folder, head, now.tree, now.index)
@@ -105,7 +107,7 @@ def _overlapping(paths: Collection[str], others: Collection[str]) -> set[str]:
 
 @contextmanager
 def _set_aside(folder: Path, paths: Collection[str]) -> Iterator[None]:
-    """Git refuses to overwrite an edited file, but not a missing one. A failure puts them back."""
+    """Move these files away, as git will not overwrite edited ones. Restore them on failure."""
     files = [folder / path for path in paths if folders.is_file_or_link(folder / path)]
     if not files:
         yield

@@ -15,9 +15,9 @@ from worktrees.models import Checkout
 
 
 def pass_hooks_on(checkout: Checkout) -> dict[str, str]:
-    """Returns the environment that makes commits there run the repository's hooks.
+    """Copy missing git hooks in, and return the variables that make commits there run them.
 
-    Call it before each turn: the person may install hooks at any time, and an agent remove them.
+    Call this before each turn: the person may install hooks at any time, or an agent remove them.
     """
     hooks = inheritance.hooks_for(checkout.project.folder, checkout.folder)
     _copy_private_files(checkout, hooks.to_copy)
@@ -30,7 +30,7 @@ def digest(file: Path) -> str:
 
 
 def _files_to_copy(project: Project, folder: Path) -> tuple[list[str], list[str]]:
-    """Those that `folder` ignores too, and the rest, which would go into a `git add -A`."""
+    """The files to copy (`folder` ignores them), and those to skip (git would add them)."""
     wanted = [
         path
         for path in included_files.find(project.folder, project.copy_patterns)

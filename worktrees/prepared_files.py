@@ -1,8 +1,8 @@
 """Tells what preparing a worktree changed from what the agent or the person changed.
 
 A checkout hook or the setup command may rewrite a lock file, or leave a file that is not ignored.
-Each such file is recorded with its content. While it has that content it is left out of the task's
-changes, even if the agent has committed it.
+Each such file is recorded with its content. While it has that content it is left out of the diff,
+even if the agent has committed it.
 """
 
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ def preparation_of(checkout: Checkout) -> Preparation:
 
 
 def begin(checkout: Checkout, *, is_fresh: bool = False) -> None:
-    """Whatever changes until `finish` is the preparation's. A fresh worktree has no files yet."""
+    """Count all changes until `finish` as setup's. `is_fresh` means that there are no files yet."""
     row = preparation_of(checkout)
     if is_fresh:
         row.started_from, row.repositories = repository.tree_of(checkout.folder, "HEAD") or "", {}
@@ -36,7 +36,7 @@ def begin(checkout: Checkout, *, is_fresh: bool = False) -> None:
 
 
 def finish(checkout: Checkout) -> None:
-    """Call it under the task's lock. After a crash, the turn's recovery does."""
+    """Record what changed since `begin`. Hold the checkout's lock. Also works after a crash."""
     if not (row := preparation_of(checkout)).started_from:
         return
     folder, before = checkout.folder, row.started_from
@@ -54,7 +54,7 @@ def finish(checkout: Checkout) -> None:
                 commits.bookkeeping(folder, before, [], "Before setup"),
             )
     if made or (folder / ".gitmodules").exists():
-        # An empty digest marks one that had the task's own edits before.
+        # An empty digest marks a nested repository that was already edited before setup.
         edits = submodules.edits(folder)
         row.repositories |= {
             path: each for path, each in edits.items() if row.repositories.get(path) != ""
@@ -73,7 +73,7 @@ def record(checkout: Checkout, entries: Mapping[str, TreeEntry]) -> None:
 
 
 def include(checkout: Checkout, path: str) -> None:
-    """At the person's word, a file that was left out is the task's change after all."""
+    """Put a left-out file back into the diff, at the person's request."""
     row = preparation_of(checkout)
     if not (known := [each for each in row.files if storable(each) == path]):
         raise NotFound("not_found", f"{path} is not left out of this task's changes.")
@@ -86,7 +86,7 @@ def include(checkout: Checkout, path: str) -> None:
 def left_out(
     checkout: Checkout, folder: Path, head: str, tree: str, env: Env | None = None
 ) -> dict[str, TreeEntry]:
-    """For each file in `tree` that is as the preparation left it, what stands in its place."""
+    """For each file in `tree` that is still as setup left it, the entry to land instead."""
     row, in_worktree = preparation_of(checkout), folder == checkout.folder
     behind = lagging_submodules(checkout, row) if in_worktree else {}
     found = {path: change.new for path, change in behind.items()}
@@ -99,7 +99,7 @@ def left_out(
 
 
 def without(checkout: Checkout, start: str, commit: str) -> str:
-    """The commit's files, but with none of what the preparation made since `start`."""
+    """The commit's tree, without the changes that setup made since `start`."""
     return _without(preparation_of(checkout), checkout.project.folder, start, commit)
 
 
@@ -125,7 +125,7 @@ def _stand_ins(
 
 
 def lagging_submodules(checkout: Checkout, row: Preparation) -> dict[str, Difference]:
-    """Those that stayed where they were when a git command in the worktree moved the index on."""
+    """Submodules still at their old commit after a git command changed the index's entry."""
     if not row.submodules:
         return {}
     named, found = submodules.in_index(checkout.folder, row.submodules), {}
@@ -166,8 +166,8 @@ def edited_repositories(checkout: Checkout) -> list[str]:
 
 
 def _add(row: Preparation, path: str, entry: TreeEntry, hides: Difference | None = None) -> None:
-    """`hides` is the task's own change to that file, which the preparation has written over.
+    """Record `entry` as setup's output. `hides` is the work in that file that setup overwrote.
 
-    Earlier contents stay, since a rewind or a commit can bring them back.
+    Earlier contents stay recorded, since a rewind or a commit can bring them back.
     """
     row.files.setdefault(path, {})[str(entry)] = [str(hides.old), str(hides.new)] if hides else []

@@ -1,4 +1,4 @@
-"""Reasons not to land a task's work as it stands."""
+"""Reasons not to land a checkout's work as it stands."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +23,7 @@ from worktrees.models import Checkout
 
 
 def has_work(checkout: Checkout, base: Base, work: Changes) -> bool:
-    """Its own, or that of the tasks which it is stacked on."""
+    """Whether there is anything to land, counting the checkouts that this one is stacked on."""
     if work.files or not base.stacked_on:
         return bool(work.files)
     whole = changes.current(checkout, replace(base, stacked_on=None))

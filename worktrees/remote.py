@@ -9,9 +9,9 @@ from orchestrator.core.errors import Refusal
 
 FETCH_SECONDS = 8
 _ON_ORIGIN = "refs/remotes/origin/"
-# A remote that kept one task waiting does not get to keep each of the next ones waiting too.
-_REST_SECONDS = 60
-_resting_until: dict[tuple[Path, str], float] = {}
+# After a remote times out, skip it for this long, so that each new worktree does not wait again.
+_BACKOFF_SECONDS = 60
+_backoff_until: dict[tuple[Path, str], float] = {}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Upstream:
 
 
 def upstream_of(folder: Path, branch: str) -> Upstream | None:
-    """The configured one, or else the branch of that name on origin."""
+    """The branch's configured upstream, or else the branch of that name on origin."""
     return _look_up(folder, branch)[1] or _on_origin(folder, branch)
 
 
@@ -42,7 +42,7 @@ def tips(folder: Path, branch: str) -> tuple[str | None, str | None]:
 
 
 def _look_up(folder: Path, branch: str) -> tuple[dict[str, str], Upstream | None]:
-    """By ref, the commits of the branch and its namesake on origin. And its configured upstream."""
+    """The tips of the branch and of origin/<branch>, by ref, and the configured upstream."""
     ref, found, configured = repository.branch_ref(branch), {}, None
     fields = ["refname", "objectname", "upstream:remotename", "upstream:remoteref", "upstream"]
     layout = "--format=" + "%00".join(f"%({field})" for field in fields)
@@ -78,12 +78,12 @@ def fetch(folder: Path, branch: str, seconds: float | None = None) -> str:
     spec = f"+{upstream.ref_there}:{upstream.ref_here}"
     try:
         with locks.hold(f"fetch:{folder}", wait=limit + 3, busy="another fetch is still running."):
-            if not seconds and time.monotonic() < _resting_until.get(key, 0):
+            if not seconds and time.monotonic() < _backoff_until.get(key, 0):
                 return f"{upstream.remote} did not answer a moment ago."
             git.run(folder, "fetch", *options, "--", upstream.remote, spec, timeout=limit)
     except Refusal as refusal:
         if "did not finish" in refusal.message:
-            _resting_until[key] = time.monotonic() + _REST_SECONDS
-        # A base that exists only here is no fault.
+            _backoff_until[key] = time.monotonic() + _BACKOFF_SECONDS
+        # It is not an error if the remote has no such branch.
         return "" if "couldn't find remote ref" in refusal.message else refusal.message
     return ""

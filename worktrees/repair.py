@@ -1,4 +1,4 @@
-"""Makes git agree with a task's row again, whatever set them apart. No repair changes a file."""
+"""Makes git agree with a checkout's row again. No repair changes the work in its files."""
 
 import tempfile
 import time
@@ -15,7 +15,7 @@ _LOCK_IS_STALE_SECONDS = 10
 
 
 def ensure(checkout: Checkout) -> None:
-    """Return only if the task's own worktree stands ready. Call it under the task's lock."""
+    """Create or repair the worktree, or refuse. Call this under the checkout's lock."""
     checkouts.adopt_stray(checkout)
     if not checkout.is_on_disk:
         was_lost = checkout.has_files
@@ -39,13 +39,13 @@ def ensure(checkout: Checkout) -> None:
 
 
 def repair(checkout: Checkout) -> None:
-    """At the person's word: also adopt a HEAD that has left some of the task's commits behind."""
+    """Like `ensure`, but adopts HEAD even if it lacks some of the branch's commits."""
     ensure(checkout)
     return_to_branch(checkout, checkouts.verify(checkout), only_if_nothing_is_lost=False)
 
 
 def _register_again(checkout: Checkout) -> None:
-    """After the repository has moved, `worktree prune`, or the loss of the worktree's .git file."""
+    """Re-register the worktree after a repository move, `worktree prune` or a lost .git file."""
     bases.read_base(checkout)  # refuses if the repository itself is gone
     folder, link = checkout.project.folder, checkout.folder / ".git"
     if link.is_dir() or checkout.folder.is_symlink():
@@ -71,12 +71,12 @@ def _register_again(checkout: Checkout) -> None:
 
 
 def drift(checkout: Checkout, head: Head) -> str | None:
-    """Where the worktree is, if that is not on the task's branch."""
+    """Where the worktree's HEAD is, or None if it is on the checkout's branch."""
     return None if head.branch == checkout.branch else head.branch or "a detached HEAD"
 
 
 def return_to_branch(checkout: Checkout, head: Head, *, only_if_nothing_is_lost: bool) -> None:
-    """Move the task's branch to where the worktree is, and put the worktree back on it."""
+    """Move the checkout's branch to the worktree's HEAD, and put the worktree back on it."""
     folder, ref = checkout.folder, repository.branch_ref(checkout.branch)
     if not (where := drift(checkout, head)) or not head.commit:
         return
@@ -106,7 +106,7 @@ def return_to_branch(checkout: Checkout, head: Head, *, only_if_nothing_is_lost:
 
 
 def stale_lock(checkout: Checkout, *, is_in_use: bool) -> Path | None:
-    """Git's index lock. It is never removed: only the person can know that no git is using it."""
+    """Git's index lock, if it looks stale. Only the person can know that it is safe to remove."""
     lock = repository.git_dir(checkout.folder) / "index.lock"
     with suppress(FileNotFoundError):
         age = time.time() - lock.stat().st_mtime

@@ -1,4 +1,4 @@
-"""Puts a task's files back as a checkpoint has them."""
+"""Puts a worktree's files back as a checkpoint has them."""
 
 import os
 
@@ -12,7 +12,7 @@ from worktrees.staging import Snapshot, SnapshotPurpose
 
 
 def rewind(checkout: Checkout, checkpoint: Checkpoint, when: str) -> None:
-    """What is there is saved first, so that this can be undone. Ignored files stay."""
+    """Saves the current files first, so that the rewind can be undone. Ignored files stay."""
     repair.ensure(checkout)
     readiness.require_own_branch(checkout)
     readiness.require_no_operation(checkout, but="merge")
@@ -23,20 +23,20 @@ def rewind(checkout: Checkout, checkpoint: Checkpoint, when: str) -> None:
         checkout.advance_epoch()
         undo = checkpoints.store(checkout, now, "Before a rewind")
         news = f"The files were put back {when}."
-        # Written first, so that a rewind which is cut short can be undone too.
+        # Add the notice first, so that even an interrupted rewind has an Undo.
         checkout.notify(news, undo=undo, for_agent=True)
         moves.replace_files(checkout, now.tree, tree, now.index)
         _bring_back_ignored(checkout, now, tree)
     git.run(checkout.folder, "reset", "--quiet", "--mixed", head, "--")
     if head != "HEAD":
         snapshots.resume_merge(checkout, incoming)
-    checkpoints.take(checkout, "After a rewind")  # coming conflicts are found from the last one
+    checkpoints.take(checkout, "After a rewind")  # coming conflicts use the latest checkpoint
 
 
 def _destination(
     checkout: Checkout, checkpoint: Checkpoint, incoming: list[str]
 ) -> tuple[str, str]:
-    """The files to have, and where the branch is to stand."""
+    """The tree to restore, and the commit to reset the branch to."""
     if _is_restacked_since(checkout, checkpoint):
         raise Refusal("restacked", "This step has been moved onto other commits since that turn.")
     lacked = _base_commits_lacking(checkout, checkpoint.head, *incoming)
@@ -46,7 +46,7 @@ def _destination(
     pushed = checkout.pushed_head
     if not pushed or repository.is_ancestor(checkout.folder, pushed, checkpoint.head):
         return checkpoint.tree, checkpoint.head
-    # A pushed branch cannot go back, so the old files take the base's work on instead.
+    # A pushed branch cannot be reset, so merge the base's work into the old files instead.
     synced = (
         repository.merge_base(checkout.folder, bases.read_base(checkout).target, "HEAD") or "HEAD"
     )
@@ -60,7 +60,7 @@ def _destination(
 
 
 def _is_restacked_since(checkout: Checkout, checkpoint: Checkpoint) -> bool:
-    """Whether its files would lack work that is below the task now, or have some that is not."""
+    """Whether the work that the checkout is stacked on has changed since the checkpoint."""
     now, then = checkout.stack_base, checkpoint.stack_base
     if now and not repository.is_ancestor(checkout.folder, now, checkpoint.head):
         return True
@@ -68,7 +68,7 @@ def _is_restacked_since(checkout: Checkout, checkpoint: Checkpoint) -> bool:
 
 
 def _bring_back_ignored(checkout: Checkout, before: Snapshot, tree: str) -> None:
-    """A checkpoint lacks a file that was ignored then, which does not mean that it was absent."""
+    """Restore files that the rewind deleted only because they were ignored at the checkpoint."""
     changed = trees.differences(checkout.folder, before.tree, tree)
     gone = {
         path: each.old

@@ -1,4 +1,4 @@
-"""A task's files and merge as they stand, and the refs of ours that keep such things."""
+"""Snapshots of a worktree's files and unfinished merge, and the refs that keep commits alive."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -13,7 +13,7 @@ from worktrees.staging import Snapshot, SnapshotPurpose
 def snapshot_files(
     checkout: Checkout, purpose: SnapshotPurpose
 ) -> AbstractContextManager[Snapshot]:
-    """All but the files copied from the person's checkout, even if they are ignored no longer."""
+    """Snapshot the worktree, without the private files copied in, even if no longer ignored."""
     return staging.snapshot(checkout.folder, purpose, checkout.copied_files)
 
 
@@ -26,7 +26,7 @@ def nested_repository(path: str) -> Refusal:
 
 
 def parents(checkout: Checkout) -> list[str]:
-    """Where the worktree stands, and what an unfinished merge is bringing into it."""
+    """HEAD's commit, followed by the commits that an unfinished merge is bringing in."""
     if not (head := repository.resolve(checkout.folder, "HEAD")):
         raise Refusal("no_head", "The task's worktree is on a branch with no commit.")
     return [head, *merge_heads(checkout)]
@@ -37,19 +37,18 @@ def merge_heads(checkout: Checkout) -> list[str]:
 
 
 def incoming(checkout: Checkout, commit: str) -> list[str]:
-    """What was being merged in when `commit` was made on its `parents`."""
+    """The commits that were being merged when the checkpoint `commit` was made."""
     return git.run(checkout.folder, "rev-parse", f"{commit}^@").text.split()[1:]
 
 
 def resume_merge(checkout: Checkout, commits: list[str]) -> None:
-    """Leaves git as it was when that merge stopped, and the files as they are."""
+    """Restore git's state for an unfinished merge of `commits`, without changing the files."""
     if not commits:
         return
     options = ("--write-tree", "-z", "--no-messages", "HEAD", commits[0])
     merged, *stages = git.run(checkout.folder, "merge-tree", *options, accept=(0, 1)).paths
-    git.run(
-        checkout.folder, "reset", "--quiet", merged, "--", "."
-    )  # unlike read-tree, it stays sparse
+    # Unlike read-tree, reset keeps a sparse checkout sparse.
+    git.run(checkout.folder, "reset", "--quiet", merged, "--", ".")
     paths = dict.fromkeys(each.partition("\t")[2] for each in stages)
     entries = [*(f"0 {'0' * len(merged)}\t{path}" for path in paths), *stages]
     git.run(checkout.folder, "update-index", "-z", "--index-info", stdin=git.nul_separated(entries))
@@ -70,7 +69,7 @@ def keep_commit(checkout: Checkout, name: str, commit: str) -> None:
 
 
 def drop_refs(checkout: Checkout, name: str = "") -> None:
-    """The ref of that name, or all of the task's."""
+    """Delete the checkout's refs under `name`, or all of them if no name is given."""
     folder = checkout.project.folder
     commands = git.run(
         folder, "for-each-ref", "--format=delete %(refname)", ref(checkout, name)

@@ -20,7 +20,7 @@ READ_FILE_BYTES = 2 * 2**20
 
 
 class SnapshotPurpose(Enum):
-    """It decides what becomes of large files, since git keeps each version that it is given."""
+    """Decides how a snapshot treats large files, since git keeps every version that it stores."""
 
     COMMIT = auto()  # all are stored
     CHECKPOINT = auto()  # untracked ones over CHECKPOINT_FILE_BYTES are left out
@@ -30,16 +30,16 @@ class SnapshotPurpose(Enum):
 @dataclass(frozen=True)
 class Snapshot:
     folder: Path
-    index: Env  # the environment that has git use the index it was made with
-    tree: str = ""  # in the repository, unless it has unstored files: then only through `index`
+    index: Env  # the variables that point git at this snapshot's index
+    tree: str = ""  # if it has unstored files, git can read it only with `index`
     too_large: list[str] = field(default_factory=list)
     unstored: dict[str, int] = field(default_factory=dict)  # each file's size
-    # Git calls these modified only because their blobs break the repository's own attributes.
+    # Git calls these modified only because the committed blobs do not follow .gitattributes.
     unaltered: list[str] = field(default_factory=list)
     empty_repositories: list[str] = field(default_factory=list)  # git cannot stage these
 
     def with_entries(self, entries: Mapping[str, TreeEntry]) -> str:
-        """The tree, once these entries of its index are changed."""
+        """Change these entries in the snapshot's index, and return the resulting tree."""
         if not entries:
             return self.tree
         trees.stage(self.folder, entries, self.index)
@@ -56,7 +56,7 @@ def snapshot(
 ) -> Iterator[Snapshot]:
     """The real index is neither locked nor changed. `private` files stay out while untracked."""
     with trees.scratch_index() as index:
-        # copy2 keeps the index's time, by which git tells which of its entries it can trust.
+        # copy2 keeps the index's mtime, which git uses to decide which entries it can trust.
         try:
             shutil.copy2(repository.git_dir(folder) / "index", index["GIT_INDEX_FILE"])
         except FileNotFoundError:
@@ -141,7 +141,7 @@ def _is_large(file: _FileState, purpose: SnapshotPurpose, *, is_untracked: bool)
 
 
 def _is_blob(file: _FileState, object_id: str) -> bool:
-    """Whether the file has that blob's very bytes, with no filter or line-ending rule applied."""
+    """Whether the file has that blob's exact bytes, with no filter or line-ending rule applied."""
     digest = _remembered_digest if file.size > READ_FILE_BYTES else _digest
     return digest(file, "sha1" if len(object_id) == 40 else "sha256") == object_id
 
@@ -183,7 +183,7 @@ def scratch_objects(folder: Path, scratch: Path) -> dict[str, str]:
 
 
 def store_in_scratch(folder: Path, paths: Sequence[str], env: Env) -> None:
-    """`env` is from `scratch_objects`."""
+    """Store these files as blobs outside the repository. `env` comes from `scratch_objects`."""
     config = {
         "lfs.storage": f"{env['GIT_OBJECT_DIRECTORY']}-lfs",
         "core.compression": "0",
@@ -197,14 +197,15 @@ def store_in_scratch(folder: Path, paths: Sequence[str], env: Env) -> None:
 
 @lru_cache(maxsize=256)
 def _entry(folder: Path, path: str, state: _FileState, rules: Hashable) -> TreeEntry:
-    """`state` and `rules` are only the cache's key."""
+    """Hash a file without storing it. `state` and `rules` serve only as the cache's key."""
     with trees.scratch_index() as index:
         shutil.copy2(repository.git_dir(folder) / "index", index["GIT_INDEX_FILE"])
         git.run(
             folder,
             "update-index",
             *("--add", "--replace", "--info-only", "--", path),
-            # Git LFS stores a file just to hash it. Git streams a file over the threshold.
+            # Git LFS stores a file just to hash it, so give it a temporary store. The threshold
+            # makes git stream the file instead of loading it.
             config={
                 "lfs.storage": f"{index['GIT_INDEX_FILE']}-lfs",
                 "core.bigFileThreshold": str(READ_FILE_BYTES),

@@ -14,16 +14,15 @@ from worktrees.staging import SnapshotPurpose
 
 
 def declared(folder: Path) -> dict[str, str]:
-    """The name of each, by its path."""
+    """The name of each submodule in .gitmodules, by its path."""
     if not (folder / ".gitmodules").is_file():
         return {}
     query = ("-z", f"--file={folder}/.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    entries = git.run(
-        Path("/"), "config", *query, accept=git.ANY_STATUS
-    ).paths  # it may have conflicts
+    # Run outside the worktree, and accept failure: the file may have conflict markers.
+    entries = git.run(Path("/"), "config", *query, accept=git.ANY_STATUS).paths
     pairs = (each.partition("\n") for each in entries)
     found = {path: key.removeprefix("submodule.").removesuffix(".path") for key, _, path in pairs}
-    # The file is the agent's to edit, so neither a path nor a name may lead elsewhere.
+    # The agent can edit this file, so ignore any path or name that escapes its folder.
     return {
         path: name
         for path, name in found.items()
@@ -34,7 +33,7 @@ def declared(folder: Path) -> dict[str, str]:
 
 
 def in_index(folder: Path, paths: Collection[str]) -> dict[str, TreeEntry]:
-    """During a conflict, our side."""
+    """The index's entry for each of these paths. During a conflict, our side's entry."""
     staged = trees.staged(folder, "--", *map(trees.literal, paths))
     return {each.path: each.entry for each in staged if each.path in paths and each.stage in (0, 2)}
 
@@ -44,12 +43,12 @@ def commit_of(clone: Path) -> str | None:
 
 
 def has_own_commits(clone: Path, *tips: str) -> bool:
-    """A worktree's submodules are clones of its own, and such commits would go with it."""
+    """Whether the clone has unpushed commits, which removing the worktree would lose."""
     if not (unpushed := git.run(clone, "rev-list", *tips, "--not", "--remotes", "--").text.split()):
         return False
     if repository.count_commits(clone, *tips, "--not", "--remotes", "--tags"):
         return True
-    # A fetched tag may be on no branch of the remote. The agent's tag is on a commit made here.
+    # Only tags hold these commits. Fetched tags are safe, so look in the reflog for one made here.
     steps = git.run(
         clone, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD"
     ).text
@@ -58,7 +57,7 @@ def has_own_commits(clone: Path, *tips: str) -> bool:
 
 
 def filled(folder: Path) -> list[str]:
-    """The paths of those that have a clone, nested ones too."""
+    """The paths of the submodules that have been cloned, including nested ones."""
     found = []
     for path in declared(folder):
         if (folder / path / ".git").is_file():
@@ -69,7 +68,7 @@ def filled(folder: Path) -> list[str]:
 def update(
     folder: Path, original: Path, only: Collection[str] | None = None, index: Env | None = None
 ) -> list[str]:
-    """`original` is the person's checkout. Returns a sentence for each that could not be filled."""
+    """Returns a sentence for each submodule that failed. `original` is the person's checkout."""
     names = {path: name for path, name in declared(folder).items() if only is None or path in only}
     if not names:
         return []
@@ -91,7 +90,7 @@ def update(
                 _check_out(folder, original, names[link.path], link, index)
             troubles += update(clone, original / link.path)
         except git.GitError as error:
-            # Half filled, it would stand at another commit, and show as a change of the task's.
+            # A half-made clone would be at the wrong commit, and so show in the diff.
             if not before and (clone / ".git").is_file():
                 folders.remove(clone)
                 clone.mkdir()
@@ -107,7 +106,7 @@ def _is_opt_in(folder: Path, name: str) -> bool:
 
 
 def clone_only(folder: Path, original: Path, path: str) -> None:
-    """Clone one whose commit its remote may lack, so that the caller can bring that commit."""
+    """Clone a submodule even if its remote lacks the commit, which the caller then supplies."""
     for link in trees.staged(folder, "--", trees.literal(path)):
         if name := declared(folder).get(link.path):
             with suppress(git.GitError):
@@ -152,7 +151,7 @@ def _check_out(
 
 
 def holds_nothing_else(clone: Path) -> bool:
-    """Than its commit's files. Its commits are not in its folder, and stay with git."""
+    """Whether the clone has no edited, untracked or ignored files. Its commits live elsewhere."""
     return (
         (clone / ".git").is_file()
         and not repository.status(clone, inside_submodules=True)
@@ -167,7 +166,7 @@ def discard(clone: Path) -> None:
 
 
 def unfilled_with_files(folder: Path) -> dict[str, str]:
-    """Git sees no file in the folder of a submodule that has no clone. Each has a digest."""
+    """A digest of the files in each uncloned submodule's folder, which git does not see."""
     bare = [path for path in declared(folder) if not (folder / path / ".git").exists()]
     found = {}
     for path, entry in in_index(folder, bare).items() if bare else ():
@@ -193,7 +192,7 @@ def edits(folder: Path) -> dict[str, str]:
 
 
 def relink(folder: Path, git_folder: Path) -> None:
-    """Each clone and its files point at each other by path, and either may have moved."""
+    """Rewrite the paths that link each submodule and its git folder, as either may have moved."""
     for path, name in declared(folder).items():
         clone, own = folder / path, git_folder / "modules" / name
         if (clone / ".git").is_file() and (own / "config").is_file():

@@ -1,4 +1,4 @@
-"""Merges the base into a task's branch. A conflict stays in its worktree, to be resolved there."""
+"""Merges the base into a checkout's branch. Conflicts stay in the worktree to be resolved."""
 
 from orchestrator.core import commits, git, repository, trees
 from orchestrator.core.errors import Refusal
@@ -22,8 +22,8 @@ from worktrees.committing import CommitMessage
 from worktrees.models import Checkout
 from worktrees.staging import SnapshotPurpose
 
-# Each sets aside a setting of the person's that is meant for their own merges.
-_AS_WE_MERGE = (
+# Each option overrides a git setting that the person may have chosen for their own merges.
+_MERGE_OPTIONS = (
     *("--ff", "--no-squash", "--commit", "--no-edit", "--no-autostash"),
     *("--no-rerere-autoupdate", "--no-verify-signatures"),
 )
@@ -63,7 +63,7 @@ def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> li
         folder, committing.for_a_merge(checkout, CommitMessage("", _message(checkout))), hooks
     )
     if base.squashed and base.lacks_squash(head):
-        # This one becomes history, so that from here on git itself knows what has landed.
+        # Make a real commit that joins the squashed work to the base, so git knows that it landed.
         tip = commits.commit_tree(
             folder, f"{tip}^{{tree}}", [tip, base.squashed], [subject], hooks=hooks
         )
@@ -73,7 +73,7 @@ def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> li
         merge = git.run(
             folder,
             "merge",
-            *(*_AS_WE_MERGE, "-m", subject, tip),
+            *(*_MERGE_OPTIONS, "-m", subject, tip),
             config=hooks.config,
             timeout=git.SLOW_SECONDS,
             accept=(0, 1),
@@ -111,7 +111,7 @@ def instructions_to_resolve(checkout: Checkout) -> str:
 
 
 def abort(checkout: Checkout) -> None:
-    """The files that the merge changed go back. Edits to any other stay."""
+    """Abort the sync: restore the files that the merge changed, and keep edits to all others."""
     _require_under_way(checkout)
     folder = checkout.folder
     merged, conflicting = repository.merged_tree(folder, "HEAD", snapshots.merge_heads(checkout)[0])
@@ -127,9 +127,8 @@ def abort(checkout: Checkout) -> None:
         checkout.notify(news, undo=undo, for_agent=True)
         moves.replace_files(checkout, now.tree, tree, now.index)
     git.run(folder, "reset", "--quiet", "--mixed", timeout=git.SLOW_SECONDS)
-    checkpoints.take(
-        checkout, "After aborting a sync"
-    )  # coming conflicts are found from the last one
+    # Coming conflicts use the latest checkpoint.
+    checkpoints.take(checkout, "After aborting a sync")
 
 
 def _complete(checkout: Checkout, message: CommitMessage) -> None:

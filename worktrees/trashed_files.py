@@ -1,4 +1,4 @@
-"""Moves a task's folder, its registration with git and its branch into the trash, and back."""
+"""Moves a checkout's folder, its registration with git and its branch into the trash, and back."""
 
 import itertools
 import os
@@ -50,13 +50,13 @@ def move_in(checkout: Checkout, kept: Path) -> None:
     tip = repository.branch_tip(project, checkout.branch)
     if tip and repository.resolve(project, snapshots.ref(checkout, "trash/branch")) in (None, tip):
         snapshots.keep_commit(checkout, "trash/branch", tip)
-        # If the person has it checked out, it is theirs now.
+        # Do not delete the branch if the person has it checked out.
         if all(each.branch != checkout.branch for each in repository.checkouts(project)):
             git.run(project, "update-ref", "-d", repository.branch_ref(checkout.branch), tip)
 
 
 def _pin_objects(checkout: Checkout) -> None:
-    """So that `git gc` collects nothing that the worktree's HEAD and index name."""
+    """Protect the objects that the worktree's HEAD and index need from `git gc`."""
     with suppress(Refusal):
         checkpoints.take(checkout, "Before deleting the task")
     with suppress(Refusal):  # an index with conflicts has no tree
@@ -69,7 +69,7 @@ def _pin_objects(checkout: Checkout) -> None:
 
 
 def _move_folder(source: Path, destination: Path) -> None:
-    """The two may be on different disks, so copy whole before removing."""
+    """Copy everything before removing the source, since the two may be on different disks."""
     folders.remove(destination.with_name(".partial"))
     folders.copy(source, destination.with_name(".partial"))
     if not destination.exists():
@@ -95,7 +95,7 @@ def move_back(checkout: Checkout, kept: Path, stem: str) -> None:
 
 
 def _register(checkout: Checkout, kept: Path) -> None:
-    """Both links are written anew: a restored backup may have moved either end."""
+    """Register the worktree again. Both links are rewritten, as a restore may move either end."""
     link, worktrees = (
         checkout.folder / ".git",
         repository.common_dir(checkout.project.folder) / "worktrees",
@@ -110,7 +110,7 @@ def _register(checkout: Checkout, kept: Path) -> None:
         link.write_text(f"gitdir: {place}\n")
     is_reftable = repository.uses_reftable(worktrees.parent)
     if has_other_format := repository.uses_reftable(kept) != is_reftable:
-        # A backup has brought it to a clone that stores refs the other way, HEAD among them.
+        # The backup was restored into a clone with the other ref format, so HEAD must be redone.
         folders.remove(kept / "reftable")
         (kept / "HEAD").write_text(f"ref: {repository.branch_ref(checkout.branch)}\n")
     _move_folder(kept, place)

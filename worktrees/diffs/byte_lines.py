@@ -3,7 +3,7 @@
 from django.template.defaultfilters import filesizeformat
 
 _CHUNK = 2**16
-_LEAD_BYTES = 200  # of what two long lines share, before their first difference
+_LEAD_BYTES = 200  # how much is shown before the first difference between two long lines
 
 
 def count(data: bytes) -> int:
@@ -11,7 +11,7 @@ def count(data: bytes) -> int:
 
 
 def offset_after(data: bytes, lines: int, offset: int = 0) -> int:
-    """Where the text goes on, `lines` lines after `offset`."""
+    """The offset of the line that starts `lines` lines after `offset`."""
     while offset < len(data) and (found := data.count(b"\n", offset, offset + _CHUNK)) < lines:
         offset, lines = offset + _CHUNK, lines - found
     while lines and offset < len(data):
@@ -25,12 +25,12 @@ def take(data: bytes, offset: int, lines: int) -> list[bytes]:
 
 
 def decoded(data: bytes) -> str:
-    """With one sign for every odd byte, a change from one to another would not show."""
+    """Escapes invalid bytes. With one replacement character for all, changes would not show."""
     return data.decode(errors="backslashreplace")
 
 
 def shortened(line: bytes, most: int, other: bytes = b"") -> str:
-    """At most `most` bytes of it, from where it starts to differ from `other`."""
+    """At most `most` bytes of the line, including where it starts to differ from `other`."""
     if len(line) <= most:
         return decoded(line)
     shared = _shared_start(line, other)

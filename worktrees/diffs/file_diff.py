@@ -25,9 +25,9 @@ MOST_LINES = 1_000_000
 START_BYTES = 2**20
 MOST_IMAGE_BYTES = 32 * 2**20
 
-_MANY_LINES, _MANY_LINES_SECONDS = 50_000, 3  # git can take long over so many, if they are alike
+_MANY_LINES, _MANY_LINES_SECONDS = 50_000, 3  # git can be slow on this many similar lines
 _BINARY_TEST_BYTES = 8000  # git's own test is for a NUL among these
-# A line is cut at the first of these that keeps its page within `_PAGE_BYTES`, or else the last.
+# Long lines are cut to the first limit that keeps the page within `_PAGE_BYTES`, or else the last.
 _LINE_BYTES = (100_000, 10_000, 2_000)
 _PAGE_BYTES = 2**20
 _LEAST_COLOUR_SECONDS, _MOST_COLOUR_SECONDS = 0.4, 1.5
@@ -36,7 +36,7 @@ _WORDS_SECONDS = 0.3
 
 Colours = Sequence[highlight.Runs]
 
-# By pieces of coloured text, which take about 150 bytes each.
+# The cache's size is counted in runs of coloured text, which take about 150 bytes each.
 _colours = SizedCache[list[Colours]](
     100_000, lambda sides: 10 + sum(len(runs) for side in sides for runs in side)
 )
@@ -111,7 +111,7 @@ class FileDiff:
 
 
 def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
-    """No blob is read before its size is known, and none is kept."""
+    """Diff two blobs. Sizes are checked first, so a huge blob is never read whole."""
     sides = {name: blob for name, blob in (("Before", old_blob), ("After", new_blob)) if blob}
     sizes = repository.sizes(folder, list(sides.values()))
     starts = {
@@ -143,7 +143,7 @@ def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
 
 
 def of_start(start: bytes, size: int, old_blob: str, new_blob: str) -> FileDiff:
-    """For a new version that is too large to read whole."""
+    """Show only the start of a new version that is too large to read whole."""
     if b"\0" in start[:_BINARY_TEST_BYTES]:
         return FileDiff(binaries={"After": _binary(new_blob, size, start)})
     return _only_the_start(start, size, old_blob, new_blob)
@@ -158,7 +158,7 @@ def _binary(blob: str, size: int, start: bytes) -> Binary:
 
 
 def _patch(folder: Path, old_blob: str, new_blob: str, old: bytes, new: bytes) -> bytes | None:
-    """Its hunks, or None if they would cost too much."""
+    """The hunks of the diff, or None if computing them would take too much time or memory."""
     if (lines := max(byte_lines.count(old), byte_lines.count(new))) > MOST_LINES:
         return None
     if not (old_blob and new_blob):
@@ -168,7 +168,7 @@ def _patch(folder: Path, old_blob: str, new_blob: str, old: bytes, new: bytes) -
     try:
         patch = git.run(folder, "diff", *options, old_blob, new_blob, timeout=seconds).data
     except git.GitError:
-        if lines > _MANY_LINES:  # both blobs have just been read, so it lacked time or memory
+        if lines > _MANY_LINES:  # both blobs exist, so git ran out of time or memory
             return None
         raise
     return patch[hunks + 1 :] if (hunks := patch.find(b"\n@@")) >= 0 else b""
@@ -202,7 +202,7 @@ def _only_the_start(start: bytes, size: int, old_blob: str, new_blob: str) -> Fi
 
 
 def _coloured(path: str, blobs: tuple[str, str], old: bytes, new: bytes) -> tuple[Colours, Colours]:
-    """Each side is coloured whole, since only that tells what a line is inside of."""
+    """Highlight each side whole, since a line may be inside a multi-line string or comment."""
     most_bytes = 4 * highlight.MOST_CHARACTERS
     codes = [byte_lines.decoded(side) if len(side) <= most_bytes else "" for side in (new, old)]
     if not any(codes):
@@ -225,7 +225,7 @@ def _line_limit(entries: list[TreeEntry]) -> int:
 
 
 def _replacements(entries: list[TreeEntry]) -> Iterator[tuple[int, int]]:
-    """The places of each removed line and of the added line that replaces it."""
+    """The index of each removed line, paired with that of the added line that replaces it."""
     kinds = [entry.line.kind for entry in entries]
     for _, group in groupby(range(len(kinds)), lambda at: kinds[at] in ("context", "heading")):
         block = list(group)

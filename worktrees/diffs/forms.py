@@ -9,7 +9,7 @@ class DiffViewForm(forms.Form):
     page = forms.IntegerField(min_value=1, required=False)
     split = forms.BooleanField(required=False)
     tree = forms.BooleanField(required=False)
-    first = forms.BooleanField(required=False)  # whether the page has none of it yet
+    first = forms.BooleanField(required=False)  # whether the panel has no files loaded yet
 
 
 class FileForm(forms.Form):
@@ -17,7 +17,7 @@ class FileForm(forms.Form):
 
 
 class RepositoryForm(forms.Form):
-    project = IdField()  # if it is not the task's: a pinned review stays behind when its task moves
+    project = IdField()  # a review's revision may be in the task's former project
 
 
 class FileDiffForm(FileForm, RepositoryForm):

@@ -16,7 +16,7 @@ PAGE_FILES = 50
 DEEPEST_FOLDER = 30  # files further down are listed in the folder at this depth
 _FIRST_FILES = 3
 _FIRST_LINES = 120
-_FIRST_BYTES = 20_000  # colouring a file takes time by its whole size
+_FIRST_BYTES = 20_000  # highlighting time depends on the whole file's size
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ListedFile:
     file: FileChange
     page: int
     is_viewed: bool
-    lines: str = ""  # as HTML, unless the page is to ask for them
+    lines: str = ""  # the diff as HTML, or empty if the page fetches it later
 
     @property
     def key(self) -> str:
@@ -69,7 +69,7 @@ def tree(listed: list[ListedFile], name: str = "", depth: int = 0) -> Folder:
 
 
 def quick_to_show(folder: Path, listed: list[ListedFile]) -> list[ListedFile]:
-    """The first open files, as far as they are small enough not to hold the list up."""
+    """The first unviewed files, as many as are small enough to render along with the list."""
     first = [
         entry
         for entry in listed

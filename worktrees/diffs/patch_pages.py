@@ -22,7 +22,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class TreeEntry:
-    """A row before it is drawn. Its text is still `content`, which may be huge."""
+    """A diff row before it is rendered. Its text is still raw in `content`, and may be huge."""
 
     line: Line
     content: bytes = b""
@@ -30,12 +30,12 @@ class TreeEntry:
 
 
 def length(patch: bytes) -> int:
-    """In lines, not counting the first hunk's heading."""
+    """The patch's number of lines, not counting the first hunk's heading."""
     return max(0, byte_lines.count(patch) - 1)
 
 
 def page(patch: bytes, start: int, size: int, new_lines: int) -> Iterator[TreeEntry]:
-    """Each hunk's heading becomes the gap above it, labelled with where in the code it is."""
+    """One page of rows. A hunk's heading becomes a row for the unchanged lines above the hunk."""
     offset = byte_lines.offset_after(patch, start + 1) if start else 0
     old, new = _numbers_at(patch, offset) if offset else (1, 1)
     lines = byte_lines.take(patch, offset, size if start else size + 1)
@@ -67,7 +67,7 @@ def _first_numbers(heading: bytes) -> tuple[int, int]:
 
 
 def _numbers_at(patch: bytes, offset: int) -> tuple[int, int]:
-    """Those that the next line of each side has, counted from the heading of the hunk."""
+    """The old and new line numbers at `offset`, counted from its hunk's heading."""
     heading = patch.rfind(_HEADING, 0, offset) + 1
     old, new = _first_numbers(patch[heading : heading + _HEADING_BYTES])
     lines, added, removed, notes = (

@@ -15,7 +15,7 @@ from worktrees.staging import SnapshotPurpose
 
 
 def read(checkout: Checkout, folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
-    """As `file_diff.read`, whether or not the repository has the new blob."""
+    """Like `file_diff.read`, but also works if the repository lacks the new blob."""
     if (file := _file_of(checkout, folder, new_blob)) is None:
         return file_diff.read(folder, path, old_blob, new_blob)
     if (size := file.stat().st_size) > file_diff.MOST_BYTES:
@@ -27,7 +27,7 @@ def read(checkout: Checkout, folder: Path, path: str, old_blob: str, new_blob: s
 
 @contextmanager
 def holding(checkout: Checkout, folder: Path, blob: str) -> Iterator[Path]:
-    """A repository that has this blob: `folder`, or else a passing one."""
+    """Yield a repository that has this blob: `folder`, or else a temporary one."""
     if (file := _file_of(checkout, folder, blob)) is None:
         yield folder
     else:

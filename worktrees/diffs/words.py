@@ -17,7 +17,7 @@ _LEAST_ALIKE = 0.4  # below this, marks would cover both lines and say nothing
 
 
 def changed_in_each(pairs: list[tuple[str, str]], seconds: float) -> list[Marks]:
-    """For a helper process. The pairs that there is no time for are marked more coarsely."""
+    """Runs in a helper process. Once time runs out, the remaining pairs get coarser marks."""
     found = []
     with suppress(OutOfTime), time_limit(seconds):
         for old, new in pairs:

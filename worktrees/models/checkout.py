@@ -101,7 +101,7 @@ class Checkout(models.Model):
 
     @property
     def is_on_disk(self) -> bool:
-        """Its row says that it has files, and nobody has deleted the folder."""
+        """Whether the row says that there are files, and the folder really exists."""
         return self.has_files and self.folder.exists()
 
     def lock(self, wait: float) -> AbstractContextManager[None]:
@@ -117,7 +117,7 @@ class Checkout(models.Model):
         self.refresh_from_db(fields=list(values))
 
     def advance_epoch(self) -> None:
-        """Call it before the files may change, so that no earlier acceptance covers the result."""
+        """Call this before the files may change, so no earlier acceptance covers the result."""
         self.update(content_epoch=F("content_epoch") + 1)
 
     def announce(self) -> None:

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 
 class Checkpoint(models.Model):
-    """A checkout's files at one moment. A ref of ours keeps its commit from being collected."""
+    """A checkout's files at one moment. A ref protects its commit from `git gc`."""
 
     checkout = models.ForeignKey(
         "worktrees.Checkout", on_delete=models.CASCADE, related_name="checkpoints"

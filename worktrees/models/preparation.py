@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Preparation(models.Model):
-    """What checking out and setting up a task's worktree has changed, which is not its work."""
+    """What checking out and setting up a worktree changed. These changes stay out of its diff."""
 
     checkout = models.OneToOneField(
         "worktrees.Checkout", primary_key=True, on_delete=models.CASCADE, related_name="+"

@@ -11,7 +11,7 @@ class SharedChangeState(models.TextChoices):
 
 
 class SharedChange(models.Model):
-    """The person's stash, git settings or hooks changed while something ran in a task's worktree.
+    """The person's stash, git settings or hooks changed while something ran in a worktree.
 
     What was there before may hold secrets, so it is kept in the data folder, and in no backup.
     """

@@ -2,7 +2,7 @@ from django.db import models
 
 
 class ViewedFile(models.Model):
-    """The mark lapses when the file's content changes."""
+    """A file marked as viewed in the diff. The mark lapses when the file's content changes."""
 
     checkout = models.ForeignKey(
         "worktrees.Checkout", on_delete=models.CASCADE, related_name="viewed_files"

@@ -18,14 +18,14 @@ def keep(change: SharedChange) -> None:
 
 
 def put_back(change: SharedChange) -> None:
-    """Each part can be done again. One that has changed once more since is left, and named."""
+    """Undo the change; safe to repeat. Parts that have changed again are kept and reported."""
     busy = "This is being put back already."
     with locks.hold(f"shared-change:{change.pk}", wait=git.QUICK_SECONDS, busy=busy):
         _require_new(change)
         if not (file := watching.kept_file(change)).exists():
             raise Refusal("not_kept", "What was there before is in no backup, so it is not here.")
         parts = [Change(**each) for each in json.loads(file.read_text())]
-        with db.write(durable=True):  # first, so that no watch reports this undoing
+        with db.write(durable=True):  # first, so that no watch reports the undo as a new change
             SharedChange.objects.filter(pk=change.pk).update(changed_at=timezone.now())
         original = change.checkout.project.folder
         # Files first: git does nothing while it cannot read its settings.
@@ -55,7 +55,7 @@ def _stash_entry(original: Path, change: Change) -> bool:
     entries = list(reading.stash_of(original) or ())
     if change.before and change.name not in entries:
         git.run(original, "stash", "store", f"--message={change.before}", change.name)
-    elif change.after and change.name in entries:  # a ref of the task's keeps it
+    elif change.after and change.name in entries:  # a ref under refs/orchestrator keeps it
         git.run(original, "stash", "drop", f"stash@{{{entries.index(change.name)}}}")
     return True
 

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from orchestrator.core import git, git_hooks, repository
 
 MOST_FILE_BYTES = 2**20
-# Git LFS notes these down whenever it runs.
+# Git LFS writes these settings whenever it runs.
 _BOOKKEEPING = re.compile(r"lfs\.(repositoryformatversion|.+\.(access|locksverify))")
 
 # A file's permissions and its bytes as Latin-1, or no permissions and a link's target.
@@ -23,7 +23,7 @@ Content = list[Any] | None
 
 @dataclass(frozen=True)
 class State:
-    """Made of what JSON holds, since it is kept on disk."""
+    """The shared state at one moment. It is saved as JSON, so it uses only JSON's types."""
 
     hook_folders: list[str]
     settings: dict[str, Content]
@@ -37,11 +37,11 @@ class Change:
     name: str  # a stash entry's commit, a setting's name, or a path
     before: Any
     after: Any
-    file: str = ""  # that holds the setting
+    file: str = ""  # for a setting, the config file that holds it
 
     @property
     def mark(self) -> str:
-        """The same for this change and for its undoing."""
+        """A digest that is the same for this change and for its reverse."""
         values = sorted(map(json.dumps, (self.before, self.after)))
         return hashlib.sha256(json.dumps([self.name, self.file, values]).encode()).hexdigest()[:16]
 
@@ -56,7 +56,7 @@ class Change:
 
 
 def read(original: Path, like: State | None = None) -> State:
-    """`like` is an earlier state, whose hooks are sought in the same places."""
+    """Read the shared state. If `like` is given, look for hooks in the same folders as it did."""
     common = repository.common_dir(original)
     folders = like.hook_folders if like else _hook_folders(original, common)
     hooks = (each for folder in folders if Path(folder).is_dir() for each in Path(folder).iterdir())
@@ -77,7 +77,7 @@ def read(original: Path, like: State | None = None) -> State:
 
 
 def _hook_folders(original: Path, common: Path) -> list[str]:
-    """Not one inside the checkout, which changes with each branch that the person switches to."""
+    """Hook folders to watch. Skips one in the person's files, which changes with their branch."""
     folders = [common / "hooks"]
     with suppress(git.GitError):
         named = Path(git_hooks.find_hooks(original).config["core.hooksPath"])
@@ -96,7 +96,7 @@ def content_of(file: Path) -> Content:
 
 
 def stash_of(original: Path) -> dict[str, str] | None:
-    """None if git cannot say."""
+    """Each stash entry's subject by its commit, or None if git fails."""
     common = repository.common_dir(original)
     if not repository.uses_reftable(common) and not (common / "logs/refs/stash").exists():
         return {}
@@ -107,7 +107,7 @@ def stash_of(original: Path) -> dict[str, str] | None:
 
 
 def changes(original: Path, before: State, after: State, branch: str) -> Iterator[Change]:
-    """`branch` is the task's. An entry that is stashed on any other is the person's own."""
+    """What changed between two states. New stash entries count only if made on `branch`."""
     if before.stash is not None and after.stash is not None:
         for commit, subject in reversed(before.stash.items()):
             if commit not in after.stash:
@@ -117,9 +117,8 @@ def changes(original: Path, before: State, after: State, branch: str) -> Iterato
                 yield Change("stash", commit, None, subject)
     for path in sorted(before.files.keys() | after.files.keys()):
         old, new = before.files.get(path), after.files.get(path)
-        is_lfs_hook = (
-            not old and new and "\ngit lfs " in new[1]
-        )  # which Git LFS installs as it runs
+        # Git LFS installs its own hooks whenever it runs.
+        is_lfs_hook = not old and new and "\ngit lfs " in new[1]
         if old != new and not is_lfs_hook:
             yield Change("file", path, old, new)
     for path, old in before.settings.items():
@@ -144,7 +143,7 @@ def _setting_changes(
 
 
 def settings_in(content: Content) -> dict[str, list[str]] | None:
-    """None if git cannot read it."""
+    """Each setting's values in a git config file, or None if git cannot parse it."""
     text = os.fsdecode(content[1].encode("latin-1")) if content else ""
     # The person's global settings may be the very file that is broken.
     alone = {"GIT_CONFIG_GLOBAL": os.devnull}

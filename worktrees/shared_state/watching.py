@@ -42,7 +42,7 @@ def _folder() -> Path:
 
 @contextmanager
 def watch(checkout: Checkout, during: str, name: str = "worktree") -> Iterator[None]:
-    """`during` names what runs, for the person. Watches that can overlap need different names."""
+    """`during` tells the person what was running. Watches that can overlap need different names."""
     open_names: set[str] = vars(_thread).setdefault("names", set())
     if (name := f"{checkout.key}-{name}") in open_names:
         yield
@@ -62,7 +62,7 @@ def watch(checkout: Checkout, during: str, name: str = "worktree") -> Iterator[N
 
 @contextmanager
 def _logged() -> Iterator[None]:
-    """A missing repository or a full disk is for the work itself to report."""
+    """Only log errors: the watched work reports a missing repository or a full disk itself."""
     try:
         yield
     except (Refusal, OSError) as error:
@@ -71,7 +71,7 @@ def _logged() -> Iterator[None]:
 
 def _begin(original: Path, name: str, during: str) -> None:
     state = reading.read(original)
-    _pin(original, name, state, "update {ref} {commit}")  # or `git gc` could take a dropped entry
+    _pin(original, name, state, "update {ref} {commit}")  # keeps dropped entries from `git gc`
     noted = {"during": during, "since": timezone.now().isoformat(), "state": asdict(state)}
     (draft := _folder() / f"{name}.draft").write_text(json.dumps(noted))
     draft.replace(draft.with_suffix(".json"))
@@ -100,7 +100,7 @@ def _report(checkout: Checkout, found: list[Change], during: str, since: datetim
         if each.kind == "stash":
             snapshots.keep_commit(checkout, f"stash/{each.name}", each.name)
     with db.write(durable=True):
-        # Every task that was at work has seen the same change, and its undoing too.
+        # Every overlapping watch sees the same change, and its undo too. Report it only once.
         recent = SharedChange.objects.filter(changed_at__gte=since).values_list("marks", flat=True)
         known = {mark for marks in recent for mark in marks}
         if not (new := [each for each in found if each.mark not in known]):
