@@ -1,4 +1,4 @@
-"""Making and editing tasks. Talking to one is in `tasks.turns`."""
+"""Creates and edits tasks. Messages and turns are in `tasks.turns`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -59,7 +59,7 @@ def create_task(
 
 
 def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> None:
-    """Another agent takes over from a summary. Other choices apply from the next turn."""
+    """Apply edits. A new agent starts from a handoff; other choices apply from the next turn."""
     if (base := changes.pop("base_branch", "")) and base != (
         task.checkout.base_branch or task.project.base_branch
     ):
@@ -76,7 +76,7 @@ def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> N
         if changes.get("start_at") or changes.get("auto_start"):
             if task.turns.exists():
                 raise Refusal("already_started", "This task has already started.")
-            if task.is_suggested:  # to plan its start is to accept it
+            if task.is_suggested:  # planning a suggestion's start accepts it
                 changes.setdefault("status", Status.NOT_STARTED)
         if changes.keys() & {"status", "agent"} and not from_its_turn:
             idle.require_idle(task)
@@ -92,7 +92,7 @@ def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> N
 
 
 def check_changes(task: Task, changes: Mapping[str, Any]) -> None:
-    """Whoever calls `update_task` inside a transaction calls this before it."""
+    """Check a status change. If `update_task` will run in a transaction, call this before it."""
     if changes.get("status") in CLOSED_STATUSES and changes["status"] != task.status:
         guards.check(task, Operation.CLOSE)
         if changes["status"] == Status.CANCELLED:
@@ -100,7 +100,7 @@ def check_changes(task: Task, changes: Mapping[str, Any]) -> None:
 
 
 def _change_status(task: Task, status: str) -> dict[str, Any]:
-    """At the word of the person or of an agent. Returns what else is to change with it."""
+    """Change the status for the person or an agent. Returns other fields to update with it."""
     if status in UNSTARTED_STATUSES and task.turns.exists():
         raise Refusal("already_started", "This task has already started.")
     if status in CLOSED_STATUSES:
@@ -118,7 +118,7 @@ def _change_status(task: Task, status: str) -> dict[str, Any]:
 
 
 def retarget(task: Task, base_branch: str) -> None:
-    """The branch is not rewritten, so the diff then shows all that the new base lacks."""
+    """Change the base. The branch is not rewritten, so the diff shows all the new base lacks."""
     base_branch = base_branches.local_branch(task.project.folder, base_branch)
     if base_branch == task.checkout.branch:
         raise BadInput("own_branch", "A task cannot land on its own branch.")
@@ -128,7 +128,7 @@ def retarget(task: Task, base_branch: str) -> None:
         task.checkout.update(
             base_branch=base_branch, has_own_base=base_branch != task.project.base_branch
         )
-        with db.write():  # against another base, a file has other lines to read
+        with db.write():  # a new base changes each file's diff
             task.checkout.viewed_files.all().delete()
         if task.checkout.branch:
             transcript.add(
@@ -137,7 +137,7 @@ def retarget(task: Task, base_branch: str) -> None:
 
 
 def name_branch(task: Task, name: str) -> None:
-    """No name leaves a branch as it is, and gives one yet to be cut the project's usual name."""
+    """Name or rename the branch. An empty name means the default, or no change if it exists."""
     with idle.between_turns(task):
         if not task.checkout.branch:
             if name:

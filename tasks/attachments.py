@@ -77,7 +77,7 @@ def images(attachments: Sequence[Attachment]) -> tuple[Image, ...]:
 
 
 def readable_folder(task: Task) -> Path:
-    """Made before a turn starts, since a file may be sent into it."""
+    """The task's uploads folder. It is created even if empty, since a file may arrive mid-turn."""
     folder = uploads_folder(task.pk)
     folder.mkdir(parents=True, exist_ok=True)
     return folder

@@ -1,4 +1,4 @@
-"""What tasks need of the person. It is read from their rows each time, so it cannot go stale."""
+"""What tasks need from the person. Needs are computed from rows, so they cannot go stale."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -29,8 +29,8 @@ class Item:
     summary: str
     template: str  # its controls in the Work Center
     subject: Any  # the row that it is about
-    outage: str = ""  # items that share one are settled together, and count as one
-    covers: str = ""  # a kind of item that it makes needless
+    outage: str = ""  # items with the same outage are resolved together, and count as one
+    covers: str = ""  # a kind of later item that this one hides for the same task
     url: str = ""  # where it opens, if not at its task
 
     @property
@@ -40,7 +40,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Suppression:
-    """A kind of item that is needless though its cause stands. It hides later sources' items."""
+    """Hides a task's items of this kind that come from later sources, though the cause remains."""
 
     task_id: int
     kind: str
@@ -48,7 +48,7 @@ class Suppression:
 
 @dataclass(frozen=True)
 class Wait:
-    """Why a task that needs nobody is not moving."""
+    """Why a task is not progressing, when it needs nothing from the person."""
 
     task_id: int
     reason: str
@@ -56,7 +56,7 @@ class Wait:
 
 
 def collect(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
-    """The items of each task that has any. A snooze hides only those from before it."""
+    """The needs of each task that has any. A snooze hides only needs that arose before it."""
     asleep = tasks.filter(snoozed_until__gt=timezone.now())
     snoozed_at = dict(asleep.values_list("pk", "snoozed_at"))
     found: dict[int, list[Item]] = {}
@@ -74,7 +74,7 @@ def collect(tasks: "QuerySet[Task]") -> dict[int, list[Item]]:
 
 @contextmanager
 def read_once() -> Iterator[None]:
-    """For a page, or a batch of a stream, which writes nothing and asks many times."""
+    """Cache the needs during a page or a stream's batch, which asks often and writes nothing."""
     token = _read.set([])
     try:
         yield
@@ -92,7 +92,7 @@ def of_all() -> dict[int, list[Item]]:
 
 
 def load(tasks: "Iterable[Task]") -> "list[Task]":
-    """Fill `needs` for all of them at once."""
+    """Fill in `Task.needs` for all these tasks, in a fixed number of queries."""
     if loaded := list(tasks):
         read, asked = _read.get(), [task.pk for task in loaded]
         needs = read[0] if read else collect(type(loaded[0]).objects.filter(pk__in=asked))
@@ -102,5 +102,5 @@ def load(tasks: "Iterable[Task]") -> "list[Task]":
 
 
 def count(needs: Iterable[list[Item]]) -> int:
-    """Each task once, and each outage once."""
+    """Count the tasks with needs. Tasks whose first need is the same outage count as one."""
     return len({first.outage or first.task_id for first, *_ in needs})

@@ -1,4 +1,4 @@
-"""The needs and the waits that tasks themselves give rise to, the most pressing kind first."""
+"""The needs and waits that come from tasks themselves. `hosting/hooks.py` sets their order."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -52,19 +52,19 @@ def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 
 def _last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
-    """Of the tasks that are open and have no card, which would say more than the turn."""
-    last, unspoken_for = _of_last_turns()
+    """The last turn of each started, open task, unless an open card is shown instead."""
+    last, without_card = _last_turn_queries()
     last_ids = tasks.filter(status__in=_BEGUN).annotate(last=last).values("last")
-    return unspoken_for.filter(pk__in=last_ids)
+    return without_card.filter(pk__in=last_ids)
 
 
 @cache
-def _of_last_turns() -> tuple[Subquery, QuerySet[Turn]]:
-    """Built once, since that takes far longer than running it."""
+def _last_turn_queries() -> tuple[Subquery, QuerySet[Turn]]:
+    """Cached, because building these queries takes far longer than running them."""
     last = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk").values("pk")[:1]
-    # A plan stays open through more talk about it, and speaks only for the turn that made it.
-    speaks = ~Q(kind=CardKind.PLAN) | Q(message__turn=OuterRef("pk"))
-    asking = Card.objects.filter(speaks, state=CardState.OPEN, task=OuterRef("task"))
+    # A plan's card stays open across later turns, so it replaces only the turn that made it.
+    replaces_turn = ~Q(kind=CardKind.PLAN) | Q(message__turn=OuterRef("pk"))
+    asking = Card.objects.filter(replaces_turn, state=CardState.OPEN, task=OuterRef("task"))
     return Subquery(last), Turn.objects.filter(~Exists(asking)).defer("prompt")
 
 
@@ -73,7 +73,7 @@ def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
     outage_start = cache(_outage_start)
     for turn in failed.annotate(resume_at=F("task__resume_at"), next_agent=F("task__agent")):
         if turn.failure == FailureKind.LOGIN and turn.resume_at:
-            continue  # the login works again, and the task only waits for its moment
+            continue  # the login works again, and a retry is already scheduled
         outage = _OUTAGES.get(turn.failure) if turn.agent == turn.next_agent else None
         yield Item(
             turn.task_id,
@@ -104,7 +104,7 @@ def lost_workers(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 
 def _outage_start(agent: str, failure: str) -> datetime | None:
-    """Its first failure since the agent last worked, so that a retry is no new need."""
+    """When the agent first failed this way since it last worked, so a retry is not a new need."""
     turns = Turn.objects.filter(agent=agent)
     failed = turns.filter(state=TurnState.FAILED, failure=failure, task__in=Task.objects.open())
     if worked := turns.filter(state=TurnState.OK).only("started_at").last():

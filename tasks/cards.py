@@ -1,4 +1,4 @@
-"""Opens and withdraws the cards on which an agent puts something to the person."""
+"""Opens and withdraws cards: an agent's questions, permission requests and plans."""
 
 import json
 from dataclasses import asdict

@@ -21,7 +21,7 @@ def blocker_ids(task: Task) -> list[int]:
 
 
 def replace(task: Task, wanted: Sequence[int]) -> None:
-    """Call it in a transaction, so that two edits cannot close a cycle between them."""
+    """Set the task's blockers. Use a transaction, so that two edits cannot create a cycle."""
     if len(wanted) > MOST_BLOCKERS:
         raise BadInput("too_many", f"A task can wait for at most {MOST_BLOCKERS} others.")
     new = set(wanted) - set(blocker_ids(task))
@@ -47,7 +47,7 @@ def _path_to(goal: int, starts: set[int]) -> list[int]:
 
 
 def in_order(tasks: QuerySet[Task]) -> list[Task]:
-    """The oldest first, but each after those among them that it waits for."""
+    """The tasks, oldest first, except that each comes after its blockers."""
     left = {task.pk: task for task in tasks.prefetch_related("dependencies").order_by("pk")}
     ordered = []
     while left:
@@ -57,7 +57,7 @@ def in_order(tasks: QuerySet[Task]) -> list[Task]:
 
 
 def reconcile_blockers(task: Task) -> None:
-    """An ended blocker holds its dependents again if its files no longer match its review."""
+    """Recheck closed blockers, which block again if their files no longer match their review."""
     for blocker in Task.objects.closed().filter(dependents__task=task):
         guards.reconcile(blocker)
 
@@ -69,12 +69,12 @@ def require_unblocked(task: Task) -> None:
 
 
 def is_settled(blocker: Task) -> bool:
-    """It has ended, and not only by an agent's edit that the person has yet to keep."""
+    """Whether the blocker is closed, with no agent's edit left for the person to keep or revert."""
     return blocker.is_closed and not blocker.agent_edits.filter(state=EditState.NEW).exists()
 
 
 def hold_dependents(deleted: Task) -> None:
-    """Deleting a task must not start an agent on work that was to build on it."""
+    """Cancel its dependents' planned starts, so that no agent starts without the deleted work."""
     if is_settled(deleted):
         return
     planned = Task.objects.filter(dependencies__blocker=deleted)

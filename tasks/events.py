@@ -38,7 +38,7 @@ class UsageChanged(Change):
 
 
 def channel(task_id: int) -> str:
-    """What only the viewers of one task follow."""
+    """The event channel that only this task's viewers follow."""
     return f"task:{task_id}"
 
 

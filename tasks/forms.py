@@ -50,7 +50,7 @@ class NewTaskForm(PlanForm):
             values["title"] = first_line(values["description"], _DERIVED_TITLE_LENGTH)
             if not values["title"]:
                 raise forms.ValidationError("Give the task a title or a description.")
-        # Left out, these are the project's. Given as empty, they are the agent's own defaults.
+        # Omitted fields get the project's defaults. Empty ones get the agent's own defaults.
         return {name: value for name, value in values.items() if name in self.data or value}
 
 

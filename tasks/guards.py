@@ -18,7 +18,7 @@ from tasks.models import Task
 class Operation(Enum):
     START = auto()
     CLOSE = auto()
-    CANCEL = auto()  # besides CLOSE
+    CANCEL = auto()  # a cancellation is also checked as CLOSE
     REOPEN = auto()
     CHANGE_BASE = auto()
     REWRITE_BRANCH = auto()

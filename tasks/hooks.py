@@ -12,36 +12,37 @@ if TYPE_CHECKING:
     from tasks.panes import Pane
     from tasks.places import Place
 
-# What the tasks of a queryset need of the person, and what they wait for. Each source makes a
-# fixed number of queries.
+# Sources of the needs and waits of a queryset's tasks. Each source makes a fixed number of
+# queries.
 ATTENTION: "list[Callable[[QuerySet[Task]], Iterable[Item | Suppression]]]" = []
 WAITS: "list[Callable[[QuerySet[Task]], Iterable[Wait]]]" = []
 
-# A paragraph of the agent's instructions, or nothing.
+# Each returns a paragraph for the agent's instructions, or an empty string.
 PROMPT_SECTIONS: "list[Callable[[Task], str]]" = []
 
-# In the transaction that settles a turn, before any next one begins.
+# Called in the transaction that ends a turn, before the next turn begins.
 AFTER_TURN: "list[Callable[[Turn], None]]" = []
 
-# What a waiting turn may have to wait for: its name, and the ids of the tasks that it holds up.
+# Reasons to delay a waiting turn: a description, and a function that gives the affected task ids.
 TURN_HOLDS: "list[tuple[str, Callable[[], Iterable[int]]]]" = []
 
-# After a sync or a rewind has changed the task's files.
+# Called after a sync or a rewind has changed the task's files.
 AFTER_FILES_CHANGE: "list[Callable[[Task], None]]" = []
 
-# The four stages of an operation: see `tasks.guards`. Only the last runs in its transaction.
+# The four stages of an operation: see `tasks.guards`. ON_OPERATION runs in its transaction, and
+# GUARDS run both before the transaction and in it.
 RECONCILE: "list[Callable[[Task], None]]" = []
 GUARDS: "list[Callable[[Attempt], None]]" = []
 BEFORE_OPERATION: "list[Callable[[Attempt], None]]" = []
 ON_OPERATION: "list[Callable[[Attempt], None]]" = []
 
-# The ids of tasks that keep blocking their dependents though they have ended.
+# Each returns the ids of closed tasks that still block their dependents.
 STILL_BLOCKING: "list[Callable[[], QuerySet[Any, Any]]]" = []
 
-# Each ends what it runs in a place that is about to go. Outside any transaction.
+# Each ends its processes in a place that is about to be removed. Called outside any transaction.
 BEFORE_REMOVAL: "list[Callable[[Place], None]]" = []
 
-# More tabs beside the diff.
+# Each returns an extra tab to show beside the diff.
 PANES: "list[Callable[[Task], Pane]]" = []
 
 # Templates: for a task's menu, above its composer, and for the menu of several chosen tasks.

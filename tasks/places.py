@@ -18,8 +18,8 @@ from tasks import hooks
 from tasks.models import Task
 from worktrees.models.checkout import STATES_WITH_FILES
 
-# From here on, the system gives ports to outgoing connections.
-_FIRST_PASSING_PORT = 32768
+# The start of the ephemeral range, whose ports the system gives to outgoing connections.
+_FIRST_EPHEMERAL_PORT = 32768
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Place:
         return self.task.checkout.folder if self.task else self.project.folder
 
     def port(self) -> int:
-        """Given at its first need, and then kept."""
+        """The place's own port, which is assigned on first use and then kept."""
         row = self.task or self.project
         if not row.port:
             with db.write(durable=True):
@@ -73,7 +73,7 @@ def _free_port() -> int:
         *Project.with_trash.values_list("port", flat=True),
         *Task.with_trash.exclude(port=None).values_list("port", flat=True),
     }
-    last = _FIRST_PASSING_PORT if settings.SERVICE_PORT_BASE < _FIRST_PASSING_PORT else 2**16
+    last = _FIRST_EPHEMERAL_PORT if settings.SERVICE_PORT_BASE < _FIRST_EPHEMERAL_PORT else 2**16
     for port in range(settings.SERVICE_PORT_BASE, last):
         if port not in given and not is_taken(port):
             return port
@@ -89,13 +89,13 @@ def _free_port() -> int:
 
 
 def spare_port() -> int:
-    """One that is free now, and is never a place's own."""
+    """A free port chosen by the system, for one-off use. It is not reserved for any place."""
     with socket.create_server(("127.0.0.1", 0)) as unused:
         return int(unused.getsockname()[1])
 
 
 def is_taken(port: int) -> bool:
-    """By binding it, which asks nothing of whoever may have it."""
+    """Test the port by binding it, which does not disturb a process that is listening there."""
     for host, family in (("127.0.0.1", socket.AF_INET), ("::1", socket.AF_INET6)):
         try:
             socket.create_server((host, port), family=family).close()

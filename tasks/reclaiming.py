@@ -19,7 +19,7 @@ from worktrees.models.preferences import WorktreePreferences
 
 
 def reclaim(task: Task) -> None:
-    """Refuses if anything in it is unsaved. Ignored files go with it."""
+    """Remove the worktree's folder, including ignored files. Refuses if it has unsaved work."""
     with idle.between_turns(task):
         checkouts.adopt_stray(task.checkout)
         if was_in_use := task.checkout.has_files:
@@ -77,7 +77,7 @@ def _try(task: Task) -> None:
 
 
 def leftovers() -> list[tuple[Path, str]]:
-    """Folders among the worktrees that no task is using, each with what is known of it."""
+    """Worktree folders that no task is using, each with a sentence that says why it remains."""
     tasks = {
         task.checkout.path: task
         for task in Task.with_trash.exclude(checkout__path="").select_related("checkout")

@@ -21,14 +21,14 @@ class StartHold(models.TextChoices):
 
 
 def with_start_hold(tasks: QuerySet[Task]) -> QuerySet[Any]:
-    """Adds `start_hold`: the first reason why each may not start by itself now, or nothing."""
+    """Annotate `start_hold`: the first reason why a task may not start by itself now, or empty."""
     unmet = Dependency.objects.unmet().filter(task=OuterRef("pk"))
     unkept = AgentEdit.objects.filter(state=EditState.NEW, task__trashed_at=None)
     own = unkept.filter(task=OuterRef("pk"))
     is_edited = (
         Q(Exists(unkept.filter(task__dependents__task=OuterRef("pk"))))
         | Exists(own.filter(AgentEdit.of_field("depends_on")))
-        # A chain's step has no planned start: it waits for neither other edits nor the cap.
+        # A chain's step has no planned start, so other edits and the cap below do not hold it.
         | (HAS_PLANNED_START & Exists(own))
     )
     holds = {
@@ -42,7 +42,7 @@ def with_start_hold(tasks: QuerySet[Task]) -> QuerySet[Any]:
 
 
 def _full_projects() -> QuerySet[Project]:
-    """Those whose cap on unreviewed work is reached.
+    """The projects that have reached their cap on unreviewed work.
 
     A stack counts once: by its bottom task, or once that has landed, by the commit it landed as.
     """

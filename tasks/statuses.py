@@ -26,6 +26,6 @@ def set_status(task: Task, to: str, *, only_from: Collection[str] = Status.value
 
 
 def announce(task: Task) -> None:
-    """Tell open pages of the task, and of its dependents, which it may now block or free."""
+    """Publish a change for the task and for its dependents, which it may now block or unblock."""
     for pk in (task.pk, *task.dependents.values_list("task", flat=True)):
         events.publish(TaskChanged(pk))

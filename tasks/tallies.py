@@ -1,4 +1,4 @@
-"""Counts what Insights shows, here and nowhere else. Call each in the transaction of its cause."""
+"""Records the counts that Insights shows. Call each in the transaction of the event it counts."""
 
 from datetime import date
 from typing import Any

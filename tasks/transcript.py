@@ -12,14 +12,14 @@ from worktrees.models import Checkout, Notice
 from worktrees.models.checkpoint import Checkpoint
 
 PAGE_SIZE = 50
-FIRST_SCREEN = 25  # a task opens with these, and its page asks for more if they do not fill it
+FIRST_SCREEN = 25  # messages shown when a task opens; the page loads more if they fit
 
 
 @dataclass(frozen=True)
 class Page:
     messages: list[Message]  # oldest first
     before: int | None  # the cursor for the page before this one, if there is one
-    after: int | None = None  # and for the next, unless this is the latest
+    after: int | None = None  # the cursor for the next page, unless this is the latest
 
 
 def add(
@@ -34,7 +34,7 @@ def add(
     suggestion: Task | None = None,
     for_agent: bool = False,
 ) -> Message:
-    """A message from the person, or a notice `for_agent`, then waits for a turn to take it."""
+    """Add a message. One from the person, or one marked `for_agent`, awaits delivery in a turn."""
     with db.write():
         message = task.messages.create(
             turn=turn,

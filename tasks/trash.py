@@ -34,7 +34,7 @@ def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") 
     stop_and_wait(task)
     with idle.between_turns(task):
         guards.prepare(task, Operation.DELETE)
-        with suppress(Refusal):  # an older database may not know of an earlier deletion
+        with suppress(Refusal):  # clear refs from a deletion that a restored database has forgotten
             if task.checkout.branch and repository.branch_tip(
                 task.project.folder, task.checkout.branch
             ):
@@ -54,12 +54,12 @@ def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") 
 
 
 def delete_project(project: Project, waived_by: str = "") -> None:
-    """The repository itself is never touched."""
+    """Move the project and its tasks to the trash. The repository itself stays where it is."""
     for task in project.tasks.all():
         guards.check(task, Operation.DELETE, waived_by)
     for task in project.tasks.all():
         turns.stop_turn(task)
-    # Each before those that it waits for, so that its planned start is neither due nor called off.
+    # Delete dependents before their blockers, so that no planned start fires or is cancelled.
     for task in reversed(dependencies.in_order(project.tasks.all())):
         delete_task(task, with_project=True, waived_by=waived_by)
     _mark_project(project, trashed=True)
@@ -106,14 +106,14 @@ def restore_project(project: Project) -> None:
 
 
 def restorable_projects() -> QuerySet[Project]:
-    """Those in the trash, and those that are back without some tasks that went with them."""
+    """Projects in the trash, and restored projects with tasks that were deleted along with them."""
     return Project.with_trash.filter(
         Q(trashed_at__isnull=False) | Q(tasks__trashed_with_project=True)
     ).distinct()
 
 
 def purge_task(task: Task) -> None:
-    """For good: its files, its refs and its transcript."""
+    """Permanently delete a trashed task: its files, its refs and its transcript."""
     with task.checkout.lock(wait=git.QUICK_SECONDS):
         task.refresh_from_db()
         if not task.trashed_at:
@@ -169,7 +169,7 @@ def _mark_project(project: Project, *, trashed: bool) -> None:
 
 
 def try_to_move(task: Task) -> None:
-    """Only once: after that, whatever has its branch's name or its path is someone else's."""
+    """Move the files to the trash, only once: later, the branch name and path may be reused."""
     if task.trash_state != TrashState.MOVING:
         return
     end_processes_in(Place.of(task))

@@ -7,7 +7,7 @@ DISPOSITION = "waive_and_delete"
 
 
 def person_who_waives(request: HttpRequest) -> str:
-    """Nobody, unless the request asks to set required reviews aside."""
+    """The person who asks to waive required reviews, or an empty string if none is asked for."""
     if (asked := request.GET.get("review_disposition")) is None:
         return ""
     if asked != DISPOSITION:

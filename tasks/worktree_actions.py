@@ -51,7 +51,7 @@ def rewind_task(
     before: bool = False,
     checkpoint_id: int | None = None,
 ) -> None:
-    """To the end of a turn, to just `before` it, or to a notice's checkpoint for undoing."""
+    """Rewind the files to the end of a turn, to just `before` it, or to an Undo checkpoint."""
     turn = None if checkpoint_id else find(task.turns.all(), turn_id or 0)
     with idle.between_turns(task):
         if turn:

@@ -1,4 +1,4 @@
-"""A task's files."""
+"""The JSON routes that act on a task's worktree."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 

@@ -32,5 +32,8 @@ class AgentEdit(models.Model):
 
     @staticmethod
     def of_field(name: str, to: str = "") -> Contains:
-        """For a filter. JSON is stored as text, where a quote inside a value is escaped."""
+        """A filter for edits of this field. JSON is stored as text, so it matches a substring.
+
+        Quotes inside a value are escaped, so a value cannot be mistaken for the field's name.
+        """
         return Contains(Cast("after", models.TextField()), f'"{name}": ' + (to and f'"{to}"'))

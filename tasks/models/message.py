@@ -28,19 +28,19 @@ class Role(models.TextChoices):
 
 class MessageQuerySet(models.QuerySet["Message"]):
     def for_display(self) -> Self:
-        """With all that the transcript shows before a tool card is opened."""
+        """Preload everything that the transcript shows before a tool call is expanded."""
         related = self.for_a_stream().select_related("card", "handoff", "edit", "suggestion")
         return related.prefetch_related("attachments")
 
     def for_a_stream(self) -> Self:
-        """A batch is mostly one message, for which the rarer joins cost more than they save."""
+        """Preload only tool calls. A stream mostly sends one message, so more joins cost more."""
         return self.select_related("tool").defer("tool__detail", "tool__diff", "tool__output")
 
     def undelivered(self) -> Self:
         return self.filter(awaits_delivery=True)
 
     def calling_for_a_turn(self) -> Self:
-        """A notice for the agent only rides along with one."""
+        """Undelivered messages that need a turn. Notices do not: they go with the next turn."""
         return self.undelivered().exclude(role=Role.NOTICE)
 
 
@@ -144,7 +144,7 @@ class CardQuerySet(models.QuerySet["Card"]):
 
 
 class Card(models.Model):
-    """Something that the agent puts to the person. It takes exactly one answer."""
+    """An agent's question, permission request or plan. It takes exactly one answer."""
 
     message = models.OneToOneField(
         Message, primary_key=True, on_delete=models.CASCADE, related_name="card"
@@ -184,7 +184,7 @@ class Card(models.Model):
 
 
 class QueuedMessage(models.Model):
-    """Sent during a turn, and waiting for a turn of its own."""
+    """A message that was sent during a turn, and waits for a turn of its own."""
 
     task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="queue")
     text = models.TextField()

@@ -13,7 +13,7 @@ class TallyKind(models.TextChoices):
 
 
 class Tally(Spending):
-    """One thing that Insights counts. It outlives its task, so no deletion rewrites a chart."""
+    """One event that Insights counts. It outlives its task, so deleting a task changes no chart."""
 
     kind = models.CharField(max_length=10, choices=TallyKind)
     day = models.DateField(db_index=True, help_text="On the person's clock.")

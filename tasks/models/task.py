@@ -89,7 +89,7 @@ _ACTIVITY_OF_TURN: dict[str, Activity] = {
 
 @cache
 def _activity() -> dict[str, Any]:
-    """Built once, since that takes far longer than running it."""
+    """Cached, because building these subqueries takes far longer than running them."""
     turns = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
     cards = Card.objects.filter(task=OuterRef("pk"), state=CardState.OPEN).order_by("-pk")
     queue = QueuedMessage.objects.filter(task=OuterRef("pk")).order_by().values("task")
@@ -234,7 +234,7 @@ class Task(models.Model):
 
     @property
     def trash_note(self) -> str:
-        """What is left to do to a task in the trash, and why."""
+        """Why a trashed task's files are not yet moved or removed, or an empty string."""
         if self.trash_state in (TrashState.KEPT, TrashState.TRASHED):
             return ""
         moving = "Its files are still being moved to the trash."

@@ -1,7 +1,7 @@
 """What the person does to a conversation.
 
 Delivery: an accepted message is on disk before the answer goes out. It stays marked as
-undelivered until the agent has it, and rides along with each later turn until then.
+undelivered until the agent has it, and is included in each later turn's prompt until then.
 """
 
 import hashlib
@@ -42,7 +42,7 @@ def send_message(
             return
         attached, last = files.unsent(task, attachments), task.turns.last()
         live = last if last and last.outcome is None else None
-        # It goes behind those that wait for a reset.
+        # If queued messages are waiting for a scheduled retry, this one goes behind them.
         is_held = task.resume_at and task.queue.exists()
         if last is None:
             if not despite_blockers:
@@ -74,7 +74,7 @@ def _was_received(task: Task, key: str, text: str) -> bool:
 
 
 def clear(task: Task) -> None:
-    """Go on in a fresh context, from a summary. During a turn it takes its place in the queue."""
+    """End the session, so that the next starts from a handoff. During a turn, this is queued."""
     with db.write(durable=True):
         if task.turns.live().exists():
             task.queue.create(text=lifecycle.CLEAR_COMMAND)
@@ -84,7 +84,7 @@ def clear(task: Task) -> None:
 
 
 def stop_turn(task: Task) -> None:
-    """Ask the worker to end the live turn, and call off a planned one. The queue is kept."""
+    """Ask the worker to end the live turn, and cancel any scheduled retry. The queue is kept."""
     try:
         _request_stop(task)
     except OperationalError as error:
@@ -107,7 +107,7 @@ def _request_stop(task: Task) -> None:
 
 
 def retry_turn(task: Task) -> None:
-    """Carry on from a turn that did not finish."""
+    """Start a new turn to continue one that did not finish."""
     with db.write(durable=True):
         last = task.turns.last()
         if last is None or last.outcome == TurnState.OK:
@@ -149,7 +149,7 @@ def remove_queued(queued: QueuedMessage) -> None:
 
 
 def send_queued_now(queued: QueuedMessage) -> None:
-    """Put it into the running turn, or ahead of the rest of the queue if none runs."""
+    """Send a queued message into the running turn or, if there is none, start a turn with it."""
     task = queued.task
     with db.write(durable=True):
         _require_queued(queued)

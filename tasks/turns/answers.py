@@ -21,7 +21,10 @@ _NO = ("deny", "reject", "no")
 
 
 def answer_in_words(task: Task, replies: Sequence[str], card_id: int | None = None) -> None:
-    """For scripts. On a permission or a plan, any word but a yes is a no, and is passed on."""
+    """Answer a card with text. Any reply but a yes denies a permission or a plan.
+
+    A reply that is not a plain yes or no is passed to the agent as a note.
+    """
     card = find(task.cards.all(), card_id) if card_id else _first_open(task)
     if card.kind == CardKind.QUESTION:
         return answer_questions(card, replies)
@@ -48,7 +51,7 @@ def answer_questions(card: Card, replies: Sequence[str]) -> None:
 
 
 def decide(card: Card, *, allowed: bool, note: str = "", mode: str = "") -> None:
-    """Allow or deny a tool call, or approve a plan to be in_prompt out in `mode`."""
+    """Allow or deny a tool call or a plan. An approved plan runs in permission mode `mode`."""
     with db.write(durable=True):
         _store(card, allowed=allowed, replies=[note] if note else [])
         if card.kind == CardKind.PLAN and allowed:

@@ -1,4 +1,4 @@
-"""Each kind of failed turn, and its way out. The queue is kept through all of them."""
+"""Reports a failed turn, and retries it if that can help. Queued messages are always kept."""
 
 import itertools
 from collections.abc import Sequence

@@ -33,12 +33,12 @@ logger = logging.getLogger(__name__)
 
 
 def end_session(task: Task, reason: str) -> None:
-    """Start the next generation. Without a session there is nothing to end."""
+    """End the agent's session, if it has one, and create the pending handoff for the next."""
     with db.write():
         task.refresh_from_db()
         if not task.session:
             return
-        cards.withdraw_open(task, keep_plans=True)  # the next session can carry a plan out
+        cards.withdraw_open(task, keep_plans=True)  # the next session can still act on a plan
         divider = transcript.add(task, Role.DIVIDER, reason)
         task.handoffs.create(divider=divider, generation=task.generation, agent=task.agent)
         task.generation, task.session, task.context_tokens = task.generation + 1, None, 0
@@ -53,7 +53,7 @@ def write_summary(handoff_id: int) -> None:
     job = one_shots.Prompt(
         "handoff summary", _REQUEST.format(transcript=clip(said, TRANSCRIPT_CHARACTERS))
     )
-    # If no agent can summarise, the transcript's start and end still carry the task on.
+    # If no agent can summarise, the start and end of the transcript serve as the summary.
     summary, writer = said, ""
     for driver in _writers(handoff):
         try:
@@ -71,7 +71,7 @@ def write_summary(handoff_id: int) -> None:
 
 
 def _writers(handoff: Handoff) -> Iterator[Driver]:
-    """The session's own agent, then the one that takes the task over."""
+    """The drivers to ask for a summary: the session's own, then the one that takes over."""
     for agent in dict.fromkeys([handoff.agent, handoff.task.agent]):
         with suppress(Refusal, SubprocessError):
             yield one_shots.driver_for(agent)

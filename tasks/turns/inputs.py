@@ -1,4 +1,4 @@
-"""Carries the person's answers and mid-turn messages to a running agent."""
+"""Delivers the person's answers and mid-turn messages to a running agent."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -26,7 +26,7 @@ class Inputs:
         ]
 
     def ask(self, asked: Asked) -> None:
-        # The person has allowed this very call, to a turn that was interrupted before it could run.
+        # The person already allowed this exact call, but that turn was interrupted before it ran.
         if isinstance(asked.about, Permission) and asdict(asked.about.use) in self._allowed_before:
             self._allowed_before.remove(asdict(asked.about.use))
             self._agent.answer(asked.ask_id, Verdict(True))

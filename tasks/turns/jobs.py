@@ -28,7 +28,7 @@ class RunTurn(Job):
     def __init__(self, worker: Worker | None = None) -> None:
         """`worker` is this worker's lease, where there may be several."""
         self._worker = worker
-        self._not_to_start: set[int] = set()  # claimed only in order to be settled
+        self._not_to_start: set[int] = set()  # turns claimed only so that they can be ended
 
     def due(self) -> Iterator[int]:
         return (turn.pk for turn in self._due_turns())
@@ -82,7 +82,7 @@ def _live() -> QuerySet[Turn]:
 
 
 def _free_places(turns: list[Turn]) -> int:
-    """Under the cap on turns, which holds across workers. A turn with an open card uses none."""
+    """How many more turns may run, across all workers. A turn awaiting an answer does not count."""
     asking = set(Card.objects.holding_up_a_turn().values_list("task", flat=True))
     used = sum(turn.state == TurnState.RUNNING and turn.task_id not in asking for turn in turns)
     return Preferences.current().turn_cap - used

@@ -1,4 +1,4 @@
-"""A turn's beginning. It waits as a row until the worker admits it. `settling` has its end."""
+"""Begins a turn, which waits as a row until a worker claims it. `settling` ends it."""
 
 from django.db.models import Q
 from django.utils import timezone
@@ -17,11 +17,11 @@ CLEAR_COMMAND = "/clear"
 
 
 def begin(task: Task, *, after_interruption: bool = False) -> Turn:
-    """Make the next turn, which takes the messages that no turn has yet. None may be live."""
+    """Create the next turn and give it the unassigned messages. No other turn may be live."""
     with db.write():
         if not task.turns.exists():
             guards.begin(task, Operation.START)
-        # A plan waits through more talk about it, until another replaces it.
+        # In plan mode, a plan's card stays open across turns until a new plan replaces it.
         cards.withdraw_open(task, keep_plans=task.permission_mode == Mode.PLAN)
         turn = task.turns.create(
             number=task.turns.count() + 1, after_interruption=after_interruption

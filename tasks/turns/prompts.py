@@ -1,4 +1,4 @@
-"""The words that a turn sends to its agent."""
+"""Builds the prompt and the instructions that a turn sends to its agent."""
 
 from collections.abc import Iterator, Sequence
 
@@ -37,7 +37,7 @@ def instructions(task: Task) -> str:
 
 
 def for_turn(turn: Turn, undelivered: Sequence[Message]) -> str:
-    parts = list(_lineage(turn.task))
+    parts = list(_earlier_sessions(turn.task))
     if notes := [message.text for message in undelivered if message.role == Role.NOTICE]:
         parts.append(quoted("meanwhile", "\n".join(dict.fromkeys(notes)), "from Orchestrator"))
     undelivered = [message for message in undelivered if message.role != Role.NOTICE]
@@ -62,8 +62,8 @@ def for_message(message: Message) -> str:
     return message.text
 
 
-def _lineage(task: Task) -> Iterator[str]:
-    """What a later generation's first turn must be told."""
+def _earlier_sessions(task: Task) -> Iterator[str]:
+    """For a new session after the first: the task, the earlier handoffs, and past decisions."""
     if task.session or task.generation == 1:
         return
     yield "You are taking over a task from earlier sessions. Their work is in your worktree."
@@ -88,7 +88,7 @@ def _where_it_broke_off(turn: Turn) -> Iterator[str]:
 
 
 def _late_answer(message: Message) -> str:
-    """An answer that no running turn was waiting for."""
+    """The prompt text for a card that was answered after its turn had ended."""
     card = message.card
     if card.kind == CardKind.QUESTION:
         return "\n\n".join(

@@ -17,7 +17,7 @@ from tasks.turns.text_blocks import TextBlock
 
 TOOL_TEXT_LIMIT = 200_000
 MOST_TODOS = 200
-# A running command may be writing files, of which it tells us nothing.
+# A running command may write files without reporting them, so refresh the diff this often.
 _WORKTREE_CHECK_SECONDS = 2
 _DISK_CHECK_SECONDS = 2
 
@@ -34,7 +34,7 @@ class Recorder:
 
     def record(self, event: agent.AgentEvent) -> None:
         if not isinstance(event, agent.TextDelta):
-            self._block.store()  # so that it stands before whatever comes next
+            self._block.store()  # so that the text comes before this event in the transcript
         match event:
             case agent.TextDelta():
                 self._block_for(event).text += event.text
@@ -63,9 +63,9 @@ class Recorder:
                 self.end_block()
                 transcript.add(self._task, Role.NOTICE, _tool_text(event.text), turn=self._turn)
             case _:
-                self._keep_books(event)
+                self._record_metadata(event)
 
-    def _keep_books(self, event: agent.AgentEvent) -> None:
+    def _record_metadata(self, event: agent.AgentEvent) -> None:
         task = Task.objects.filter(pk=self._task.pk)
         with db.write():
             match event:
@@ -82,7 +82,7 @@ class Recorder:
                     events.publish(UsageChanged(self._task.pk, channel(self._task.pk)))
 
     def tick(self, *, is_parked: bool) -> None:
-        """Do what has fallen due. Call it after each event, and often between them."""
+        """Do the periodic work that is due. Call this after each event, and often in between."""
         self._block.store_if_due()
         quiet_for = time.monotonic() - self._worktree_announced_at
         if self._running_tools and not is_parked and quiet_for > _WORKTREE_CHECK_SECONDS:
@@ -91,7 +91,7 @@ class Recorder:
             self._warn_once_of_a_full_disk()
 
     def _warn_once_of_a_full_disk(self) -> None:
-        """The turn goes on while the database has room of its own: the agent may free some."""
+        """Only warn: the database has space in reserve, and the agent may be able to free some."""
         self._check_disk_at = time.monotonic() + _DISK_CHECK_SECONDS
         if disk.is_full():
             self._check_disk_at = math.inf

@@ -62,11 +62,11 @@ class TurnRunner:
         self._settle(failure)
 
     def _settle(self, failure: Failure | None) -> None:
-        """Waits out a full disk. If this thread gave up, the turn would be taken for a crash."""
+        """End the turn, retrying while the disk is full. Giving up would look like a crash."""
         for attempt in itertools.count():
             try:
                 if self._recorder and failure and failure.kind == failures.DISK_FULL:
-                    self._recorder.end_block()  # the text that there was no room for
+                    self._recorder.end_block()  # store the text that the full disk rejected
                 if self._cut_short:  # `settle` makes that "stopped" if the person asked for it
                     settling.settle(self._turn, TurnState.INTERRUPTED)
                 else:
@@ -81,7 +81,7 @@ class TurnRunner:
 
     @contextmanager
     def _worktree(self) -> Iterator[None]:
-        """Waits out a merge or a sync of the person's, unless the turn is ended first."""
+        """Hold the checkout's lock, waiting for any merge or sync unless the turn is stopped."""
         with ExitStack() as stack:
             while not self._has_worktree:
                 with suppress(Refusal):
@@ -100,9 +100,8 @@ class TurnRunner:
             return
         try:
             head = checkouts.verify(task.checkout)
-            prepared_files.finish(
-                task.checkout
-            )  # of a setup that failed, was stopped or met a crash
+            # Record the output of a setup that failed, was stopped or crashed.
+            prepared_files.finish(task.checkout)
             if not turn.agent:
                 return
             repair.return_to_branch(task.checkout, head, only_if_nothing_is_lost=True)
@@ -202,7 +201,7 @@ class TurnRunner:
                     agent.stop()
                     give_up_at = time.monotonic() + _STOP_GRACE_SECONDS
                 if time.monotonic() > give_up_at:
-                    self._inbox.put(Ended())  # behind what the agent has reported so far
+                    self._inbox.put(Ended())  # queued after the events already reported
             elif self._run.has_input.is_set():
                 self._run.has_input.clear()
                 inputs.deliver()

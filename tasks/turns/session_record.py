@@ -45,7 +45,10 @@ def decisions(task: Task) -> Iterator[str]:
 
 
 def _calls_not_allowed(messages: QuerySet[Message]) -> dict[int, str]:
-    """By message, why a tool call did not run. A card names its call only by what it does."""
+    """Why each tool call did not run, by message id.
+
+    A card does not store its call's id, so it is matched to the nearest call that looks the same.
+    """
     reasons: dict[int, str] = {}
     for asked in messages.filter(card__kind=CardKind.PERMISSION).exclude(card__allowed=True):
         use = asked.card.content["use"]
@@ -74,7 +77,7 @@ def _line(message: Message, not_run: dict[int, str]) -> str:
 
 
 def _exchange(card: Card) -> str:
-    """What the agent put to the person, and the answer."""
+    """A card and its answer, as text."""
     message, replies = card.message, " ".join(card.replies)
     if card.kind == CardKind.PERMISSION:
         asked = f"Agent asked permission: {clip(message.text, _REQUEST_CHARACTERS)}"

@@ -1,4 +1,4 @@
-"""A turn's end, and what follows from it, in one transaction."""
+"""Ends a turn and starts whatever follows from it, in one transaction."""
 
 from django.db import transaction
 from django.utils import timezone
@@ -22,7 +22,7 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
             live.stop_requested_at = live.stop_requested_at or noted_at
             live.save(update_fields=["stop_requested_at"])
             transaction.on_commit(lambda: stop_notes.remove(turn))
-        # However the turn was ending, a Stop means that nothing more is to start by itself.
+        # A Stop overrides any other outcome, so that no retry or queued message starts by itself.
         if live.stop_requested_at:
             outcome, failure = TurnState.STOPPED, None
         live.state, live.ended_at, live.worker = outcome, timezone.now(), None
@@ -30,11 +30,11 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         live.last_words = _last_words(live, failure)
         live.save(update_fields=["state", "ended_at", "worker", "failure", "last_words"])
         Task.objects.filter(pk=live.task_id).update(active_at=live.ended_at)
-        if failure:  # its agent may have called it done too soon
+        if failure:  # the agent may have closed the task before it failed
             statuses.set_status(live.task, Status.IN_PROGRESS, only_from=CLOSED_STATUSES)
         _close_tool_calls(live)
         live.messages.undelivered().filter(is_sent_once=True).update(awaits_delivery=False)
-        # A card outlives an interruption: its answer then starts the turn that carries on.
+        # A card stays open after an interruption, and answering it starts the next turn.
         if outcome != TurnState.INTERRUPTED:
             cards.withdraw_open(live.task, keep_plans=True)
         events.publish(TurnEnded(live.pk))
@@ -70,7 +70,7 @@ def _after_success(turn: Turn) -> None:
 
 def _after_stop(turn: Turn) -> None:
     transcript.add(turn.task, Role.NOTICE, "Stopped.", turn=turn)
-    # A correction that was sent as the turn was still stopping.
+    # Start a turn for any message that the person sent while this one was still stopping.
     if (
         turn.task.messages.calling_for_a_turn()
         .filter(created_at__gt=turn.stop_requested_at)

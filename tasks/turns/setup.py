@@ -38,7 +38,7 @@ def prepare_worktree(turn: Turn, owner: Owner) -> dict[str, str]:
 
 
 def _run_setup_command(turn: Turn, owner: Owner) -> None:
-    """Its output goes to the transcript as it comes."""
+    """Run the setup command, and stream its output to the transcript."""
     task = turn.task
     command = task.project.setup_command
     with db.write():

@@ -1,4 +1,4 @@
-"""Carries a Stop to the worker while the database cannot be written: an empty file needs no room.
+"""Signals a Stop when the database cannot be written, with an empty file that needs no space.
 
 Delivery: the worker looks for a live turn's note at least every two seconds. Settling the turn
 copies the note into its row, and the note is then removed.
@@ -14,7 +14,7 @@ from tasks.models import Turn
 
 
 def _file(turn: Turn) -> Path:
-    # With the time, because a restored database gives the same ids out again.
+    # The name includes the creation time, because a restored database reuses ids.
     file: Path = settings.HOME.locks / f"stop-{turn.pk}-{turn.created_at.timestamp():.0f}"
     return file
 

@@ -14,7 +14,7 @@ _CHARACTERS_PER_BATCH_SECOND = 100_000
 
 
 class TextBlock:
-    """One message. Set `text`, and it is stored when that is due."""
+    """One streamed message. Set `text`; it is written to the database in batches."""
 
     def __init__(self, turn: Turn, role: Role = Role.ASSISTANT) -> None:
         self.role, self.text = role, ""
@@ -31,7 +31,7 @@ class TextBlock:
             return
         if self._message_id is None:
             message = transcript.add(self._turn.task, self.role, self.text, turn=self._turn)
-            self._message_id = message.pk  # only once it is committed, which a full disk prevents
+            self._message_id = message.pk  # set only after the commit, which a full disk can fail
         else:
             with db.write():
                 Message.objects.filter(pk=self._message_id).update(text=storable(self.text))

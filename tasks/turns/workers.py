@@ -1,4 +1,4 @@
-"""Turns among several workers: who takes one, and what becomes of it when its worker is gone."""
+"""Shares turns among several workers, and handles the turns of a worker that is gone."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -14,19 +14,19 @@ from tasks import transcript
 from tasks.events import TaskChanged
 from tasks.models import Role, Task, Turn
 
-# An idle worker may be one that has just frozen, so a turn does not wait long for it.
-_FIRST_CHOICE = timedelta(seconds=2)
+# How long a turn is left for a less busy worker. It is short, since that worker may be frozen.
+_WAIT_FOR_IDLER_WORKER = timedelta(seconds=2)
 
 
 def should_leave_to_another(turn: Turn, own: Worker) -> bool:
-    """Whether a less busy worker should get the first chance to take it."""
+    """Whether a less busy worker should get the first chance to take the turn."""
     own_load = own.turns.count()
     idler = Worker.objects.live().annotate(load=Count("turns")).filter(load__lt=own_load)
-    return timezone.now() - turn.created_at < _FIRST_CHOICE and idler.exists()
+    return timezone.now() - turn.created_at < _WAIT_FOR_IDLER_WORKER and idler.exists()
 
 
 class WatchWorker(Job):
-    """Forgets another worker that is dead, and marks one as lost whose lease has run out.
+    """Forgets other workers that are dead, and marks those with an expired lease as lost.
 
     Delivery: at least once. Every worker does it, because only one on the same machine can tell
     that a worker is dead.
@@ -57,7 +57,7 @@ class WatchWorker(Job):
 
 def _give_up_on(worker: Worker) -> None:
     with db.write():
-        # Unless it has renewed its lease meanwhile. From here on it cannot.
+        # The worker may have just renewed its lease. Once it is marked as lost, it cannot.
         expired = Worker.objects.filter(pk=worker.pk).exclude(pk__in=Worker.objects.live())
         if not expired.update(is_lost=True):
             return
@@ -68,7 +68,7 @@ def _give_up_on(worker: Worker) -> None:
 
 
 def declare_dead(task: Task, person: str) -> None:
-    """On a person's word, all the turns of the task's lost worker resume on other workers."""
+    """A person confirms that the task's lost worker is dead, so its turns resume elsewhere."""
     with db.write(durable=True):
         if not (worker := Worker.objects.filter(turns__task=task, is_lost=True).first()):
             raise Refusal("worker_not_lost", "This task is not waiting for a lost worker.")

@@ -26,7 +26,7 @@ def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
     task = actions.create_task(project, **values)
     for upload in uploads:
         attachments.attach(task, upload)
-    # Only now, so that it cannot start without its files.
+    # Start or schedule the task only now, so that it cannot start without its attachments.
     starts = "later" not in request.POST
     if start_at or values.get("depends_on"):
         actions.update_task(task, start_at=start_at, auto_start=starts and "depends_on" in values)
