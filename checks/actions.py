@@ -14,7 +14,7 @@ def result_for(project: Project, tree: str) -> CheckRun | None:
 
 
 def request(task: Task, commit: str, *, again: bool = False) -> CheckRun:
-    """A run of that tree that is live, or has passed, serves instead of a new one."""
+    """Check `commit`. Reuses a live run of its tree, or a passed one unless `again`."""
     project = task.project
     if not project.check_command:
         raise Refusal("no_check_command", "This project has no check command. See its settings.")
@@ -29,7 +29,7 @@ def request(task: Task, commit: str, *, again: bool = False) -> CheckRun:
 
 
 def check_work(task: Task) -> CheckRun:
-    """Of the task's files as they are now, committed or not."""
+    """Request a check of the task's files as they are now, committed or not."""
     if (work := changes.current(task.checkout)) is None:
         raise readiness.nothing_to_land()
     commit = commits.bookkeeping(task.project.folder, work.tree, [work.head], "To be checked")
@@ -53,6 +53,6 @@ def update(run: CheckRun, **values: object) -> None:
 
 
 def report(run: CheckRun) -> str:
-    """For the agent whose work failed it."""
+    """Describe a failed check for the agent whose work failed it."""
     output = fenced(run.log[-_OUTPUT_FOR_AN_AGENT:])
     return f"{run.ending} The check is:\n\n{fenced(run.command)}\n\nIts output ends:\n\n{output}"

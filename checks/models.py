@@ -13,7 +13,7 @@ from tasks.models import Task
 
 @dataclass(frozen=True)
 class ChecksChanged(Change):
-    """Its subject is the project."""
+    """A project's checks have changed. `subject_id` is the project's id."""
 
 
 class RunState(models.TextChoices):

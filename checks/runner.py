@@ -39,7 +39,7 @@ class RunCheck(StatefulJob[CheckRun]):
         owner = Owner.under_this_process(settings.HOME, name, run.stopping)
         task = check.task
         try:
-            _clear(check, owner)  # what a crash may have left
+            _clear(check, owner)  # remove anything that a crash left behind
             with (
                 watching.watch(task.checkout, "a check of this task", name)
                 if task
