@@ -50,7 +50,7 @@ class Finding:
 
 
 def reconcile(request: Request) -> Finding:
-    """Look at the checkout, and leave what was found on the row."""
+    """Compare the submission with the checkout, and store the result in `is_outdated`."""
     finding = assess(request.submission)
     if request.is_outdated == finding.holds:
         request.is_outdated = not finding.holds
@@ -67,7 +67,7 @@ def reconcile_task(task: Task) -> None:
 
 
 def reconcile_all() -> None:
-    """For files and branches that the person has changed with their own tools."""
+    """Recheck accepted required reviews, to catch changes made outside Orchestrator."""
     accepted = Request.objects.whole().binding().filter(state=State.ACCEPTED, task__trashed_at=None)
     current = accepted.filter(current__epoch=F("task__checkout__content_epoch"))
     for request in current.exclude(current__receipts__kind=ReceiptKind.LANDED):

@@ -15,7 +15,7 @@ from tasks.panes import Pane
 
 def pending_reviews(tasks: QuerySet[Task]) -> Iterator[Item]:
     pending = Request.objects.filter(task__in=tasks, state=State.PENDING)
-    # An optional one is moot once its task has ended.
+    # An optional review no longer matters once its task is closed.
     moot = pending.filter(required=False, task__status__in=CLOSED_STATUSES)
     for request in (
         pending.exclude(pk__in=moot)

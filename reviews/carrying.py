@@ -20,7 +20,7 @@ ACTOR = "orchestrator"
 
 @dataclass(frozen=True)
 class CarriableAcceptance:
-    """A review that is stale, though not for any change of its own."""
+    """An accepted review that is outdated, although the change that it accepted is the same."""
 
     request: Request
     why: str
@@ -69,11 +69,12 @@ def _is_same(task: Task, accepted: Artifact, start: str, head: str, tree: str) -
 
 
 def carriable_acceptances(task: Task) -> list[CarriableAcceptance]:
-    """Refuses if a required review would still hold the task once these were carried."""
+    """The acceptances that can be carried. Refuses if a required review would still be unmet."""
     accepted = task.reviews.whole().filter(state=State.ACCEPTED)
     stale = [each for each in accepted if not applicability.reconcile(each).holds]
     found = list(filter(None, map(carriable_acceptance, stale)))
-    # One that held a moment ago may have been outdated since, by the landing ahead of this one.
+    # A review that was valid just above counts as fine, even if the landing ahead of this task's
+    # has outdated it since.
     fine = [acceptance.request.pk for acceptance in found] + [
         each.pk for each in accepted if each not in stale
     ]
@@ -83,7 +84,7 @@ def carriable_acceptances(task: Task) -> list[CarriableAcceptance]:
 
 
 def carry_acceptance(acceptance: CarriableAcceptance, grounds: str, actor: str = ACTOR) -> None:
-    """Call it under the task's lock. The revision and its acceptance are stored as one."""
+    """Store a new revision and its acceptance in one transaction. Needs the task's lock."""
     task, earlier = Task.objects.get(pk=acceptance.request.task_id), acceptance.request.submission
     artifact = _capture(task, earlier.artifact)
     said = ("summary", "requested_decision", "evidence", "validation")

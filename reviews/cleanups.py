@@ -1,7 +1,7 @@
 """What becomes of a task's reviews when its checkout, or the task itself, goes.
 
-The journal's row is written with the intent. It is marked as succeeded once the thing is seen to
-be gone, so a crash in between changes nothing.
+A `Cleanup` row is written before the removal, and marked as succeeded once the worktree or the pins
+are gone, so a crash in between loses nothing.
 """
 
 from collections import defaultdict
@@ -55,7 +55,10 @@ def record_operation(attempt: Attempt) -> None:
 
 
 def _waive(requests: RequestQuerySet, attempt: Attempt, reason: str) -> dict[int, str]:
-    """Returns the state that each had. Without a person to waive, the guard has let none by."""
+    """Waive the reviews that block the operation, and return each one's previous state.
+
+    If nobody agreed to waive them, the guard has already refused, so there are none here.
+    """
     were = {}
     for request in requests.in_the_way_of(attempt.operation):
         were[request.pk] = request.state
@@ -92,13 +95,13 @@ def _purge(task: Task, requests: RequestQuerySet) -> None:
 
 
 def is_retiring(submission: Submission) -> bool:
-    """Whether its checkout has gone, and `FinishCleanup` is about to issue the receipt for that."""
+    """Whether the worktree is gone, and `FinishCleanup` has yet to issue the retired receipt."""
     pending = Cleanup.objects.filter(task_number=submission.request.task_id, succeeded_at=None)
     return any(submission.pk in entry.retiring and _is_gone(entry) for entry in pending)
 
 
 class FinishCleanup(Job):
-    """Delivery: at least once. A journal row stays open until what it names is seen to be gone."""
+    """Delivery: at least once. A `Cleanup` stays open until its worktree or its pins are gone."""
 
     def due(self) -> Iterator[int]:
         pending = Cleanup.objects.filter(succeeded_at=None)

@@ -50,7 +50,7 @@ def send_comments(task: Task, scope: str = "") -> None:
 
 
 def take_comments(task: Task, scope: str) -> str:
-    """Removes them, and gives them as text. Call it in the transaction that stores that text."""
+    """Delete the chosen comments and return their text. Call in the transaction that stores it."""
     comments = task.comments.filter(scope=scope, is_chosen=True)
     text = "\n\n".join(map(_with_place, comments))
     if len(text) > MESSAGE_LENGTH:

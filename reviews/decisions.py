@@ -1,4 +1,4 @@
-"""A person's decisions on a review. Of two at once, one wins; a repeated key changes nothing."""
+"""Applies decisions on a review. Of two concurrent ones, one wins. Repeating a key is a no-op."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -44,7 +44,7 @@ class Reply:
 
 
 def allowed(request: Request, finding: Finding) -> list[Verb]:
-    """What is worth offering."""
+    """The decisions to offer for the review as it now stands."""
     unless = {
         Verb.ACCEPT: not finding.is_current,
         Verb.WAIVE: request.state == State.ACCEPTED and finding.holds,
@@ -65,7 +65,7 @@ def perform(
     actor: str,
     merge: Callable[[Action, Finding, bool], None] | None = None,
 ) -> Reply:
-    """For a Merge, `merge` is given its pending action, and lands the revision."""
+    """Apply a decision. For a Merge, `merge` is called with the pending action to land the work."""
     verb = decision.action
     if verb not in _NEED_NO_REASON and not decision.reason:
         raise BadInput("reason_required", "Give a reason.")

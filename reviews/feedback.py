@@ -1,6 +1,6 @@
 """Takes a request for changes to the session that submitted the work.
 
-The feedback is stored with the decision, and waits as that row until its task is free.
+The feedback is stored with the decision, and waits on that `Action` row until the task is idle.
 """
 
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ def latest(request: Request) -> Action | None:
     return request.submission.actions.exclude(delivery="").last()
 
 
-def _lost(request: Request) -> Action | None:
+def _undelivered(request: Request) -> Action | None:
     last = latest(request)
     return last if last and last.delivery in (Delivery.FAILED, Delivery.INDETERMINATE) else None
 
@@ -63,12 +63,12 @@ def _lost(request: Request) -> Action | None:
 def is_worth_retrying(request: Request) -> bool:
     if request.state in (State.ACCEPTED, State.WAIVED):
         return False
-    lost = _lost(request)
+    lost = _undelivered(request)
     return lost is not None and lost.error_code != "generation_changed"
 
 
 def retry(request: Request, actor: str, **about: Any) -> Action:
-    if (lost := _lost(request)) is None:
+    if (lost := _undelivered(request)) is None:
         message = "No feedback on this revision has failed or is in doubt."
         raise Refusal("invalid_transition", message, current=request.position)
     again = {"feedback": lost.feedback, "retries": lost, **_WAITING}
@@ -78,15 +78,19 @@ def retry(request: Request, actor: str, **about: Any) -> Action:
 class DeliverFeedback(Job):
     """Sends feedback once its task is free, and marks it delivered once the model has answered.
 
-    Delivery: at most once. Without an answer it is never sent again unless the person says so.
+    Delivery: at most once. Unanswered feedback is sent again only if the person retries it.
     """
 
-    cap = 1  # in the order in which it was given
+    cap = 1  # so that feedback is sent in the order in which it was given
 
     def due(self) -> Iterator[int]:
         under_way = Action.objects.filter(state=ActionState.PENDING).exclude(delivery="")
         for action in under_way:
-            if _can_go(action) if action.delivery == Delivery.QUEUED else _answer_to(action):
+            if (
+                _is_ready_to_dispatch(action)
+                if action.delivery == Delivery.QUEUED
+                else _answer_to(action)
+            ):
                 yield action.pk
 
     def run(self, row_id: int, run: Run) -> None:
@@ -98,7 +102,7 @@ class DeliverFeedback(Job):
                 _advance(action, Delivery.DELIVERED, proof=proof)
 
 
-def _can_go(action: Action) -> bool:
+def _is_ready_to_dispatch(action: Action) -> bool:
     task = action.request.task
     # A Stop may be the first half of a deletion, which a new turn would get in the way of.
     just_stopped = Q(state=TurnState.STOPPED, ended_at__gt=timezone.now() - _AFTER_A_STOP)
@@ -108,7 +112,7 @@ def _can_go(action: Action) -> bool:
 
 def _dispatch(action: Action) -> None:
     task = action.request.task
-    if action.delivery != Delivery.QUEUED or not _can_go(action):
+    if action.delivery != Delivery.QUEUED or not _is_ready_to_dispatch(action):
         return None
     if task.trashed_at:
         return _advance(action, Delivery.FAILED, "task_deleted")
@@ -135,7 +139,7 @@ def settle_turn(turn: Turn) -> None:
             _advance(action, Delivery.DELIVERED, proof=proof)
         elif turn.failure == FailureKind.SESSION_LOST:
             _advance(action, Delivery.FAILED, "generation_changed")
-        elif not turn.prompt:  # it is stored before the agent starts
+        elif not turn.prompt:  # the prompt is stored just before the agent starts
             _advance(action, Delivery.FAILED, "launch_failed")
         else:
             _advance(action, Delivery.INDETERMINATE)
@@ -149,7 +153,7 @@ def _answer_to(action: Action) -> Message | None:
 
 
 def _advance(action: Action, to: Delivery, code: str = "", proof: Message | None = None) -> None:
-    """Forward only: one that has come to an end stays there."""
+    """Record the delivery's outcome, unless the action already has one."""
     action.refresh_from_db()
     if action.state != ActionState.PENDING:
         return

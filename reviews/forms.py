@@ -14,7 +14,7 @@ MOST_ENTRIES = 50
 
 
 class EntriesField(forms.JSONField):
-    """A list of small records of text. A bare string stands for the first key."""
+    """A list of small records of text. A bare string becomes the first key's value."""
 
     def __init__(self, *keys: str) -> None:
         super().__init__(required=False)

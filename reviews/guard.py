@@ -1,4 +1,4 @@
-"""The one rule: each required review is accepted for what the task still holds, or is waived."""
+"""Refuses operations until each required review is waived, or accepted for the current work."""
 
 from typing import Any
 
@@ -17,11 +17,11 @@ _WHY = {
     State.WITHDRAWN.value: "was withdrawn",
     State.ACCEPTED.value: "was accepted, but the work has changed since",
 }
-_HELD = (Operation.CLOSE, Operation.RECLAIM, Operation.DELETE, Operation.MOVE)
+_GUARDED_OPERATIONS = (Operation.CLOSE, Operation.RECLAIM, Operation.DELETE, Operation.MOVE)
 
 
 def require_reviews(attempt: Attempt) -> None:
-    if attempt.operation not in _HELD:
+    if attempt.operation not in _GUARDED_OPERATIONS:
         return None
     requests = Request.objects.filter(task=attempt.task)
     if attempt.reads_files and attempt.operation is not Operation.MOVE:
@@ -43,7 +43,7 @@ def _is_satisfied(request: Request) -> bool:
 
 
 def require_satisfied(task: Task) -> None:
-    """For a landing, which no waiver in passing can let through."""
+    """The check before a landing. Unlike a deletion, a landing cannot waive reviews as it goes."""
     applicability.reconcile_task(task)
     if holding := list(task.reviews.unsatisfied()):
         raise refusal_for(holding)
@@ -55,7 +55,7 @@ def refusal_for(holding: list[Request]) -> Refusal:
 
 
 def _require_nothing_under_way(requests: QuerySet[Request]) -> None:
-    # A later revision or a retry has answered what an unknown outcome left open.
+    # An action with an unknown outcome stops counting once it is retried or a new revision exists.
     unknown = Q(state=ActionState.INDETERMINATE, submission=F("request__current"), retry=None)
     if Action.objects.filter(Q(state=ActionState.PENDING) | unknown, request__in=requests).exists():
         raise Refusal(
@@ -75,7 +75,7 @@ def require_accepted_head(
 ) -> None:
     """Refuse to land any commit but the accepted one, or onto another tip than was reviewed.
 
-    That holds for each required code review, and for `also`, which may be of an optional one.
+    This applies to each required code review, and to `also`, whose review may be optional.
     """
     for request in task.reviews.whole().binding().filter(kind=Kind.CODE):
         artifact = request.submission.artifact

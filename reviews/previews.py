@@ -11,14 +11,14 @@ from worktrees.changes import Changes, FileChange, Side
 
 MOST_BYTES = 2 * 2**20
 MOST_PATHS = 1000
-_MOST_COMPARED_BYTES = 32 * 2**20  # git takes a larger file for a binary one, and does not load it
+_MOST_COMPARED_BYTES = 32 * 2**20  # git treats a larger file as binary, and does not load it
 
 
 @dataclass(frozen=True)
 class Preview:
     files: list[FileChange]
     diff: str
-    limit: str  # the one that cut it short, if any
+    limit: str  # "path_limit" or "size_limit" if the preview is truncated, or else empty
 
 
 def read(folder: Path, artifact: Artifact) -> Preview:
@@ -50,7 +50,7 @@ def _has_uncompared_text(folder: Path, files: list[FileChange]) -> bool:
 
 
 def listed(folder: Path, artifact: Artifact, since: Artifact | None = None) -> Changes:
-    """Every file, however many. `since` leaves only what changed after that earlier revision."""
+    """All changed files, with no limit. With `since`, only what changed after that revision."""
     if not artifact.is_code:
         return _document(folder, artifact, since)
     start = _replayed(folder, since.base, since.head, artifact.base) if since else artifact.base
@@ -61,7 +61,7 @@ def listed(folder: Path, artifact: Artifact, since: Artifact | None = None) -> C
 
 @lru_cache(maxsize=32)
 def _replayed(folder: Path, old_base: str, old_head: str, new_base: str) -> str:
-    """The earlier change on the later base, so that the base's own movement cancels out."""
+    """Replay the earlier change on the new base, so that the base's own changes cancel out."""
     return (
         old_head
         if old_base == new_base
@@ -70,7 +70,7 @@ def _replayed(folder: Path, old_base: str, old_head: str, new_base: str) -> str:
 
 
 def _document(folder: Path, artifact: Artifact, since: Artifact | None) -> Changes:
-    """As blobs, which the diff's own views page through and take comments on."""
+    """Store the document as a git blob, so that the diff views can page it and take comments."""
     old, new = (_side(folder, artifact.path, each) for each in (since, artifact))
     counts = (0, len(artifact.text.splitlines()))
     if since and old != new:

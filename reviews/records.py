@@ -18,7 +18,7 @@ def digest(payload: object) -> str:
 def record_decision(
     request: Request, to: State | None, verb: Verb, actor: str, **more: Any
 ) -> Action:
-    """Record an action, and move the request `to` another state if it has one."""
+    """Record an action and, if `to` is given, move the review to that state."""
     if to:
         request.state, request.version = to, request.version + 1
         request.save(update_fields=["state", "version"])

@@ -29,7 +29,7 @@ _BRIEF = (
     "each, as `path:line: what is wrong`, where the path is a changed file and the line is its "
     f"number after the change. If you find none, reply {_NOTHING}."
 )
-# Its repeats never give characters back, or a long line would take time by its length squared.
+# The quantifiers are possessive, because backtracking would take quadratic time on a long line.
 _FINDING = re.compile(
     r"^(?:[-*] |\d++\. )?[ `*]*+(.+?):(\d{1,9})(?:-\d++)?[`*]*+:?[`*]*+ +(.+)", re.M
 )
@@ -46,9 +46,8 @@ def request(task: Task, *, base: str, tree: str, scope: str = "") -> None:
         message = "A second opinion needs another agent. Connect one in Settings → Agents."
         raise Refusal("no_other_agent", message)
     if not repository.tree_of(task.project.folder, tree):
-        changes.current(
-            task.checkout
-        )  # stores the large files, which reading the diff has only hashed
+        # Store the large files in git. Reading the diff only hashed them.
+        changes.current(task.checkout)
     with db.write(durable=True):
         if not task.second_opinions.live().exists():
             who = {"agent": driver.id, "agent_label": driver.label}
@@ -57,7 +56,7 @@ def request(task: Task, *, base: str, tree: str, scope: str = "") -> None:
 
 
 class AskSecondOpinion(StatefulJob[SecondOpinion]):
-    """Delivery: at most once, since each run costs tokens. One that is cut short fails."""
+    """Delivery: at most once, since each run costs tokens. An interrupted run fails."""
 
     model = SecondOpinion
 
@@ -111,7 +110,7 @@ def _comments(
     about = {"task": opinion.task, "scope": opinion.scope, "by_model": opinion.agent_label}
     for path, number, text in findings:
         comment = LineComment(path=path[:4096], text=text[:10_000], is_chosen=False, **about)
-        # One that names no line of the change is kept, as a comment on that whole file.
+        # A finding that names no line of a changed file becomes a comment on the whole file.
         if blobs.get(path) and (line := int(number)):
             data = git.run(
                 folder, "cat-file", "blob", blobs[path], most_bytes=_MOST_READ_BYTES

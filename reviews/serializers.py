@@ -14,7 +14,7 @@ _OPERATIONS = (Verb.MERGE, Verb.RETRY_FEEDBACK)
 
 
 def without_paths(text: str, task: Task) -> str:
-    """No message of these routes names a place on the host."""
+    """Remove the host's absolute paths from a message, so that the review API reveals none."""
     places = {task.checkout.path: "the worktree", task.project.path: "your checkout"}
     for path, name in {**places, str(settings.HOME.path): "the data folder"}.items():
         if path:
@@ -40,7 +40,7 @@ def manifest(artifact: Artifact) -> Json:
 
 
 def receipt(submission: Submission) -> Json:
-    """The same for a replay, whatever has happened to the request since."""
+    """The reply to a submission. A replay gets the same one, even if the review has changed."""
     return {
         "requestId": submission.request_id,
         "submissionId": submission.pk,

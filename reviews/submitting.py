@@ -37,7 +37,7 @@ class NewSubmission:
 
     @property
     def digest(self) -> str:
-        """Of what is offered. The commit's message is no part of the revision."""
+        """A hash of the submission, without the commit message, which is not part of a revision."""
         return records.digest(
             {name: value for name, value in asdict(self).items() if name != "commit_message"}
         )
@@ -55,7 +55,7 @@ def submit_between_turns(task: Task, submitted: NewSubmission, by: str) -> Submi
 
 
 def submit(task: Task, submitted: NewSubmission, by: str) -> Submission:
-    """Call it under the task's lock, which a turn holds."""
+    """Capture and store a revision. The caller must hold the task's lock, as a turn does."""
     if replayed := _replay(task, submitted):
         return replayed
     task.refresh_from_db()
@@ -89,7 +89,7 @@ def _replay(task: Task, submitted: NewSubmission) -> Submission | None:
 
 
 def _request_for(task: Task, submitted: NewSubmission) -> Request:
-    """A new one is not saved yet."""
+    """The review that the submission revises, or else a new, unsaved one."""
     request = task.reviews.filter(output_key=submitted.output_key).first()
     if submitted.request_id and not (request and request.pk == submitted.request_id):
         message = f"This task has no review {submitted.request_id} of “{submitted.output_key}”."

@@ -46,7 +46,7 @@ def _submit(call: Call) -> str:
 def _get(call: Call) -> str:
     found = listing.read(turn_of(call).task, **api.validate(call.arguments, ListForm))
     for request in found["requests"]:
-        del request["allowedActions"]  # those are the person's
+        del request["allowedActions"]  # only the person can take these actions
     return json.dumps(found, ensure_ascii=False)
 
 

@@ -91,12 +91,12 @@ def show_form(request: HttpRequest, task_id: int) -> HttpResponse:
 
 
 def submit(request: HttpRequest, task_id: int) -> HttpResponse:
-    """The person's own submission. Of an output that has a review, it is the next revision."""
+    """Submit from the page's form. If the output already has a review, this adds a revision."""
     task, typed = find(Task, task_id), request.POST.dict()
     made = Submission.objects.filter(
         request__task=task, idempotency_key=typed.get("idempotency_key", "")
     )
-    if earlier := made.first():  # its reply was lost
+    if earlier := made.first():  # a repeat of a request whose reply was lost
         return HttpResponseClientRedirect(earlier.get_absolute_url())
     path = typed.get("path", "").strip()
     path = path and document.tidy(task, path)

@@ -13,7 +13,7 @@ from worktrees.committing import CommitMessage
 
 
 def capture(task: Task, *, may_be_empty: bool, message: str = "") -> Artifact:
-    """The artifact is not saved yet. Call it under the task's lock."""
+    """Commit and pin the task's work, and return an unsaved artifact. Needs the task's lock."""
     folder, marked = task.checkout.folder, marker.mark_repository(task.project)
     repair.return_to_branch(
         task.checkout, checkouts.verify(task.checkout), only_if_nothing_is_lost=True
@@ -58,7 +58,7 @@ def capture(task: Task, *, may_be_empty: bool, message: str = "") -> Artifact:
 
 
 def _as_commit(folder: Path, start: str, parent: str) -> str:
-    """After a squash and a sync, the diff starts from a tree that no commit has."""
+    """Return `start` as a commit. After a squash and a sync it can be a tree, so wrap it in one."""
     is_commit = repository.resolve(folder, f"{start}^{{commit}}")
     return is_commit or commits.bookkeeping(folder, start, [parent], "Where the review starts")
 

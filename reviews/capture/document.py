@@ -36,7 +36,7 @@ def tidy(task: Task, path: str) -> str:
 
 
 def capture(task: Task, path: str) -> Artifact:
-    """The artifact is not saved yet."""
+    """Return an unsaved artifact. The file is read twice, to detect a write in progress."""
     path = tidy(task, path)
     first = read(task, path)
     if read(task, path) != first:

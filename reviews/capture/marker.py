@@ -19,7 +19,7 @@ def _read(common: Path) -> uuid.UUID | None:
 
 
 def mark_repository(project: Project) -> Repository:
-    """Marks the repository, if nobody has."""
+    """Return the repository's row, first creating it and the marker file if there is no marker."""
     common = repository.common_dir(project.folder)
     with locks.hold(f"marker:{common}", wait=10, busy="The repository is still being marked."):
         if not (common / FILE).exists():
@@ -37,7 +37,7 @@ def mark_repository(project: Project) -> Repository:
 
 
 def folder_of(artifact: Artifact) -> Path:
-    """The repository, if it is the one that holds the artifact."""
+    """The folder of the artifact's repository. Refuses if its marker or pins no longer match."""
     with suppress(Refusal):
         if artifact.project:
             folder = artifact.project.folder

@@ -13,7 +13,7 @@ class Verb(models.TextChoices):
     WAIVE = "waive"
     MERGE = "merge"
     RETRY_FEEDBACK = "retry_feedback", "Retry feedback"
-    RESTORE = "restore"  # nobody sends this one: it takes back the waiver of a deletion
+    RESTORE = "restore"  # internal: undoes a deletion's waiver when the task is restored
 
 
 class ActionState(models.TextChoices):

@@ -28,7 +28,7 @@ class Kind(models.TextChoices):
 
 
 class Repository(WrittenOnce):
-    """Its id is also in a marker file in the repository. The two must agree."""
+    """A git repository that has reviews. Its id must match the marker file in its .git folder."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     common_dir = models.TextField(help_text="Where it was when it was marked.")
@@ -75,7 +75,7 @@ class Artifact(WrittenOnce):
 
     @property
     def pins(self) -> dict[str, str]:
-        """Each of its refs, with the commit that it must point at."""
+        """The artifact's git refs, each with the commit that it must point at."""
         names = PINS if self.is_code else ()
         return {
             f"refs/orchestrator/reviews/{self.pk}/{name}": getattr(self, name) for name in names

@@ -11,7 +11,7 @@ class CleanupKind(models.TextChoices):
 
 
 class Cleanup(models.Model):
-    """The journal of removing something from a task that owns reviews. It outlives the task."""
+    """Records the reclaim, deletion or purge of a task that has reviews. Outlives the task."""
 
     task_number = models.PositiveBigIntegerField(db_index=True)
     kind = models.CharField(max_length=10, choices=CleanupKind)

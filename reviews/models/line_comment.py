@@ -2,7 +2,7 @@ from django.db import models
 
 
 class LineComment(models.Model):
-    """Waits here until all of a task's comments are sent as one message."""
+    """An unsent comment on a diff. Comments are sent together as one message, then deleted."""
 
     task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="comments")
     scope = models.CharField(max_length=40, blank=True, help_text="Empty for the task's own diff.")

@@ -34,19 +34,19 @@ class RequestQuerySet(models.QuerySet["Request"]):
         return self.filter(required=True).exclude(state=State.WAIVED)
 
     def still_accepted(self) -> Self:
-        """As far as the rows know. `applicability.reconcile` tells them what the checkout holds."""
+        """Accepted and not outdated, going by the rows, which `applicability.reconcile` updates."""
         return self.filter(_STILL_ACCEPTED)
 
     def unsatisfied(self) -> Self:
         return self.binding().exclude(_STILL_ACCEPTED)
 
     def in_the_way_of(self, operation: Operation) -> Self:
-        """A move gives the checkout up, which no acceptance outlasts."""
+        """The reviews that block the operation. Even accepted required ones block a move."""
         return self.binding() if operation is Operation.MOVE else self.unsatisfied()
 
 
 class Request(models.Model):
-    """A call for a person to look at one of a task's outputs. Each decision raises its version."""
+    """A review of one of a task's outputs. Each decision or revision increments `version`."""
 
     task = models.ForeignKey(Task, on_delete=models.PROTECT, related_name="reviews")
     output_key = models.CharField(max_length=100)
@@ -76,7 +76,7 @@ class Request(models.Model):
 
     @property
     def submission(self) -> "Submission":
-        """`current` is empty only within the transaction that makes the request."""
+        """The current submission. `current` is null only while the review is being created."""
         assert self.current
         return self.current
 
@@ -86,7 +86,7 @@ class Request(models.Model):
 
     @property
     def position(self) -> dict[str, object]:
-        """What a caller that is behind needs in order to catch up."""
+        """The current ids, version and state, which a client with stale ones needs to retry."""
         return {
             "requestId": self.pk,
             "submissionId": self.current_id,
