@@ -26,7 +26,7 @@ def _values(task: Task, names: Any) -> dict[str, Any]:
 
 
 def apply(turn: Turn, task: Task, changes: dict[str, Any]) -> list[str]:
-    """Returns the fields that changed."""
+    """Make and record an agent's changes to a task. Returns the fields that changed."""
     is_own = task.pk == turn.task_id
     actions.check_changes(task, changes)
     with db.write(durable=True):
@@ -44,7 +44,7 @@ def apply(turn: Turn, task: Task, changes: dict[str, Any]) -> list[str]:
                 task=task,
                 before={name: before[name] for name in after},
                 after=after,
-                # A suggestion is still the agents' own, and the tray shows it as it is now.
+                # An edit to a suggestion needs no approval: the person has yet to accept the task.
                 state=EditState.KEPT if task.is_suggested else EditState.NEW,
             )
     return list(after)
@@ -69,7 +69,7 @@ def revert(edit: AgentEdit) -> None:
             raise Refusal("edited_since", message)
         plans: dict[str, Any] = {"start_at": edit.task.start_at, "auto_start": edit.task.auto_start}
         actions.update_task(edit.task, **edit.before)
-        actions.update_task(edit.task, **plans)  # which reopening a task drops
+        actions.update_task(edit.task, **plans)  # reopening a task clears its planned start
         _settle(edit, EditState.REVERTED)
 
 

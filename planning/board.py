@@ -34,7 +34,7 @@ class Column:
     place: ColumnName
     tasks: list[Task]
     count: int
-    next_limit: int | None  # what would show its next page, if it has one
+    next_limit: int | None  # the limit that would include the next page, if there is one
     tray: Tray | None = None
 
     @property
@@ -73,7 +73,7 @@ def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
         for place in ColumnName
         if place != ColumnName.SUGGESTED
     }
-    # The ids came first, so that the costly annotations are worked out only for those that show.
+    # Select the ids first, so that the costly annotations are computed only for the tasks shown.
     loaded = Task.objects.for_lists().in_bulk([pk for ids in shown.values() for pk in ids])
     for task in loaded.values():
         task.needs = needs.get(task.pk, [])
@@ -101,12 +101,12 @@ def _first(tasks: QuerySet[Task], order: str, limit: int) -> list[int]:
 
 
 def move(task: Task, to: str) -> None:
-    """To a column or a status. A task that has not started starts on reaching In progress."""
+    """Move a task to a column or a status. Moving an unstarted task to In progress starts it."""
     if to in (ColumnName.SUGGESTED, ColumnName.NEEDS_YOU):
         raise Refusal("not_a_destination", f"Only agents put a task in {ColumnName(to).label}.")
     if to == Status.IN_PROGRESS and not task.turns.exists():
         send_message(task)
     elif to == task.status:
-        mark_seen(task)  # it stood under Needs you
+        mark_seen(task)  # it has this status already, so it came from Needs you
     else:
         actions.update_task(task, status=to)

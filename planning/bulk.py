@@ -26,7 +26,7 @@ def _accept(task: Task) -> None:
 
 
 def _dismiss(task: Task) -> None:
-    """Unlike deleting, it asks nothing first. So it takes only what is still a suggestion."""
+    """Dismissing asks for no confirmation, so it applies only to a task that is still suggested."""
     if not task.is_suggested:
         raise Refusal("not_suggested", "This task has been accepted. Delete it from its own page.")
     trash.delete_task(task)
@@ -47,14 +47,14 @@ ACTIONS: dict[str, Callable[[Task], None]] = {
 
 
 def do(action: str, ids: Sequence[int]) -> None:
-    # A blocker that ended first would start the very tasks that are about to end with it.
+    # Close dependents first. Closing a blocker first would start tasks that are about to be closed.
     for_each(ids, ACTIONS[action], blockers_last=action.removeprefix("to:") in CLOSED_STATUSES)
 
 
 def for_each(
     ids: Sequence[int], act: Callable[[Task], object], *, blockers_last: bool = False
 ) -> None:
-    """One that is refused does not stop the rest. The refusal then names each, with its reason."""
+    """Act on every task, even if some refuse. Then raise one refusal that lists their reasons."""
     refusals, tasks = {}, Task.objects.filter(pk__in=ids).order_by("pk")
     for task in dependencies.in_order(tasks)[::-1] if blockers_last else tasks:
         try:

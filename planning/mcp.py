@@ -1,4 +1,4 @@
-"""All that `orchestrator mcp`, and so an MCP token, can do."""
+"""The tools of `orchestrator mcp`. They are all that an MCP token gives access to."""
 
 import json
 from collections.abc import Callable, Mapping

@@ -1,4 +1,4 @@
-"""When a project's recap is written unasked."""
+"""Decides when to write a project's recap automatically."""
 
 from datetime import timedelta
 
@@ -32,7 +32,7 @@ def _allows(*modes: RecapMode) -> bool:
 
 
 def _request_if_due(project: Project) -> None:
-    """Once for each spell of work, so that a failure is not tried again every five minutes."""
+    """Request one recap for each period of work, so that no sweep retries a failed one."""
     turns = Turn.objects.filter(task__project=project, task__trashed_at=None)
     active_at = project.tasks.exclude(checkout__branch="").aggregate(last=Max("active_at"))["last"]
     if not active_at or active_at > timezone.now() - QUIET_FOR or turns.live().exists():

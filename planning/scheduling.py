@@ -21,7 +21,7 @@ from tasks.turns import lifecycle
 
 @cache
 def _planned(hold: StartHold) -> "QuerySet[Task, int]":
-    """The ids of the tasks that are to start by themselves, and have that reason not to."""
+    """The ids of the tasks with a planned start whose start hold is `hold`, by priority."""
     planned = Task.objects.filter(start_holds.HAS_PLANNED_START, status=Status.NOT_STARTED)
     held = db.ids_of(start_holds.with_start_hold(planned).filter(start_hold=hold.value))
     return Task.objects.filter(pk__in=held).order_by("-priority", "pk").values_list("pk", flat=True)
@@ -58,7 +58,7 @@ class StartPlannedTask(Job):
 
 
 def start_one_after_another(ids: Sequence[int]) -> None:
-    """Each when the one before it is done, and so from a base that has its work."""
+    """Make each task wait for the one before, so that it starts from a base with that work."""
     with db.write(durable=True):
         tasks = Task.objects.filter(pk__in=ids, status__in=UNSTARTED_STATUSES)
         previous: list[int] = []

@@ -10,7 +10,7 @@ from tasks.models import Task
 
 
 def snooze(task: Task, until: datetime | None) -> None:
-    """Hide what it needs now. Whatever it needs later still shows. With no time, wake it."""
+    """Hide the task's current needs until `until`; new ones still show. None ends the snooze."""
     if until and until <= timezone.now():
         raise BadInput("in_the_past", "Choose a time to come.")
     task.update(snoozed_at=timezone.now() if until else None, snoozed_until=until)

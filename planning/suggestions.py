@@ -17,7 +17,7 @@ from tasks.models import Role, Status, Task, Turn
 STALE_AFTER = timedelta(days=7)
 MOST_PER_TURN = 50
 TRAY_SIZE = 5
-FROM_OUTSIDE = "mcp"  # in the place of a policy
+FROM_OUTSIDE = "mcp"  # stored in `suggested_under` for a task filed by the person's MCP client
 
 _PARAGRAPHS: dict[str, str] = {
     SuggestionPolicy.ASK_FIRST: (
@@ -37,7 +37,7 @@ def paragraph(task: Task) -> str:
 
 
 def file(project: Project, turn: Turn | None, **values: Any) -> Task:
-    """`turn` is the one that proposes it; with none, it came from the person's own MCP client."""
+    """File a suggestion. `turn` is the turn that proposes it, or None for an MCP client."""
     with db.write(durable=True):
         if turn and turn.messages.filter(role=Role.SUGGESTION).count() >= MOST_PER_TURN:
             raise Refusal("too_many", f"A turn can suggest at most {MOST_PER_TURN} tasks.")
@@ -99,14 +99,14 @@ class Tray:
 
 
 def tray(tasks: QuerySet[Task], limit: int | None = None) -> Tray:
-    """The newest group first. Within one, the order in which they were filed, which is a plan's."""
+    """Suggestions in groups, newest group first. Each keeps the order in which it was filed."""
     suggested, limit = tasks.filter(status=Status.SUGGESTED), limit or TRAY_SIZE
     if not (count := suggested.count()):
         return Tray([], 0, limit)
     groups: dict[str, Group] = {}
     newest = suggested.order_by("-pk").values_list("pk", "suggested_by")[:limit]
     shown = dict(newest)
-    # A group shows whole, so that "Accept all" means all of it.
+    # Show a group in full even past the limit, so that "Accept all" covers all of it.
     whole = Q(pk__in=shown) | Q(suggested_by__in=set(shown.values()) - {None})
     for task in suggested.filter(whole).select_related("suggested_by").order_by("-pk"):
         groups.setdefault(Group([task]).key, Group([])).tasks.insert(0, task)

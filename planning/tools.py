@@ -34,7 +34,7 @@ LIST_FILTERS: dict[str, Any] = {
 
 
 def fields_in(arguments: Mapping[str, Any], *more: str) -> dict[str, Any]:
-    """Whatever else is there, such as a mode, is not an agent's to set."""
+    """Keep only the fields that an agent may set. Others, such as the mode, are dropped."""
     return {name: arguments[name] for name in (*FIELDS, *more) if name in arguments}
 
 

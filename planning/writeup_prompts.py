@@ -43,7 +43,7 @@ def _about(task: Task) -> str:
 
 @contextmanager
 def context_draft(project: Project) -> Iterator[Prompt]:
-    """It reads a copy of the base's files, so it never runs in the checkout or sees a `.env`."""
+    """The agent reads a copy of the base, so it never sees the person's checkout or its `.env`."""
     tip = inspection.base_tip(project, project.base_branch)
     with tree_copy.temporary_copy(project.folder, tip) as copy:
         prompt = [_CONTEXT, quoted("saved_notes", project.context), _commits(project)]

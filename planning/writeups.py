@@ -38,7 +38,7 @@ def discard(project: Project, kind: WriteupKind) -> None:
 
 
 class WriteWriteup(StatefulJob[Writeup]):
-    """Delivery: at most once, since each run costs tokens. One that is cut short fails."""
+    """Delivery: at most once, since each run costs tokens. An interrupted run fails."""
 
     model = Writeup
     cap = 2

@@ -11,7 +11,7 @@ from projects.models import Project
 
 @dataclass(frozen=True)
 class WriteupChanged(Change):
-    """Its subject is the project."""
+    """The event's subject is the project's id."""
 
 
 class WriteupKind(models.TextChoices):

@@ -26,7 +26,7 @@ def snoozes() -> dict[str, int]:
 
 @register.simple_tag
 def possible_blockers(project: Project, task: Task | None = None) -> list[tuple[Task, bool]]:
-    """Each with whether the task already waits for it. Those come first."""
+    """Tasks that could block `task`, each with whether it already does. Current ones come first."""
     chosen = dependencies.blocker_ids(task) if task else []
     others = project.tasks.open().exclude(pk__in=[*chosen, task.pk if task else 0])
     return [
