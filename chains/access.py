@@ -1,4 +1,4 @@
-"""Changing a chain's rows, and having all of its worktrees at once."""
+"""Saves changes to a chain and its steps, and locks all of its worktrees at once."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +14,7 @@ from tasks.events import TaskChanged
 
 @contextmanager
 def every_step(chain: Chain) -> Iterator[list[Step]]:
-    """The stack, with each step's lock held and no turn live. Locks are taken in chain order."""
+    """Lock each unlanded step, in chain order, and yield them. Refuses if a turn is live."""
     with ExitStack() as locks:
         for step in chain.stack():
             try:

@@ -29,14 +29,15 @@ from worktrees.models import Checkout
 def judge_turn(turn: Turn) -> None:
     if step := Step.objects.unlanded().filter(task=turn.task_id).first():
         step.by_hand = False
-        # The chain speaks for its steps, and only the person or the rule puts one in review.
+        # The chain reports its steps' needs itself, so the task is marked as seen. A step goes to
+        # In review only once it is complete, or when the person moves it there.
         statuses.set_status(turn.task, Status.IN_PROGRESS)
         mark_seen(turn.task)
         _store_verdict(step, blocker(step, turn))
 
 
 def blocker(step: Step, turn: Turn) -> Pause | None:
-    """The one rule. `turn` is the one that has just ended."""
+    """Why the step must pause after `turn`, which has just ended. None if it is complete."""
     task = Task.objects.get(pk=step.pk)
     if task.turns.filter(pk__gt=turn.pk).exists():
         return Pause.NEWER_TURN
@@ -72,7 +73,7 @@ def _store_verdict(step: Step, pause: Pause | None, detail: str = "") -> None:
 
 
 def take_as_complete(step: Step) -> None:
-    """The person's word, in the place of the agent's."""
+    """Mark the step complete on the person's behalf, as if its agent had called complete_step."""
     with db.write(durable=True):
         idle.require_idle(step.task)
         if (turn := step.task.turns.last()) is None or not step.task.checkout.branch:
@@ -83,7 +84,7 @@ def take_as_complete(step: Step) -> None:
 
 
 def continue_chain(chain: Chain, message: str = "") -> None:
-    """Try a failed move again, or let a held chain go and take a paused step as it stands."""
+    """Retry after an error, or else release a held chain and mark its paused step complete."""
     with db.write(durable=True):
         if chain.error:
             access.save_chain(chain, error="")
@@ -127,7 +128,8 @@ class AdvanceChain(Job):
 
     def record_failure(self, row_id: int, refusal: Refusal) -> None:
         for chain in Chain.objects.filter(pk=row_id):
-            if _next_move(chain, chain.stack()):  # unless the move has recorded the cause itself
+            # A move that recorded its own failure is no longer due.
+            if _next_move(chain, chain.stack()):
                 access.save_chain(chain, error=refusal.message)
 
 
@@ -166,7 +168,7 @@ def _due_to_start(chain: Chain, stack: list[Step]) -> Step | None:
 
 
 def _was_moved_by_hand(step: Step) -> bool:
-    """Whether it was moved there since its last verdict, by the person or with their consent."""
+    """Whether the task's status changed after the last verdict, with the person's consent."""
     if not step.task.checkout.branch or step.task.active_at <= step.changed_at:
         return False
     moved_it = AgentEdit.of_field("status", to=step.task.status)
@@ -241,7 +243,8 @@ def _judge_check(step: Step) -> None:
         if step.state != StepState.CHECKING or step.is_running or not _has_its_result(step):
             return
         if (run := step.check_run) is None or run.has_passed:
-            _store_verdict(step, None)  # files that have changed meanwhile get a check of their own
+            # The step goes back to FINISHING, which checks again if its files have changed.
+            _store_verdict(step, None)
             return
         _store_verdict(step, Pause.CHECK, run.ending)
         if run.state == RunState.FAILED and step.check_failures < step.task.project.check_retries:

@@ -8,8 +8,9 @@ from chains.progress import Phase, Progress
 from tasks.attention import Item, Wait
 from tasks.models import Task
 
-# For each other reason the step has an item of its own, or the person has just stopped it.
-_UNSAID = (
+# The pauses that the chain reports. For any other, the step's task already shows a need of its own,
+# or the person has just stopped the turn.
+_REPORTED_PAUSES = (
     Pause.CHECK,
     Pause.REOPENED,
     Pause.NOT_COMPLETED,
@@ -27,8 +28,8 @@ def _chains(tasks: QuerySet[Task]) -> tuple[list[Progress], set[int]]:
 
 
 def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
-    """At most one for a chain, on the step that it is at."""
-    chains, asked_of = _chains(tasks)
+    """At most one need for each chain, on its first unfinished step, or else its last step."""
+    chains, wanted_ids = _chains(tasks)
     for each in chains:
         step, phase, chain = each.front or each.stack[-1], each.phase, each.chain
         if phase is Phase.FINISHED:
@@ -41,11 +42,11 @@ def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
         elif phase is Phase.BLOCKED and step != each.stack[0]:
             kind = "chain_paused"
             summary = f"Step {step.position} waits for another task. The steps before it can land."
-        elif phase is Phase.PAUSED and step.pause in _UNSAID:
+        elif phase is Phase.PAUSED and step.pause in _REPORTED_PAUSES:
             kind, summary = "chain_paused", f"{step.get_pause_display()} {step.pause_detail}"
         else:
             continue
-        if step.pk in asked_of:
+        if step.pk in wanted_ids:
             yield Item(
                 step.pk,
                 kind,

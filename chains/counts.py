@@ -13,7 +13,7 @@ from worktrees.changes import Changes
 
 
 def refresh(steps: list[Step]) -> None:
-    """In memory. A row counts what its step finished with, and a person may commit after that."""
+    """Recount finished steps in memory only: the person may have committed since the last save."""
     for step in steps:
         task = step.task
         if step.state == StepState.FINISHED and task.checkout.branch:
@@ -25,7 +25,7 @@ def refresh(steps: list[Step]) -> None:
 
 @lru_cache(maxsize=256)
 def _committed(task: Task, stack_base: str, tip: str) -> tuple[int, int] | None:
-    """None for a bottom step that the base has, since git no longer tells where that began."""
+    """Lines added and removed. None for a bottom step already in the base: its start is unknown."""
     if (own := before_syncing(task)) is None:
         fork_point = bases.read_base(task.checkout).fork_point(tip)
         start = stack_base if fork_point == tip else fork_point
@@ -36,7 +36,10 @@ def _committed(task: Task, stack_base: str, tip: str) -> tuple[int, int] | None:
 
 
 def before_syncing(task: Task) -> Changes | None:
-    """A step's own change, if merges of the base lie on top. Their resolutions are no step's."""
+    """The step's change without the sync merges at its branch's tip. None if there are none.
+
+    Conflict resolutions in those merges are not counted as any step's work.
+    """
     if not task.checkout.stack_base:
         return None
     folder, own = (

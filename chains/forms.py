@@ -12,7 +12,7 @@ from worktrees.forms import CommitMessageField
 
 
 class StepForm(NewTaskForm):
-    """A step's base, its branch and its start are the chain's to say."""
+    """A new task's form without the base, branch and start, which the chain decides."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)

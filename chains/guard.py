@@ -22,7 +22,7 @@ def keep_in_order(attempt: Attempt) -> None:
 
 
 def hold_chain(attempt: Attempt) -> None:
-    """A step that leaves its chain, or comes back to it, must not start an agent."""
+    """Hold the chain if removing or restoring a step, or its blocker, would start an agent."""
     if attempt.operation is Operation.DELETE and not dependencies.is_settled(attempt.task):
         _hold_dependents(attempt.task)
     if (step := _step_of(attempt)) is None:

@@ -72,9 +72,10 @@ class Pause(models.TextChoices):
 
 @cache
 def _annotations() -> dict[str, Any]:
-    """Built once, since that takes far longer than running it."""
+    """Cached, because building these expressions takes far longer than running the query."""
     running = Exists(Turn.objects.live().filter(task=OuterRef("task")))
-    # An agent's edit that skips an earlier step starts nothing until the person has kept it.
+    # If an agent skipped an earlier step by changing its status, later steps stay blocked until the
+    # person keeps that edit.
     cancels, ends = (
         Q(AgentEdit.of_field("status", to=status), task__status=status)
         for status in (Status.CANCELLED, Status.DONE)
@@ -138,7 +139,7 @@ class Step(models.Model):
 
     # Set by `with_tasks`.
     is_running: bool
-    is_blocked: bool  # never, once it has started
+    is_blocked: bool  # always False once the step has started
 
     class Meta:
         ordering = ["chain", "position"]
@@ -152,7 +153,7 @@ class Step(models.Model):
         return f"step {self.position}"
 
     def usual_message(self, summary: str | None = None) -> str:
-        """For the commit of its work, if its agent gives none."""
+        """The commit message for the step's work when its agent gives none."""
         fix = self.fix_ups.filter(is_open=True).last()
         subject = f"Fix-up: {first_line(fix.feedback, 64)}" if fix else self.task.title
         return f"{subject}\n\n{(fix or self).summary if summary is None else summary}"
@@ -163,7 +164,7 @@ class Step(models.Model):
 
     @property
     def is_in_review_or_done(self) -> bool:
-        """Whether its task stands in In review or Done. A new turn takes it out again."""
+        """Whether the step's task is In review or Done, with no live turn."""
         return self.task.status in (Status.IN_REVIEW, Status.DONE) and not self.is_running
 
     @property

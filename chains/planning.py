@@ -23,11 +23,11 @@ MOST_STEPS = 30
 def create(
     project: Project, steps: Sequence[dict[str, Any]], *, title: str = "", base_branch: str = ""
 ) -> Chain:
-    """From what each step's task is to be. It starts at once."""
+    """Create a chain, and a task from each of `steps`. The chain starts at once."""
     _require_count(len(steps))
     base_branch = base_branch and _local_base(project, base_branch)
     inspection.base_tip(project, base_branch or project.base_branch)
-    settled = [_settled(project, values) for values in steps]
+    settled = [_with_agent_choices(project, values) for values in steps]
     with db.write(durable=True):
         chain = project.chains.create(title=title or steps[0]["title"])
         for values in settled:
@@ -41,8 +41,8 @@ def _local_base(project: Project, name: str) -> str:
     return name
 
 
-def _settled(project: Project, values: dict[str, Any]) -> dict[str, Any]:
-    """Checking a model may ask its agent, which must not happen in a transaction."""
+def _with_agent_choices(project: Project, values: dict[str, Any]) -> dict[str, Any]:
+    """Fill in the agent and model. This may query the agent, so call it outside a transaction."""
     defaults = (project.default_agent, project.default_model, project.default_reasoning)
     chosen = {
         "agent": project.default_agent,
@@ -54,7 +54,7 @@ def _settled(project: Project, values: dict[str, Any]) -> dict[str, Any]:
 def create_from(
     ids: Sequence[int], *, title: str = "", base_branch: str = "", is_held: bool = False
 ) -> Chain:
-    """From tasks that have not started, in the order given."""
+    """Create a chain from existing tasks that have not started, in the order given."""
     _require_count(len(ids))
     if base_branch:
         project = find(Task, ids[0]).project
@@ -72,7 +72,7 @@ def create_from(
             title=title or (proposer or first).title, is_held=is_held
         )
         for task in tasks:
-            # The chain's own order replaces those among them.
+            # The chain's order replaces any dependencies between its own tasks.
             outside = set(dependencies.blocker_ids(task)) - set(ids)
             plan: dict[str, Any] = {
                 "depends_on": sorted(outside),
@@ -107,7 +107,7 @@ def _append(chain: Chain, task: Task, base_branch: str) -> None:
 
 
 def add_step(chain: Chain, **values: Any) -> None:
-    values = _settled(chain.project, values)
+    values = _with_agent_choices(chain.project, values)
     with db.write(durable=True):
         steps = list(chain.steps.live().select_related("task"))
         _require_count(len(steps) + 1)
@@ -116,7 +116,7 @@ def add_step(chain: Chain, **values: Any) -> None:
 
 
 def shift(step: Step, *, earlier: bool) -> None:
-    """Swap it with its neighbour. Neither may have started."""
+    """Swap the step with the one before or after it. Neither may have started."""
     with db.write(durable=True):
         steps = list(step.chain.steps.live())
         index = steps.index(step) if step in steps else -2

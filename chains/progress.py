@@ -22,7 +22,7 @@ class Phase(models.TextChoices):
 @dataclass(frozen=True)
 class Progress:
     chain: Chain
-    steps: list[Step]  # the live ones, landed or not
+    steps: list[Step]  # landed steps too, but no deleted or skipped ones
 
     @property
     def stack(self) -> list[Step]:
@@ -57,13 +57,14 @@ class Progress:
 
 
 def read_progress(chain: Chain) -> Progress:
-    # Its row is read again with its steps: an older one could miss the restack that they call for.
+    # Read the chain's row in the same query as its steps. A stale row could lack the
+    # `needs_restack` that was set when a step finished.
     steps = list(Step.objects.live().with_tasks().filter(chain=chain))
     return Progress(steps[0].chain if steps else chain, steps)
 
 
 def of_open_chains(among: StepQuerySet) -> Iterator[Progress]:
-    """Each chain that one of those steps has yet to land in."""
+    """The progress of each chain that has an unlanded step in `among`."""
     steps = Step.objects.live().with_tasks().filter(chain__in=among.unlanded().values("chain"))
     for _, group in groupby(steps, lambda step: step.chain_id):
         found = list(group)

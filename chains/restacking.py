@@ -1,7 +1,7 @@
 """Moves steps onto a new commit below them: all of them, or none.
 
-The new commits are made off to the side. Only then are the moves stored and applied, each in
-a way that can be done again, so the worker finishes any that a crash cuts short.
+The new commits are made off to the side. Only then are the moves stored and applied. Each move
+is idempotent, so the worker can finish a restack that a crash cut short.
 """
 
 from dataclasses import asdict, dataclass, field
@@ -39,8 +39,8 @@ class Move:
     old: str
     new: str
     stack_base: str
-    is_rebased: bool  # whether the stack under it is on the base's own tip
-    tree: str = ""  # its work as uncommitted files, if that has conflicts to be resolved
+    is_rebased: bool  # whether this restack is a rebase onto the base's tip
+    tree: str = ""  # after a conflict: the step's work, to be left uncommitted for its agent
     conflicts: list[str] = field(default_factory=list)
 
 
@@ -123,7 +123,7 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
     ).text
     tree, conflicts = "", list[str]()
     try:
-        new = _copies(task, [line.split() for line in own.splitlines()], onto)
+        new = _cherry_pick(task, [line.split() for line in own.splitlines()], onto)
     except Refusal as refusal:
         if not with_help or refusal.code not in _CONFLICT_CODES:
             raise
@@ -132,14 +132,15 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
     return Move(task.pk, head, new, stack_base, onto_base, tree, conflicts)
 
 
-def _copies(task: Task, own: list[list[str]], onto: str) -> str:
-    """`own` is each commit with its parents. One whose change is already there is dropped."""
+def _cherry_pick(task: Task, own: list[list[str]], onto: str) -> str:
+    """Copy `own` (commits, with their parents) and return the new tip. Empty ones are dropped."""
     if any(len(commit) != 2 for commit in own):
         message = "It has a merge commit, whose resolutions a rebase would drop. Nothing was moved."
         raise Refusal("merge_commit", message)
     folder = task.checkout.folder
     for commit, parent in own:
-        # What setup wrote, and the agent committed along, must not conflict with the new base.
+        # Leave out setup's output, which the agent may have committed, so that it cannot conflict
+        # with the new base.
         before, after = (
             prepared_files.without(task.checkout, own[0][1], each) for each in (parent, commit)
         )

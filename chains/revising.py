@@ -1,4 +1,4 @@
-"""What the person does about steps that are not right."""
+"""The person's corrections to a chain: sending a step back, discarding steps, and syncing."""
 
 from django.db.models import Q
 
@@ -22,7 +22,7 @@ def comment_place(chain: Chain) -> tuple[Task | None, str]:
 
 
 def keep_comments(attempt: Attempt) -> None:
-    """They pass to the step that is first once this one has gone, or is back."""
+    """When a step is deleted or restored, move the chain's comments to the new first step."""
     if attempt.operation not in (Operation.DELETE, Operation.RESTORE):
         return
     if step := Step.objects.filter(task=attempt.task).first():
@@ -39,7 +39,11 @@ def _find(steps: list[Step], task_id: int) -> Step:
 
 
 def send_back(chain: Chain, task_id: int, feedback: str, *, in_place: bool = True) -> None:
-    """In place, the step's own session fixes it, and the later steps then move onto the fix."""
+    """Send feedback on a step to an agent.
+
+    With `in_place`, that step's agent makes the fix and the later steps are restacked onto it.
+    Otherwise the last started step makes it.
+    """
     with access.every_step(chain) as steps:
         about = _find(steps, task_id)
         if not about.task.checkout.branch:
@@ -67,7 +71,7 @@ def from_step(chain: Chain, task_id: int) -> list[Task]:
 
 
 def discard(chain: Chain, task_id: int, waived_by: str = "") -> None:
-    """That step and all after it go to the trash, the last first."""
+    """Move the given step and all later ones to the trash, the last first."""
     tasks = from_step(chain, task_id)
     for task in tasks:
         guards.check(task, Operation.DELETE, waived_by)
@@ -76,7 +80,7 @@ def discard(chain: Chain, task_id: int, waived_by: str = "") -> None:
 
 
 def prepare_resolution(chain: Chain, task_id: int | None, message: str = "") -> Task:
-    """Merge the base into the top one of those steps, where a conflict can then be resolved."""
+    """Sync the step `task_id`, or else the last step, so that conflicts can be resolved there."""
     with access.every_step(chain) as steps:
         task = stack.through(steps, task_id)[-1].task
         worktree_actions.sync_task(task, message)

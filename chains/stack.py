@@ -1,4 +1,4 @@
-"""Whether a chain's branches still stand one on another."""
+"""Checks that each step's branch builds on the one before, and reads their combined diff."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ def tip_of(step: Step) -> str:
 
 
 def combined(steps: list[Step]) -> Changes:
-    """What the top one holds that the base lacks, or for one step that the one below it lacks."""
+    """The diff of consecutive steps, from where the first starts to the last one's files."""
     task = steps[-1].task
     base = replace(
         bases.read_base(task.checkout), stacked_on=steps[0].task.checkout.stack_base or None
@@ -30,7 +30,7 @@ def combined(steps: list[Step]) -> Changes:
 
 
 def require_sound(steps: list[Step]) -> None:
-    """`steps` are the bottom of a stack, and have all started."""
+    """Refuse unless each step builds on the one before. Pass started steps, from the bottom up."""
     if len({step.task.checkout.base_branch for step in steps}) > 1:
         raise Refusal("stack_broken", "These steps do not all have the same base branch.")
     folder = steps[0].task.project.folder
@@ -66,7 +66,7 @@ def is_orphaned(step: Step, below: Step | None) -> bool:
 
 
 def require_fixes(steps: list[Step]) -> None:
-    """Landing these must leave no fix of theirs behind."""
+    """Refuse to land these steps if a fix-up for one is unfinished, or is in a step left out."""
     live = steps[0].chain.steps.unlanded()
     for fix in FixUp.objects.filter(about__in=steps, made_in__in=live):
         if fix.made_in not in steps:

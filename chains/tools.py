@@ -1,4 +1,4 @@
-"""What a step's agent is told, and the one tool that only it has."""
+"""The briefing for a step's agent, and the complete_step tool, which only steps have."""
 
 from agents import tools
 from agents.tools import Call, Tool
@@ -45,7 +45,8 @@ def _complete(call: Call) -> str:
         raise Refusal("not_a_step", "This task is no longer a step of a chain.")
     summary = storable(clip(call.arguments["summary"].strip(), SUMMARY_LENGTH))
     message = cleaned(CommitForm({"message": call.arguments.get("commitMessage")}))["message"]
-    # The commit is made after the turn, when the agent could no longer answer the hook.
+    # Try the commit-msg hook now. The commit is made after the turn, when the agent can no longer
+    # correct a rejected message.
     committing.require_accepted_message(
         step.task.checkout, CommitMessage(message, step.usual_message(summary))
     )

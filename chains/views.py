@@ -52,7 +52,7 @@ def create(request: HttpRequest, project_id: int) -> HttpResponse:
 
 
 def create_from_tasks(request: HttpRequest) -> HttpResponse:
-    """Held, so that the person can put the steps in order and choose their agents."""
+    """The chain starts out held, so that the person can order the steps and choose their agents."""
     tasks = dependencies.in_order(
         Task.objects.filter(pk__in=cleaned(ChosenForm(request.POST))["ids"])
     )

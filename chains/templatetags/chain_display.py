@@ -22,7 +22,7 @@ def as_step(task: Task) -> Step | None:
 
 @register.filter
 def step_look(step: Step) -> tuple[str, str]:
-    """Its state in a word, and that word's icon."""
+    """The label and the icon for a step's state."""
     if step.state == "landed":
         return "Merged", "git-merge"
     if step.is_running:
