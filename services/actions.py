@@ -20,7 +20,7 @@ def _of(place: Place) -> QuerySet[Service]:
 
 
 def offered(place: Place) -> list[Service]:
-    """Those that it has had, and one not yet saved for each other command of the project's."""
+    """The place's saved services, plus an unsaved one for each project command not yet run."""
     if not settings.SERVICES:
         return []
     known = {service.name: service for service in _of(place)}
@@ -44,7 +44,7 @@ def named(place: Place, name: str) -> Service:
 
 
 def start(place: Place, name: str, *, again: bool = False) -> Service:
-    """One that is running is left alone, unless it is to start `again`."""
+    """Ask the worker to start a service. A live one is restarted only if `again` is set."""
     place.folder()
     with db.write(durable=True):
         service = named(place, name)
@@ -53,11 +53,11 @@ def start(place: Place, name: str, *, again: bool = False) -> Service:
         if not service.command:
             raise Refusal("not_managed", "The agent started this server, so only it can again.")
         if again or not service.is_live:
-            _ask_for(service, place.port())
+            _request_start(service, place.port())
     return service
 
 
-def _ask_for(service: Service, port: int) -> None:
+def _request_start(service: Service, port: int) -> None:
     service.port = port if service.name in PROJECT_COMMANDS else service.port or port
     service.save()
     fresh: dict[str, Any] = {"listening_on": None, "exit_status": None, "error": ""}
@@ -65,7 +65,7 @@ def _ask_for(service: Service, port: int) -> None:
 
 
 def expose(place: Place, name: str, command: str, port: int | None) -> Service:
-    """An agent's own: a command for us to run, or only the port of a server that it has started."""
+    """Register an agent's service: a command to run, or the port of a server that it started."""
     if not command and not (port and places.is_taken(port)):
         raise Refusal("not_listening", f"Nothing is listening on port {port}. Start it first.")
     with db.write(durable=True):
@@ -74,17 +74,17 @@ def expose(place: Place, name: str, command: str, port: int | None) -> Service:
             raise Refusal("too_many", f"A task can have at most {MOST_PER_PLACE} services.")
         service = service or Service(project=place.project, task=place.task, name=name, serves=True)
         if (service.command, service.port) != (command, port or service.port):
-            # The person shared what it was, not what an agent makes of it.
+            # Stop sharing: the person shared the old command and port, not the agent's new ones.
             service.visibility, service.share_token = Service().visibility, new_token()
         service.command, service.port = command, port or service.port
-        _ask_for(service, port or _port_for(service, place))
+        _request_start(service, port or _port_for(service, place))
         if not command:
             update(service, state=ServiceState.RUNNING, port=port, listening_on=port)
     return service
 
 
 def _port_for(service: Service, place: Place) -> int:
-    """The place's own, unless that is for its dev command or another of its servers."""
+    """The place's port, or a spare one if the dev command or another server has claim to it."""
     others = _of(place).filter(serves=True, port=place.port()).exclude(name=service.name)
     is_spoken_for = place.project.dev_command or others.exists()
     return places.spare_port() if is_spoken_for and service.name != "dev" else place.port()
@@ -96,7 +96,7 @@ def stop(service: Service) -> None:
 
 
 def share(service: Service, visibility: str) -> None:
-    """Each change ends the links and the visits of before."""
+    """Set who can see the service. A change invalidates earlier links and visitors' cookies."""
     if not service.pk:
         raise Refusal("not_started", "Start this service before you share it.")
     if visibility != service.visibility:
@@ -113,7 +113,7 @@ def remove_all_in(place: Place) -> None:
 
 
 def update(service: Service, *, only_in_run: int | None = None, **values: object) -> None:
-    """`only_in_run` is for the worker, whose news of an earlier start must not undo a later ask."""
+    """Save and publish. With `only_in_run`, do nothing if that run was stopped or replaced."""
     row = Service.objects.filter(pk=service.pk)
     if only_in_run is not None:
         row = row.filter(run=only_in_run, state__in=(ServiceState.STARTING, ServiceState.RUNNING))

@@ -1,4 +1,4 @@
-"""The names that previews are reached at. None is our own, since cookies ignore ports."""
+"""The hostnames of previews. Each differs from Orchestrator's, since cookies ignore ports."""
 
 import re
 from urllib.parse import urlsplit

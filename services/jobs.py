@@ -23,7 +23,7 @@ class RunService(Job):
     pause = 0.05
 
     def __init__(self) -> None:
-        self._start_numbers: dict[int, int] = {}  # which start of its service each run is
+        self._start_numbers: dict[int, int] = {}  # by service id, the `Service.run` being executed
 
     def due(self) -> Iterator[int]:
         for service in _live():

@@ -15,7 +15,7 @@ def tail(file: Path) -> str:
 
 
 class LogWriter:
-    """A fresh start or a trim replaces the file, which tells a reader to start over."""
+    """Writes a log. Starting or trimming replaces the file, which tells readers to start over."""
 
     def __init__(self, file: Path) -> None:
         self._file = file

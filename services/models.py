@@ -18,7 +18,7 @@ PROJECT_COMMANDS = {"dev": "dev_command", "setup": "setup_command", "test": "tes
 
 @dataclass(frozen=True)
 class ServiceChanged(Change):
-    """Its subject is the project."""
+    """The event's subject is the project's id."""
 
 
 class ServiceState(models.TextChoices):

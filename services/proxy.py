@@ -36,7 +36,7 @@ async def serve(slug: str, scope: Scope, receive: Any, send: Any) -> None:
 
 
 def _admit(slug: str, scope: Scope) -> int | HttpResponse:
-    """The port, or the answer to give instead."""
+    """The service's port if the request may reach it, or else the response to send instead."""
     if (service := hostnames.service_at(slug)) is None or not scope["raw_path"].startswith(b"/"):
         return visitors.notice(404, "There is no such service.")
     if refusal := visitors.turn_away(service, gate.as_request(scope)):
@@ -45,7 +45,7 @@ def _admit(slug: str, scope: Scope) -> int | HttpResponse:
 
 
 async def _until_turned_away(slug: str, scope: Scope, send: Any) -> None:
-    """A stream or a socket must not outlast the link that let it in."""
+    """Recheck access at intervals, and drop the connection once the visitor has lost it."""
     while True:
         await asyncio.sleep(gate.RECHECK_SECONDS)
         if isinstance(await sync_to_async(_admit)(slug, scope), HttpResponse):
@@ -81,7 +81,7 @@ async def _relay_request(port: int, scope: Scope, receive: Any, send: Any) -> No
     async def ask(transport: httpx.AsyncHTTPTransport) -> None:
         for host in _LOOPBACK:
             url = httpx.URL(scheme="http", host=host, port=port)
-            extensions = {"target": _target(scope)}  # as it came, not as httpx would tidy it
+            extensions = {"target": _target(scope)}  # the raw path, which httpx would normalize
             request = httpx.Request(
                 scope["method"], url, headers=headers, content=body, extensions=extensions
             )
@@ -90,7 +90,7 @@ async def _relay_request(port: int, scope: Scope, receive: Any, send: Any) -> No
             except httpx.ConnectError:
                 continue
             except httpx.TransportError:
-                break  # it may have acted on the request, so it is not asked twice
+                break  # the service may have acted on the request, so do not retry
             with suppress(httpx.TransportError):
                 await _answer(response, port, scope, send)
             return
@@ -116,7 +116,7 @@ async def _answer(response: httpx.Response, port: int, scope: Scope, send: Any) 
             await send({"type": "http.response.body", "body": piece, "more_body": True})
             await _drained(send)
     except httpx.TransportError:
-        _drop(send)  # so that half an answer does not pass for a whole one
+        _drop(send)  # so that a partial response does not look complete
     else:
         await send({"type": "http.response.body"})
 
@@ -148,7 +148,7 @@ async def _relay_socket(port: int, scope: Scope, receive: Any, send: Any) -> Non
 
 
 def _connect(port: int) -> socket.socket:
-    """With a socket given to it, the client follows no redirect and uses no proxy."""
+    """Connect by hand: given a socket, the WebSocket client follows no redirect and no proxy."""
     for host in _LOOPBACK:
         with suppress(OSError):
             return socket.create_connection((host, port), timeout=10)

@@ -1,4 +1,4 @@
-"""One start of one service, on a terminal of its own so that it writes in colour and at once."""
+"""Runs a service once, on a pseudo-terminal so that its output is coloured and unbuffered."""
 
 import os
 import select
@@ -20,7 +20,7 @@ from tasks import places
 from worktrees.shared_state import watching
 
 _TICK_SECONDS = 0.05
-_MOST_PER_TICK = 128 * 1024  # a flood waits for us, instead of taking the worker over
+_MOST_PER_TICK = 128 * 1024  # throttles a service that floods its output
 _START_UP_SECONDS = 120
 _SIZE = (40, 120)
 
@@ -30,11 +30,12 @@ _DEBUGGER_PORTS = {5678, 9229}
 class ServiceRunner:
     def __init__(self, service: Service, stopping: threading.Event) -> None:
         self._service, self._stopping, self._start_number = service, stopping, service.run
-        # A server may run for days, in which a change to the shared git state is the person's.
+        # The shared git state is watched only while a server starts. It may then run for days, and
+        # a change in that time is most likely the person's.
         self._start_up = ExitStack()
 
     def run(self) -> None:
-        self._service.owner.end_processes()  # what a crash left of an earlier start
+        self._service.owner.end_processes()  # any left from an earlier run by a crash
         status = self._run()
         if not self._stopping.is_set():
             self._update(state=ServiceState.EXITED, exit_status=status, listening_on=None)
@@ -98,7 +99,7 @@ class ServiceRunner:
                     self._update(listening_on=port)
 
     def _port_in_use(self) -> int | None:
-        """The one that it was given, or else the one that it chose: many ignore PORT."""
+        """The port that the service listens on. Many servers ignore PORT and choose their own."""
         given, ports = self._service.port, set[int]()
         for each in self._service.owner.processes():
             with suppress(*processes.UNREADABLE):
@@ -115,7 +116,7 @@ class ServiceRunner:
 
 
 def _answers(port: int) -> bool:
-    """Not by binding it, which could take it from the server just as that starts."""
+    """Test the port by connecting. Binding could take it from a server that is just starting."""
     for host in ("127.0.0.1", "::1"):
         with suppress(OSError), socket.create_connection((host, port), timeout=1):
             return True
@@ -124,7 +125,7 @@ def _answers(port: int) -> bool:
 
 def _read(terminal: int) -> bytes:
     data = b""
-    with suppress(OSError):  # nothing has it open any more
+    with suppress(OSError):  # raised once every process has closed the terminal
         while len(data) < _MOST_PER_TICK and select.select([terminal], [], [], 0.002)[0]:
             if not (piece := os.read(terminal, _MOST_PER_TICK)):
                 break

@@ -18,7 +18,7 @@ from tasks.models import Task
 from tasks.places import Place
 from tasks.tools import turn_of
 
-_START_SECONDS = 3  # most that fail do so at once
+_START_SECONDS = 3  # most servers that fail do so at once
 _WHY_IT_ASKS = "Orchestrator would run this as you, outside any sandbox, and keep it running."
 
 
@@ -32,7 +32,7 @@ def port_paragraph(task: Task) -> str:
 
 
 def _command_to_approve(call: Call) -> str:
-    """What would run, unless the task's mode already lets the agent run anything."""
+    """The command to ask the person about. Empty if there is none, or the mode allows any."""
     task, name = turn_of(call).task, call.arguments["name"]
     if name in PROJECT_COMMANDS.keys() - {"dev"}:
         raise BadInput("invalid", f"The name {name} is taken. Choose another.")

@@ -57,7 +57,8 @@ def side_by_side(request: HttpRequest, project_id: int) -> HttpResponse:
 
 def open_service(request: HttpRequest, service_id: int) -> HttpResponse:
     service = find(Service, service_id)
-    # From this machine, a frame at the public name would be another site's, and get no cookie.
+    # Skip the proxy for a local browser: a frame at the public hostname would be cross-site there,
+    # and get no cookie.
     if settings.SERVICE_HOSTS and not (settings.PUBLIC_URL and own_name.is_local(request)):
         return HttpResponseRedirect(
             visitors.owners_url(service, request, request.GET.get("next", "/"))

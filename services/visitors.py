@@ -34,7 +34,7 @@ def _signer(service: Service, purpose: str) -> signing.TimestampSigner:
 
 
 def _visitor(service: Service, purpose: str, value: str, lasts: timedelta) -> str:
-    """Who it was signed for, unless that is a browser that has since been logged out."""
+    """The visitor that `value` was signed for. Empty if invalid, expired or since logged out."""
     with suppress(signing.BadSignature):
         who = _signer(service, purpose).unsign(value, max_age=lasts)
         return who if who == _NO_SESSION or sessions.is_live(who) else ""
@@ -55,14 +55,14 @@ def link_to_share(service: Service, request: HttpRequest) -> str:
 
 
 def turn_away(service: Service, request: HttpRequest) -> HttpResponse | None:
-    """The answer for a request that is not to reach the service."""
+    """The response to send instead of proxying the request, or None to let it through."""
     if request.path == ENTRANCE:
         return _enter(service, request)
     visit = request.COOKIES.get(_cookie_name(), "")
     if service.visibility == Visibility.PUBLIC:
         return None
     if _visitor(service, "visit", visit, VISIT_LASTS):
-        # Another preview is the same site as this one, so its requests do carry the cookie.
+        # Other previews are same-site, so their requests include the cookie. Check the origin.
         is_own = request.headers.get("Origin") in (None, f"{request.scheme}://{request.get_host()}")
         # An app that sends no referrers has "null" for the origin of its own forms.
         is_own |= request.headers.get("Sec-Fetch-Site") == "same-origin"
@@ -85,7 +85,7 @@ def _enter(service: Service, request: HttpRequest) -> HttpResponse:
     is_a_path = path.startswith("/") and url_has_allowed_host_and_scheme(path, allowed_hosts=None)
     response = HttpResponseRedirect(path if is_a_path else "/")
     attributes = "Path=/; HttpOnly; SameSite=Lax" + "; Secure" * request.is_secure()
-    if not settings.PUBLIC_URL:  # its frame is then in a page of another site
+    if not settings.PUBLIC_URL:  # the preview's frame is then cross-site
         attributes = "Path=/; HttpOnly; SameSite=None; Secure; Partitioned"
     visit = _signer(service, "visit").sign(who)
     response["Set-Cookie"] = f"{_cookie_name()}={visit}; {attributes}"
