@@ -8,6 +8,6 @@ from planning.models.automation import Automation
 def save_automation(**values: Any) -> None:
     if urls := values.get("notify_urls"):
         notifications.check_urls(urls)
-        notifications.note_presence()  # so that what already stands is not sent as news
+        notifications.note_presence()  # so that needs that already exist are not sent
     with db.write(durable=True):
         Automation.objects.update_or_create(pk=1, defaults={**values, "notify_error": ""})

@@ -26,5 +26,5 @@ class AutomationForm(forms.Form):
 
 class BulkMoveForm(ChosenForm):
     project_id = IdField(label="Project", required=True)
-    previewed = IdsField(required=False)  # those whose checkouts the person was shown
+    previewed = IdsField(required=False)  # tasks whose checkouts the confirmation listed
     waived = IdsField(required=False)

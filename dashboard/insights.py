@@ -62,7 +62,7 @@ MEASURES = (
 class Bar:
     key: Any
     text: str
-    percent: float  # of the largest
+    percent: float  # of the largest bar
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 
 class SentNotification(models.Model):
-    """Keeps a need from being sent twice."""
+    """Records that a need was notified, so that it is not sent twice."""
 
     key = models.CharField(max_length=200, unique=True)
     created_at = models.DateTimeField(default=timezone.now)

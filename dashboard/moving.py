@@ -1,7 +1,7 @@
 """Moves a task to another project.
 
-A checkout cannot follow it into another repository. It stays behind as a task of its own in the
-trash, so all of it can be restored the usual way.
+A checkout cannot move to another repository. It stays in the old project under a new task in the
+trash, from where it can be restored like any other.
 """
 
 from django.utils import timezone

@@ -1,4 +1,4 @@
-"""Tells the person of a need through their Apprise URLs, when no tab is open to show it."""
+"""Sends needs to the person's Apprise URLs when no tab is open to show them."""
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -17,15 +17,15 @@ from planning.models.automation import Automation
 from tasks import attention
 from tasks.models import Task
 
-# Longer than the gap between a tab's signs of life.
+# Longer than the interval between an open tab's requests to /presence.
 AWAY_AFTER = timedelta(seconds=25)
-# An outage comes and goes as its tasks retry. It is news only once in this time.
+# An outage disappears and returns as its tasks retry. Notify it only once in this period.
 _REMEMBER_FOR = timedelta(hours=6)
 _MOST_NAMED = 10
 
 
 def note_presence() -> None:
-    """A file and not a row, since each commit wakes every watcher."""
+    """Record that a tab is open. Uses a file, because a database commit would wake every stream."""
     settings.HOME.presence_file.touch()
 
 
@@ -40,7 +40,7 @@ def is_someone_present() -> bool:
 
 
 def check_urls(urls: str) -> None:
-    import apprise  # large, and most instances never need it
+    import apprise  # imported late: it is large, and most instances never need it
 
     for number, url in enumerate(urls.splitlines(), 1):
         if not apprise.Apprise().add(url):
@@ -50,7 +50,7 @@ def check_urls(urls: str) -> None:
 
 
 def send(urls: str, title: str, body: str) -> None:
-    """It has arrived if any one of the URLs took it."""
+    """Send to every URL. Raises only if none of them accepts the notification."""
     import apprise
 
     taken = [
@@ -80,23 +80,25 @@ class SendNotification(Job):
         if unsent := _unsent():
             send(Automation.current().notify_urls, *_message(unsent))
             with db.write():
-                keys = {each.key for each in unsent}  # the needs of one outage may share theirs
+                keys = {each.key for each in unsent}  # an outage's needs may share a key
                 SentNotification.objects.bulk_create(SentNotification(key=key) for key in keys)
 
 
-def _standing() -> list[Need]:
+def _current_needs() -> list[Need]:
     return work_center.group_needs(attention.collect(Task.objects.all()))
 
 
 def _unsent() -> list[Need]:
     present_at = _last_presence()
     sent = set(SentNotification.objects.values_list("key", flat=True))
-    return [each for each in _standing() if each.raised_at > present_at and each.key not in sent]
+    return [
+        each for each in _current_needs() if each.raised_at > present_at and each.key not in sent
+    ]
 
 
 def forget_old() -> None:
     old = SentNotification.objects.filter(created_at__lt=timezone.now() - _REMEMBER_FOR)
-    standing = {each.key for each in _standing()}
+    standing = {each.key for each in _current_needs()}
     with db.write():
         old.exclude(key__in=standing).delete()
 

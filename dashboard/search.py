@@ -22,7 +22,7 @@ class Hit:
 
 
 def tasks(query: str, limit: int) -> list[Task]:
-    """A task's number finds it too. Matches in the title come first."""
+    """The tasks that match by text or by number. A number's match comes first, then titles."""
     listed = Task.objects.for_lists().select_related("project")
     titles = _matching(Task.objects.all(), query).values_list("pk", "title")
     ranked = sorted(
@@ -45,7 +45,7 @@ def has_words(text: str, query: str) -> bool:
 
 
 def _matching(rows: QuerySet[Row], query: str) -> QuerySet[Row]:
-    """The newest first. Each word must be there, whole or as the start of a longer one."""
+    """Rows that contain every word of the query, whole or as a prefix, newest first."""
     table = rows.model._meta.db_table
     words = [word for word in query.split() if any(map(str.isalnum, word))]
     if not words:
@@ -61,7 +61,7 @@ def _matching(rows: QuerySet[Row], query: str) -> QuerySet[Row]:
 
 
 def _fold(text: str) -> str:
-    """Without case or accents, and of the same length."""
+    """Strip case and accents but keep the length, so that offsets still fit the original."""
     if text.isascii():
         return text.lower()
     plain = {ord(each): unicodedata.normalize("NFD", each)[0].lower()[0] for each in set(text)}

@@ -1,4 +1,4 @@
-"""The index of words: FTS5 on SQLite, and GIN on PostgreSQL. Both ignore case and accents."""
+"""The full-text index: FTS5 on SQLite, and GIN on PostgreSQL. Both ignore case and accents."""
 
 from typing import Any
 
@@ -8,7 +8,8 @@ from django.db.models.expressions import RawSQL
 
 COLUMNS = {"tasks_task": ("title", "description"), "tasks_message": ("text",)}
 MOST_MATCHES = 2000
-# Punctuation goes, or a path would be one word. A longer text could overflow its tsvector.
+# Punctuation becomes spaces, so that a path is not indexed as one word. The text is truncated so
+# that it cannot overflow a tsvector.
 _WORDS = r"""
     CREATE OR REPLACE FUNCTION orchestrator_words(text) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN regexp_replace(
@@ -19,7 +20,7 @@ _WORDS = r"""
 
 
 def install(**signal: Any) -> None:
-    """After each migration, because altering a table on SQLite drops its triggers."""
+    """Create the index. Runs after each migration, since altering a SQLite table drops triggers."""
     with connection.cursor() as cursor:
         for table in COLUMNS.keys() & connection.introspection.table_names():
             for statement in _gin(table) if settings.ON_POSTGRESQL else _fts5(table):
@@ -31,7 +32,8 @@ def newest_with(table: str, words: list[str]) -> RawSQL:
     if settings.ON_POSTGRESQL:
         phrase = "nullif(phraseto_tsquery('simple', orchestrator_words(%s))::text, '')"
         query = " && ".join([f"({phrase} || ':*')::tsquery"] * len(words))
-        # Apart from the limit, or the planner would read the table backwards and not the index.
+        # MATERIALIZED keeps the match apart from the LIMIT. Otherwise the planner scans the table
+        # backwards instead of using the index.
         matches = f"SELECT id FROM {table} WHERE {_vector(table)} @@ ({query})"
         found = f"WITH found AS MATERIALIZED ({matches}) SELECT id FROM found ORDER BY id DESC"
     else:

@@ -1,4 +1,4 @@
-"""Every project's tasks, by what they want of the person. A task stands in one place only."""
+"""Sorts every project's tasks into the Work Center's sections. A task is in at most one."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Need:
 
     @property
     def raised_at(self) -> datetime:
-        """When it last asked for the person: the end of a snooze counts."""
+        """When this need last arose. The end of a snooze counts as arising again."""
         woke_at = None if self.task.is_snoozed else self.task.snoozed_until
         return max(filter(None, (self.newest.since, woke_at)))
 
@@ -75,7 +75,7 @@ class Center:
 
 
 def group_needs(needs: dict[int, list[Item]], chosen: slice = slice(None)) -> list[Need]:
-    """The oldest need first."""
+    """One `Need` for each task, or for each outage, oldest first."""
     groups: dict[object, list[int]] = defaultdict(list)
     for pk in sorted(needs, key=lambda pk: min(item.since for item in needs[pk])):
         groups[needs[pk][0].outage or pk].append(pk)
@@ -84,7 +84,7 @@ def group_needs(needs: dict[int, list[Item]], chosen: slice = slice(None)) -> li
     return [
         Need([tasks[pk] for pk in group], needs[group[0]][: 1 if group[1:] else None])
         for group in shown
-        if tasks.keys() >= set(group)  # one may have been deleted between the two reads
+        if tasks.keys() >= set(group)  # a task may have been deleted between the two reads
     ]
 
 

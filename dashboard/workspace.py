@@ -1,4 +1,4 @@
-"""What the rail and the task list show."""
+"""The data for the rail of projects and for the task list."""
 
 import json
 from collections import Counter, defaultdict
@@ -75,7 +75,7 @@ def login_outages() -> list[tuple[str, str, int]]:
 
 
 def list_page(project: Project, section: str, before: int | None = None) -> ListPage:
-    """`before` is a `Task.rank`."""
+    """One page of the task list. `before` is the `Task.rank` of the previous page's last task."""
     is_closed = section == "closed"
     listed = project.tasks.closed() if is_closed else project.tasks.open()
     rank = F("priority") * (0 if is_closed else RANK_STEP) + F("pk")

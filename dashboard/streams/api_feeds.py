@@ -11,7 +11,7 @@ from tasks.models import Task, Turn
 
 
 class LifecycleFeed(Feed):
-    """Turn boundaries, and each task whenever its state or its need of the person changes."""
+    """Sends each turn's start and end, and a task whenever its state or its needs change."""
 
     def frames(self, batch: Batch) -> Iterator[Frame]:
         names = {TurnStarted.__name__: "turn_started", TurnEnded.__name__: "turn_ended"}
@@ -22,7 +22,7 @@ class LifecycleFeed(Feed):
                     names[event.kind], {"taskId": turn.task_id, **serializers.turn_json(turn)}
                 )
         if changed := batch.subjects(TaskChanged):
-            # Before the counts, which could otherwise still have them.
+            # Read deletions before the counts, so that no count includes a task sent as deleted.
             trashed = Task.with_trash.filter(pk__in=changed).exclude(trashed_at=None)
             deleted = list(trashed.values_list("pk", "project"))
             with attention.read_once():

@@ -1,6 +1,6 @@
 """Serves any feed as server-sent events.
 
-Delivery: at least once. Only the last frame of a batch carries the cursor, so a reader that is
+Delivery: at least once. Only the last frame of a batch includes the cursor, so a reader that is
 cut off mid-batch gets the whole batch again.
 """
 
@@ -24,7 +24,7 @@ from orchestrator.core.budgets import helpers
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 
-# A page that hears nothing for a few of these knows that its connection is dead.
+# A page that misses a few pings treats its connection as dead.
 PING_SECONDS = 4
 _PAUSE_SECONDS = 0.01  # so that a burst of commits is read as one
 _HEADERS = [
@@ -33,7 +33,7 @@ _HEADERS = [
     (b"X-Accel-Buffering", b"no"),
 ]
 
-# Not asgiref's one thread for all consumers, where a slow batch would hold up every other stream.
+# A pool of our own: in asgiref's one shared thread, a slow batch would block every other stream.
 # A thread starts only when the others are busy, and keeps its connection to the database.
 _readers = ThreadPoolExecutor(16, "stream")
 
@@ -67,7 +67,7 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
         try:
             await super().__call__(*arguments)
         finally:
-            await self.disconnect()  # also when the gate cuts it off
+            await self.disconnect()  # also when the login gate ends the stream
 
     async def http_request(self, message: dict[str, Any]) -> None:
         if message.get("more_body"):
@@ -78,7 +78,7 @@ class StreamConsumer(AsyncHttpConsumer):  # type: ignore[misc]
         except Refusal as refusal:
             await responses.send_over_asgi(responses.refuse(request, refusal), self.send)
             raise StopConsumer from None
-        # In a task, so that this consumer is free to hear of the disconnection.
+        # Stream in an asyncio task, so that this consumer can still receive the disconnect.
         self._streaming = asyncio.create_task(self._stream(opening))
 
     async def disconnect(self) -> None:

@@ -28,11 +28,11 @@ class Feed(ABC):
     channels: Sequence[str] = (EVERYONE,)
 
     def opening(self) -> Iterable[Frame]:
-        """What a reader with no cursor gets first."""
+        """The first frames for a client that connects without a cursor."""
         return ()
 
     def after_a_gap(self) -> Iterable[Frame]:
-        """What a reader gets whose cursor is too old to replay from."""
+        """The first frames for a client whose cursor is too old to replay from."""
         return [Frame("reset", {}), *self.opening()]
 
     @abstractmethod

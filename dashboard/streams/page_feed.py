@@ -42,7 +42,8 @@ class PageFeed(Feed):
     def frames(self, batch: Batch) -> Iterator[Frame]:
         changed = batch.subjects(TaskChanged)
         with attention.read_once():
-            totals = list(self._totals(batch))  # first, since it reads what every task needs
+            # The totals go first: they read every task's needs, which the rest then reuses.
+            totals = list(self._totals(batch))
             tasks = (
                 attention.load(Task.objects.for_lists().filter(pk__in=changed)) if changed else []
             )
@@ -62,7 +63,7 @@ class PageFeed(Feed):
         return {"unlisted": sorted(unlisted), "taskIsGone": self._task_id in gone}
 
     def _news(self, batch: Batch) -> Iterator[str]:
-        """For the parts of a page that fetch themselves again."""
+        """The names of the events that tell parts of the page to fetch themselves again."""
         changed = batch.subjects(TaskChanged)
         if self._task_id in [
             *batch.subjects(WorktreeChanged),
@@ -117,7 +118,7 @@ class PageFeed(Feed):
                 yield from (_render(f"tasks/{part}", **context) for part in parts)
 
     def _messages(self, ids: list[int], tasks: list[int]) -> QuerySet[Message]:
-        """With the chips of the suggestions that changed, and the blocks that repeat those."""
+        """The changed messages, plus each changed suggestion's chip and its turn's summary."""
         chips = Message.objects.filter(task=self._task_id, suggestion__in=tasks)
         if tasks and (turn_of := dict(chips.values_list("pk", "turn"))):
             blocks = Message.objects.filter(turn__in=turn_of.values(), role=Role.SUGGESTIONS)

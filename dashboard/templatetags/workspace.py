@@ -1,4 +1,4 @@
-"""Lets any app's page sit in the workspace without its view knowing the rest."""
+"""Tags that load the rail, task list and tray, so that other apps' views need not."""
 
 from django import template
 from django.conf import settings
@@ -20,5 +20,5 @@ def is_demo() -> bool:
 
 @register.simple_tag
 def storage_prefix() -> str:
-    """Keeps drafts apart when two data folders are served, in turn, at one address."""
+    """A prefix for browser storage, so that data folders served at one address share no drafts."""
     return salted_hmac("browser storage", "").hexdigest()[:10]

@@ -17,7 +17,7 @@ def log_in(request: HttpRequest) -> HttpResponse:
     try:
         auth.log_in(request, request.GET.get("token", "").strip())
     except NotLoggedIn:
-        if not request.user.is_authenticated:  # a bookmarked link still leads a known browser in
+        if not request.user.is_authenticated:  # a logged-in browser may follow an old link
             raise
     return redirect("home")
 

@@ -37,7 +37,7 @@ def show_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
         "scope": scope,
         "comments": holder.comments.filter(scope=scope) if holder else (),
         "comments_wait": "to go with “Send back”",
-        "is_outdated": True,  # a file here has no one worktree to be edited in
+        "is_outdated": True,  # hides Edit: a chain's diff spans several worktrees
     }
     if holder and started:
         context |= _diff(started, holder, view)

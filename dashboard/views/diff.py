@@ -53,7 +53,7 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
             context["status"] = found = branch_status.read_status(task)
             work = found.work if found else None
             context["bar"] = found and merge_bar.for_task(task, found, context["pull_request"])
-            if found and found.syncing:  # the conflict is here, and coming no longer
+            if found and found.syncing:  # mid-sync, a conflict with the base is already shown
                 context["coming_conflicts"] = [
                     each for each in context["coming_conflicts"] if each.other_id
                 ]
@@ -68,7 +68,7 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
 
 
 def _with_first_lines(task: Task, entries: list[ListedFile], split: bool) -> list[ListedFile]:
-    """What the first screen shows comes with the list, which saves it a trip."""
+    """Render the first files' lines with the list, to save the browser a request for each."""
     lines = {}
     for entry in listing.quick_to_show(task.project.folder, entries):
         file, query = entry.file, QueryDict(mutable=True)

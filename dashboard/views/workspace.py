@@ -69,7 +69,8 @@ def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
 def show_drawer(request: HttpRequest) -> HttpResponse:
     place = find_place(**cleaned(PlaceForm(request.GET)))
     task = place.task
-    # A task that is starting is about to have a worktree, so nothing is offered elsewhere.
+    # Without a worktree, fall back to the person's checkout, unless a live turn is about to make
+    # one.
     if task and not task.checkout.has_files and not task.turns.live().exists():
         place = Place(place.project)
     is_preparing = place.task and not place.task.checkout.has_files
