@@ -1,5 +1,5 @@
 // Files come by picker, paste or drop. A composer uploads them at once. The form for a new task has
-// no task yet, and holds them in its file input. Until the server has them, the draft keeps them.
+// no task yet, and holds them in its file input. Until upload, they are saved with the draft.
 
 import { draftNameOf } from "./choices.js";
 import { find, findAll, make, on, when } from "./dom.js";
@@ -12,9 +12,9 @@ const RETRY_MS = 2000;
 
 let uploads = Promise.resolve();
 export let failedUploads = 0;
-/** By the URL that they went to, the ids of uploads whose chips the stream has yet to bring. */
+/** By upload URL, the ids of uploads whose chips have not yet arrived on the stream. */
 export const justUploaded = new Map();
-/** Ids whose chips the stream may have yet to take away. */
+/** The ids of deleted attachments, whose chips may still be on the page. */
 export const removed = new Set();
 
 const uploading = new Set();
@@ -38,7 +38,7 @@ when("content", () => {
   for (const form of findAll("[data-picker]").map((each) => each.form).filter((each) => !recalled.has(each))) {
     recalled.add(form);
     if (!form.dataset.uploadTo) {
-      form.elements.file.value = ""; // Back may have refilled it
+      form.elements.file.value = ""; // the browser may have refilled the input on Back
       sweepFiles();
     }
     recalling = recallFiles(draftNameOf(form), [...uploading]).then((files) => {
@@ -73,7 +73,8 @@ function upload(form, file) {
   const url = form.dataset.uploadTo;
   uploads = uploads
     .then(async () => {
-      // Never aborted: the server may have stored it already, and only its answer names it.
+      // Never abort an upload: the server may have stored the file already, and deleting it needs
+      // the id from the response.
       const id = await sendUntilAnswered(url, file, () => isWanted);
       if (!id) return;
       if (!isWanted) return remove(url, id);

@@ -35,7 +35,7 @@ when("content", () => {
     const isFirst = shownNeeds === undefined;
     shownNeeds = pill.count + pill.newest;
     otherTabs.postMessage((count = Number(pill.count)));
-    // What a page opens with is before the person's eyes already.
+    // Do not notify of the needs that the page loaded with: they are already on screen.
     if (isFirst || isLeader) takeNews(JSON.parse(pill.newest)).filter(() => !isFirst).forEach(notify);
   }
   showTitle();
@@ -78,7 +78,8 @@ when("view", noteViewing);
 for (const type of ["focus", "blur", "pagehide", "visibilitychange"]) addEventListener(type, noteViewing);
 document.addEventListener("visibilitychange", markSeen);
 
-// While a tab can tell the person, the server sends nothing to their other devices.
+// Report presence while this tab can alert the person, so that the server sends no notifications to
+// their other devices.
 when("heard", () => {
   const canTell = !document.hidden || (permission() === "granted" && matchMedia("(hover: hover)").matches);
   if (!canTell || Date.now() - presentAt < PRESENCE_MS) return;

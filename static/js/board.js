@@ -1,4 +1,4 @@
-// Moves tasks between the board's columns, by dragging and by keys, and keeps the choice of them.
+// Moves tasks between the board's columns by dragging and by keys, and tracks the selection.
 
 import { find, findAll, on, when } from "./dom.js";
 import { isShortcut } from "./keys.js";
@@ -13,7 +13,7 @@ let dragged = null;
 
 const chosen = () => findAll(".tick :checked", board).map((box) => box.closest("[data-card]"));
 
-/** A card that is one of the chosen takes the rest along. */
+/** Acts on the card or, if it is selected, on every selected card. */
 async function act(card, action) {
   const cards = chosen().includes(card) ? chosen() : [card];
   const body = new URLSearchParams([["do", action], ...cards.map((each) => ["ids", each.dataset.card])]);

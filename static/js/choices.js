@@ -1,4 +1,4 @@
-// A form that has a draft keeps its other fields too: its menus, ticks and short answers.
+// A form that has a draft keeps its other fields too: selects, checkboxes and text inputs.
 // Only what differs from the page as it was served is kept, so the rest follows the server.
 
 import { find, findAll, on, when } from "./dom.js";
@@ -6,9 +6,9 @@ import { forget, recall, remember } from "./storage.js";
 
 const FIELDS = ":is(select, textarea, input:not([type=hidden], [type=file], [type=password]))[name]:not([data-draft])";
 
-const served = new WeakMap(); // by form, each field's value as it came
-const pending = new WeakMap(); // by form, the kept choices whose fields it does not have yet
-// After htmx, which also waits for this, and must hear the changes that restoring makes.
+const served = new WeakMap(); // by form, each field's value as the server sent it
+const pending = new WeakMap(); // by form, saved values for fields that have not loaded yet
+// htmx starts on this event too. Wait for it, so that it sees the change events from `restore`.
 const pageReady = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
 
 /** A form with no data-draft field can ask for a draft with data-draft-name. */
@@ -23,7 +23,7 @@ function defaultOf(field) {
   return ([...field.options].find((each) => each.defaultSelected) ?? field.options[0])?.value ?? "";
 }
 
-/** Each with a label that is the same after a reload, even among fields that share a name. */
+/** The form's fields, each with a key that is stable across reloads, even if names repeat. */
 function labelled(form) {
   const fields = findAll(FIELDS, form);
   const placeOf = (field) => fields.filter((each) => each.name === field.name).indexOf(field);
@@ -40,13 +40,13 @@ function save({ target: { form } }) {
   else forget(keyOf(form));
 }
 
-// On the window, so after the handlers by which one field changes another.
+// Listen on the window, so that this runs after the handlers by which one field changes another.
 for (const type of ["input", "change"]) addEventListener(type, save);
 
 when("content", () => {
   for (const form of findAll("form").filter(draftNameOf)) {
     if (!served.has(form)) {
-      form.autocomplete = "off"; // or Back would put the browser's own copy over ours
+      form.autocomplete = "off"; // otherwise Back overwrites the restored values
       served.set(form, read(form, defaultOf));
       pending.set(form, recall(keyOf(form)) ?? {});
     }
@@ -54,16 +54,17 @@ when("content", () => {
   }
 });
 
-/** Some fields come only once another is set, as an agent's models do. */
+/** Restores saved values. Some fields, such as an agent's models, load later and stay pending. */
 function restore(form) {
   const choices = pending.get(form);
   if (!Object.keys(choices).length) return;
-  const listeners = new Set(); // each is told once, however many of its fields were set
+  const listeners = new Set(); // each gets one change event, however many fields were set
   for (const [label, field] of labelled(form).filter(([each]) => each in choices)) {
     const value = choices[label];
     delete choices[label];
     if (value === valueOf(field)) continue;
-    // A choice that is no longer offered is for the server to refuse, not for us to swap.
+    // Keep a saved option that is no longer offered, so that the server refuses it instead of the
+    // form silently sending another.
     if (field.options && ![...field.options].some((each) => each.value === value)) field.add(new Option(value));
     field[isTick(field) ? "checked" : "value"] = value;
     field.closest("details")?.toggleAttribute("open", true);
@@ -73,7 +74,7 @@ function restore(form) {
   pageReady.then(() => listeners.forEach((each) => each?.dispatchEvent(new Event("change"))));
 }
 
-/** What the form holds now is no longer a draft. */
+/** Drops the saved values, and takes the form's current ones as unedited. */
 export function forgetChoices(form) {
   forget(keyOf(form));
   if (!served.has(form)) return;
@@ -81,5 +82,5 @@ export function forgetChoices(form) {
   pending.set(form, {});
 }
 
-// Cancel: a choice that was given up must not be saved unnoticed with a later edit.
+// Cancel drops the saved values, so that they are not submitted unnoticed with a later edit.
 on("click", "form [data-close], form .actions:has([type=submit]) > a", (cancel) => forgetChoices(cancel.closest("form")));

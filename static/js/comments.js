@@ -15,7 +15,7 @@ function comment(element, place = {}) {
 
 on("click", "[data-comment-on-file]", (button) => comment(button));
 on("click", ".file .lines > :is(.context, .added, .removed)", (row, event) => {
-  if (event.target !== row) return; // the code itself is for selecting
+  if (event.target !== row) return; // a click on the code itself selects text
   const { old, new: line } = row.dataset;
   comment(row, { line: line || old, on_removed_line: !line, code: codeOf(row) });
 });

@@ -1,5 +1,5 @@
 // Sends messages through an outbox in localStorage. A message leaves the outbox only once the
-// server has answered for it, and its key keeps a second sending from running it twice.
+// server has accepted or refused it, and its idempotency key makes a retry safe.
 
 import { failedUploads, filesSettled, justUploaded, removed } from "./attachments.js";
 import { find, findAll, make, on, when } from "./dom.js";
@@ -21,7 +21,8 @@ let retry;
 on("submit", ".composer", async (form, event) => {
   event.preventDefault();
   const field = form.elements.text;
-  // Only a sent message is safe in the outbox, so the text stays in the draft, unchanging, until then.
+  // The message enters the outbox only after its uploads finish. Until then its text stays in the
+  // draft, read-only.
   if (field.readOnly) return;
   field.readOnly = true;
   const failedBefore = failedUploads;
@@ -38,7 +39,7 @@ on("submit", ".composer", async (form, event) => {
   sendAll();
 });
 
-/** Those that show in the composer or are about to, and that no earlier message is taking. */
+/** The ids of the composer's attachments, except those that a message in the outbox has. */
 function attachmentsToSend(form) {
   const shown = findAll("[data-attachment]", form).map((chip) => Number(chip.dataset.attachment));
   const ids = new Set([...shown, ...(justUploaded.get(form.dataset.uploadTo) ?? [])]);
@@ -50,7 +51,7 @@ function attachmentsToSend(form) {
 on("keydown", ".composer textarea", (field, event) => {
   const modified = event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
   const hasKeyboard = matchMedia("(hover: hover)").matches;
-  const isComposing = event.isComposing || event.keyCode === 229; // Safari tells only by the code
+  const isComposing = event.isComposing || event.keyCode === 229; // Safari sets only keyCode
   if (event.key === "Enter" && hasKeyboard && !modified && !isComposing) {
     event.preventDefault();
     field.form.requestSubmit();
@@ -73,7 +74,7 @@ async function sendAll() {
   sending = false;
 }
 
-/** Null once the server has answered for it, either way. */
+/** Returns null once the server has accepted or refused the message, or else the failure. */
 async function send({ key, url, text, attachments, draft }) {
   try {
     await request(url, {

@@ -40,7 +40,7 @@ when("content", () => {
   if (destination) location.replace(destination);
 });
 
-// A time is typed on the browser's clock, and travels as UTC.
+// Times are typed in the browser's time zone, and sent as UTC.
 when("view", () => {
   for (const field of findAll("[data-moment]:not([data-moment=''])")) {
     const moment = new Date(field.dataset.moment);

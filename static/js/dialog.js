@@ -16,7 +16,8 @@ export async function openDialog(url) {
   if (answer instanceof Error) return content.replaceChildren(make("p", "error", answer.message));
   content.innerHTML = answer;
   activate(content);
-  find("[autofocus], select", content)?.focus({ preventScroll: true }); // a long one is read from its top
+  // A long dialog should open at its top.
+  find("[autofocus], select", content)?.focus({ preventScroll: true });
 }
 
 on("click", "[data-dialog]", ({ dataset, form }) =>

@@ -31,7 +31,7 @@ function change({ dataset: { view: name, goToFile, drops }, value }) {
 on("click", "button[data-view]", change);
 on("input", "input[data-view], select[data-view]", change);
 
-// Each panel has a box for the one filter, and a patch leaves inputs alone.
+// The panels share one filter. Patches leave inputs alone, so copy it into each panel's box.
 when("content", () => {
   for (const box of findAll("input[data-view=q]:not(:focus)")) box.value = view.get("q") ?? "";
 });
@@ -45,7 +45,7 @@ function showWantedFile() {
 }
 when("content", showWantedFile);
 
-// More lines of a file: a gap, or its next page.
+// Loads more lines of a file: a collapsed gap, or the next page.
 on("click", "[data-replace-with]", async (button) => {
   button.disabled = true;
   const answer = await request(button.dataset.replaceWith).catch(toastError);

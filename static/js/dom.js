@@ -4,7 +4,8 @@
 //   pane       another of the task's panes is showing
 //   agents     an agent's status or list of models changed
 //   worktree   the open task's files may have changed
-//   tasks, suggestions, writeups, chains, services   something of that kind changed in the page's project
+//   tasks, suggestions, writeups, chains, services, checks, queue
+//              something of that kind changed in the page's project
 //   heard      the stream is alive
 //   connected  the stream is live again
 

@@ -32,7 +32,7 @@ on("click", "[data-discard-draft]", (button) => {
   location.reload();
 });
 
-/** All that is kept of a form: its text, its choices and its files. */
+/** Drops everything saved for a form: its text, its other fields and its files. */
 export function forgetDrafts(form) {
   forgetText(form);
   forgetChoices(form);
@@ -43,7 +43,7 @@ function forgetText(form) {
   for (const field of findAll("[data-draft]", form)) forget(keyOf(field.dataset.draft));
 }
 
-/** Puts text back, ahead of whatever has been typed since. */
+/** Puts text back into a draft, ahead of whatever has been typed since. */
 export function returnToDraft(name, text) {
   const value = [text, recall(keyOf(name))].filter(Boolean).join("\n\n");
   remember(keyOf(name), value);

@@ -14,7 +14,7 @@ let database;
 const answerTo = (request) =>
   new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: reject }));
 
-/** Undefined if the browser will not store files, or has no room. */
+/** Runs a request on the file store. Gives undefined if IndexedDB is unavailable or full. */
 async function inStore(act) {
   try {
     database ??= answerTo(Object.assign(indexedDB.open(document.body.dataset.storage), {
@@ -61,7 +61,7 @@ export async function recallFiles(draft, held) {
   return files;
 }
 
-/** Leaving a page can cut a deletion short. */
+/** Deletes stored files that no draft lists. Leaving a page can interrupt their deletion. */
 export async function sweepFiles() {
   const stored = (await inStore((store) => store.getAllKeys())) ?? [];
   const listed = keysStartingWith("files:").flatMap(recall).map((each) => each.id);

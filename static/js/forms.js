@@ -15,7 +15,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.elt.matches("form, button")) errorSlot(detail.elt)?.replaceChildren();
 });
 
-// Before htmx follows a redirect away from the form.
+// Clears a form's draft on success. Runs before htmx follows any redirect away from the form.
 function finish(form, { detail: { xhr } }) {
   if (xhr.status >= 300 || !form) return;
   forgetDrafts(form);
@@ -41,7 +41,8 @@ function showFailure({ detail: { elt, xhr } }) {
   slot.scrollIntoView({ block: "nearest" });
 }
 
-// On the element itself, which may have left the page by the time that its answer comes.
+// Listen on the element itself: if it leaves the page before the response, its events no longer
+// reach the document.
 document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
   // A button with data-submits sends its form's text by another route than the form's own.
   const form = elt.matches("form, [data-submits]") && elt.closest("form");
@@ -53,7 +54,7 @@ document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
   }
 });
 
-// A form that stays on its page is next compared with what it has just saved.
+// After a save, update the form's `shown` marks, so that the next save is compared with this one.
 on("orch:saved", "form", (form, { detail }) => {
   findAll("[name=shown]", form).forEach((mark, index) => (mark.value = detail.shown[index]));
 });
@@ -71,7 +72,7 @@ on("keydown", "form :is(textarea, input)", (field, event) => {
   (button ?? find("button[type=submit]", field.form))?.click();
 });
 
-// One answer to a single choice: typing one's own unticks the option.
+// A single-choice question takes one answer, so typing an answer clears the chosen option.
 on("input", ".question-card textarea", (field) => {
   for (const radio of findAll(`input[type=radio][name="${field.name}"]`, field.form)) radio.checked = false;
 });

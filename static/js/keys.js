@@ -26,7 +26,7 @@ function targetOf({ key, target, repeat }, row) {
   return own || findAll("[data-key]").find((each) => each.dataset.key === key);
 }
 
-// If a field goes from under the person's hands, the rest of the sentence is not a string of commands.
+// If a field is removed while the person is typing, do not treat their next keys as shortcuts.
 let typing = null;
 
 function isStrayTyping({ target, timeStamp }) {

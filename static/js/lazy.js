@@ -37,7 +37,7 @@ function watch() {
   for (const element of findAll("[data-load]")) {
     if (element.hasAttribute("data-loaded") && !requested.has(element)) requested.set(element, element.dataset.load);
     if (requested.get(element) === element.dataset.load || watched.has(element)) continue;
-    // Until the new content comes, the old must not pass for it.
+    // Mark the old content as stale until the new content arrives.
     element.ariaBusy = "true";
     watched.add(element);
     observer.observe(element);

@@ -1,4 +1,5 @@
-// An element with data-live fetches itself again on that news, from its data-url or the page's own.
+// An element refetches itself on the events that its data-live names, from its data-url or else the
+// page's URL.
 
 import { find, findAll, on, when } from "./dom.js";
 import { patch } from "./patch.js";

@@ -1,11 +1,11 @@
-// A page whose login has ended gives way to the login page, and shows nothing more of the work.
+// When the login ends, the page reloads to the login page, so that no work stays on screen.
 // Drafts and unsent messages are in storage, and come back after the next login.
 
 import { request } from "./requests.js";
 
 const TIMEOUT_MS = 5000;
 
-// Hidden tabs have no stream, so they hear of it from the tab that has.
+// Hidden tabs have no stream, so the tab that has one tells them of the logout.
 const otherTabs = new BroadcastChannel(`${document.body.dataset.storage}:logged-out`);
 let isAsking = false;
 

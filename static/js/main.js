@@ -23,5 +23,5 @@ import { announce } from "./dom.js";
 
 announce("view");
 announce("content");
-// After htmx, which also waits for this.
+// htmx starts on this event too, so buttons are enabled only once it is ready.
 document.addEventListener("DOMContentLoaded", () => document.body.toggleAttribute("data-ready", true));

@@ -6,7 +6,7 @@ const itemsOf = (menu) => findAll(".menu-list :is(button:enabled, a)", menu).fil
 
 document.addEventListener("click", ({ target }) => {
   for (const menu of findAll(".menu[open]")) {
-    // Later, because htmx forgets which button was pressed once that loses the focus.
+    // Close after the click is handled: htmx forgets the pressed button once it loses the focus.
     if (!menu.contains(target) || target.closest(".menu-list :is(button, a)")) setTimeout(close, 0, menu);
   }
 });

@@ -11,7 +11,7 @@ let latest, resting, early;
 
 const fetchTask = (link) => request(link.href).catch((failure) => failure);
 
-// A pointer that rests on a task is about to open it. The stream replays what happens meanwhile.
+// Prefetch a task when the pointer rests on its link. The stream replays any later changes.
 on("pointerover", "[data-task-link]", (link) => {
   if (isEarlyFor(link)) return;
   clearTimeout(resting);
@@ -53,7 +53,7 @@ function markCurrent() {
 when("content", markCurrent);
 when("view", () => find(`[data-task-link="${find("#task")?.dataset.task}"]`)?.scrollIntoView({ block: "nearest" }));
 
-/** The server cannot know which pane is showing when it sends the tabs anew. */
+/** Marks the current tab. The server cannot know which pane is showing when it resends tabs. */
 function markPane() {
   const name = find("#task")?.dataset.pane;
   for (const link of findAll("nav [data-show-pane]")) {

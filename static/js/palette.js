@@ -33,7 +33,7 @@ async function search() {
   if (query !== field.value) return;
   const found = answer instanceof Error ? make("p", "hint", answer.message) : parse(answer);
   results.replaceChildren(found);
-  // Behind the places and the tasks, so that Enter on a search does nothing to the open task.
+  // Commands go after the pages and tasks, so that Enter on a search runs none on the open task.
   const last = findAll("[data-before-commands]", results).at(-1);
   if (last) last.after(...commands());
   else results.prepend(...commands());
@@ -51,7 +51,7 @@ field.addEventListener("keydown", async (event) => {
   if (event.isComposing || (!step && !["Enter", "Escape"].includes(event.key))) return;
   event.preventDefault();
   if (event.key === "Escape") return dialog.close();
-  await searching; // so that a quick Enter takes a result of all that was typed
+  await searching; // so that a quick Enter uses the results for the whole query
   const all = findAll(".result", results);
   const current = all.findIndex((each) => each.ariaCurrent);
   if (step) select(all.at((current + step) % all.length));

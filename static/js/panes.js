@@ -30,7 +30,7 @@ on("dblclick", ".splitter", (divider) => resize(divider, 50));
 when("view", () => {
   const divider = find(".splitter");
   if (divider) resize(divider, recall("chat-width") ?? 50);
-  // A project's own page is there for its list.
+  // Hide the list only beside a task. On a project's own page it is the main content.
   document.body.classList.toggle("list-hidden", Boolean(divider && recall("list-hidden")));
 });
 

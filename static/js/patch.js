@@ -49,7 +49,7 @@ export const patchHeld = () => [...held.values()].forEach(patch);
 let actedOn;
 on("click", "[data-row] button", (button) => (actedOn = button.closest("[data-row]")));
 
-/** If the row with the focus moves, the focus goes with it. If the person settled it, to the next. */
+/** Returns a function that refocuses the row, or the next if the person's action removed it. */
 function focusKeeper() {
   const row = document.activeElement.closest("[data-row], [data-parent]");
   const rows = row && row === actedOn ? findAll("[data-row]") : [];
@@ -58,8 +58,9 @@ function focusKeeper() {
   return () => {
     if (!row || document.activeElement !== document.body) return;
     const heir = heirs.map((id) => document.getElementById(id)).find(Boolean);
-    if (heir && heir.id !== row.id) holdButtonsIn(heir); // a key that is pressed twice settles one row
-    // Not a row's own buttons: the key that settled the last row may still be down.
+    // A double key press must not act on two rows.
+    if (heir && heir.id !== row.id) holdButtonsIn(heir);
+    // Focus the row, not its buttons: the key that acted on the previous row may still be down.
     (heir?.matches("[data-row]") ? heir : heir?.querySelector("[data-task-link]"))?.focus({ preventScroll: true });
   };
 }
@@ -80,7 +81,8 @@ function rescueTypedText(node) {
 function insert(element, list) {
   const order = Number(element.dataset.order);
   const more = list.querySelector(":scope > [data-more]");
-  if (more && order < Number(more.dataset.more)) return; // it will come with its page
+  // It belongs to a page that has not loaded yet.
+  if (more && order < Number(more.dataset.more)) return;
   const rank = (item) => Number(item.dataset.order ?? 0);
   const newestFirst = list.hasAttribute("data-newest-first");
   const follower = [...list.children].find((item) => (newestFirst ? rank(item) < order : rank(item) > order));

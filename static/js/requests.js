@@ -16,11 +16,11 @@ function refusalIn(body, status) {
     const { error, ...beside } = JSON.parse(body);
     return error ? { ...beside, ...error } : unreadable;
   } catch {
-    return unreadable; // a proxy's own page
+    return unreadable; // not JSON, such as a proxy's error page
   }
 }
 
-/** The response's text, or a RequestFailed that says why not. */
+/** Returns the response's text, or throws a RequestFailed. */
 export async function request(url, options = {}) {
   let response, body;
   try {

@@ -37,10 +37,11 @@ async function send(form, decision) {
     if (form.elements.reason?.value.trim() === decision.reason) form.reset();
     return forgetDrafts(form);
   }
-  // The form went, with a newer revision, while the feedback in it was being refused.
+  // If a newer revision replaced the form and the feedback was refused, move it to the composer.
   const composer = find(".composer textarea");
   if (!form.isConnected && answer.status && composer && find("textarea", form)) returnToDraft(composer.dataset.draft, decision.reason);
-  if (!answer.code?.startsWith("merge_")) showFailure(outcome, answer); // the review itself shows those
+  // The review panel shows merge failures itself.
+  if (!answer.code?.startsWith("merge_")) showFailure(outcome, answer);
 }
 
 function showFailure(outcome, { status, code, message }) {
@@ -53,9 +54,9 @@ function showFailure(outcome, { status, code, message }) {
   outcome.hidden = false;
 }
 
-// Retry would send the old text.
+// Hide Retry once the text is edited, since it would send the old text.
 on("input", "[data-decide] textarea", (field) => (find("[data-outcome]", controlsOf(field)).hidden = true));
-// Looking at another revision is no reason to take a draft out of its form.
+// When switching revisions, keep a draft with its form instead of moving it to the composer.
 on("click", "[data-drops]", () => findAll("[data-decide]").forEach((form) => form.toggleAttribute("data-draft-stays", true)));
 
 on("change", "[data-enables]", (box) => (find("button", box.closest(".acknowledged")).disabled = !box.checked));

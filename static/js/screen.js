@@ -1,5 +1,5 @@
 // One terminal on the page, and its socket: to a shell, or to a service's log. A dropped connection
-// is taken up again from the last byte that came.
+// resumes from the last byte received.
 
 import { FitAddon } from "../vendor/xterm/addon-fit.mjs";
 import { WebLinksAddon } from "../vendor/xterm/addon-web-links.mjs";
@@ -7,7 +7,7 @@ import { Terminal } from "../vendor/xterm/xterm.mjs";
 import { make } from "./dom.js";
 import { awayFromOurHost } from "./loopback.js";
 
-const SILENCE_MS = 20000; // the server speaks at least every eight seconds
+const SILENCE_MS = 20000; // the server sends something at least every eight seconds
 const RETRY_MS = 1000;
 const INPUT_PIECE = 64 * 1024;
 
@@ -68,7 +68,7 @@ export class Screen {
     this.element.remove();
   }
 
-  /** One of the keys that a phone's keyboard lacks. */
+  /** Sends a key that a phone's keyboard lacks, from its on-screen button. */
   press(button) {
     const name = button.dataset.sends;
     if (name === "Control") {
@@ -87,7 +87,7 @@ export class Screen {
   }
 
   #type(text) {
-    // What a program once asked the terminal must not be answered again as it is replayed.
+    // Replayed output may hold a program's old queries to the terminal. Do not answer them again.
     if (this.#drawn < this.#replayUntil && text.startsWith("\x1b")) return;
     if (this.#controlKey && text.length === 1) {
       text = String.fromCharCode(text.toUpperCase().charCodeAt(0) & 31);

@@ -1,6 +1,6 @@
-// A button that acts takes no tap for a moment after it has appeared, moved or changed its meaning.
-// Such a tap was aimed at what was there before: it is the second of a double tap, or it was on
-// its way as a live update came.
+// An action button ignores taps for a moment after it appears, moves or changes what it does. Such
+// a tap was aimed at what was there before: it is the second of a double tap, or it began just as a
+// live update arrived.
 
 import { findAll, when } from "./dom.js";
 import { toast } from "./toasts.js";
@@ -21,7 +21,7 @@ function meaningOf(button) {
   return JSON.stringify([button.textContent, button.value, routes, sent, button.closest("[data-submission]")?.dataset.submission]);
 }
 
-// Measuring what the browser has skipped, such as a file that is off the screen, would lay it out.
+// Do not measure a button in content that the browser has skipped: that would force its layout.
 const boxOf = (button) => (button.checkVisibility({ contentVisibilityAuto: true }) ? button.getBoundingClientRect() : null);
 const survey = () => findAll(ACTING).map((button) => ({ button, meaning: meaningOf(button), box: boxOf(button) }));
 const isNear = (one, other) => !one || !other || Math.hypot(one.x - other.x, one.y - other.y) <= MOVED_PX;
@@ -34,7 +34,7 @@ function hold(button) {
 
 export const holdButtonsIn = (element) => findAll(ACTING, element).forEach(hold);
 
-/** Call before a live update. Pieces that come together count as one. */
+/** Call before a live update. Patches that arrive together count as one update. */
 export function watchButtons() {
   if (before) return;
   before = survey();
@@ -47,7 +47,7 @@ export function watchButtons() {
   });
 }
 
-/** True, and says so, if a press of this button is not to count. */
+/** Whether a press of this button is to be ignored. If so, shows a toast that says why. */
 export function refusesPress(button) {
   if (!button?.ariaDisabled) return false;
   toast("That button had only just moved there, so nothing was done.");

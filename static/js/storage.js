@@ -1,4 +1,4 @@
-// localStorage, kept apart for each data folder. What it has no room for lasts as long as the page.
+// localStorage, kept apart for each data folder. Values that do not fit are kept in memory.
 
 import { toast } from "./toasts.js";
 

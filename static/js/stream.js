@@ -62,7 +62,7 @@ function lost() {
 }
 
 when("view", () => {
-  // The list is as new as our cursor, and the task as new as its own. Replaying does no harm.
+  // The list and the task each have a cursor. Resume from the older, since replaying is harmless.
   cursor = Math.min(cursor, Number(find("#task")?.dataset.cursor ?? cursor));
   connect();
 });

@@ -8,7 +8,7 @@ export function toast(text, { attention = false } = {}) {
 
 export const toastError = (error) => toast(error.message, { attention: true });
 
-/** For what the page fetches unasked. The stream tells of a lost connection, login or task. */
+/** For background requests. stream.js handles a lost connection, login or task itself. */
 export function toastFault(failure) {
   if ([400, 500, 507].includes(failure.status)) toastError(failure);
 }

@@ -22,7 +22,7 @@ const resizes = new ResizeObserver(() => {
   loadMoreIfNear();
 });
 
-/** A turn that is watched for hours must not fill the tab. They load again on scrolling up. */
+/** Drops the oldest messages, so that a long turn cannot fill memory. Scrolling reloads them. */
 function dropOldest() {
   const list = find("ol", pane);
   if (list.childElementCount <= MOST_KEPT || !getSelection().isCollapsed) return;
@@ -98,7 +98,7 @@ when("view", () => {
 when("connected", loadMoreIfNear);
 
 on("click", "[data-to-latest]", followLatest);
-// A card that opens must stay under the pointer.
+// Stop following when a card is expanded, so that it stays under the pointer.
 on("click", "#transcript details:not([open]) > summary", () => {
   if (pane.scrollHeight > pane.clientHeight) setFollowing(false);
 });
