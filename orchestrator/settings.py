@@ -24,7 +24,7 @@ MAX_TURNS = variables.count("ORCH_MAX_TURNS")
 PUBLIC_URL = variables.origin("ORCH_PUBLIC_URL")
 SERVICES = variables.switch("ORCH_FEATURE_SERVICES", default=True)
 SERVICE_HOSTS = variables.switch("ORCH_SERVICE_HOSTS")
-# Two instances on one machine seldom pick the same ports.
+# The default depends on the instance, so two on one machine seldom pick the same ports.
 SERVICE_PORT_BASE = (
     variables.count("ORCH_SERVICE_PORT_BASE") or 11000 + int(HOME.instance_id, 16) % 90 * 100
 )
@@ -40,7 +40,7 @@ TIME_ZONE = "UTC"
 environment.note_time_zone()
 
 INSTALLED_APPS = [
-    # From the bottom up.
+    # Our apps, from the lowest layer to the highest.
     "orchestrator.core",
     "agents",
     "projects",
@@ -99,10 +99,10 @@ DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 ON_POSTGRESQL = bool(_url)
 
-# Alone, it is more likely to be meant for the person's own app.
+# Without DATABASE_URL, a REDIS_URL is probably meant for the person's own app, so it is ignored.
 REDIS_URL = variables.server_url("REDIS_URL", "redis://host:6379/0") if ON_POSTGRESQL else ""
-# The consumers do not block or poll: a wake-up tells them of each task. Rows are the truth, so a
-# task that a power cut loses is only queued again, and the queue needs no fsync.
+# The consumers do not block on the queue: a wake-up signals each task. A task lost in a power cut
+# is queued again from its database row, so the queue needs no fsync.
 HUEY = {"name": f"orch{HOME.instance_id}", "results": False} | (
     {"huey_class": "huey.RedisHuey", "url": REDIS_URL, "blocking": False}
     if REDIS_URL

@@ -17,7 +17,7 @@ _NAMES = {"task": "task__title", "project": "project__name"}
 _REFUSAL = "orchestrator.admin_refusal"
 
 admin.site.site_header = admin.site.site_title = "Orchestrator admin"
-# The one login is changed under Settings, which also ends the links of browsers that it logs out.
+# The only user's password is changed under Settings, which also revokes the login links.
 admin.site.unregister([Group, User])
 admin.site.password_change = RedirectView.as_view(pattern_name="access")  # type: ignore[method-assign,assignment]
 
@@ -32,7 +32,7 @@ class MadeElsewhereAdmin(admin.ModelAdmin[M], Generic[M]):
         return False
 
     def get_search_fields(self, request: HttpRequest) -> Any:
-        """By default, the text that the list shows, and the name of what a row belongs to."""
+        """By default, search the id, the listed text fields, and the task's or project's name."""
         shown = [field for field in self.opts.fields if field.name in self.list_display]
         return self.search_fields or [
             "pk__id__iexact" if self.opts.pk.is_relation else "id__iexact",
@@ -49,7 +49,7 @@ class _EditsForm(forms.ModelForm[Model]):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        # The page carries what it showed, since the row may change while it is open.
+        # The form posts back the values it showed, since the row may change while it is open.
         for field in self.fields.values():
             field.show_hidden_initial = True
         self.edits: dict[str, Any] = {}
@@ -99,7 +99,7 @@ class EditableAdmin(MadeElsewhereAdmin[M]):
         form_url: str = "",
         extra_context: dict[str, Any] | None = None,
     ) -> HttpResponse:
-        """Without the transaction that Django puts around it, because an action may run git."""
+        """Django's view without its surrounding transaction, because an action may run git."""
         view = self._changeform_view  # type: ignore[attr-defined]
         try:
             response: HttpResponse = view(request, object_id, form_url, extra_context)
@@ -110,12 +110,12 @@ class EditableAdmin(MadeElsewhereAdmin[M]):
         return response
 
     def save_model(self, request: HttpRequest, obj: M, form: Any, change: bool) -> None:
-        if form.edits:  # not onto `obj`, which by now holds the form's stale values too
+        if form.edits:  # use a fresh row: `obj` now holds the form's stale values too
             self.save_edits(self.get_queryset(request).get(pk=obj.pk), form.edits)
 
 
 class HistoryAdmin(MadeElsewhereAdmin[M]):
-    """For records of what happened. An edit could only falsify one, and guards rely on them."""
+    """Read-only, for records of what happened. Guards rely on them, so they must not be edited."""
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

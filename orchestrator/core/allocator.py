@@ -10,7 +10,7 @@ _HEAPS = 2  # the GIL lets only one thread allocate at a time anyway
 
 
 def return_freed_memory() -> None:
-    """By default, glibc keeps up to 64 MB for each thread that has freed a large block."""
+    """Tune glibc, which by default keeps up to 64 MB for each thread that freed a large block."""
     if sys.platform == "linux":
         with suppress(AttributeError, OSError):  # another C library
             mallopt = ctypes.CDLL(None).mallopt

@@ -33,7 +33,7 @@ def camel_case(name: str) -> str:
 def read(
     request: HttpRequest, form_class: type[forms.Form], *, partial: bool = False, **options: Any
 ) -> dict[str, Any]:
-    """The body's cleaned values under the form's names; if `partial`, only those that it holds.
+    """The body's cleaned values under the form's names; if `partial`, only those that were sent.
 
     A script sends JSON. Our own pages post their forms to the same routes.
     """
@@ -74,7 +74,7 @@ def json_body(request: HttpRequest) -> dict[str, Any]:
 
 
 def _check_type(key: str, value: object, field: forms.Field) -> None:
-    """Form fields turn anything into text, which would hide a script's mistake."""
+    """Check a JSON value's type. Form fields would coerce it, and so hide a script's mistake."""
     if isinstance(field, forms.BooleanField):
         wanted, fits = "true or false", isinstance(value, bool)
     elif isinstance(field, forms.IntegerField):

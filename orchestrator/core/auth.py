@@ -40,7 +40,7 @@ def issue(kind: Credential.Kind, name: str = "") -> str:
 
 
 def local_link(secret: str) -> str:
-    """Its path. `local` tells a browser on this machine from one that comes through a proxy."""
+    """A login link's path. `local` marks a browser on this machine, as opposed to a proxied one."""
     return f"/login?{'local&' if settings.PUBLIC_URL else ''}token={secret}"
 
 
@@ -79,7 +79,7 @@ def owner() -> User:
 
 def start_session(request: HttpRequest) -> None:
     if request.user.is_authenticated:
-        return  # a new login changes the forgery token, which its open tabs still hold
+        return  # a new login would change the CSRF token that the browser's open tabs still hold
     auth.login(request, owner())
     request.session["browser"] = request.headers.get("User-Agent", "")[:300]
     request.session["since"] = timezone.now().timestamp()

@@ -12,13 +12,13 @@ _KEY_REFRESH_PAUSE_SECONDS = 10
 
 @cache
 def _keys(team_url: str) -> jwt.PyJWKClient:
-    """It asks again for a key that it does not know, which is how a rotation is followed."""
+    """The client fetches the keys again when it meets an unknown one, so key rotation works."""
     url = f"{team_url}/cdn-cgi/access/certs"
     return jwt.PyJWKClient(url, timeout=5, cooldown_duration=_KEY_REFRESH_PAUSE_SECONDS)
 
 
 def subject_of(token: str) -> str:
-    """Empty for a service token, which is no person."""
+    """Verify the token and return its subject, which is empty for a service token."""
     try:
         claims = jwt.decode(
             token,

@@ -52,7 +52,7 @@ def commit_tree(
 
 
 def choose_message(folder: Path, messages: Iterable[str], hooks: Hooks) -> str:
-    """For a git command that runs the hooks itself, and so has the last word."""
+    """Pick a message for a git command that runs the hooks itself, and may still refuse it."""
     first = next(others := iter(messages))
     if "commit-msg" in hooks.events and (rest := list(others)):
         with suppress(MessageRefused):
@@ -61,7 +61,7 @@ def choose_message(folder: Path, messages: Iterable[str], hooks: Hooks) -> str:
 
 
 def accepted_message(folder: Path, messages: Iterable[str], hooks: Hooks) -> tuple[str, str]:
-    """The first that the hooks accept: as it was given, and as they have rewritten it."""
+    """The first message that the hooks accept: as it was given, and as they rewrote it."""
     refusals = []
     for message in messages:
         with tempfile.TemporaryDirectory() as scratch:
@@ -102,7 +102,7 @@ def _signed(
 
 
 def replayed(folder: Path, start: str, end: str, onto: str) -> tuple[str, list[str]]:
-    """The tree that the change from `start` to `end` makes of `onto`, and its conflicts."""
+    """Apply the change from `start` to `end` on `onto`. Returns the tree and its conflicts."""
     # Throwaway commits, since merge-tree can be told its merge base only from git 2.40 on.
     root = bookkeeping(folder, f"{start}^{{tree}}", [], "Start")
     ours, theirs = (bookkeeping(folder, f"{tip}^{{tree}}", [root], tip) for tip in (onto, end))

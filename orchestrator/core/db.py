@@ -23,8 +23,8 @@ _concerned: ContextVar[set[str] | None] = ContextVar("concerned", default=None)
 def write(*, durable: bool = False) -> Iterator[None]:
     """A short transaction, with no git, subprocess or network call inside. One runs at a time.
 
-    `durable` makes it survive a power cut. Only the outermost transaction can ask for that. On
-    PostgreSQL all do, or else its crash could hand a claimed turn to a second worker.
+    `durable` makes the commit survive a power cut, and works only on the outermost transaction. On
+    PostgreSQL every commit is durable, or a crash could hand a claimed turn to a second worker.
     """
     if (channels := _concerned.get()) is not None:
         with transaction.atomic():
@@ -34,7 +34,7 @@ def write(*, durable: bool = False) -> Iterator[None]:
         return
     token = _concerned.set(channels := set())
     try:
-        with _turn_to_write(durable), transaction.atomic():
+        with _writer_lock(durable), transaction.atomic():
             changes = _changes()
             yield
             if durable or not channels:
@@ -49,15 +49,15 @@ def write(*, durable: bool = False) -> Iterator[None]:
 
 
 def concerns(channel: str) -> None:
-    """A write that names only a task's channel, as streamed text does, wakes only its viewers."""
+    """Add a channel for this commit to wake. If it adds only a task's, only its viewers wake."""
     if (channels := _concerned.get()) is None:
         raise RuntimeError("Publish an event inside the transaction that makes the change.")
     channels.add(channel)
 
 
 @contextmanager
-def _turn_to_write(durable: bool) -> Iterator[None]:
-    # Inside the admin's own transaction, this thread has its turn already.
+def _writer_lock(durable: bool) -> Iterator[None]:
+    # Inside the admin's own transaction, this thread already has the database's write lock.
     if connection.in_atomic_block or settings.ON_POSTGRESQL:
         yield
         return
@@ -87,5 +87,5 @@ def _has_written() -> bool:
 
 
 def ids_of(rows: QuerySet[Any]) -> RawSQL:
-    """A subquery for `__in`, compiled here and not at each use. Worth keeping, if it is long."""
+    """A subquery for `__in`, compiled to SQL once. Keep the result to reuse a complex query."""
     return RawSQL(*rows.order_by().values("pk").query.sql_with_params())

@@ -40,7 +40,7 @@ def is_full() -> bool:
 
 
 def explains(complaint: str) -> bool:
-    """Whether a full disk is why another program failed. Few of them can say so by then."""
+    """Whether a full disk explains another program's failure. Its output often does not say so."""
     return is_full() or any(words in complaint.lower() for words in _WORDS)
 
 
@@ -50,7 +50,7 @@ def _reserve() -> Path:
 
 
 def fill_reserve() -> None:
-    """It never takes more than a quarter of what is free."""
+    """Refill the reserve file, taking at most a quarter of the free space."""
     with (
         suppress(OSError),
         os.fdopen(os.open(_reserve(), os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file,
@@ -62,6 +62,6 @@ def fill_reserve() -> None:
 
 
 def release_some_reserve() -> None:
-    """A piece at a time, because whatever filled the disk may take that too."""
+    """Free one piece of the reserve, not all: whatever filled the disk may take that space too."""
     with suppress(OSError):
         os.truncate(_reserve(), max(0, _reserve().stat().st_size - _PIECE_BYTES))

@@ -1,7 +1,7 @@
-"""Tells which fields of a form the person edited, so that saving writes only those.
+"""Finds which fields of a form the person edited, so that saving writes only those.
 
-A form may stay open while its row changes elsewhere. It therefore carries a mark for each value
-that it showed, and a field that still matches its mark is left out of the write.
+A form may stay open while its row changes elsewhere. It therefore posts back a hash (a "mark") of
+each value that it showed, and a field that still matches its mark is left out of the write.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ from orchestrator.core.responses import done
 
 
 def marks(form_class: type[forms.Form], row: object, **others: object) -> list[str]:
-    """For `core/shown.html`. `others` are the values that are not attributes of the row."""
+    """The marks for `core/shown.html`. `others` are values that are not attributes of the row."""
     return [
         _mark(name, field, others[name] if name in others else getattr(row, name))
         for name, field in form_class.base_fields.items()
@@ -29,7 +29,7 @@ def marks(form_class: type[forms.Form], row: object, **others: object) -> list[s
 def edited(form: forms.Form, *, with_agent: Sequence[str] = ()) -> dict[str, Any]:
     """The form's edited values, or a refusal.
 
-    `with_agent` names an agent's field, then the fields that are chosen anew when it changes.
+    `with_agent` names the agent field, then the fields that also count as edited if it changes.
     """
     values, shown = cleaned(form), form.data.getlist("shown")  # type: ignore[attr-defined]
     names = {
@@ -43,18 +43,18 @@ def edited(form: forms.Form, *, with_agent: Sequence[str] = ()) -> dict[str, Any
 
 
 def saved(form: forms.Form, news: str = "Saved.") -> HttpResponse:
-    """For a form that stays on its page: its next save is compared with this one."""
+    """The response for a form that stays open. It sends new marks for the form's next save."""
     shown = [_mark(name, field, form.cleaned_data[name]) for name, field in form.fields.items()]
     return trigger_client_event(done(news), "orch:saved", {"shown": shown})
 
 
 def _was_offered(form: forms.Form, name: str) -> bool:
-    """A page may leave a text field out. An unticked box is also absent, but that is a value."""
+    """Whether the page had this field. An absent checkbox counts: it was only unticked."""
     return name in form.data or not isinstance(form.fields[name], forms.CharField)
 
 
 def _mark(name: str, field: forms.Field, value: Any) -> str:
-    """Stands for a value, as exactly as a form shows it and reads it back."""
+    """A hash of a field's value, normalised to the precision with which a form round-trips it."""
     if isinstance(field, forms.CharField):
         value = field.to_python(str(value or ""))
     elif isinstance(value, datetime):

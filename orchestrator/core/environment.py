@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from datetime import tzinfo
 
 _NOT_FOR_CHILDREN = {
-    # Ours, which the person's own app would mistake for its settings.
+    # Our settings, which the person's own app would mistake for its own.
     *("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL", "PORT", "NODE_ENV", "TZ"),
     # These would aim every git command at one repository, wherever it is run.
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
@@ -37,7 +37,7 @@ def withhold(also: Iterable[str] = ()) -> None:
 
 
 def persons_time_zone() -> tzinfo:
-    """The one that our children live in. Ours is UTC."""
+    """The person's time zone, which child processes use. Our own processes use UTC."""
     from dateutil import tz
 
     named = _persons_own.get("TZ")

@@ -9,7 +9,7 @@ class Refusal(Exception):
     status = 409
 
     def __init__(self, code: str, message: str, *, retryable: bool = False, **more: object) -> None:
-        """`more` stands beside the error in JSON."""
+        """`more` holds extra top-level keys for the JSON response."""
         message = storable(message)  # it may name a file whose name is not UTF-8
         super().__init__(message)
         self.code = code

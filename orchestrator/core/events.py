@@ -1,7 +1,7 @@
 """How any process tells every open stream that a row changed.
 
 Delivery: an event is written in the transaction of its change, and read by cursor, so a reader
-that reconnects misses nothing. An event carries no state: the reader fetches the row as it is
+that reconnects misses nothing. An event holds no state: the reader fetches the row as it is
 now. So a newer event about a row replaces the older one, and a replay does no harm.
 """
 
@@ -42,7 +42,7 @@ class Batch:
 def publish(change: Change) -> None:
     db.concerns(change.channel)
     subject = (type(change).__name__, change.subject_id)
-    # In SQL, here and below: it runs hundreds of times a second, and the ORM is far slower.
+    # Raw SQL here and in `cursor`: they run hundreds of times a second, and the ORM is far slower.
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as sql:
         sql.execute("DELETE FROM core_event WHERE kind = %s AND subject_id = %s", subject)
@@ -53,7 +53,7 @@ def publish(change: Change) -> None:
 
 
 def cursor() -> int:
-    """Where the log stands. Read it before the rows that it is to go with."""
+    """The newest event's id. Read it before the rows it goes with, so that no change is missed."""
     with connection.cursor() as sql:
         sql.execute("SELECT max(id) FROM core_event")
         return int(sql.fetchone()[0] or 0)

@@ -18,12 +18,12 @@ def remove(folder: Path) -> None:
 
 
 def is_file_or_link(path: Path) -> bool:
-    """What git would store as a blob. A link counts wherever it leads."""
+    """Whether git would store the path as a blob. Any link counts, whatever it points to."""
     return path.is_symlink() or path.is_file()
 
 
 def files_at(folder: Path, path: str) -> list[str]:
-    """What is where a file is to go: a file, a folder's files, or a file in a parent's place."""
+    """The files in the way of writing `path`: itself, those under it, or one at a parent's path."""
     for parent in reversed(Path(path).parents[:-1]):
         if is_file_or_link(folder / parent):
             return [str(parent)]
@@ -48,7 +48,7 @@ def has_exactly(folder: Path, path: str) -> bool:
 
 
 def copy(source: Path, destination: Path) -> None:
-    """Links stay links. Sockets, pipes and devices hold no data, and are left out."""
+    """Copy a folder, keeping links as links. Sockets, pipes and devices are left out."""
 
     def special(parent: str, names: list[str]) -> list[str]:
         files = (Path(parent, name) for name in names)
@@ -62,6 +62,6 @@ def copy(source: Path, destination: Path) -> None:
 
 
 def size(folder: Path) -> int:
-    """In bytes on disk."""
+    """The folder's disk usage, in bytes."""
     listed = subprocess.run(["du", "-sk", folder], capture_output=True, timeout=300).stdout
     return 1024 * int(listed.split()[0]) if listed else 0

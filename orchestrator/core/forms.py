@@ -17,7 +17,7 @@ from orchestrator.core.lookup import LARGEST_ID
 
 
 class TextField(forms.CharField):
-    """Several lines. Blank lines around them go; the first line keeps its indentation."""
+    """Multi-line text. Outer blank lines are dropped; the first line keeps its indentation."""
 
     widget = forms.Textarea
 
@@ -51,7 +51,7 @@ class IdsField(forms.Field):
 
 
 class MomentField(forms.DateTimeField):
-    """A time with no offset is on the clock of the machine that Orchestrator runs on."""
+    """A date and time. Without an offset, it is read in the local time zone of the server."""
 
     def to_python(self, value: Any) -> datetime | None:
         with timezone.override(environment.persons_time_zone()):
@@ -83,7 +83,7 @@ class PathField(forms.CharField):
                 raise forms.ValidationError(
                     f"Give the full path, starting with / or ~, not “{typed}”."
                 )
-            path.exists()  # raises if it is too long, or under a folder closed to us
+            path.exists()  # raises if the path is too long, or under a folder we cannot read
             return path.resolve()
         except (RuntimeError, OSError, ValueError) as error:
             raise forms.ValidationError(f"“{typed}” is not a usable path: {error}") from error

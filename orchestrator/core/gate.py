@@ -60,7 +60,7 @@ def _check_token(request: HttpRequest) -> None:
 
 
 def person(request: HttpRequest) -> str:
-    """Who is deciding. An agent may get hold of a token, so no token can."""
+    """Identify the person who makes a decision. Tokens are refused, since an agent may get one."""
     who = str(request.META.get(_SUBJECT, "instance-owner"))
     if not who or "bearer" in request.headers.get("Authorization", "").lower().split()[:1]:
         raise Forbidden("human_required", "Only a person in a logged-in browser can decide this.")
@@ -73,7 +73,7 @@ def uses_token(request: HttpRequest) -> bool:
 
 
 def _check_host(request: HttpRequest) -> None:
-    """Another site can point a name of its own at this machine, but not an address."""
+    """Refuse unknown host names, against DNS rebinding. An IP address cannot be rebound."""
     name, _ = split_domain_port(request.get_host())
     public = urlsplit(settings.PUBLIC_URL).hostname or ""
     known = ["localhost", own_name.NAME, public, *settings.EXTRA_HOSTS]
@@ -108,7 +108,7 @@ def _check_origin(request: HttpRequest) -> None:
 
 
 def with_outside_scheme(scope: Scope) -> Scope:
-    """TLS ends at the proxy, so only the public URL can say that a request came over it."""
+    """Set the scheme that the browser used. TLS ends at the proxy, so the public URL decides."""
     public, headers = urlsplit(settings.PUBLIC_URL), dict(scope["headers"])
     is_proxied = headers.get(b"host", b"").endswith(public.netloc.encode()) or any(
         name.startswith(b"x-forwarded-") for name in headers
@@ -117,7 +117,7 @@ def with_outside_scheme(scope: Scope) -> Scope:
 
 
 def as_request(scope: Scope) -> HttpRequest:
-    """Of a stream or a WebSocket, which Django's middleware never sees."""
+    """Build a request for a stream or a WebSocket, which Django's middleware never sees."""
     request = ASGIRequest({"method": "GET", **scope}, io.BytesIO())
     request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
     request.htmx = HtmxDetails(request)  # type: ignore[attr-defined]
@@ -125,7 +125,7 @@ def as_request(scope: Scope) -> HttpRequest:
 
 
 def guard(consumer: Application) -> Application:
-    """Put the gate before a consumer, and cut it off when its login ends."""
+    """Wrap a consumer in the gate's checks, and close its connection when the login ends."""
 
     async def guarded(scope: Scope, receive: Any, send: Any) -> None:
         if refusal := await sync_to_async(_refusal_for)(scope):

@@ -21,7 +21,7 @@ from orchestrator.core.processes import Owner, current_owner
 OLDEST_VERSION = (2, 38)
 QUICK_SECONDS = 60
 SLOW_SECONDS = 600  # for commands that check files out or run the repository's hooks
-ANY_STATUS = range(256)  # a git that a signal killed has given no answer, so that always raises
+ANY_STATUS = range(256)  # excludes death by a signal (a negative status), which always raises
 _PIPE_BYTES = 2**20  # no pipe holds more
 
 _ENVIRONMENT = {
@@ -59,7 +59,7 @@ class Output:
 
     @property
     def paths(self) -> list[str]:
-        """The same, exact even for a name that is not UTF-8, to give back to git or the system."""
+        """Like `fields`, but exact even for names that are not UTF-8, to pass to git or the OS."""
         return os.fsdecode(self.data).split("\0")[:-1]
 
 
@@ -79,7 +79,7 @@ def run(
     accept: Collection[int] = (0,),
     most_bytes: int | None = None,
 ) -> Output:
-    """The whole output, or an error. Only `most_bytes` cuts it short, and then git is ended."""
+    """Run git and return its whole output, or raise. Past `most_bytes`, git is ended early."""
     if connection.in_atomic_block:
         raise RuntimeError("git must not run inside a transaction.")
     # With core.ignoreStat, git would overlook each later edit of a file that we check out or stage.
@@ -123,7 +123,7 @@ def _wait(
         pipes.register(process.stdout, selectors.EVENT_READ, data)
         pipes.register(process.stderr, selectors.EVENT_READ, errors)
         while True:
-            # Once git has exited, one more read has the rest, however long this thread stalls.
+            # Once git has exited, one more read gets the rest, however long this thread stalls.
             # The pipes may never close: a daemon that a hook left behind can hold them open.
             has_exited = process.poll() is not None
             if pipes.get_map():
@@ -152,7 +152,7 @@ def _read_ready(pipes: selectors.BaseSelector, wait: float) -> None:
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    # SIGTERM first, on which git removes its lock files.
+    # Send SIGTERM first, so that git can remove its lock files.
     for stop in (signal.SIGTERM, signal.SIGKILL):
         with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
             os.killpg(process.pid, stop)

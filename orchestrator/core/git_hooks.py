@@ -10,7 +10,7 @@ from orchestrator.core import git, repository
 
 @dataclass(frozen=True)
 class Hooks:
-    config: Mapping[str, str]  # has git run just these hooks, in any worktree
+    config: Mapping[str, str]  # git settings that select exactly these hooks, in any worktree
     events: frozenset[str]
     named_folder: str = ""  # core.hooksPath, if it is set
 

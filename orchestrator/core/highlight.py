@@ -24,7 +24,7 @@ Runs = list[tuple[str, str]]  # one line, as pieces of text and their CSS classe
 MOST_CHARACTERS = 200_000
 LONGEST_LINE = 2_000
 
-# Where one of these is the change, it needs something to be seen by.
+# These characters are invisible, so they get a label when they are the highlighted change.
 _SIGNS = {
     ord(character): f'<i data-sign="{sign}"></i>{character}'
     for character, sign in (("\r", "CR"), ("\ufeff", "BOM"))
@@ -80,7 +80,7 @@ def lex(code: str, lexer: Lexer | None) -> list[Runs]:
                 piece = row.pop()[1] + piece
             row.append((name, piece))
     rows += [[]] * (len(plain) - len(rows))
-    # A reviewer must see the very text, even if a lexer drops or adds some.
+    # A reviewer must see the exact text, so a line that the lexer altered is shown plain.
     return [
         row if "".join(piece for _, piece in row) == line else [("", line)]
         for row, line in zip(rows, plain, strict=False)
@@ -88,7 +88,7 @@ def lex(code: str, lexer: Lexer | None) -> list[Runs]:
 
 
 def lex_files(path: str, codes: Sequence[str], seconds: float) -> list[Sequence[Runs]]:
-    """The lines of each version of a file, or none for one that is to be shown plain."""
+    """Lex each version of a file. A version that is to be shown plain gets no lines."""
     found: list[Sequence[Runs]] = [() for _ in codes]
     with suppress(OutOfTime), time_limit(seconds):
         lexer = for_path(path)
@@ -103,7 +103,7 @@ def _is_too_large(code: str) -> bool:
 
 
 def paint(runs: Runs, marks: Sequence[tuple[int, int]] = ()) -> str:
-    """`marks` are spans of the line, by character, to stand out."""
+    """Render one line as HTML. `marks` are the character ranges to wrap in `<mark>`."""
     edges, html, at = sorted(edge for span in marks for edge in span), [], 0
     for name, piece in runs:
         cuts = [at, *(edge for edge in edges if at < edge < at + len(piece)), at + len(piece)]

@@ -17,7 +17,7 @@ UPGRADE_LOCK = "migrate"
 
 
 def _default_folder() -> Path:
-    """Linux's place on macOS too: the space in "Application Support" breaks native builds."""
+    """The XDG folder, on macOS too: the space in "Application Support" breaks native builds."""
     usual = Path(Unix("orchestrator").user_data_dir)
     earlier = Path.home() / "Library/Application Support/orchestrator"
     return earlier if earlier.is_dir() and not (usual / "secret-key").exists() else usual
@@ -57,7 +57,7 @@ class Home:
 
     @property
     def presence_file(self) -> Path:
-        """Touched every few seconds by a tab that can tell the person of a need."""
+        """Touched every few seconds by an open tab that can notify the person."""
         return self.path / "presence"
 
     @property

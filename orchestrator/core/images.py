@@ -7,6 +7,6 @@ _TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def media_type(content: bytes | Path) -> str:
-    """Judged by content and never by name. Empty if it is no such image."""
+    """The image's media type, judged by content and not by name. Empty if it is not supported."""
     found: str = filetype.guess_mime(content) or ""
     return found if found in _TYPES else ""

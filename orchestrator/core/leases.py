@@ -1,7 +1,7 @@
 """How workers on several machines know of each other.
 
-A worker's row stands for its turns' processes: it is deleted only when they are known to be dead.
-A lease that has run out proves nothing, since its worker may be frozen while its agents work on.
+A worker's row is deleted only when the processes of its turns are known to be dead. An expired
+lease does not prove that, since the worker may be frozen while its agents keep working.
 """
 
 import logging
@@ -70,7 +70,7 @@ def _read_if_there(path: str) -> str:
 
 @contextmanager
 def hold(*, is_extra: bool) -> Iterator[Worker]:
-    """If the lease cannot be renewed within its term, this process ends, and its agents first."""
+    """Hold a lease. If it cannot be renewed in time, this process kills its agents and exits."""
     owner = Owner.under_this_process(settings.HOME, f"lease-{secrets.token_hex(6)}")
     with locks.hold(owner.name, wait=0, busy="Another worker has this name."):
         with db.write():
@@ -107,7 +107,7 @@ def end_leftovers(worker: Worker) -> bool:
 
 
 def forget(worker: Worker) -> None:
-    """Any worker may now settle its turns, and resume them."""
+    """Delete a worker's row, after which any other worker may settle and resume its turns."""
     with db.write():
         Worker.objects.filter(pk=worker.pk).delete()
 
@@ -117,7 +117,7 @@ def _term_from_now() -> Expression:
 
 
 class _Keeper:
-    """Two threads, because a renewal may hang for far longer than the term."""
+    """Renews the lease in one thread and watches its expiry in another, as a renewal may hang."""
 
     def __init__(self, worker: Worker) -> None:
         self._worker, self._stopping = worker, threading.Event()
@@ -129,7 +129,7 @@ class _Keeper:
         self._stopping.set()
 
     def _renew(self) -> None:
-        # In no transaction, so that it neither waits for the writer nor wakes every watcher.
+        # No transaction here, so a renewal neither waits for the write lock nor wakes listeners.
         row = Worker.objects.filter(pk=self._worker.pk, is_lost=False)
         while not self._stopping.wait(settings.LEASE_SECONDS / _RENEWALS_PER_TERM):
             began = _clocks()
@@ -144,8 +144,8 @@ class _Keeper:
         while not self._stopping.wait(0.25):
             age = max(now - then for now, then in zip(_clocks(), self._renewed_at, strict=True))
             if self._is_revoked or age > settings.LEASE_SECONDS:
-                # With no waiting, or their turns would settle as failed. And with no logging,
-                # which would hang if the shared volume has gone with the database.
+                # Kill and exit at once, or the turns would be recorded as failed. Do not use
+                # logging, which would hang if the shared volume was lost along with the database.
                 for process in Owner(settings.HOME, self._worker.name).processes():
                     with suppress(psutil.Error):
                         process.kill()
@@ -154,5 +154,5 @@ class _Keeper:
 
 
 def _clocks() -> tuple[float, float]:
-    """The steady clock stands still while a machine sleeps, and the other can be set back."""
+    """Both clocks: the monotonic one stops while a machine sleeps; the wall clock can go back."""
     return time.monotonic(), time.time()

@@ -11,7 +11,7 @@ LARGEST_ID = 2**62  # a larger one could overflow the database's integers
 
 def find(among: type[M] | QuerySet[M], pk: int) -> M:
     rows = among if isinstance(among, QuerySet) else among._default_manager.all()
-    # In no order, which would cost Django more to work out than the query takes.
+    # Drop the ordering, which takes Django longer to compile than the query takes to run.
     if pk > LARGEST_ID or (row := next(iter(rows.filter(pk=pk).order_by()), None)) is None:
         raise NotFound("not_found", f"There is no {rows.model._meta.verbose_name} {pk}.")
     return row

@@ -33,7 +33,7 @@ def render(source: str) -> SafeString:
 
 
 def _formatted(source: str) -> str:
-    """Empty if it is past the budget."""
+    """The HTML, or an empty string if formatting exceeds its budget."""
     wanted = min(_LEAST_SECONDS + len(source) / _CHARACTERS_PER_SECOND, _MOST_SECONDS)
     with helpers.granted(wanted) as seconds:
         return _rendered.get(

@@ -28,19 +28,19 @@ class _TooComplex(Exception):
 
 
 def convert(source: str, seconds: float) -> str | None:
-    """None if it is too complex. Code blocks get their colours in what is left of `seconds`."""
+    """The HTML, or None if the source is too complex. Code is coloured in the time left over."""
     began = time.process_time()
     try:
         with time_limit(seconds):
             tokens = _parser.parse(source)
-            _require_modest(tokens, _SPARE_CHARACTERS + _MOST_GROWTH * len(source))
+            _require_within_limits(tokens, _SPARE_CHARACTERS + _MOST_GROWTH * len(source))
     except _TooComplex:
         return None
     with suppress(OutOfTime), time_limit(began + seconds - time.process_time()):
         for block in (token for token in tokens if token.type == "fence"):
             lexer = highlight.for_language("".join(block.info.split()[:1]))
             block.meta["html"] = "\n".join(highlight.lines(block.content.removesuffix("\n"), lexer))
-    # Never empty, as it would be for a source that only defines references.
+    # An empty result would read as a failure, yet a source of only references renders as nothing.
     return _cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})) or "\n"
 
 
@@ -51,7 +51,7 @@ def _limit_tokens(state: StateBlock, *_: object) -> bool:
     return False
 
 
-def _require_modest(tokens: Sequence[Token], most_characters: int) -> None:
+def _require_within_limits(tokens: Sequence[Token], most_characters: int) -> None:
     depth = characters = 0
     for token in _flattened(tokens):
         depth += token.nesting

@@ -47,7 +47,7 @@ def gate(get_response: Handler) -> Handler:
 
 
 class CsrfUnlessTokenMiddleware(CsrfViewMiddleware):
-    """A browser never sends a token by itself, as it does a cookie, so no site can forge one."""
+    """Skips the CSRF check for a bearer token, which a browser never sends automatically."""
 
     def process_view(self, request: HttpRequest, *view: Any, **options: Any) -> Any:
         return None if uses_token(request) else super().process_view(request, *view, **options)

@@ -31,7 +31,7 @@ class Event(models.Model):
 
 
 class Credential(models.Model):
-    """A secret that opens the gate. Only its digest is stored."""
+    """A login link's secret, or a token. Only its digest is stored."""
 
     class Kind(models.TextChoices):
         LOGIN_LINK = "login_link"
@@ -58,7 +58,7 @@ class Credential(models.Model):
 
 
 class PasswordAttempt(models.Model):
-    """One that is under way, or that failed."""
+    """A password login that is in progress or has failed. These rows enforce the rate limit."""
 
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -68,12 +68,12 @@ class PasswordAttempt(models.Model):
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def live(self) -> Self:
-        """By the database's clock, which is the only one that all machines share."""
+        """Workers with a valid lease, by the database's clock, which all machines share."""
         return self.filter(is_lost=False, expires_at__gt=Now())
 
 
 class Worker(models.Model):
-    """One life of a worker process, on PostgreSQL. See `orchestrator.core.leases`."""
+    """One run of a worker process, on PostgreSQL only. See `orchestrator.core.leases`."""
 
     name = models.CharField(max_length=80, unique=True, help_text="The owner of its turns.")
     is_extra = models.BooleanField(help_text="Whether it runs only turns.")

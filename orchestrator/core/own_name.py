@@ -19,18 +19,18 @@ def is_local(request: HttpRequest) -> bool:
 
 
 def move(request: HttpRequest) -> HttpResponse | None:
-    """Sends a browser that has no login at a shared name to the same page at ours."""
+    """Redirect a logged-out browser from localhost or a loopback address to the page at `NAME`."""
     name, port = split_domain_port(request.get_host())
     if name == NAME or not is_local(request) or not _opens_a_page(request):
         return None
-    # A proxy may say nothing of itself, and then only our own link shows that there is none.
+    # A proxy may send no X-Forwarded header, so with a public URL only `local` rules one out.
     if request.user.is_authenticated or (settings.PUBLIC_URL and "local" not in request.GET):
         return None
     return HttpResponseRedirect(f"http://{NAME}:{port or 80}{request.get_full_path()}")
 
 
 def _opens_a_page(request: HttpRequest) -> bool:
-    # Safari asks the system, which knows such names only from macOS 26 on.
+    # Safari uses the system's resolver, which knows *.localhost only from macOS 26 on.
     agent = request.headers.get("User-Agent", "")
     knows_the_name = "Chrome/" in agent or "Firefox/" in agent
     is_navigation = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "document"

@@ -1,4 +1,4 @@
-"""The optional password. No address can be trusted behind a proxy, so attempts share a limit."""
+"""The optional password. All clients share one rate limit, as a proxy hides their addresses."""
 
 import unicodedata
 from datetime import timedelta
@@ -16,8 +16,8 @@ MOST_ATTEMPTS = 10
 WINDOW = timedelta(minutes=15)
 
 
-def _as_meant(typed: str) -> str:
-    """A phone's keyboard may add a space, and compose an accent in its own way."""
+def _normalised(typed: str) -> str:
+    """Normalise a password: a phone's keyboard may add a space, or compose accents differently."""
     return unicodedata.normalize("NFKC", typed).strip()
 
 
@@ -26,8 +26,8 @@ def is_set() -> bool:
 
 
 def change(request: HttpRequest, typed: str | None) -> None:
-    """None removes it. Either way, every other browser is logged out."""
-    password = None if typed is None else _as_meant(typed)
+    """Set the password, or remove it with None. Either way, every other browser is logged out."""
+    password = None if typed is None else _normalised(typed)
     if password is not None and len(password) < SHORTEST:
         raise BadInput("invalid", f"A password needs at least {SHORTEST} characters.")
     owner = auth.owner()
@@ -40,14 +40,14 @@ def change(request: HttpRequest, typed: str | None) -> None:
 
 
 def log_in(request: HttpRequest, typed: str) -> None:
-    # Counted before it is tried, so that attempts made at once cannot outrun the limit.
+    # Count the attempt before checking it, so that concurrent attempts cannot exceed the limit.
     with db.write():
         PasswordAttempt.objects.filter(created_at__lt=timezone.now() - WINDOW).delete()
         if PasswordAttempt.objects.count() >= MOST_ATTEMPTS:
             wait = f"Wait {WINDOW.seconds // 60} minutes, or use a login link."
             raise TooOften("too_many_attempts", f"Too many wrong passwords were tried. {wait}")
         attempt = PasswordAttempt.objects.create()
-    if not auth.owner().check_password(_as_meant(typed)):
+    if not auth.owner().check_password(_normalised(typed)):
         raise NotLoggedIn("bad_password", "That is not the password.")
     with db.write():
         attempt.delete()

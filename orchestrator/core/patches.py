@@ -44,7 +44,7 @@ def parse(patch: str) -> Iterator[Line]:
 
 
 def first_numbers(heading: str) -> tuple[int, int]:
-    """Those of a hunk's first old and new lines. An empty side names the line before it."""
+    """A hunk's first old and new line numbers. For an empty side, the header is one too low."""
     hunk = _HUNK.match(heading)
     assert hunk
     old, old_count, new, new_count = map(int, hunk.groups("1"))
@@ -52,7 +52,7 @@ def first_numbers(heading: str) -> tuple[int, int]:
 
 
 def between(old: str, new: str, seconds: float = 0) -> str:
-    """The hunks from one text to another. Only a helper process can keep to `seconds`."""
+    """The hunks from one text to another. The limit `seconds` works only in a helper process."""
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     with time_limit(seconds) if seconds else nullcontext():
         lines = list(difflib.unified_diff(before, after, lineterm=""))[2:]

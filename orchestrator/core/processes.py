@@ -24,7 +24,7 @@ import psutil
 from orchestrator.core import environment
 from orchestrator.core.home import Home
 
-# On macOS, psutil lets the last two through for a process that is ending or is protected.
+# On macOS, psutil raises OSError or SystemError for a process that is ending or is protected.
 UNREADABLE = (psutil.Error, OSError, SystemError)
 _KILL_PATIENCE_SECONDS = 5
 
@@ -55,7 +55,7 @@ class Owner:
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        """Own the git commands that this thread runs meanwhile; `cancelled` ends them."""
+        """Own the git commands that this thread runs in the block. `cancelled` ends them."""
         token = current_owner.set(self)
         try:
             yield
@@ -79,7 +79,7 @@ class Owner:
         return found
 
     def _by_notes(self) -> set[psutil.Process]:
-        """Drops the notes of those that have ended."""
+        """The processes that this owner's note files name. Notes of ended processes are deleted."""
         found = set()
         for note in self.home.process_notes.glob("*@*"):
             name, _, identity = note.name.partition("@")
@@ -102,26 +102,26 @@ class Owner:
                 (self.home.process_notes / name).touch()
 
     def note_session(self, leader: int) -> None:
-        """Own all in a child's session. Call it as the child starts, and again as it ends."""
+        """Own every process in a child's session. Call it as the child starts and as it ends."""
         self._note(_in_sessions({leader}))
 
     def note_offspring(self) -> None:
-        """Call it before asking a parent to end, after which its children may be unfindable."""
+        """Note all descendants. Call it before ending a parent, whose orphans may be unfindable."""
         known = self._by_environment()
         self._note(_with_offspring(known) - known)
 
     def end_child(self, child: subprocess.Popen[bytes], grace: float = 0.5) -> None:
-        """End all, with a child that leads a session of its own. It never waits without limit."""
+        """End this owner's processes, and a child that leads its own session. Waits are bounded."""
         self.note_session(child.pid)
         self.end_processes(grace)
-        if child.returncode is None:  # until it is reaped, no other group can have its number
+        if child.returncode is None:  # until it is reaped, its process group id is not reused
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
             with suppress(subprocess.TimeoutExpired):
                 child.wait(timeout=_KILL_PATIENCE_SECONDS)
 
     def end_processes(self, grace: float = 0.5, also: psutil.Process | None = None) -> None:
-        """Ask them to end, and after `grace` seconds kill them and whatever they forked."""
+        """Terminate this owner's processes. After `grace` seconds, kill them and their forks."""
         remaining = self.processes() | _with_offspring({also} if also else set())
         for process in remaining:
             with suppress(*UNREADABLE):
@@ -144,7 +144,7 @@ def _identity(process: psutil.Process) -> str:
 
 
 def _with_offspring(parents: set[psutil.Process]) -> set[psutil.Process]:
-    """With their descendants, and the orphans in any session that one of all these leads."""
+    """These processes, their descendants, and all others in a session that any of them leads."""
     found = set(parents)
     for parent in parents:
         with suppress(*UNREADABLE):
@@ -176,7 +176,7 @@ def own_command(*arguments: str) -> list[str]:
 
 
 def run_own_command(home: Home, *arguments: str, timeout: float | None = None) -> None:
-    """To its end, with the settings that this process started with. Raises if it fails."""
+    """Run one of our commands with this process's original environment. Raises if it fails."""
     subprocess.run(
         own_command(*arguments),
         env=environment.for_own_command() | {"ORCH_HOME": str(home.path)},

@@ -45,8 +45,8 @@ def spawn(
 
 
 def _give_up_input() -> None:
-    """Also the controlling terminal, on which ssh and sudo prompt. Only Linux allows that."""
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # giving it up sends one
+    """Detach stdin and the controlling terminal (Linux only), on which ssh and sudo prompt."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # detaching the terminal sends SIGHUP
     with suppress(OSError):
         fcntl.ioctl(0, termios.TIOCNOTTY)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

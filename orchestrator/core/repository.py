@@ -71,7 +71,7 @@ def branches(folder: Path) -> list[str]:
 
 
 def remote_branches(folder: Path) -> dict[str, str]:
-    """The remote of each, by its name there. Where several have one, origin counts."""
+    """Map each remote branch's name to its remote. If several have the name, origin wins."""
     listed = git.run(folder, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes/").text
     pairs = sorted(
         (each.partition("/") for each in listed.splitlines()), key=lambda each: each[0] == "origin"
@@ -89,12 +89,12 @@ def current_branch(folder: Path) -> str | None:
 
 
 def head_of(folder: Path) -> Head:
-    """Where the checkout that holds `folder` stands."""
+    """The top folder, commit and branch of the checkout that holds `folder`."""
     found = git.run(
         folder,
         "rev-parse",
         *("--show-toplevel", "HEAD", "--symbolic-full-name", "HEAD", "--"),
-        config={"core.warnAmbiguousRefs": "false"},  # or a tag named HEAD would cost a line
+        config={"core.warnAmbiguousRefs": "false"},  # or a tag named HEAD drops an output line
         accept=(0, 128),
     )
     if found.status:  # its branch has no commit, or this is no checkout
@@ -113,7 +113,7 @@ def is_ancestor(folder: Path, ancestor: str, descendant: str) -> bool:
 
 
 def sizes(folder: Path, objects: list[str]) -> dict[str, int]:
-    """In bytes, of those that exist."""
+    """The size in bytes of each of these objects that exists."""
     if not objects:
         return {}
     layout = "--batch-check=%(objectname) %(objectsize)"
@@ -131,7 +131,7 @@ def top_level(folder: Path) -> Path:
 
 def git_dir(folder: Path) -> Path:
     """Where this checkout's own HEAD and index live."""
-    # Most steps ask this, so git is started only to explain a layout that is out of the ordinary.
+    # This is called often, so read the files directly, and run git only for an unusual layout.
     with suppress(OSError, ValueError):
         own = folder / ".git"
         if own.is_file():
@@ -164,7 +164,7 @@ def settings(folder: Path, pattern: str, *options: str) -> list[tuple[str, str]]
 
 
 def filters(folder: Path) -> list[str]:
-    """The names of those that are set up, such as lfs or git-crypt."""
+    """The names of the configured git filters, such as lfs or git-crypt."""
     found = settings(folder, r"^filter\..+\.(clean|smudge|process)$")
     return sorted({name.removeprefix("filter.").rpartition(".")[0] for name, _ in found})
 

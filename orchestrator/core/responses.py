@@ -33,24 +33,24 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 
 def done(news: str = "") -> HttpResponse:
-    """For a page's action whose effects arrive through the stream."""
+    """An empty response, for an action whose effects reach the page through its stream."""
     return with_toast(HttpResponse(status=204), news)
 
 
 def with_toast(response: HttpResponse, news: str) -> HttpResponse:
-    """A page shows `news` for a moment. A script sees only one more header."""
+    """Add a header that makes the page show `news` as a toast. API clients can ignore it."""
     return trigger_client_event(response, "orch:toast", {"text": news}) if news else response
 
 
 def page_or_part(
     request: HttpRequest, template: str, part: str, context: dict[str, Any]
 ) -> HttpResponse:
-    """A page that keeps itself fresh asks its own URL for just the part that changes."""
+    """Render the whole page, or for an htmx refresh only the template partial `part`."""
     return render(request, f"{template}#{part}" if is_htmx(request) else template, context)
 
 
 def file(content: bytes, name: str, image_type: str = "") -> HttpResponse:
-    """Someone else's bytes. Only an image shows in the browser, and nothing in it can run."""
+    """Serve untrusted content. Only an image is shown inline, and no script in it can run."""
     headers = {
         "Content-Disposition": content_disposition_header(not image_type, name),
         "Content-Security-Policy": "sandbox; default-src 'none'",

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from orchestrator.core import auth, db
 
-# Each also claims to be those after it.
+# Order matters: Edge's user agent also names Chrome and Safari, and Chrome's names Safari.
 _BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "Safari": "Safari"}
 _SYSTEMS = {name: name for name in ("iPhone", "iPad", "Android", "Mac", "Windows", "Linux")}
 
@@ -31,7 +31,7 @@ class Browser:
 
 
 def id_of(session_key: str) -> str:
-    """The key itself is as good as a login, so no page may hold it."""
+    """A session's public id. The key itself would log anyone in, so no page may contain it."""
     return hashlib.sha256(session_key.encode()).hexdigest()[:16]
 
 
@@ -62,7 +62,7 @@ def revoke_all_but(session_key: str | None) -> None:
 
 
 def _log_out(sessions: QuerySet[Session]) -> None:
-    """Login links end too, since a browser's history would let it straight back in."""
+    """Delete sessions, and revoke the login links, which a browser could reuse from its history."""
     with db.write(durable=True):
         if sessions.delete()[0]:
             auth.revoke_links()

@@ -17,7 +17,7 @@ _MOST_FILE_BYTES = 64 * 2**20
 
 
 def arguments(command: str) -> list[str]:
-    """The outer shell stays, so a program that rewrites its environment is still found by it."""
+    """Keep an outer shell as parent, so we can still find a program that clears its environment."""
     return ["bash", "-c", 'bash -e -c "$0"; exit', command]
 
 
@@ -37,7 +37,7 @@ def strict(script: str) -> str:
 
 
 def _is_whole(lines: str) -> bool:
-    """An open block, string or here-document would swallow the closing brace."""
+    """Whether the lines are complete commands: an open block or string would swallow the `}`."""
     parse_only, block = ["bash", "-O", "extglob", "-n"], f"{{ :\n{lines}}}"
     parsed = subprocess.run(parse_only, input=block.encode(), capture_output=True, timeout=60)
     return not parsed.returncode
@@ -52,7 +52,7 @@ def run(
     seconds: float,
     show: Callable[[str], None],
 ) -> int | None:
-    """Its exit status, or None if the time ran out or its owner was cancelled."""
+    """Run the command. Returns its exit status, or None on a timeout or if `owner` is cancelled."""
     with tempfile.TemporaryFile() as log:
         fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
         process = subprocess.Popen(

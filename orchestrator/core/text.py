@@ -7,7 +7,7 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
 def storable(text: str) -> str:
-    """Replace NUL and half surrogate pairs, which JSON can carry but a database cannot."""
+    """Replace NUL and lone surrogates, which JSON allows but a database does not."""
     return _UNSTORABLE.sub("\ufffd", text)
 
 
@@ -40,6 +40,6 @@ def fenced(text: str) -> str:
 
 
 def quoted(tag: str, text: str, note: str = "") -> str:
-    """For a prompt. The text cannot close its own quotation."""
+    """Wrap text in a tag, for a prompt. The text cannot close the tag early."""
     attribute = f' note="{note}"' if note else ""
     return f"<{tag}{attribute}>\n{text.replace(f'</{tag}>', f'</ {tag}>')}\n</{tag}>"

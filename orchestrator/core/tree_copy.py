@@ -8,7 +8,7 @@ from orchestrator.core import git
 
 @contextmanager
 def temporary_copy(folder: Path, tree: str) -> Iterator[Path]:
-    """A passing copy of a tree's files, with no link that leads out of it."""
+    """A temporary copy of a tree's files. Links become plain files, so none leads out of it."""
     with tempfile.TemporaryDirectory(prefix="orchestrator-") as scratch:
         copy = Path(scratch, "files")
         copy.mkdir()

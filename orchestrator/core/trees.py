@@ -73,7 +73,7 @@ def overwritten(folder: Path, old: str, new: str) -> list[str]:
     folded = {path.casefold() for path in going}
 
     def stays(path: str) -> bool:
-        # On a disk that ignores case, a file that is only being renamed answers to its new name.
+        # On a case-insensitive disk, a file renamed only in case seems to exist at its new name.
         return path not in going and (
             path.casefold() not in folded or folders.has_exactly(folder, path)
         )
@@ -137,7 +137,7 @@ def matching(folder: Path, entries: Mapping[str, TreeEntry]) -> set[str]:
 
 
 def hidden_edits(folder: Path) -> set[str]:
-    """Git's status and diff pass over a file that they are told to skip, or to assume unchanged."""
+    """Edited files that git's status misses, being marked skip-worktree or assume-unchanged."""
     hidden = {
         each.path: each.entry
         for each in staged(folder)
@@ -155,7 +155,7 @@ def refresh(folder: Path, env: Env | None = None) -> None:
 
 
 def write_files(folder: Path, entries: Mapping[str, TreeEntry]) -> None:
-    """Each is written elsewhere and then moved in, so that a failure leaves none half written."""
+    """Write these entries to disk, each by a move, so that a failure leaves none half written."""
     if not entries:
         return
     drafts = repository.git_dir(folder) / "orchestrator-drafts"

@@ -32,7 +32,7 @@ def count(name: str) -> int | None:
 
 
 def server_url(name: str, example: str) -> str:
-    """Checked here, because a client library's own error would quote part of the password."""
+    """Read a server's URL. Validate it here, as a client's own error could leak the password."""
     if url := text(name):
         with suppress(ValueError):
             parts = urlsplit(url)
@@ -45,7 +45,7 @@ def server_url(name: str, example: str) -> str:
 
 
 def origin(name: str) -> str:
-    """As a browser would send it: in lower case, with no path and no default port."""
+    """Read an origin as a browser would send it: in lower case, with no path or default port."""
     if not (value := _env.str(name, default="").strip()):
         return ""
     if not (

@@ -1,6 +1,6 @@
 """Tells the threads and streams of every process that there was a commit, and on which channels.
 
-Delivery: at most once. A wake-up only saves waiting, so whoever listens also looks now and then.
+Delivery: at most once. A wake-up only saves waiting, so each listener must also poll.
 On SQLite each listening process has a named pipe. PostgreSQL has NOTIFY.
 """
 
@@ -38,7 +38,7 @@ def listening(
 
 
 def announce(channels: Iterable[str]) -> None:
-    """On PostgreSQL call it inside the transaction, and on SQLite after it."""
+    """Wake these channels. On PostgreSQL call it inside the transaction, and on SQLite after it."""
     if settings.ON_POSTGRESQL:
         with connection.cursor() as cursor:
             for channel in channels:
@@ -50,7 +50,7 @@ def announce(channels: Iterable[str]) -> None:
             with os.fdopen(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as writing:
                 writing.write(lines)
         except OSError as error:
-            if error.errno == errno.ENXIO:  # its process has died
+            if error.errno == errno.ENXIO:  # the pipe's reader has died
                 pipe.unlink(missing_ok=True)
 
 
@@ -67,18 +67,18 @@ def _relay() -> None:
                     wake()
     finally:
         _relaying.release()
-    _start_relay()  # for a listener that came as this was ending
+    _start_relay()  # in case a listener was added while this thread was ending
 
 
 def _lines_of_own_pipe() -> Iterator[set[str]]:
     unopened = settings.HOME.wakeups / secrets.token_hex(8)
     os.mkfifo(unopened)
-    # For writing as well, so that it never reads as ended.
+    # Open it for writing too, so that a read never gives end-of-file.
     with unopened.open("r+b", buffering=0) as reading:
         pipe = unopened.rename(unopened.with_suffix(".pipe"))
         waiting = select.poll()
         waiting.register(reading, select.POLLIN)
-        yield {EVERYONE}  # for whatever came before
+        yield {EVERYONE}  # covers commits made before the pipe existed
         while _listeners:
             if waiting.poll(_PATIENCE_SECONDS * 1000):
                 yield set(reading.read(2**16).decode().splitlines())

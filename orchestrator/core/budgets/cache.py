@@ -18,9 +18,9 @@ class SizedCache(Generic[Value]):
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, make: Callable[[], Value], *, keep: bool = True) -> Value:
-        """Threads that want the same value at once wait for the first to make it.
+        """Return the cached value, or make it. Threads that want the same key wait for the first.
 
-        Without `keep`, a missing value is made at once, and for this caller alone.
+        Without `keep`, a missing value is made without waiting, and is not cached.
         """
         with self._lock:
             making = self._making.setdefault(key, threading.Lock())

@@ -1,4 +1,4 @@
-"""A helper process. It makes each call that comes on its standard input, until that closes."""
+"""A helper process. It runs each pickled call from its standard input, until that closes."""
 
 import pickle
 import signal
@@ -8,12 +8,12 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-# Compiled code, such as the HTML cleaner, cannot be interrupted. This timer's signal ends us.
+# Compiled code, such as the HTML cleaner, cannot be interrupted, so a timer kills the process.
 _MOST_SECONDS = 2.5
 
 
 def main() -> None:
-    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # -P leaves a checkout off it
+    sys.path.insert(0, str(Path(__file__).resolve().parents[3]))  # -P omits a source checkout
     from orchestrator.core.budgets.timer import OutOfTime
 
     signal.signal(signal.SIGVTALRM, signal.SIG_DFL)

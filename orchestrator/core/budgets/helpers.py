@@ -22,13 +22,13 @@ from orchestrator.core.processes import UNREADABLE
 Result = TypeVar("Result")
 
 SHARED_SECONDS = 1.5  # for all the texts of one page, or of one batch of a stream
-_LEAST_SECONDS = 0.01  # for each text after those are spent; an ordinary message needs less
+_LEAST_SECONDS = 0.01  # for each text once that budget is spent; an ordinary one needs less
 _ANSWER_SECONDS = 15  # for a helper that its own timer has failed to interrupt
 _MOST_KEPT_BYTES = 48 * 2**20
 _IDLE_SECONDS = 5
 _LAST_ONE_IDLE_SECONDS = 600  # starting one would slow the next page
 
-# Pages never take a stream's place, so no number of them can make a stream wait for a helper.
+# Pages and streams have separate slots, so that pages can never make a stream wait for a helper.
 _PAGE_PLACES, _STREAM_PLACES = threading.Semaphore(3), threading.Semaphore(4)
 
 logger = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ _budget: ContextVar[_Budget | None] = ContextVar("budget", default=None)
 
 @contextmanager
 def shared_budget(*, for_stream: bool = False) -> Iterator[None]:
-    """The calls inside share `SHARED_SECONDS`, so that fifty costly texts cost little more."""
+    """Calls in this block share `SHARED_SECONDS`, which bounds the cost of many slow texts."""
     token = _budget.set(_Budget(SHARED_SECONDS, _STREAM_PLACES if for_stream else _PAGE_PLACES))
     try:
         yield
@@ -55,14 +55,14 @@ def shared_budget(*, for_stream: bool = False) -> Iterator[None]:
 
 @contextmanager
 def granted(seconds: float) -> Iterator[float]:
-    """As much of `seconds` as the shared budget has left. It pays for the block, waiting too."""
+    """Yield `seconds`, capped by the shared budget, then charge the block's wall time to it."""
     budget, began = _budget.get() or _Budget(inf, _PAGE_PLACES), time.monotonic()
     yield min(seconds, max(budget.seconds, _LEAST_SECONDS))
     budget.seconds -= time.monotonic() - began
 
 
 def run(function: Callable[..., Result], *arguments: object) -> Result | None:
-    """None if it gave no result, for whatever reason. The caller then shows something plainer.
+    """Call `function` in a helper. Returns None on any failure, so the caller can fall back.
 
     `function` sets its own `time_limit`, and its module must load without Django's settings.
     """
@@ -98,7 +98,7 @@ class _Helper:
         return answer
 
     def is_worth_keeping(self) -> bool:
-        """Python seldom gives memory back, so one that has needed much is replaced."""
+        """Python seldom gives memory back, so a helper that has grown large is replaced."""
         with suppress(*UNREADABLE):
             if self._process.poll() is None:
                 return psutil.Process(self._process.pid).memory_info().rss <= _MOST_KEPT_BYTES

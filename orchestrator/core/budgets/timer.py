@@ -8,7 +8,7 @@ _REPEAT_SECONDS = 0.01  # in case the interruption lands where Python discards e
 
 
 class OutOfTime(BaseException):
-    """Not an `Exception`, which a library might catch and carry on from."""
+    """Not an `Exception`, because a library might catch that and keep running."""
 
 
 def _interrupt(*_: object) -> None:
@@ -17,7 +17,7 @@ def _interrupt(*_: object) -> None:
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Counts processor time, so that a busy machine gives the same result as an idle one."""
+    """Raise `OutOfTime` after `seconds` of CPU time, so the machine's load does not matter."""
     if seconds <= 0:
         raise OutOfTime
     signal.signal(signal.SIGPROF, _interrupt)

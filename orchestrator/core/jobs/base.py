@@ -29,7 +29,7 @@ class Run:
 
     stopping: threading.Event = field(default_factory=threading.Event)
     has_input: threading.Event = field(default_factory=threading.Event)
-    is_shutting_down: bool = False  # why it is stopping: its row is then left to be recovered
+    is_shutting_down: bool = False  # if the worker is exiting, the row is left for recovery
 
 
 class Job(ABC):
@@ -39,7 +39,7 @@ class Job(ABC):
     """
 
     queue: QueueName | None = QueueName.MAIN  # None: the worker that finds it due starts it itself
-    pause = 0.1  # the least time between two looks for due rows, and two runs for one row
+    pause = 0.1  # the least seconds between two calls of `due`, or two runs for one row
     retry_seconds = 1.0  # before a row whose run failed is tried again, if it is still due
     passing_refusals: tuple[str, ...] = ()  # codes that mean "not yet", and so are no failure
 
@@ -54,10 +54,10 @@ class Job(ABC):
 
     @abstractmethod
     def due(self) -> Iterable[int]:
-        """The ids of the rows that need a run, in order. It only reads, and must be quick."""
+        """The ids of the rows that need a run, in order. This must only read, and be quick."""
 
     def claim(self, row_id: int) -> bool:
-        """Whether to run it now. An id may reach a worker late, or twice."""
+        """Whether to run this row now. An id may reach a worker late, or twice."""
         return row_id in self.due()
 
     @abstractmethod
@@ -71,7 +71,7 @@ class Job(ABC):
         logger.warning("%s %s failed, and will be tried again: %s", self.name, row_id, refusal)
 
     def execute(self, row_id: int, run: Run) -> Refusal | None:
-        """Run a claimed row in this thread. Returns why it failed, having recorded that."""
+        """Run a claimed row in this thread. A failure is recorded, and returned as a refusal."""
         try:
             self.run(row_id, run)
         except Refusal as error:
@@ -133,7 +133,7 @@ class StatefulJob(Job, Generic[Row]):
 
     @abstractmethod
     def work(self, row: Row, run: Run) -> None:
-        """End it with `update`, or raise a refusal."""
+        """Do the row's work. Store the final state with `update`, or raise a refusal."""
 
     def wanted(self) -> models.QuerySet[Row]:
         """The rows whose runs may go on."""

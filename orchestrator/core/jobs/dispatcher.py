@@ -34,7 +34,7 @@ class _JobStatus:
     job: Job
     runs: dict[int, Run] = field(default_factory=dict)
     not_before: dict[int, float] = field(default_factory=dict)  # when each id may be queued again
-    failures: Counter[int] = field(default_factory=Counter)  # in a row
+    failures: Counter[int] = field(default_factory=Counter)  # consecutive, by row id
     swept_at: float = 0
     sweep_at: float = 0
 
@@ -51,10 +51,10 @@ class Dispatcher:
         self._chores = [job for job in jobs if isinstance(job, Chore) and with_schedule]
         names = {job.queue for job in jobs if job.queue}
         self._queues = {name: Queue(name, self._start) for name in names}
-        self._lock = threading.Lock()  # over the statuses
+        self._lock = threading.Lock()  # guards `_statuses`
         self._woken, self._committed = threading.Event(), threading.Event()
         self._is_stopping = False
-        self._sweeper = threading.Thread(target=self._sweep_on, name="dispatcher", daemon=True)
+        self._sweeper = threading.Thread(target=self._sweep_loop, name="dispatcher", daemon=True)
 
     def __enter__(self) -> Self:
         for chore in self._chores:
@@ -90,7 +90,7 @@ class Dispatcher:
         self._committed.set()
         self._woken.set()
 
-    def _sweep_on(self) -> None:
+    def _sweep_loop(self) -> None:
         statuses = self._statuses.values()
         with wakeups.listening(self._note_commit):
             while not self._is_stopping:
@@ -100,7 +100,7 @@ class Dispatcher:
                     with self._lock:
                         for each in statuses:
                             each.sweep_at = min(each.sweep_at, each.swept_at + each.job.pause)
-                # One at a time, so that the kinds which are listed first never wait for the rest.
+                # Sweep one kind per loop, so that the kinds listed first never wait for the rest.
                 now = time.monotonic()
                 if status := next((each for each in statuses if each.sweep_at <= now), None):
                     self._try_to_sweep(status)
@@ -116,7 +116,7 @@ class Dispatcher:
             status.swept_at = time.monotonic()
         except Exception as error:
             _log(status.job, error)
-            status.swept_at = status.sweep_at  # so that commits bring no flood of these
+            status.swept_at = status.sweep_at  # so that each commit does not repeat the error
 
     def _sweep(self, status: _JobStatus) -> None:
         with self._lock:
@@ -141,7 +141,7 @@ class Dispatcher:
         if job.queue:
             try:
                 return self._queues[job.queue].put(job.name, row_id)
-            except Exception as error:  # Redis is down or the disk is full, and a Stop must work
+            except Exception as error:  # Stop must work even if Redis is down or the disk is full
                 logger.warning("%s starts without its queue: %s", job.name, error)
         return self._start(job.name, row_id)
 
@@ -181,7 +181,7 @@ class Dispatcher:
                 pause = job.retry_seconds if failure else job.pause
                 del status.failures[row_id]
             status.not_before[row_id] = time.monotonic() + min(pause, _LONGEST_RETRY_SECONDS)
-            status.sweep_at = 0  # its place is free
+            status.sweep_at = 0  # a slot is free, so sweep now
             del status.runs[row_id]
         self._woken.set()
 

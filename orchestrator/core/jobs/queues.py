@@ -27,7 +27,7 @@ class Queue:
         self._channel = f"jobs:{name}"
         self._stopping, self._woken = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
-        # By name, so that only a process which uses a queue imports Huey and all its backends.
+        # Imported by name, so that only a process that uses a queue loads Huey and its backends.
         huey_class = import_string(options.pop("huey_class"))
         self.huey = huey_class(f"{options.pop('name')}{name}", **options)
 
@@ -69,7 +69,7 @@ class Queue:
             thread.start()
 
     def _repeat(self, loop: Callable[[], None]) -> None:
-        # The listener is a new object, because two threads cannot share one.
+        # Listeners are keyed by their callable, so each thread needs its own lambda.
         with wakeups.listening(lambda: self._woken.set(), [self._channel]):
             while not self._stopping.is_set():
                 loop()
@@ -84,7 +84,7 @@ class Queue:
 
 
 def request(chore: Chore) -> None:
-    """Have the worker do it now. Refuses while Redis is down."""
+    """Ask the worker to run a chore now. Refuses while Redis is down."""
     require_reachable()
     with closing(Queue(QueueName.MAIN)) as queue:
         queue.put(chore.name)

@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, made to promise what our SQLite does.
+"""Django's PostgreSQL backend, changed to give the same guarantees as our SQLite setup.
 
 There is one writer at a time, so a check inside a transaction holds until its commit, and ids are
 in commit order. Whatever SQLite can store, this can too.
@@ -41,7 +41,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def ensure_connection(self) -> None:
-        """Our threads are long-lived, and outlast a restart of the server."""
+        """Reconnect if the connection has closed: our threads outlast a restart of PostgreSQL."""
         if self.connection is not None and self.connection.closed and not self.in_atomic_block:
             self.connection = None
         super().ensure_connection()
@@ -53,7 +53,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         try:
             self._wait_for_other_writers()
         except OperationalError:
-            # Only a statement shows that a connection has died, and nothing is written yet.
+            # A dead connection shows only on its first statement. Nothing is written yet, so retry.
             super().set_autocommit(autocommit, *arguments, **options)
             self._wait_for_other_writers()
 
