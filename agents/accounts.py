@@ -22,7 +22,7 @@ def has_key(driver: Driver) -> bool:
 def store_key(driver: Driver, key: str) -> None:
     file = _key_file(driver)
     file.parent.mkdir(mode=0o700, exist_ok=True)
-    # A temporary file is 0600 from its first byte, and no turn can read half a key.
+    # A temporary file is 0600 from the start, and the rename means no turn reads half a key.
     with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
         draft.write(key)
     Path(draft.name).replace(file)

@@ -10,14 +10,14 @@ from agents.models import AgentChanged, Preferences
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
 
-# Told the agent's id once its login is known to work again.
+# Hooks that are called with the agent's id once its login is known to work again.
 AFTER_RECONNECT: list[Callable[[str], None]] = []
 
 _VERIFICATION = one_shots.Prompt("verification", "Reply with the one word OK.", seconds=60)
 
 
 def check_again(driver: Driver) -> bool:
-    """Whether it is connected now."""
+    """Check the agent's connection again, and return whether it is connected."""
     connections.update(driver, checked_at=None)
     connections.ensure_checked(driver.id)
     return connections.get(driver.id).status.connected

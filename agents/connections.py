@@ -68,7 +68,7 @@ def all_agents() -> list[Agent]:
 
 
 def agents() -> list[Agent]:
-    """Those that a task may use."""
+    """The agents that a task may use: those whose required settings are filled in."""
     return [agent for agent in all_agents() if agent.is_set_up]
 
 
@@ -94,7 +94,10 @@ def _is_usable(agent: Agent) -> bool:
 def settle_choices(
     current: tuple[str, str, str], changes: Mapping[str, Any], prefix: str = ""
 ) -> dict[str, str]:
-    """The model and reasoning level after `changes`. Another agent or model drops what it lacks."""
+    """The model and reasoning level after `changes`.
+
+    Changing the agent resets both. Changing the model resets a reasoning level that it lacks.
+    """
     agent = changes.get(f"{prefix}agent", current[0])
     model = changes.get(f"{prefix}model", current[1] if agent == current[0] else "")
     kept = current[2] if agent == current[0] else ""
@@ -134,15 +137,15 @@ def unchecked() -> list[Driver]:
 
 
 def for_a_page() -> list[Agent]:
-    """`agents`, at once. The page hears of the unchecked ones through its stream."""
+    """The agents, without waiting for a check. Results reach the page later, through its stream."""
     if unchecked():
-        with suppress(Refusal):  # the page is of use without the check
+        with suppress(Refusal):  # the page is still useful without the check
             queues.request(CHECK_AGENTS)
     return agents()
 
 
 def ensure_checked(only: str = "") -> None:
-    """Check in a short-lived process, so that no SDK stays in this one's memory."""
+    """Check unchecked agents in a short-lived process, so that no SDK stays in our memory."""
     with locks.hold("check-agents", wait=CHECK_SECONDS, busy="The agents are still being checked."):
         if drivers := [driver for driver in unchecked() if only in ("", driver.id)]:
             ids = (driver.id for driver in drivers)

@@ -45,7 +45,7 @@ class Capabilities:
     modes: tuple[ModeSupport, ...]
     scripted: bool = False
     steering: bool = False  # whether a message can join a running turn
-    one_shots: bool = False  # whether it can be held to reading, for jobs that nobody watches
+    one_shots: bool = False  # whether it can run read-only, for jobs that nobody watches
     takes_api_key: bool = False
     login_takes_code: bool = False  # whether the person pastes a code back into `login_command`
     settings: tuple[Setting, ...] = ()
@@ -126,7 +126,7 @@ class TurnRequest:
 
 
 class Host(Protocol):
-    """A driver's way to the person and to our tools. `report` may be called from any thread."""
+    """How a driver reaches the person and our tools. `report` may be called from any thread."""
 
     def report(self, event: AgentEvent) -> None: ...
 
@@ -138,7 +138,10 @@ class Host(Protocol):
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult: ...
 
     async def next_interjection(self) -> Interjection:
-        """One that is never reported as `MessageTaken` goes with the next turn instead."""
+        """Wait for a message to the running turn.
+
+        If the driver never reports it as `MessageTaken`, the message goes with the next turn.
+        """
 
 
 class Driver(ABC):
@@ -148,17 +151,17 @@ class Driver(ABC):
 
     @abstractmethod
     async def run_turn(self, request: TurnRequest, host: Host) -> None:
-        """Run one turn to its end, or raise `TurnFailed`. Cancelling it means Stop.
+        """Run one turn to its end, or raise `TurnFailed`. Stop cancels this coroutine.
 
-        Every process that it starts must have `request.environment`.
+        Every process that the driver starts must have `request.environment`.
         """
 
     @abstractmethod
     def check_connection(self, account: Account) -> Connection:
-        """Whether a turn could run now, and on which models. It must not spend a model request."""
+        """Whether a turn could run now, and on which models. This must make no model request."""
 
     def login_command(self) -> Sequence[str]:
-        """A command that prints a link to sign in at, and ends once the person has."""
+        """A command that prints a sign-in link, and exits once the person has signed in."""
         return ()
 
     def logout_command(self) -> Sequence[str]:

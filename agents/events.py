@@ -12,7 +12,7 @@ from agents.tool_use import ToolUse
 
 @dataclass(frozen=True)
 class Session:
-    """What a driver needs to carry a conversation on. The caller stores it unread."""
+    """What a driver needs to resume a conversation. The caller stores it without reading it."""
 
     id: str
     notes: Mapping[str, Any] = field(default_factory=dict)
@@ -20,7 +20,7 @@ class Session:
 
 @dataclass(frozen=True)
 class SessionSaved:
-    """The agent has the prompt, and this session resumes after it."""
+    """The agent has received the prompt, so resuming `session` continues from after it."""
 
     session: Session
 
@@ -47,7 +47,7 @@ class SubAgentSaid:
 
 @dataclass(frozen=True)
 class ToolStarted:
-    """It may come again for one call, as more of it becomes known."""
+    """A tool call has begun. The event may repeat for one call as more details become known."""
 
     call_id: str
     use: ToolUse
@@ -59,7 +59,7 @@ class ToolFinished:
     call_id: str
     output: str = ""
     failed: bool = False
-    diff: str = ""  # the edit as it was really made, where that says more than the request did
+    diff: str = ""  # the edit as applied, if that is more exact than the requested one
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class TodosChanged:
 
 @dataclass(frozen=True)
 class MessageTaken:
-    """The agent has the message that was sent into its turn."""
+    """The agent has received a message that was sent during its turn."""
 
     message_id: int
 
@@ -94,7 +94,7 @@ class MessageTaken:
 class Spent:
     """What was used since the last such event. It is never a running total."""
 
-    input_tokens: int = 0  # those read from the cache among them
+    input_tokens: int = 0  # includes the cached tokens
     cached_tokens: int = 0
     output_tokens: int = 0
     cost: Decimal | None = None  # in US dollars; None if the price is not known

@@ -35,5 +35,5 @@ def with_guidance(instructions: str, directory: Path, names: Sequence[str]) -> s
 
 
 def _is_own_file(directory: Path, file: Path) -> bool:
-    """A link or an import must not send one of the person's other files to the model."""
+    """Whether the file is in `directory`. Links and imports must not leak others to the model."""
     return file.is_file() and is_inside(directory, str(file))

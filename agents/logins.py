@@ -86,7 +86,7 @@ class SignIn(StatefulJob[Login]):
             self.update(login.pk, state=JobState.FAILED, error=output.strip().rpartition("\n")[2])
 
     def _relay(self, login: Login, process: subprocess.Popen[bytes], run: Run) -> str:
-        """Until the command ends or the attempt is cancelled. Returns what it printed."""
+        """Relay the command's I/O until it ends or is cancelled. Returns what it printed."""
         to_cli, from_cli = process.stdin, process.stdout
         assert to_cli
         assert from_cli

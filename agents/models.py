@@ -85,7 +85,7 @@ class Login(models.Model):
 
 
 class OneShot(Spending):
-    """A job that Orchestrator gave an agent for its own ends, counted apart from the tasks."""
+    """The record of a one-shot job, such as a summary. Its cost is counted apart from tasks."""
 
     purpose = models.CharField(max_length=40)
     agent = models.CharField(max_length=40)

@@ -1,4 +1,4 @@
-"""Short read-only jobs that Orchestrator gives an agent for its own ends, such as a summary."""
+"""One-shots: short read-only jobs that Orchestrator itself gives an agent, such as a summary."""
 
 import queue
 import tempfile
@@ -34,13 +34,13 @@ _RETRY_SECONDS = 12
 class Prompt:
     purpose: str
     prompt: str
-    directory: Path | None = None  # what it may read; otherwise it gets an empty folder
+    directory: Path | None = None  # what the agent may read; by default an empty folder
     most_tool_calls: int = 3
     seconds: float = 180
 
 
 def driver_for(own_agent: str = "") -> Driver:
-    """A task's job goes to its own agent, if that can take one. Others go to the utility agent."""
+    """The task's own agent, if it can run one-shots. Otherwise the utility agent."""
     for driver in registry.available():
         if driver.id == own_agent and driver.capabilities.one_shots:
             return driver
@@ -64,7 +64,7 @@ def _utility_driver() -> Driver:
 
 
 def run(driver: Driver, ask: Prompt) -> str:
-    """The agent's last words, or a refusal that says why there are none."""
+    """Run a one-shot and return the agent's final message, or raise a refusal that says why not."""
     with db.write():
         record = OneShot.objects.create(purpose=ask.purpose, agent=driver.id)
     owner = Owner.under_this_process(settings.HOME, f"one-shot-{record.pk}")

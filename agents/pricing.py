@@ -4,7 +4,7 @@ from agents.events import Spent
 
 
 def estimate(model: str, input_tokens: int, cached_tokens: int, output_tokens: int) -> Spent:
-    """At published API prices, from the list that genai-prices ships. Nothing is fetched."""
+    """Estimate the cost from the API prices that genai-prices ships. Nothing is fetched."""
     import genai_prices  # large, and only the worker needs it
 
     usage = genai_prices.Usage(

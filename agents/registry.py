@@ -27,7 +27,7 @@ def get(agent: str) -> Driver:
 
 
 def find(agent: str) -> Driver:
-    """For one that a URL names."""
+    """Like `get`, for an agent named in a URL: an unknown agent is a 404."""
     try:
         return get(agent)
     except Refusal as refusal:
@@ -35,7 +35,7 @@ def find(agent: str) -> Driver:
 
 
 def label(agent: str) -> str:
-    """A name for any agent that a row may hold, available now or not."""
+    """The display name of an agent id, even if that agent is no longer available."""
     return next((driver.label for driver in DRIVERS if driver.id == agent), agent)
 
 

@@ -32,7 +32,7 @@ class Ended:
 
 @dataclass(frozen=True)
 class Called:
-    """A tool's work, for whoever follows the run to do in its own thread."""
+    """A tool handler's work, which the consumer of the run's events performs in its own thread."""
 
     work: Callable[[], Any]
     outcome: Future[Any]
@@ -58,7 +58,7 @@ class AgentRun:
         deliver: Callable[[RunEvent], None],
         caller: int = 0,
     ) -> None:
-        """`caller` is what our tools are told of who calls them: the id of the turn."""
+        """`caller` is the id of the turn, which our tools receive with each call."""
         self._caller = caller
         self._loop = asyncio.new_event_loop()
         self._interjections: asyncio.Queue[Interjection] = asyncio.Queue()
@@ -83,7 +83,7 @@ class AgentRun:
             self._stop.set_result(None)
 
     def answer(self, ask_id: int, answer: Verdict | Sequence[str]) -> bool:
-        """Whether the agent was still waiting for it."""
+        """Answer an `Asked` event. Returns whether the agent was still waiting for the answer."""
         try:
             self._answers.pop(ask_id).set_result(answer)
         except (KeyError, InvalidStateError):

@@ -12,7 +12,7 @@ from orchestrator.core.text import first_line
 
 PEEK_LENGTH = 160
 OUTSIDE_THE_WORKTREE = "This edits a file outside the task’s worktree."
-_QUICK_LINES = 150  # comparing more can take time by the cube of their number
+_QUICK_LINES = 150  # diffing can take cubic time, so longer texts go to a helper process
 _COMPARE_SECONDS = 0.5
 
 
@@ -30,7 +30,7 @@ class ToolKind(StrEnum):
 class ToolUse:
     kind: ToolKind
     title: str  # what is being done, in a word or two
-    peek: str = ""  # to what, on one short line
+    peek: str = ""  # the call's subject, such as a path, on one short line
     detail: str = ""  # the whole command or input
     diff: str = ""  # unified hunks; with several files, each follows a line with its path
 
@@ -64,7 +64,7 @@ def is_inside(directory: Path, path: str) -> bool:
 
 
 def shown_path(directory: Path, path: str) -> str:
-    """Relative if it is inside `directory`. Otherwise where it really leads, links followed."""
+    """The path to show: relative if inside `directory`, else absolute, with links resolved."""
     located = _locate(directory, path)
     return str(located.relative_to(directory.resolve()) if is_inside(directory, path) else located)
 

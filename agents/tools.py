@@ -31,12 +31,12 @@ class Call:
 class Tool:
     spec: ToolSpec
     handle: Callable[[Call], Awaitable[str]]
-    shows_itself: bool = False  # it adds to the transcript, so its call needs no card there
-    is_for: Callable[[int], bool] | None = None  # asked of the caller, if not all are offered it
+    shows_itself: bool = False  # it writes its own transcript entry, so its call is not shown
+    is_for: Callable[[int], bool] | None = None  # whether a turn id is offered it; None: all are
 
 
 def blocking(handle: Callable[[Call], str]) -> Callable[[Call], Awaitable[str]]:
-    """For a handler that uses the database or git. It runs in order with the agent's events."""
+    """Wrap a handler that uses the database or git, to run in the turn's thread in event order."""
     return lambda call: call.in_callers_thread(lambda: handle(call))
 
 
@@ -92,7 +92,7 @@ def shows_itself(title: str) -> bool:
 
 
 async def call(offered: Sequence[ToolSpec], name: str, request: Call) -> ToolResult:
-    """Whatever goes wrong is an answer to the agent, and never the end of its turn."""
+    """Run a tool. Any error is returned to the agent as a failed result, so its turn goes on."""
     tool = next(
         (each for each in REGISTRY if each.spec.name == name and each.spec in offered), None
     )

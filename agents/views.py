@@ -45,7 +45,7 @@ def save_preferences(request: HttpRequest) -> HttpResponse:
 
 
 def run_controls(request: HttpRequest) -> HttpResponse:
-    """The pickers again, since what one of them offers depends on the others."""
+    """Render the run pickers again, since each one's options depend on the others' values."""
     prefix = request.GET.get("prefix", "")
     chosen = {name: request.GET.get(prefix + name, "") for name in ("agent", "model", "reasoning")}
     context = {**chosen, "prefix": prefix, "mode": request.GET.get("permission_mode", "")}

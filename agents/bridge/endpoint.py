@@ -1,4 +1,4 @@
-"""The turn's end of the bridge: one JSON line in, one out."""
+"""The turn's end of the bridge: a socket that answers one JSON line with one JSON line."""
 
 import asyncio
 import json
@@ -34,7 +34,7 @@ async def serve(request: TurnRequest, host: Host) -> AsyncIterator[Bridge]:
         return asdict(await host.call_tool(asked["name"], asked["arguments"]))
 
     async def on_connection(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # Cancelled, if the turn ends while a tool is waiting.
+        # This coroutine is cancelled if the turn ends while a tool is waiting.
         with closing(writer), suppress(ConnectionError, ValueError, asyncio.CancelledError):
             reply = await answer(json.loads(await reader.readline()))
             writer.write(json.dumps(reply).encode() + b"\n")

@@ -32,14 +32,14 @@ async def _forward(**request: Any) -> dict[str, Any]:
 
 
 async def _keep_alive(context: Any) -> None:
-    """Clients give up on a silent call, and a person may take hours to answer."""
+    """Report progress: clients time out a silent call, and a person may take hours to answer."""
     for beat in itertools.count(1):
         await asyncio.sleep(_PROGRESS_SECONDS)
         await context.session.report_progress(beat)
 
 
 async def serve(forward: Callable[..., Awaitable[dict[str, Any]]]) -> None:
-    """`forward` lists the tools, or given a name and arguments calls one."""
+    """Serve MCP on stdio. `forward()` lists the tools, and `forward(name, arguments)` calls one."""
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         try:

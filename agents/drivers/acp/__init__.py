@@ -20,7 +20,7 @@ from agents.events import FailureKind, TurnFailed
 class AcpDriver(Driver):
     id = "acp"
     label = "ACP agent"
-    # The protocol leaves it to the agent when to ask, so a mode can only decide the answers.
+    # In ACP the agent decides when to ask for permission, so a mode only decides our answers.
     capabilities = Capabilities(
         modes=(
             ModeSupport(
@@ -67,7 +67,7 @@ class AcpDriver(Driver):
                 "agent cannot be told to ignore them. Trust the repository in the project's "
                 "settings, or use another agent.",
             )
-        # The SDK is slow to import; in a thread, Stop need not wait for it.
+        # The SDK is slow to import. Importing it in a thread lets Stop take effect meanwhile.
         turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
         await turn.run(request, host)
 

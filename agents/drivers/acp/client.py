@@ -31,7 +31,7 @@ class Client:
         return None
 
     def take_text(self) -> str:
-        """End the open block of text, which the protocol never does itself."""
+        """Finish the current text block and return it, unless it is thinking. ACP marks no end."""
         text, self._text = self._text, ""
         if text:
             self._host.report(events.TextFinished(text, self._thinking))
@@ -64,9 +64,9 @@ class Client:
         call = self._calls.setdefault(call_id, {"firstTitle": update.get("title") or ""})
         call.update({name: value for name, value in update.items() if value is not None})
         if tools.ASK_USER.name in call["firstTitle"] and _is_ours(call):
-            return call  # it shows as its card
+            return call  # a question is shown as a card, not as a tool call
         use = tool_calls.describe(self._request.directory, call)
-        # The last update replaces a call's content with its output, which says less about it.
+        # The last update replaces a call's diff with its output. Keep showing the diff.
         if use != (shown := call.get("shown")) and not (shown and shown.diff and not use.diff):
             call["shown"] = use
             self._host.report(events.ToolStarted(call_id, use))
@@ -101,7 +101,7 @@ class Client:
 
 
 def _is_ours(call: Json) -> bool:
-    """Each agent titles an MCP call its own way, from the names of the server and the tool."""
+    """Whether the call is to one of our tools. Agents title MCP calls in different formats."""
     title = call["firstTitle"]
     named = tools.SERVER_NAME in title and any(
         spec.name in title for spec in tuple(tool.spec for tool in tools.REGISTRY)

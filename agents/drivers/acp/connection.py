@@ -17,7 +17,7 @@ def check(account: Account) -> Connection:
 
 
 async def _open_a_session(account: Account, directory: Path) -> Connection:
-    """An agent that needs a login refuses one."""
+    """Test the connection by opening a session, which an agent refuses if it needs a login."""
 
     async def ignore(method: str, params: Any, is_notification: bool) -> None:
         pass

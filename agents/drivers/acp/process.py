@@ -22,8 +22,8 @@ Handler = Callable[[str, Any, bool], Awaitable[Any]]
 _GREETING_SECONDS = 45
 _LONGEST_LINE = 256 * 2**20
 AUTH_REQUIRED = -32000
-# The protocol has a code only for a missing login. The rest is told from the agent's words.
-_TELLING_WORDS = {
+# ACP has an error code only for a missing login. Other failures are recognised by their text.
+_FAILURE_PHRASES = {
     FailureKind.LOGIN: ("401", "authenticat", "api key"),
     FailureKind.USAGE_LIMIT: ("429", "usage limit", "rate limit", "quota"),
     FailureKind.CONTEXT_FULL: ("too long", "context length", "context window"),
@@ -35,7 +35,7 @@ _TELLING_WORDS = {
 async def start(
     account: Account, directory: Path, environment: Mapping[str, str], handler: Handler
 ) -> AsyncIterator[tuple[Connection, Json]]:
-    """The connection, and the agent's capabilities."""
+    """Start the agent, and yield the connection and the agent's capabilities."""
     async with AsyncExitStack() as stack:
         errors = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         try:
@@ -84,7 +84,7 @@ def _command(account: Account) -> list[str]:
 def _failure(error: acp.RequestError) -> TurnFailed:
     message = f"{error} {error.data or ''}".strip()
     kinds = (
-        kind for kind, words in _TELLING_WORDS.items() if any(w in message.lower() for w in words)
+        kind for kind, words in _FAILURE_PHRASES.items() if any(w in message.lower() for w in words)
     )
     fallback = FailureKind.LOGIN if error.code == AUTH_REQUIRED else FailureKind.OTHER
     return TurnFailed(next(kinds, fallback), message)

@@ -1,4 +1,4 @@
-"""The protocol's tool calls in the normalised form."""
+"""Converts ACP's tool calls to `ToolUse`, the form that all drivers report."""
 
 import json
 from pathlib import Path

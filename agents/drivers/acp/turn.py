@@ -37,7 +37,7 @@ async def run(request: TurnRequest, host: Host) -> None:
             _count(answer, client, notes, host)
             host.report(SessionSaved(Session(session_id, dict(notes))))
             last_words = client.take_text()
-            # A denial has no room for its reason, so that follows as a prompt.
+            # ACP's answer to a permission request has no field for a note, so send it as a prompt.
             prompt, client.denial_notes = [_text(note) for note in client.denial_notes], []
     if answer["stopReason"] not in ("end_turn", "cancelled"):
         raise TurnFailed(FailureKind.OTHER, f"The agent stopped early: {answer['stopReason']}.")
@@ -68,7 +68,7 @@ async def _open_session(
         if error.code == process.AUTH_REQUIRED:
             raise
         raise TurnFailed(FailureKind.SESSION_LOST, str(error)) from error
-    await asyncio.sleep(0)  # the handlers of the replayed history go first
+    await asyncio.sleep(0)  # let the handlers of the replayed history run first
     return request.session.id, opened or {}
 
 
@@ -98,12 +98,12 @@ async def _send(agent: Connection, session_id: str, prompt: list[Json]) -> Json:
                 agent.send_notification("session/cancel", {"sessionId": session_id}), 0.2
             )
         raise
-    await asyncio.sleep(0)  # the handlers of its last updates go first
+    await asyncio.sleep(0)  # let the handlers of the prompt's last updates run first
     return answer
 
 
 def _count(answer: Json, client: Client, notes: Json, host: Host) -> None:
-    """Tokens are given for the prompt, if at all, and the cost as the session's running total."""
+    """Report usage. ACP gives tokens per prompt, if at all, but cost as a session's total."""
     usage, cost = answer.get("usage") or {}, None
     if client.total_cost is not None:
         before = Decimal(notes.get("cost", "0"))

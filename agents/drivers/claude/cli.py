@@ -13,7 +13,7 @@ def path() -> Path:
 
 
 def key_variables() -> tuple[str, ...]:
-    # Beside a gateway's address, the token is that gateway's setting and not a stray key.
+    # If a gateway's URL is set, ANTHROPIC_AUTH_TOKEN is that gateway's login and must be kept.
     if os.environ.get("ANTHROPIC_BASE_URL"):
         return ("ANTHROPIC_API_KEY",)
     return ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")

@@ -34,7 +34,7 @@ def _billing(status: dict[str, Any]) -> str:
 
 
 async def _models(account: Account) -> tuple[ModelChoice, ...]:
-    from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient  # only with a login
+    from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient  # slow, so imported late
 
     options = ClaudeAgentOptions(
         cwd="/",

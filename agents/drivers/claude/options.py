@@ -19,14 +19,14 @@ _GUIDANCE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 _DISALLOWED_TOOLS = [
     # These would move the agent out of the task's worktree.
     *("EnterWorktree", "ExitWorktree"),
-    # These promise later turns from a CLI that ends with this one.
+    # These schedule later turns, but the CLI process ends with this turn.
     *("CronCreate", "CronDelete", "CronList", "ScheduleWakeup"),
     # The person chooses the mode.
     "EnterPlanMode",
 ]
 _SWITCHES = {
     "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
-    # The to-do tool that gives the whole list with each call.
+    # Use TodoWrite, which sends the whole to-do list with each call, and not the task tools.
     "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
     "CLAUDE_CODE_ENABLE_TASKS": "0",
 }
@@ -46,10 +46,10 @@ def for_turn(
     scratch: Path,
     on_error: Callable[[str], None],
 ) -> ClaudeAgentOptions:
-    # In a file, because an argument has a size limit and shows in the process list.
+    # The instructions go in a file: an argument has a size limit and shows in the process list.
     instructions_file = scratch / "instructions.md"
     instructions_file.write_text(_instructions(request), encoding="utf-8")
-    # A server for each turn: sessions that share one block each other's calls.
+    # Each turn has its own MCP server, because sessions that share one block each other's calls.
     ours = create_sdk_mcp_server(
         tools.SERVER_NAME, tools=[_mount(spec, host) for spec in request.tools]
     )
@@ -90,7 +90,7 @@ def for_turn(
 
 
 def _default_model(session: Session | None) -> str | None:
-    """Left to itself, a resumed session would keep the model that was last chosen."""
+    """Name the default model on a resume, or the session would keep the last chosen model."""
     return session.notes.get("default_model", "default") if session else None
 
 

@@ -25,11 +25,12 @@ _READING_TOOLS = ("Read", "Glob", "Grep", "WebFetch", "WebSearch")
 
 
 def rules_to_ask(request: TurnRequest) -> list[str]:
-    """An allow rule in the person's settings would keep a call from us. An ask rule outranks it."""
+    """The "ask" rules that send calls to our callback even if the person's settings allow them."""
     rules = list(tool_calls.EDIT_TOOLS)
     if request.mode is not Mode.PLAN:
         return rules
-    # Not all of Bash, or the CLI would stop allowing read-only commands by itself.
+    # In plan mode, ask about each allow rule. Asking about all of Bash would also catch the
+    # read-only commands that the CLI allows by itself.
     files = [
         cli.config_folder() / "settings.json",
         *request.directory.glob(".claude/settings*.json"),
@@ -44,7 +45,7 @@ def rules_to_ask(request: TurnRequest) -> list[str]:
 class Permissions:
     def __init__(self, request: TurnRequest, host: Host) -> None:
         self._request, self._host = request, host
-        self.notes = asyncio.Queue[str]()  # an approval has no room for one
+        self.notes = asyncio.Queue[str]()  # sent as messages: an approval has no field for a note
 
     async def decide(
         self, name: str, arguments: dict[str, Any], context: ToolPermissionContext

@@ -1,4 +1,4 @@
-"""Claude's tool calls and results in the normalised form."""
+"""Converts Claude's tool calls and results to the form that all drivers report."""
 
 import os
 from contextlib import suppress
@@ -45,7 +45,7 @@ def describe(directory: Path, name: str, arguments: dict[str, Any]) -> ToolUse:
 
 
 def to_approve(directory: Path, name: str, arguments: dict[str, Any]) -> ToolUse:
-    """With what would become of the file. A request names only its own piece of it."""
+    """Describe a call for its permission card, with a diff against the file's current content."""
     use = describe(directory, name, arguments)
     file = directory / use.detail
     if name not in ("Write", "Edit") or not os.path.isfile(file):  # noqa: PTH113 - never raises

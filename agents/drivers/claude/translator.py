@@ -41,7 +41,7 @@ class Translator:
     def __init__(self, request: TurnRequest, host: Host) -> None:
         self._request, self._report = request, host.report
         self._notes = request.session.notes if request.session else {}
-        self._shown_calls: dict[str, str] = {}  # id: peek
+        self._shown_calls: dict[str, str] = {}  # `ToolUse.peek` by call id
         self._model = self._api_error = ""
         self.context_tokens = 0
         self._resets_at: datetime | None = None

@@ -1,4 +1,4 @@
-"""One turn: start the CLI, send the prompt, read until all its work is done, and let it go."""
+"""One turn: start the CLI, send the prompt, read until all its work is done, and close the CLI."""
 
 import asyncio
 import base64
@@ -26,7 +26,7 @@ from agents.drivers.claude.translator import Translator
 from agents.events import ContextFilled, FailureKind, MessageTaken, Notice, TurnFailed
 
 BACKGROUND_SECONDS = 600
-_WAKE_SECONDS = 3  # for an idle CLI to take up a message, or the news that a command has ended
+_WAKE_SECONDS = 3  # how long an idle CLI gets to react to a message or a finished command
 _INTERRUPT_SECONDS = 0.6
 
 
@@ -48,12 +48,12 @@ async def run(request: TurnRequest, host: Host) -> None:
 
 
 class _Turn:
-    """A result is not the end: background work and late messages each bring another."""
+    """A turn can outlast its first result: background work and late messages each add another."""
 
     def __init__(self, client: ClaudeSDKClient, request: TurnRequest, host: Host) -> None:
         self._client, self._request, self._host = client, request, host
         self._translator = Translator(request, host)
-        self._untaken: dict[str, int | None] = {}  # with the message's id, if it has one
+        self._untaken: dict[str, int | None] = {}  # unacknowledged: our message id, if any, by UUID
         self._background: list[str] = []
         self._idle = self._awaiting_result = False
 
@@ -89,7 +89,10 @@ class _Turn:
         raise TurnFailed(FailureKind.OTHER, "Claude Code ended before the turn was over.")
 
     def _track(self, message: Message) -> float | None:
-        """How much longer to wait for the CLI to get busy again, if this message decides that."""
+        """Update the turn's state, and return the seconds to wait for the CLI to get busy again.
+
+        0 means that the turn is over, and None that this message does not decide the wait.
+        """
         match message:
             case UserMessage(uuid=str(echoed)) if echoed in self._untaken:
                 if (message_id := self._untaken.pop(echoed)) is not None:
@@ -112,25 +115,25 @@ class _Turn:
         return None
 
     async def _report_context(self) -> None:
-        """A result names the model's window, but the CLI condenses at a smaller one of its own."""
+        """Ask the CLI for its context limit: it compacts before the model's window is full."""
         # The public get_context_usage() would make some thirty requests to count tokens.
         asked = {"subtype": "get_context_usage", "detail": "summary"}
-        with suppress(Exception):  # the turn has succeeded, whatever becomes of this
+        with suppress(Exception):  # the turn has succeeded even if this request fails
             fill = await self._control(asked)
             self._host.report(ContextFilled(self._translator.context_tokens, fill["maxTokens"]))
 
     async def _interrupt_if_busy(self) -> None:
-        """Left alone, the CLI would finish the turn before it noticed that we had gone."""
+        """Without an interrupt, the CLI would finish the turn before noticing that we had left."""
         if self._idle:
             return
         with suppress(Exception):
             async with asyncio.timeout(_INTERRUPT_SECONDS):
-                # The public interrupt() would leave it to go on with a message sent mid-turn.
+                # After the public interrupt(), the CLI would still run a message sent mid-turn.
                 await self._control({"subtype": "interrupt", "cancel_queued": True})
                 if self._awaiting_result:
                     async for message in self._client.receive_response():
                         self._track(message)
-                        self._translator.read(message)  # for what the turn has cost
+                        self._translator.read(message)  # to record the turn's cost
 
     async def _control(self, request: dict[str, Any]) -> dict[str, Any]:
         assert self._client._query

@@ -1,4 +1,4 @@
-"""Turns the CLI's running totals into differences."""
+"""Converts the CLI's running totals of tokens and cost into the amount spent by each result."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -37,7 +37,7 @@ def spent(result: ResultMessage, before: Mapping[str, float], model: str) -> Spe
     change = {name: value - before.get(name, 0) for name, value in totals_of(result).items()}
     own = result.usage or {}
     if min(change.values()) < 0 or change["input"] < input_tokens(own):
-        # A CLI that was killed has forgotten part of its totals. This turn's own count stands.
+        # A CLI that was killed loses part of its totals, so use this result's own token count.
         cached, output = own.get("cache_read_input_tokens") or 0, own.get("output_tokens") or 0
         return pricing.estimate(model, input_tokens(own), cached, output)
     cost = None if change["unpriced"] else Decimal(f"{change['cost']:.6f}")

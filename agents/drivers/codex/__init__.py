@@ -49,7 +49,7 @@ class CodexDriver(Driver):
     )
 
     async def run_turn(self, request: TurnRequest, host: Host) -> None:
-        # The SDK takes a second to import; in a thread, Stop need not wait for it.
+        # The SDK takes a second to import. Importing it in a thread lets Stop work meanwhile.
         turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
         await turn.run(request, host)
 

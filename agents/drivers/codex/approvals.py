@@ -53,7 +53,7 @@ class Approvals:
         )
 
     async def _elicit(self, params: Json) -> Json:
-        """An MCP server asks to be allowed a call. A form to fill in is declined."""
+        """Answer an MCP server's request to approve a call. Requests with a form are declined."""
         if (params.get("requestedSchema") or {}).get("properties"):
             return {"action": "decline"}
         use = tool_use.other(params.get("serverName", "MCP"), params.get("message", ""))

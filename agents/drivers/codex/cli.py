@@ -10,7 +10,7 @@ from orchestrator.core.errors import BadInput
 
 
 def chosen() -> str | None:
-    """The person's own, in the place of the bundled one."""
+    """The CLI that CODEX_CLI_PATH names, or None to use the bundled one."""
     if not (named := os.environ.get("CODEX_CLI_PATH", "").strip()):
         return None
     if not (found := shutil.which(Path(named).expanduser())):

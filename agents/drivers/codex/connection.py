@@ -3,7 +3,7 @@ from agents.drivers.codex.server import AppServer, Json
 
 
 def check(account: Account) -> Connection:
-    # `codex login status` would call a custom provider logged out.
+    # Ask the app server, because `codex login status` reports a custom provider as logged out.
     server = AppServer(account)
     with server:
         server.greet()

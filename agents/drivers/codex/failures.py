@@ -1,4 +1,4 @@
-"""Tells Codex's errors apart."""
+"""Classifies Codex's errors."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _STATUSES = {401: FailureKind.LOGIN, 429: FailureKind.USAGE_LIMIT, None: Failure
 
 
 def failure(error: Json) -> TurnFailed:
-    """The cause is a name, or one name with an HTTP status under it."""
+    """Classify an error. `codexErrorInfo` is a name, or `{name: {"httpStatusCode": ...}}`."""
     match error.get("codexErrorInfo"):
         case str(name):
             kind = _NAMED.get(name)
@@ -41,7 +41,7 @@ def is_hopeless(error: Json) -> bool:
 
 
 def _reset_time(message: str) -> datetime | None:
-    """Codex gives it only in words, in the person's time zone, and without the seconds."""
+    """When a usage limit resets. Codex gives this only as text, in local time, to the minute."""
     if not (found := re.search(r"try again at (.+? [AP]M)", message, re.IGNORECASE)):
         return None
     today = datetime.now(environment.persons_time_zone()).replace(second=0, microsecond=0)

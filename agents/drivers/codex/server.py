@@ -24,7 +24,7 @@ class AppServer(CodexClient):
         on_notification: Callable[[str, Json], None] = lambda method, params: None,
     ) -> None:
         """Both callbacks run on the SDK's one reader thread, in the order of the messages."""
-        # A key of ours is held in memory, so that it does not replace the person's own login.
+        # Codex keeps an API key from us in memory, so that it does not replace the person's login.
         overrides = ('cli_auth_credentials_store="ephemeral"',) if account.api_key else ()
         config = CodexConfig(
             codex_bin=cli.chosen(),
@@ -45,7 +45,7 @@ class AppServer(CodexClient):
         return self.request(method, params, response_model=RootModel[Json]).root
 
     def watch(self) -> None:
-        """Block while the server lives, then raise what ended it."""
+        """Block while the server runs, then raise the error that ended it."""
         while True:
             self.next_notification()
 

@@ -81,7 +81,7 @@ def _replace_instructions(server: AppServer, thread_id: str, instructions: str) 
 
 def _config(request: TurnRequest) -> Json:
     return {
-        # Left unsaid, Codex would trust the repository, and record that in the person's settings.
+        # Without this, Codex would trust the repository and record that in the person's settings.
         "projects": {
             str(request.directory): {"trust_level": "trusted" if request.trusted else "untrusted"}
         },
@@ -91,7 +91,7 @@ def _config(request: TurnRequest) -> Json:
         "sandbox_workspace_write": {
             "writable_roots": [str(path) for path in request.also_writable],
             "network_access": request.mode is Mode.AUTO,
-            # Other people's files may be there. The turn has a TMPDIR of its own.
+            # /tmp may hold other people's files. The turn has a TMPDIR of its own.
             "exclude_slash_tmp": True,
         },
     }

@@ -1,4 +1,4 @@
-"""Codex's thread items in the normalised form."""
+"""Converts Codex's thread items to the form of tool call that all drivers report."""
 
 import shlex
 from pathlib import Path
@@ -46,7 +46,7 @@ def command(line: str) -> ToolUse:
     is_wrapped = (
         len(words) == 3
         and words[1] in ("-c", "-lc")
-        # Only the system's shells: a script named bash in the worktree must stay in sight.
+        # Unwrap only system shells: a script named bash in the worktree must stay visible.
         and Path(words[0]).parent in (Path("/bin"), Path("/usr/bin"))
         and words[0].endswith("sh")
     )

@@ -13,7 +13,7 @@ _HOPELESS_ATTEMPTS = 2
 
 
 class Translator:
-    """Sub-agents are threads of their own on the same server."""
+    """Reads the turn's Codex thread, and those of its sub-agents, which share the server."""
 
     def __init__(self, request: TurnRequest, host: Host) -> None:
         self._directory, self._report = request.directory, host.report
@@ -110,7 +110,7 @@ class Translator:
                     self._report(tool_calls.result(item))
 
     def _count(self, thread: str, usage: Json) -> None:
-        """Totals run on across resumes, so the session remembers each thread's last ones."""
+        """Report new usage. Codex's totals span resumes, so the session stores the last ones."""
         totals = self.session.notes.get("totals", {})
         now, last = ([usage[part][name] for name in _COUNTS] for part in ("total", "last"))
         change = (

@@ -1,4 +1,4 @@
-"""One turn: start an app server, run the prompt in its thread, and let the server go.
+"""One turn: start an app server, run the prompt in its thread, and close the server.
 
 Each turn has a server of its own, because a server answers nothing else while it waits for an
 approval.
@@ -86,7 +86,7 @@ class _Turn:
             incoming.reply.set_result(
                 await self._approvals.answer(incoming.method, incoming.params)
             )
-            while self._approvals.notes:  # a denial has no room for its reason
+            while self._approvals.notes:  # a decision has no field for the person's note
                 self._steer(input=_input(self._approvals.notes.pop(0)))
         else:
             self._translator.read(incoming.method, incoming.params)

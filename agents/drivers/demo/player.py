@@ -46,7 +46,7 @@ class Player:
             while directives:
                 directives[0].check()
                 await self._perform(_filled_in(directives.pop(0), self._values))
-                if interjection.done():  # it replaces the rest of the script
+                if interjection.done():  # the new message replaces the rest of the script
                     self._finish_text()
                     self._host.report(events.MessageTaken(interjection.result().message_id))
                     directives = script.parse(interjection.result().text)
@@ -60,7 +60,7 @@ class Player:
         self._finish_text()
 
     def _repository_script(self) -> list[Directive]:
-        """For a prompt in plain words: the script named after its first line, or `default`."""
+        """For a prompt with no directives: the script named after its first line, or `default`."""
         title = first_line(self._request.prompt, 200)
         slug = "-".join(re.findall("[a-z0-9]+", title.lower()))[:60] or "note"
         for name in (slug, "default"):
@@ -122,7 +122,7 @@ class Player:
         if not names:
             raise ScriptError(f"no tool {ending} is offered")
         call_id = str(uuid.uuid4())
-        if names[0] != tools.ASK_USER.name:  # that one shows as its card
+        if names[0] != tools.ASK_USER.name:  # a question is shown as a card instead
             self._host.report(events.ToolStarted(call_id, tool_use.other(names[0], arguments)))
         result = await self._host.call_tool(names[0], arguments)
         self._host.report(events.ToolFinished(call_id, result.text, result.failed))

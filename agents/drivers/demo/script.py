@@ -82,7 +82,7 @@ class Directive:
         return int(status), kind[0] if kind else _KIND_OF_STATUS.get(int(status), "server")
 
     def pieces(self) -> Iterator[float | str]:
-        """What a directive that speaks or waits comes to: seconds to pause, and text."""
+        """The steps of a directive that speaks or waits: seconds to pause, and text to say."""
         if self.verb == "sleep":
             yield float(self.rest)
         elif self.verb in ("say", "think"):
