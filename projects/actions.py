@@ -9,7 +9,7 @@ from orchestrator.core.errors import Refusal
 from projects import base_branches, inspection
 from projects.models import NAME_LENGTH, Project, ProjectChanged
 
-# Told of a project whose base branch has been set, once that is stored.
+# Hooks that are called with a project after its base branch has been set and stored.
 AFTER_BASE_CHANGE: list[Callable[[Project], None]] = []
 
 
@@ -40,7 +40,7 @@ def add_project(
         "default_mode": default_mode,
     }
     values = {key: value for key, value in given.items() if value} | {"trusted": trusted} | settings
-    # One in the trash comes back with its settings, though its tasks stay there.
+    # A project in the trash is restored with its settings, but its tasks stay in the trash.
     if trashed := Project.with_trash.filter(path=str(folder)).first():
         if not base_branch and trashed.base_branch not in repository.branches(folder):
             trashed.base_branch = values["base_branch"] = inspection.detect_base_branch(folder)
@@ -61,7 +61,7 @@ def add_project(
 
 def update_project(project: Project, **changes: Any) -> None:
     if (path := changes.pop("path", None)) and path != project.folder:
-        changes["path"] = project.path = str(_new_home(project, path))
+        changes["path"] = project.path = str(_moved_repository(project, path))
     if changes.get("base_branch", project.base_branch) != project.base_branch:
         changes["base_branch"] = base_branches.local_branch(project.folder, changes["base_branch"])
     if changes.get("branch_prefix", project.branch_prefix) != project.branch_prefix:
@@ -77,7 +77,7 @@ def update_project(project: Project, **changes: Any) -> None:
             hook(project)
 
 
-def _new_home(project: Project, path: Path) -> Path:
+def _moved_repository(project: Project, path: Path) -> Path:
     if (project.folder / ".git").exists():
         message = f"The repository is still at {project.folder}. Add {path} as another project."
         raise Refusal("repository_present", message)

@@ -1,4 +1,4 @@
-"""Takes the name of a branch that tasks are to start from and land on."""
+"""Resolves the name that the person gave for a base branch to a local branch."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +10,7 @@ _FETCH_SECONDS = 20
 
 
 def local_branch(folder: Path, name: str) -> str:
-    """Its name here. One that only a remote has gets a local branch, as `git switch` gives it."""
+    """The local branch for `name`. If only a remote has it, create it, as `git switch` does."""
     local = repository.branches(folder)
     if name in local or name == repository.current_branch(folder):
         return name
@@ -31,6 +31,6 @@ def local_branch(folder: Path, name: str) -> str:
         raise BadInput(
             "no_such_branch", f"Neither {folder} nor its remote has a branch called “{name}”."
         )
-    # A namesake on origin is followed without a setting, which a single-branch clone would refuse.
+    # Origin's branch of the same name needs no tracking, which fails in a single-branch clone.
     git.run(folder, "branch", "--no-track" if remote == "origin" else "--track", "--", rest, ref)
     return rest

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _NPM_TEST = rb'"test"\s*:\s*"(?!echo )'
-# A file, what it must hold, and the command. The first that fits is the one.
+# Each entry is a file, a pattern that it must contain, and the command. The first match wins.
 _SIGNS = (
     ("bin/test", b"", "bin/test"),
     ("Makefile", rb"(?m)^check\s*:", "make check"),

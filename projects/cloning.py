@@ -29,7 +29,7 @@ def request_clone(url: str, destination: Path | None = None, **options: Any) -> 
 
 
 def chosen_folder(clone: Clone) -> str:
-    """Empty if the person left the folder to us."""
+    """The destination that the person chose, or an empty string if Orchestrator picked it."""
     is_ours = Path(clone.destination).parent == settings.HOME.clones
     return "" if is_ours else clone.destination
 

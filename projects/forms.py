@@ -28,7 +28,7 @@ class NewProjectForm(_WorktreeFields):
     merge_style = forms.ChoiceField(choices=MergeStyle.choices, required=False)
 
     def clean(self) -> dict[str, Any]:
-        """What is left out keeps its default. Only two settings can be set to nothing."""
+        """Drop empty values so that the defaults apply. Only two settings may be set to empty."""
         given = self.cleaned_data.items()
         return {
             name: value

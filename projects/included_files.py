@@ -15,7 +15,7 @@ MOST_FILES = 2000
 
 
 def find(folder: Path, listed: str) -> list[str]:
-    """Those that the project's list or `.worktreeinclude` matches, both in .gitignore's syntax."""
+    """The ignored files that `listed` or `.worktreeinclude` matches. Both use .gitignore syntax."""
     from pathspec import GitIgnoreSpec  # not needed until a task starts
 
     if (folder / LIST_FILE).is_file():
@@ -45,12 +45,12 @@ def _candidates(folder: Path, patterns: list[str]) -> Iterator[str]:
     for entry in repository.ignored(folder):
         if not entry.endswith("/"):
             yield entry
-        elif any(_names(pattern, Path(entry).parts) for pattern in patterns if pattern):
+        elif any(_leads_into(pattern, Path(entry).parts) for pattern in patterns if pattern):
             for parent, _, files in os.walk(folder / entry):
                 yield from (str(Path(parent, file).relative_to(folder)) for file in files)
 
 
-def _names(pattern: str, folder: tuple[str, ...]) -> bool:
+def _leads_into(pattern: str, folder: tuple[str, ...]) -> bool:
     """Whether the pattern leads into the folder, from the top or from the folder's own name."""
     steps = pattern.strip("/").removeprefix("**/").split("/")
     fixed = list(itertools.takewhile("**".__ne__, steps))

@@ -1,4 +1,4 @@
-"""What a folder turns out to be."""
+"""Inspects a project's folder: its repository, branches, git hooks and agent settings."""
 
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def find_repository(path: Path) -> Path:
 
 
 def _main_worktree(bare: Path) -> Path | None:
-    """Of a bare repository whose branches are checked out beside it: the one with its default."""
+    """A worktree of a bare repository, preferably the one that has the default branch."""
     own = [
         each
         for each in repository.checkouts(bare)[1:]
@@ -98,7 +98,10 @@ def base_tip(project: Project, branch: str) -> str:
 
 
 def base_choices(project: Project, keeping: str = "") -> list[str]:
-    """The project's base first. One in use stays though it is gone, or a form would change it."""
+    """The branches to offer as a base, the project's own first.
+
+    That one and `keeping` are listed even if deleted, or saving a form would silently change them.
+    """
     folder, others = project.folder, []
     if (folder / ".git").exists():
         others = [*repository.branches(folder), *sorted(repository.remote_branches(folder))]
@@ -106,7 +109,7 @@ def base_choices(project: Project, keeping: str = "") -> list[str]:
 
 
 def hooks(project: Project) -> git_hooks.Hooks:
-    """The person's own copy of the git hooks: a worktree may lack them, or an agent edit them."""
+    """The git hooks of the person's checkout. A worktree may lack them, or an agent edit them."""
     return git_hooks.find_hooks(project.folder, skipped=project.skip_git_hooks)
 
 

@@ -124,7 +124,7 @@ class Project(models.Model):
 
 
 class Clone(models.Model):
-    """A repository on its way to becoming a project."""
+    """A request to clone a repository and add it as a project."""
 
     url = models.TextField(help_text="Any password in it is masked once the clone has ended.")
     destination = models.TextField()

@@ -36,13 +36,13 @@ def new_project(request: HttpRequest) -> HttpResponse:
         "cloning": "clone" in request.GET,
         "url": request.GET.get("clone"),
     }
-    # A clone that is gone leaves a blank form, since Back may lead here long afterwards.
+    # An unknown clone gives a blank form, since the browser's Back may lead here much later.
     if retried := Clone.objects.filter(pk=cleaned(_RetryForm(request.GET))["retry"]).first():
-        context |= _as_it_was_asked(retried)
+        context |= _retry_context(retried)
     return render(request, "projects/new.html", context)
 
 
-def _as_it_was_asked(clone: Clone) -> dict[str, Any]:
+def _retry_context(clone: Clone) -> dict[str, Any]:
     options = dict(clone.options)
     shown = {name: options.pop(name) for name in ("default_mode", "trusted") if name in options}
     return {
@@ -78,7 +78,7 @@ def browse(request: HttpRequest) -> HttpResponse:
 
 
 def files_to_copy(request: HttpRequest) -> HttpResponse:
-    """A preview beside a form that is still being filled in, so a bad path is no error yet."""
+    """Preview the files to copy. The form is still being filled in, so a bad path is no error."""
     context: dict[str, Any] = {}
     with suppress(BadInput):
         asked = cleaned(BrowseForm(request.GET))

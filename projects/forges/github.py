@@ -21,7 +21,7 @@ _PENDING_MERGE = """query($owner: String!, $name: String!, $number: Int!) {
   }
 }"""
 _DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
-_CALL_OFF_TRIES = 3  # an auto-merge can enter the queue meanwhile, and outlast leaving it
+_CALL_OFF_TRIES = 3  # auto-merge may queue the PR meanwhile, and may stay on after a dequeue
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class MergeStatus:
-    """Whether GitHub is going to merge a pull request with nobody asking again."""
+    """Whether GitHub will merge a pull request by itself, through auto-merge or its merge queue."""
 
     node_id: str
     state: str
@@ -147,7 +147,7 @@ def _graphql(folder: Path, url: str, query: str, *fields: str) -> Any:
 
 
 def _check(found: dict[str, Any]) -> dict[str, str]:
-    """A check run and a commit status name the same things differently."""
+    """Normalise a check run or a commit status, which use different names for the same fields."""
     result = found.get("conclusion") or found.get("state") or ""
     link = found.get("detailsUrl") or found.get("targetUrl") or ""
     return {
