@@ -1,4 +1,4 @@
-"""Static files and streams are served without a thread of Django's. All else goes to Django."""
+"""The ASGI application. Static files, streams, sockets and previews bypass Django's handler."""
 
 from itertools import starmap
 from typing import Any
@@ -51,7 +51,7 @@ _in_memory = assets.responses()
 async def application(scope: gate.Scope, receive: Any, send: Any) -> None:
     scope = gate.with_outside_scheme(scope)
     if slug := hostnames.slug_in(dict(scope["headers"]).get(b"host", b"").decode("latin-1")):
-        from services import proxy  # its clients are large, and most instances never need them
+        from services import proxy  # large imports, which most instances never need
 
         await proxy.serve(slug, scope, receive, send)
     elif scope.get("method") == "GET" and (asset := _in_memory.get(scope["path"])):

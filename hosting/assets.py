@@ -1,4 +1,4 @@
-"""Our scripts, styles and page libraries, served compressed from memory, the styles as one."""
+"""Our scripts, styles and libraries, served compressed from memory. The styles form one file."""
 
 import gzip
 from pathlib import Path
@@ -26,7 +26,7 @@ _STYLES = """
 
 
 def responses() -> dict[str, dict[bool, HttpResponse]]:
-    """By URL, and by whether the client takes gzip."""
+    """The prepared responses, keyed by URL and then by whether the client accepts gzip."""
     source = Path(str(settings.STATICFILES_DIRS[0]))
     sheets = (source / f"css/{name}.css" for name in _STYLES.split())
     files = {"css/all.css": b"".join(sheet.read_bytes() for sheet in sheets)}

@@ -13,14 +13,14 @@ def is_supervised() -> bool:
 
 
 def spare_collections() -> None:
-    """They took a fifth of the time to import an SDK, and the one at exit frees nothing of use."""
+    """Collect garbage less often: it took a fifth of an SDK's import, and is useless at exit."""
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
 
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":
-        # Under such a locale, no file with an accent in its name could be opened.
+        # Restart in UTF-8 mode, or files with non-ASCII names could not be opened.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     spare_collections()
     arguments = sys.argv[1:]
@@ -54,5 +54,6 @@ def main() -> None:
         if is_supervised():
             from hosting.serving import lifeline
 
-            lifeline.wait_for_start_signal()  # none comes if the worker has given the same sentence
+            # If the worker printed the same refusal, no signal comes and this exits silently.
+            lifeline.wait_for_start_signal()
         sys.exit(refusal.message)

@@ -1,4 +1,4 @@
-"""For a host that puts idle instances to sleep."""
+"""Reports whether this instance is idle, for a host that puts idle instances to sleep."""
 
 from django.db.models import Min
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -18,7 +18,7 @@ from terminal import shells
 
 
 def report(request: HttpRequest) -> HttpResponse:
-    """A question outlives a restart and a dev server comes back, so neither keeps it awake."""
+    """Open questions and dev servers do not count as busy, because both come back on a restart."""
     running = Service.objects.filter(state=ServiceState.RUNNING)
     jobs = [
         Handoff.objects.filter(is_pending=True),

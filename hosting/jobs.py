@@ -34,7 +34,7 @@ from tasks.turns.workers import WatchWorker
 
 @contextmanager
 def running(*, is_extra: bool = False, with_schedule: bool = True) -> Iterator[Dispatcher]:
-    """An extra worker runs only turns."""
+    """Run the dispatcher with this worker's jobs. An extra worker runs only turns."""
     with leases.hold(is_extra=is_extra) if settings.ON_POSTGRESQL else nullcontext() as lease:
         jobs: list[Job] = [RunTurn(lease), *([WatchWorker(lease)] if lease else [])]
         if not is_extra:

@@ -52,7 +52,7 @@ class Manifest:
 
 
 def _digests(folder: Path) -> dict[str, str]:
-    # A link to a folder is listed among the folders only while that folder exists.
+    # os.walk lists a link to a folder under folders, or under files if it is dangling. Take both.
     found = (Path(top, name) for top, inner, names in os.walk(folder) for name in inner + names)
     files = (each for each in found if each.is_symlink() or each.is_file())
     return {

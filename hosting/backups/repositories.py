@@ -1,4 +1,4 @@
-"""Brings a backup's commits into a repository. No ref is made until all that it needs is there."""
+"""Restores a backup's commits to a repository. Refs are made only once their objects are there."""
 
 import re
 import shutil
@@ -48,7 +48,7 @@ def unbundle(saved: SavedRepository, content: Path, place: Path, *, is_new: bool
 
 
 def _require_connected(place: Path, commits: list[str]) -> list[str]:
-    """Returns where history is cut off: a shallow clone's bundle does not say so itself."""
+    """Refuse if objects are missing. Returns the shallow roots, which a bundle does not record."""
     shallow = repository.common_dir(place) / "shallow"
     known, roots = shallow.read_text().split() if shallow.exists() else [], list[str]()
     with tempfile.NamedTemporaryFile() as trial:

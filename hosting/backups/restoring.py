@@ -76,7 +76,7 @@ def _places(manifest: Manifest, moves: dict[Path, Path]) -> dict[int, Path]:
         if old not in moves and old.is_relative_to(manifest.home):
             place = settings.HOME.path / old.relative_to(manifest.home)
         elif ((place := moves.get(old, old)) / ".git").exists():
-            _require_fit(saved, place)
+            _require_usable_repository(saved, place)
             _require_free_branches(place, Path(manifest.home))
         elif old not in moves or place.exists():
             message = (
@@ -89,7 +89,7 @@ def _places(manifest: Manifest, moves: dict[Path, Path]) -> dict[int, Path]:
     return places
 
 
-def _require_fit(saved: SavedRepository, place: Path) -> None:
+def _require_usable_repository(saved: SavedRepository, place: Path) -> None:
     inspection.find_repository(place)
     mark = repository.common_dir(place) / marker.FILE
     if saved.marker and mark.exists() and mark.read_text().strip() != saved.marker.strip():
@@ -108,7 +108,7 @@ def _require_free_branches(place: Path, old_home: Path) -> None:
 
 
 def _unbundle_all(manifest: Manifest, content: Path, places: dict[int, Path]) -> list[Unbundled]:
-    """If one is not whole, the repositories that were made for the others go again."""
+    """Unbundle each repository. If one fails, remove all the repositories that this created."""
     found = []
     with ExitStack() as made:
         for saved in manifest.repositories:
@@ -122,17 +122,17 @@ def _unbundle_all(manifest: Manifest, content: Path, places: dict[int, Path]) ->
 
 def _point_rows_at(places: dict[int, Path], manifest: Manifest) -> None:
     with db.write(durable=True):
-        for pk in places:  # first out of each other's way, since paths are unique
+        for pk in places:  # placeholders first: paths are unique, and two may swap
             Project.with_trash.filter(pk=pk).update(path=str(pk))
         for pk, place in places.items():
             Project.with_trash.filter(pk=pk).update(path=str(place))
         here = Replace("path", Value(manifest.home), Value(str(settings.HOME.path)))
         Checkout.objects.update(path=here)
-        # The trash has come back whole. Every other worktree is yet to be made.
+        # Worktrees in the trash were restored with it. All others have yet to be created.
         trashed = Task.with_trash.exclude(trashed_at=None)
         whole = [task.pk for task in trashed if trashed_files.holds_worktree(task.trash_folder)]
         Checkout.objects.exclude(task__in=whole).update(state=CheckoutState.ABSENT)
-        # No half-done merge of then may be taken back out of a checkout of now.
+        # Recovery of a landing from before the backup must not change the person's checkout now.
         Landing.objects.update(persons_checkout="")
 
 
@@ -162,7 +162,7 @@ def _restore_worktree(
 
 
 def _require_filters(saved: SavedRepository, task: Task, snapshot: str) -> None:
-    """Without its filter, a file would be written as it is stored, and later be filtered twice."""
+    """Refuse if a needed git filter is missing: files would stay encoded, then be encoded twice."""
     folder = task.project.folder
     for name in sorted(set(saved.filters) - set(repository.filters(folder))):
         asked = (

@@ -1,4 +1,7 @@
-"""Writes a backup while all else goes on. The database goes first, so git has what it names."""
+"""Writes a backup while the server runs.
+
+The database is copied first, so that the git bundles contain every commit that it names.
+"""
 
 import os
 import shutil
@@ -50,13 +53,13 @@ def save(file: Path, warn: Warn) -> None:
 
 
 def _copy(source: Path, destination: Path, warn: Warn) -> None:
-    """One file that cannot be read, or that goes meanwhile, must not cost the whole backup."""
+    """Copy a folder. A file that is unreadable or vanishes is skipped, so the backup goes on."""
     try:
         folders.copy(source, destination)
     except shutil.Error as error:
         for file, _, cause in error.args[0]:
             if os.access(file, os.R_OK):
-                raise  # the fault is at the other end, such as a full disk
+                raise  # the destination is at fault, as on a full disk
             if os.path.lexists(file):
                 warn(f"{file} is left out: {cause}")
 
@@ -64,7 +67,7 @@ def _copy(source: Path, destination: Path, warn: Warn) -> None:
 def _save_database(file: Path) -> None:
     copies.save(file)
     with closing(sqlite3.connect(file, isolation_level=None)) as copy:
-        # A session's key is as good as a login.
+        # Leave out the sessions, because anyone with a session's key is logged in.
         copy.executescript("PRAGMA journal_mode=DELETE; DELETE FROM django_session; VACUUM")
 
 
@@ -113,7 +116,7 @@ def _save_repository(project: Project, folder: Path, warn: Warn) -> SavedReposit
 
 
 def _snapshot(task: Task, warn: Warn) -> str | None:
-    """It is tried again, since a live turn may remove a file just as git reads it."""
+    """Commit a task's files to a backup ref. Retries, as a running turn may delete one mid-read."""
     for _ in range(_SNAPSHOT_TRIES):
         try:
             checkouts.verify(task.checkout)

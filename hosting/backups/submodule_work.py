@@ -1,4 +1,4 @@
-"""A worktree's submodules are clones of its own, so the repository's bundle lacks their work."""
+"""Backs up work in submodules. Each worktree clones its own, so the main bundle lacks it."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,7 +13,7 @@ _REF = "refs/orchestrator/backup"
 
 
 def save(task: Task, bundles: Path, warn: Callable[[str], None]) -> dict[str, str]:
-    """Bundle what no remote has. Returns, by path, a commit of each one's files on its HEAD."""
+    """Bundle each submodule's unpushed work. Returns, by path, a commit of its files on HEAD."""
     saved = {}
     for path in submodules.filled(task.checkout.folder):
         clone = task.checkout.folder / path
@@ -36,7 +36,7 @@ def save(task: Task, bundles: Path, warn: Callable[[str], None]) -> dict[str, st
 
 
 def restore(task: Task, saved: Mapping[str, str], bundles: Path) -> list[str]:
-    """Returns a sentence for each that could not be put back. Its bundle is then kept."""
+    """Returns a message for each submodule that could not be restored, whose bundle is kept."""
     troubles = []
     for path, commit in saved.items():
         clone, file = task.checkout.folder / path, bundles / f"{commit}.bundle"
@@ -47,7 +47,7 @@ def restore(task: Task, saved: Mapping[str, str], bundles: Path) -> list[str]:
             git.run(clone, "checkout", "--quiet", "--detach", commit, timeout=git.SLOW_SECONDS)
             git.run(clone, "reset", "--quiet", f"{commit}^", timeout=git.SLOW_SECONDS)
             for tip, ref in map(str.split, listed.splitlines()):
-                if ref not in ("HEAD", _REF):  # the clone is new, so no ref of it is anyone's work
+                if ref not in ("HEAD", _REF):  # the clone is new, so this overwrites no work
                     git.run(clone, "update-ref", ref, tip)
         except Refusal as refusal:
             kept = task.checkout.folder.with_name(

@@ -33,7 +33,7 @@ _SET_LAST_ID = {
 
 
 def save(file: Path) -> None:
-    """As it was at one moment, whoever writes meanwhile."""
+    """Save a consistent snapshot of the database, even while others write to it."""
     connection.ensure_connection()
     if not settings.ON_POSTGRESQL:
         with closing(sqlite3.connect(file)) as copy:
@@ -61,7 +61,7 @@ def migrations_in(file: Path) -> list[tuple[str, str]]:
 
 
 def load(file: Path) -> None:
-    """It takes the place of all that the database holds, or else changes nothing."""
+    """Replace the database's whole content with the copy, or on failure change nothing."""
     if settings.ON_POSTGRESQL:
         with _opened(file), db.write(), connection.cursor() as cursor:
             for table in pairing.own_tables():
@@ -79,7 +79,7 @@ def load(file: Path) -> None:
 
 
 def _forget_workers() -> None:
-    """No turn of the copy is to wait for one. In SQL, because the copy may be an old version's."""
+    """Drop the copy's workers, so no turn waits for them. Raw SQL, as its schema may be old."""
     if "core_worker" in connection.introspection.table_names():
         with db.write(), connection.cursor() as cursor:
             cursor.execute("UPDATE tasks_turn SET worker_id = NULL")
@@ -98,7 +98,7 @@ def _opened(file: Path) -> Iterator[None]:
 
 
 def _copy_schema(source: str, target: str) -> list[type[Model]]:
-    """Returns the models as the source has them, which may be as an older version had them."""
+    """Apply the source's migrations to the target. Returns the models as of those migrations."""
     applied = MigrationRecorder(connections[source]).applied_migrations()
     executor = MigrationExecutor(connections[target])
     whole = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
@@ -116,7 +116,7 @@ def _copy_rows(models: list[type[Model]], source: str, target: str) -> None:
 
 
 def _copy_last_id(table: str, source: str, target: str) -> None:
-    """Records outlive the tasks that they name by number, so no number may be given out again."""
+    """Copy a table's id counter. Records name deleted tasks by id, so no id may be reused."""
     with connections[source].cursor() as reading, connections[target].cursor() as writing:
         reading.execute(_LAST_ID[source], [table])
         if (row := reading.fetchone()) and row[0]:

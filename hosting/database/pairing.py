@@ -1,6 +1,6 @@
-"""A data folder and its PostgreSQL database carry one mark, and neither is used with another.
+"""Pairs a data folder with its PostgreSQL database by a random mark that both store.
 
-A person's shell often has a DATABASE_URL that is meant for their own app.
+Neither is then used with another: a person's shell often has a DATABASE_URL for their own app.
 """
 
 import secrets
@@ -24,7 +24,7 @@ class Pair:
 
 
 def require_own_database(*, may_pair: bool = True) -> None:
-    """A new data folder and an empty database become a pair."""
+    """Refuse a database that is not this folder's. A new folder is paired with an empty one."""
     home = settings.HOME
     mark = home.database_mark.read_text() if home.database_mark.exists() else ""
     if not settings.ON_POSTGRESQL:
@@ -48,14 +48,14 @@ def require_own_database(*, may_pair: bool = True) -> None:
 
 
 def require_as_served() -> None:
-    """Rows and git both record whole paths, so every worker needs the same ones."""
+    """Require the data folder at the path that `serve` uses: rows and git store absolute paths."""
     require_own_database()
     if (found := stored_pair()) and found.path != str(settings.HOME.path):
         raise _refusal(f"Mount the data folder at {found.path}, where `serve` has it.")
 
 
 def own_tables() -> list[str]:
-    """Refuses a database that we cannot reach, or may not use."""
+    """The names of our tables. Refuses a database that is unreachable, foreign or unsupported."""
     try:
         tables = connection.introspection.table_names()
     except OperationalError as error:
@@ -90,7 +90,7 @@ def pair() -> None:
 
 
 def note_path() -> None:
-    """Where `serve` has the data folder, and so where every other worker must have it."""
+    """Record the path of the data folder of `serve`, which every other worker must use too."""
     with connection.cursor() as cursor:
         cursor.execute(f"UPDATE {TABLE} SET path = %s", [str(settings.HOME.path)])
 

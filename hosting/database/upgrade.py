@@ -1,4 +1,4 @@
-"""Brings the database up to this build."""
+"""Migrates the database to this version, after saving a copy of it."""
 
 import subprocess
 from collections.abc import Iterable
@@ -20,14 +20,14 @@ from orchestrator.core.text import listing
 
 
 def migrate_if_needed() -> None:
-    with _alone():
+    with _upgrade_lock():
         pairing.require_own_database()
         if not is_behind():
             return
         if Worker._meta.db_table in connection.introspection.table_names():
             _require_no_extra_workers()
     try:
-        # In a short-lived process, since it takes more memory than the worker ever needs.
+        # Migrate in a short-lived process, because it takes more memory than the worker ever needs.
         processes.run_own_command(settings.HOME, "upgrade_database")
     except subprocess.CalledProcessError as error:
         message = "The database could not be upgraded. The cause is above."
@@ -35,14 +35,14 @@ def migrate_if_needed() -> None:
 
 
 def back_up_and_migrate() -> None:
-    with _alone():
+    with _upgrade_lock():
         if is_behind():
             if set(connection.introspection.table_names()) - {pairing.TABLE}:
                 _back_up()
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
-def _alone() -> AbstractContextManager[None]:
+def _upgrade_lock() -> AbstractContextManager[None]:
     return locks.hold(
         UPGRADE_LOCK, wait=600, busy="Another process is still upgrading the database."
     )

@@ -20,7 +20,7 @@ _TASKS = {
 _GIT_SETTINGS = {
     "user.name": "Orchestrator demo",
     "user.email": "demo@example.invalid",
-    # The person's own signing key and hooks have no business in a sample.
+    # The sample must not use the person's own signing key or hooks.
     "commit.gpgSign": "false",
     "core.hooksPath": ".git/hooks",
 }

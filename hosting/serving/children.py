@@ -30,12 +30,15 @@ class Child:
         self._start()
 
     def let_begin(self) -> None:
-        """Until this, it only loads its code."""
+        """Send the start signal. Until it arrives, the child only loads its code."""
         with suppress(OSError):
             self._lifeline.send(BEGIN)
 
     def let_begin_first(self) -> dict[str, str]:
-        """Waits for the answer, through a Ctrl-C too. Exits if the child refuses, and says why."""
+        """Have the worker run `first_steps`, and wait for their result, even through a Ctrl-C.
+
+        If the worker refuses, it prints why, and this process exits too.
+        """
         with suppress(OSError), self._lifeline.makefile("rb", buffering=0) as lines:
             self._lifeline.send(BEGIN_FIRST)
             if answer := lines.readline():
@@ -45,7 +48,7 @@ class Child:
     def _start(self) -> None:
         self._lifeline, theirs = socket.socketpair()
         with theirs:
-            # In a session of its own, so that Ctrl-C reaches only us, and we end things in order.
+            # The child has its own session, so Ctrl-C reaches only us, and we stop things in order.
             self._process = subprocess.Popen(
                 self._command,
                 stdin=theirs.fileno(),
@@ -59,7 +62,7 @@ class Child:
     def is_ready(self) -> bool:
         if self._process.poll() is not None:
             raise Refusal("cannot_start", f"The {self._name} process ended as it was starting.")
-        with suppress(OSError):  # it has said nothing yet, or is just ending
+        with suppress(OSError):  # the child has sent nothing yet, or is just exiting
             return bool(self._lifeline.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT))
         return False
 
@@ -92,7 +95,8 @@ class Child:
 def stop_on_signals() -> threading.Event:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+        # Leave SIGHUP alone if it is ignored, as under nohup.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: stopping.set())
     return stopping
 
@@ -103,7 +107,7 @@ def supervise(
     when_ready: Callable[[], None],
     first: Callable[[], None] = lambda: None,
 ) -> None:
-    """`first` is done before the children are told to begin."""
+    """Run `first`, signal the children to start, and restart any that dies until `stopping`."""
     try:
         first()
         if stopping.is_set():

@@ -11,7 +11,7 @@ from orchestrator.core.models import Credential
 
 
 def take() -> dict[str, str]:
-    """Returns this run's login links."""
+    """Prepare the database, and return this run's login links."""
     git.require_supported_version()
     upgrade.migrate_if_needed()
     queues.require_reachable()

@@ -1,11 +1,11 @@
-"""The requests that Django is working on, which get their answers before the web process ends."""
+"""Tracks Django's requests in progress, so that the web process answers them before it exits."""
 
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-_PATIENCE_SECONDS = 5  # less than the supervisor's
+_PATIENCE_SECONDS = 5  # less than the supervisor waits before it kills this process
 
 _requests: set[asyncio.Task[Any]] = set()
 

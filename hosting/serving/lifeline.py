@@ -1,8 +1,9 @@
 """What the web process and the worker both do under `serve`.
 
-Their standard input is a socket to the supervisor. They wait for a word on it before they touch the
-database, write to it once they are ready, and end when it closes, which happens even if the
-supervisor is killed. The first worker's word also asks it to ready the database, and to answer.
+Their standard input is a socket to the supervisor. They wait for a start signal on it before they
+touch the database, write to it once they are ready, and exit when it closes, which happens even if
+the supervisor is killed. The signal `BEGIN_FIRST` also asks the worker to prepare the database, and
+to send back the result.
 """
 
 import gc
@@ -24,9 +25,9 @@ _LOG_BYTES = 5 * 2**20
 
 @cache
 def wait_for_start_signal() -> bytes:
-    if not (word := os.read(0, 1)):
+    if not (start_signal := os.read(0, 1)):
         sys.exit()
-    return word
+    return start_signal
 
 
 def begin(name: str, first_steps: Callable[[], object] = dict) -> None:
@@ -34,14 +35,14 @@ def begin(name: str, first_steps: Callable[[], object] = dict) -> None:
 
     from agents import connections
 
-    word = wait_for_start_signal()
+    start_signal = wait_for_start_signal()
     connections.withhold_from_children()
     log = RotatingFileHandler(
         settings.HOME.logs / f"{name}.log", maxBytes=_LOG_BYTES, backupCount=3
     )
     log.setFormatter(logging.root.handlers[0].formatter)
     logging.root.addHandler(log)
-    if word == BEGIN_FIRST:  # before the next line, so that no migration is cut short
+    if start_signal == BEGIN_FIRST:  # before the thread below, which could cut a migration short
         answer = json.dumps(first_steps())
         with suppress(OSError):
             os.write(0, f"{answer}\n".encode())
@@ -52,7 +53,7 @@ def report_ready() -> None:
     with suppress(OSError):
         os.write(0, b"\n")
     gc.collect()
-    gc.freeze()  # later collections then pass over all that start-up made
+    gc.freeze()  # later garbage collections then skip the objects made at start-up
     gc.enable()
 
 

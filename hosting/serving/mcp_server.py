@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> None:
 
 
 def _address() -> str:
-    """Read for each call, since the port can change between starts."""
+    """The instance's URL. It is read for each call, since the port can change between starts."""
     try:
         named = os.environ.get("ORCH_URL", "").strip().rstrip("/")
         return named or Home.from_environment().address_file.read_text()
@@ -35,7 +35,7 @@ def _address() -> str:
 
 
 def _forward(token: str, call: dict[str, Any]) -> dict[str, Any]:
-    # No proxy from the environment, which would be shown the token.
+    # Ignore any proxy set in the environment, which would see the token.
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         request = urllib.request.Request(

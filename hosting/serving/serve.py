@@ -40,7 +40,7 @@ def serve(arguments: list[str]) -> None:
         home = stack.enter_context(claim_data_folder(Home.from_environment()))
         os.environ["ORCH_HOME"] = str(home.path)
         listener = stack.enter_context(_listen(chosen.host, chosen.port))
-        stack.enter_context(_reserve_twin(listener))
+        stack.enter_context(_reserve_other_loopback(listener))
         _supervise(home, listener, chosen, stopping)
 
 
@@ -57,7 +57,7 @@ def claim_data_folder(home: Home) -> Iterator[Home]:
         )
         raise Refusal("data_folder_in_use", message) from None
     try:
-        # What a killed `serve` left running, once any migration of its has finished.
+        # End the processes that a killed `serve` left, but first let any migration finish.
         with FileLock(home.lock_file(UPGRADE_LOCK)):
             _end_processes(home, grace=5)
         yield home
@@ -67,13 +67,13 @@ def claim_data_folder(home: Home) -> Iterator[Home]:
 
 
 def _end_processes(home: Home, grace: float) -> None:
-    """Not those of an extra worker on this machine."""
+    """End the web process, the worker and their children, but no extra worker on this machine."""
     for name in ("web", "worker"):
         Owner(home, name).end_processes(grace)
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """The socket stays ours, so that requests wait while the web process restarts."""
+    """Bind the port. The supervisor keeps the socket, so requests wait during a web restart."""
     address = host.strip().strip("[]")
     try:
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
@@ -86,15 +86,15 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def _reserve_twin(listener: socket.socket) -> Iterator[None]:
-    """A browser tries our name on both loopback addresses, so nobody else may answer on either."""
+def _reserve_other_loopback(listener: socket.socket) -> Iterator[None]:
+    """Also bind the other loopback address, as browsers try both for orchestrator.localhost."""
     port = listener.getsockname()[1]
     is_v4 = listener.family == socket.AF_INET
     family, twin = (socket.AF_INET6, "::1") if is_v4 else (socket.AF_INET, "127.0.0.1")
     with ExitStack() as stack:
         try:
             stack.enter_context(socket.socket(family)).bind((twin, port))
-        except OSError as error:  # or else the machine has no such address
+        except OSError as error:  # any other error means that the machine has no such address
             if error.errno == errno.EADDRINUSE:
                 raise _port_in_use(port) from error
         yield
@@ -130,7 +130,7 @@ def _supervise(
 
 
 def _make_job_queue(home: Home) -> None:
-    """Two processes are about to open it, and SQLite refuses two that switch to WAL at once."""
+    """Create the queue's database now: SQLite fails if two processes switch it to WAL at once."""
     if not home.job_queue.exists():
         import sqlite3
 
@@ -146,7 +146,7 @@ def _address(listener: socket.socket) -> str:
 
 
 def _open_browser(url: str) -> None:
-    """Apart from us, so that a browser neither holds our terminal nor ends with us."""
+    """Open the URL in a detached process, which neither holds our terminal nor ends with us."""
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-P", "-m", "webbrowser", "-t", url]
     env = {name: value for name, value in os.environ.items() if name not in _WITH_PASSWORDS}

@@ -4,6 +4,6 @@ from hosting.serving.mcp_server import DESCRIPTION
 
 
 class Command(BaseCommand):
-    """Only for `help`: the entry point runs it without Django."""
+    """Exists only so that `help` lists it. `hosting.cli` runs `mcp` without loading Django."""
 
     help = DESCRIPTION

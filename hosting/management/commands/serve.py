@@ -1,4 +1,4 @@
-"""Here so that `help` lists it. `orchestrator.cli` runs `serve` without loading Django."""
+"""Exists only so that `help` lists it. `hosting.cli` runs `serve` without loading Django."""
 
 from argparse import ArgumentParser
 

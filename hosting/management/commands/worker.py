@@ -15,7 +15,7 @@ from orchestrator.core.jobs import queues
 
 
 class Command(BaseCommand):
-    """The entry point starts it under a supervisor, which passes --role."""
+    """The worker process. `hosting.cli` starts it under a supervisor, which passes --role."""
 
     help = extra_worker.DESCRIPTION
     requires_system_checks = []
@@ -27,7 +27,7 @@ class Command(BaseCommand):
         if role == "main":
             with locks.hold("worker", wait=10, busy="Another worker is using this data folder."):
                 lifeline.begin("worker", first_steps.take)
-                for job in jobs.for_interrupted_landings():  # before anyone is shown one as live
+                for job in jobs.for_interrupted_landings():  # before a page shows them as running
                     job.run_inline()
                 _work(is_extra=False)
         else:
