@@ -20,9 +20,9 @@ from tasks.places import Place
 MOST_SHELLS = 32
 SCROLLBACK_BYTES = 2**20
 MOST_INPUT_BYTES = 8 * 2**20
-# Reading waits while every viewer is this far behind, so Ctrl-C never has more to wade through.
+# Stop reading while every viewer is this far behind, so that output ends soon after a Ctrl-C.
 _MOST_BEHIND = 128 * 1024
-# A flood gets this much at a time, and the event loop is free for everything else in between.
+# Heavy output is read in bursts of this size, with pauses that free the event loop for other work.
 _BURST_BYTES, _BURST_PAUSE_SECONDS = 64 * 1024, 0.01
 
 _open: dict[str, "Shell"] = {}
@@ -46,7 +46,7 @@ def _owner(place_key: str, shell_id: str = "") -> Owner:
 
 
 def end_all_in(place: Place) -> None:
-    """From any process: its own finds them by their owner."""
+    """End the shells in a worktree or checkout. Other processes find them through their `Owner`."""
     for shell in all_open():
         if shell.place_key == place.key:
             shell.end()
@@ -54,7 +54,7 @@ def end_all_in(place: Place) -> None:
 
 
 def spawn(place: Place, rows: int, columns: int) -> "Shell":
-    """It blocks, so call it in a thread, and then `begin` in the event loop."""
+    """Start a shell. This blocks, so call it in a thread, then `Shell.begin` in the event loop."""
     if len(_open) >= MOST_SHELLS:
         raise Refusal("too_many", f"{MOST_SHELLS} shells are open. Close one first.")
     folder, shell_id = place.folder(), secrets.token_hex(8)
@@ -76,7 +76,7 @@ class Shell:
         self.id, self.place_key, self.number = shell_id, place_key, number
         self.viewers: set[Viewer] = set()
         self.has_ended = False
-        self.written = 0  # how many bytes it has ever put out
+        self.written = 0  # the total bytes of output so far
         self._process, self._owner = process, _owner(place_key, shell_id)
         self._owner.note_session(process.pid)
         self._root = psutil.Process(process.pid)
@@ -96,7 +96,7 @@ class Shell:
         return False
 
     def output_from(self, position: int, most: int) -> tuple[int, bytes]:
-        """Where it really starts, which is later if the scrollback no longer goes back so far."""
+        """Output from `position`, and its real start, which is later if the scrollback lost it."""
         oldest = self.written - len(self._scrollback)
         start = position if oldest <= position <= self.written else oldest
         return start, bytes(self._scrollback[start - oldest : start - oldest + most])
@@ -114,13 +114,14 @@ class Shell:
             self._process.setwinsize(rows, columns)
 
     def end(self) -> None:
-        """It blocks."""
-        # After `exec env -i`, the shell itself no longer says whose it is.
+        """End the shell and every process that it started. This blocks."""
+        # Name the shell's process too: after `exec env -i`, its environment no longer has the
+        # owner.
         self._owner.end_processes(grace=0.2, also=self._root)
 
     def _write(self) -> None:
         loop, descriptor = asyncio.get_running_loop(), self._process.fd
-        with suppress(OSError):  # it is full, or it has ended
+        with suppress(OSError):  # the terminal's input buffer is full, or the shell has ended
             del self._input[: os.write(descriptor, self._input[:4096])]
         if self._input:
             loop.add_writer(descriptor, self._write)
@@ -136,7 +137,7 @@ class Shell:
             self.has_ended = True
             del _open[self.id]
             self._tell_viewers()
-        await asyncio.to_thread(self.end)  # whatever it left in the background
+        await asyncio.to_thread(self.end)  # end the shell's background processes
         await asyncio.to_thread(self._process.close)
 
     async def _read_some(self) -> bool:
@@ -165,7 +166,7 @@ class Shell:
         return is_open
 
     async def _wait_for_output(self) -> bool:
-        """False if the shell has exited, though a job of its may still hold the terminal open."""
+        """False if the shell has exited, even if a background job still holds the terminal open."""
         loop = asyncio.get_running_loop()
         self._readable.clear()
         loop.add_reader(self._process.fd, self._readable.set)
