@@ -8,11 +8,6 @@ from agents.models import AgentStatus, Login, OneShot, Preferences
 from orchestrator.core.admin import EditableAdmin, HistoryAdmin
 
 
-@admin.register(AgentStatus)
-class AgentStatusAdmin(HistoryAdmin[AgentStatus]):
-    list_display = ["agent", "connected", "billing", "checked_at"]
-
-
 @admin.register(Preferences)
 class PreferencesAdmin(EditableAdmin[Preferences]):
     list_display = ["__str__", "max_turns", "default_agent", "utility_agent"]
@@ -22,13 +17,8 @@ class PreferencesAdmin(EditableAdmin[Preferences]):
         actions.save_preferences(**edits)
 
 
-@admin.register(Login)
-class LoginAdmin(HistoryAdmin[Login]):
-    list_display = ["agent", "state", "error"]
-    exclude = ["pasted_code"]
-
-
-@admin.register(OneShot)
-class OneShotAdmin(HistoryAdmin[OneShot]):
-    list_display = ["id", "purpose", "agent", "input_tokens", "output_tokens", "cost", "created_at"]
-    list_filter = ["purpose", "agent"]
+HistoryAdmin.register(AgentStatus, "agent", "connected", "billing", "checked_at")
+HistoryAdmin.register(Login, "agent", "state", "error", exclude=["pasted_code"])
+HistoryAdmin.register(
+    OneShot, "id", "purpose", "agent", "input_tokens", "output_tokens", "cost", "created_at"
+)

@@ -1,5 +1,3 @@
-from dataclasses import dataclass
-
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -14,7 +12,6 @@ MODE_CHOICES = [(mode.value, mode.label) for mode in Mode]
 DEFAULT_MAX_TURNS = 20
 
 
-@dataclass(frozen=True)
 class AgentChanged(Change):
     pass
 

@@ -1,26 +1,35 @@
 from django.urls import include, path
 
-from agents import actions, api, logins, views
-from agents.views import button
-from orchestrator.core.api import route
+from agents import actions, api, logins, registry, views
+from agents.forms import CodeForm, KeyForm
+from orchestrator.core.api import Adapter, route
+
+button = Adapter(registry.find)
 
 agent_pages = [
-    path("check", route(POST=button(actions.check_again)), name="check-agent"),
-    path("verify", route(POST=button(actions.verify, "The login works.")), name="verify-agent"),
-    path(
-        "login", route(POST=button(logins.begin), DELETE=button(logins.cancel)), name="agent-login"
+    route("check", "check-agent", POST=button(actions.check_again)),
+    route("verify", "verify-agent", POST=button(actions.verify, toast="The login works.")),
+    route("login", "agent-login", POST=button(logins.begin), DELETE=button(logins.cancel)),
+    route(
+        "login/code",
+        "agent-login-code",
+        POST=button(logins.paste_code, CodeForm, toast="Checking the code…"),
     ),
-    path("login/code", route(POST=views.paste_code), name="agent-login-code"),
-    path("logout", route(POST=button(actions.sign_out, "Signed out.")), name="agent-logout"),
-    path("key", route(POST=views.save_key, DELETE=button(actions.remove_key)), name="agent-key"),
-    path("settings", route(POST=views.save_settings), name="agent-settings"),
+    route("logout", "agent-logout", POST=button(actions.sign_out, toast="Signed out.")),
+    route(
+        "key",
+        "agent-key",
+        POST=button(actions.save_key, KeyForm, toast="The key is saved."),
+        DELETE=button(actions.remove_key),
+    ),
+    route("settings", "agent-settings", POST=views.save_settings),
 ]
 
 urlpatterns = [
-    path("agents/pickers", route(GET=views.run_controls), name="run-controls"),
-    path("agents/preferences", route(POST=views.save_preferences), name="preferences"),
+    route("agents/pickers", "run-controls", GET=views.run_controls),
+    route("agents/preferences", "preferences", POST=views.save_preferences),
     path("agents/<slug:agent>/", include(agent_pages)),
-    path("api/agents", route(GET=api.list_agents)),
-    path("api/agents/<slug:agent>", route(PATCH=api.update_agent)),
-    path("api/agents/<slug:agent>/verify", route(POST=api.verify_agent)),
+    route("api/agents", GET=api.list_agents),
+    route("api/agents/<slug:agent>", PATCH=api.update_agent),
+    route("api/agents/<slug:agent>/verify", POST=api.verify_agent),
 ]

@@ -1,35 +1,11 @@
-from collections.abc import Callable
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from agents import actions, logins, registry
-from agents.contract import Driver
-from agents.forms import CodeForm, DriverSettingsForm, KeyForm, PreferencesForm
+from agents import actions, registry
+from agents.forms import DriverSettingsForm, PreferencesForm
 from orchestrator.core import edits
-from orchestrator.core.api import View
 from orchestrator.core.forms import cleaned
 from orchestrator.core.responses import done
-
-
-def button(action: Callable[[Driver], object], news: str = "") -> View:
-    """The view for an action that takes nothing but the agent."""
-
-    def view(request: HttpRequest, agent: str) -> HttpResponse:
-        action(registry.find(agent))
-        return done(news)
-
-    return view
-
-
-def save_key(request: HttpRequest, agent: str) -> HttpResponse:
-    actions.save_key(registry.find(agent), **cleaned(KeyForm(request.POST)))
-    return done("The key is saved.")
-
-
-def paste_code(request: HttpRequest, agent: str) -> HttpResponse:
-    logins.paste_code(registry.find(agent), **cleaned(CodeForm(request.POST)))
-    return done("Checking the code…")
 
 
 def save_settings(request: HttpRequest, agent: str) -> HttpResponse:

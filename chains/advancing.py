@@ -7,12 +7,12 @@ from operator import attrgetter
 
 from django.utils import timezone
 
-from chains import access, restacking
+from chains import restacking
 from chains.models import Chain, Pause, Step, StepState
 from chains.stack import tip_of
 from checks import actions as checks
 from checks.models import RunState
-from orchestrator.core import db, repository
+from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
 from reviews.models import Request
@@ -65,9 +65,7 @@ def _left_undone(step: Step, task: Task, turn: Turn) -> Pause | None:
 def _store_verdict(step: Step, pause: Pause | None, detail: str = "") -> None:
     state = StepState.WORKING if pause else StepState.FINISHING
     with db.write(durable=True):
-        access.save_step(
-            step, state=state, pause=pause or "", pause_detail=detail, by_hand=step.by_hand
-        )
+        step.update(state=state, pause=pause or "", pause_detail=detail, by_hand=step.by_hand)
         if pause:
             statuses.set_status(step.task, Status.IN_PROGRESS, only_from=[Status.IN_REVIEW])
 
@@ -78,7 +76,7 @@ def take_as_complete(step: Step) -> None:
         idle.require_idle(step.task)
         if (turn := step.task.turns.last()) is None or not step.task.checkout.branch:
             raise Refusal("not_started", f"Step {step.position} has no work yet. Retry its turn.")
-        access.save_step(step, completed_in=turn, by_hand=True)
+        step.update(completed_in=turn, by_hand=True)
         step.task.update(resume_at=None, seen_at=timezone.now())
         _store_verdict(step, blocker(step, turn))
 
@@ -87,15 +85,15 @@ def continue_chain(chain: Chain, message: str = "") -> None:
     """Retry after an error, or else release a held chain and mark its paused step complete."""
     with db.write(durable=True):
         if chain.error:
-            access.save_chain(chain, error="")
+            chain.update(error="")
             return
         stack = chain.stack()
         paused = next((step for step in stack if step.is_paused), None)
         if not paused and not chain.is_held:
             raise Refusal("not_paused", "This chain is not paused.")
-        access.save_chain(chain, is_held=False)
+        chain.update(is_held=False)
         if paused:
-            access.save_step(paused, commit_message=message or paused.commit_message)
+            paused.update(commit_message=message or paused.commit_message)
             take_as_complete(paused)
     if paused and paused.pause == Pause.REVIEW:
         raise Refusal("review_required", f"{Pause.REVIEW.label} Accept or waive it first.")
@@ -130,7 +128,7 @@ class AdvanceChain(Job):
         for chain in Chain.objects.filter(pk=row_id):
             # A move that recorded its own failure is no longer due.
             if _next_move(chain, chain.stack()):
-                access.save_chain(chain, error=refusal.message)
+                chain.update(error=refusal.message)
 
 
 def _next_move(chain: Chain, stack: list[Step]) -> Callable[[], None] | None:
@@ -218,11 +216,9 @@ def _finish(step: Step) -> None:
                 _store_verdict(step, pause)
                 return
             if run and not run.has_passed:
-                access.save_step(step, state=StepState.CHECKING, check_run=run, **counts)
+                step.update(state=StepState.CHECKING, check_run=run, **counts)
                 return
-            access.save_step(
-                step, state=StepState.FINISHED, check_run=run, check_failures=0, **counts
-            )
+            step.update(state=StepState.FINISHED, check_run=run, check_failures=0, **counts)
             step.fix_ups.update(is_open=False)
             statuses.set_status(task, Status.IN_REVIEW, only_from=[Status.IN_PROGRESS])
             if (
@@ -230,7 +226,7 @@ def _finish(step: Step) -> None:
                 .filter(position__gt=step.position)
                 .exclude(task__checkout__branch="")
             ):
-                access.save_chain(step.chain, needs_restack=True)
+                step.chain.update(needs_restack=True)
 
 
 def _has_its_result(step: Step) -> bool:
@@ -248,7 +244,7 @@ def _judge_check(step: Step) -> None:
             return
         _store_verdict(step, Pause.CHECK, run.ending)
         if run.state == RunState.FAILED and step.check_failures < step.task.project.check_retries:
-            access.save_step(step, check_failures=step.check_failures + 1)
+            step.update(check_failures=step.check_failures + 1)
             asked = "Fix the cause, and call complete_step again."
             turns.send_message(step.task, f"{checks.report(run)}\n\n{asked}")
 
@@ -262,7 +258,7 @@ def _commit(step: Step) -> dict[str, int]:
     committing.commit_all(task.checkout, CommitMessage(step.commit_message, step.usual_message()))
     if step.commit_message:
         committing.remember(task.checkout, step.commit_message)
-        access.save_step(step, commit_message="")
+        step.update(commit_message="")
     work = changes.current(task.checkout)
     return {"additions": work.additions, "deletions": work.deletions} if work else {}
 
@@ -270,16 +266,14 @@ def _commit(step: Step) -> dict[str, int]:
 def _start(chain: Chain, step: Step) -> None:
     dependencies.reconcile_blockers(step.task)
     below = [each for each in chain.stack() if each.position < step.position]
-    tip = (
-        repository.branch_tip(chain.project.folder, below[-1].task.checkout.branch) if below else ""
-    )
+    tip = below[-1].task.checkout.tip() if below else ""
     if tip is None:
         return _store_verdict(below[-1], Pause.NOT_COMMITTED, "Its branch is gone.")
     with db.write(durable=True):
         chain.refresh_from_db()
         if _due_to_start(chain, chain.stack()) != step:
             return None  # the person has changed the chain meanwhile
-        access.save_step(step, state=StepState.WORKING)
+        step.update(state=StepState.WORKING)
         lower = below[-1].task.checkout if below else Checkout()
         step.task.checkout.update(
             stack_base=tip,

@@ -18,7 +18,7 @@ def refresh(steps: list[Step]) -> None:
         task = step.task
         if step.state == StepState.FINISHED and task.checkout.branch:
             with suppress(Refusal):  # the chain's diff says what is wrong
-                if tip := repository.branch_tip(task.project.folder, task.checkout.branch):
+                if tip := task.checkout.tip():
                     now = _committed(task, task.checkout.stack_base, tip)
                     step.additions, step.deletions = now or (step.additions, step.deletions)
 

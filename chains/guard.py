@@ -1,11 +1,11 @@
 """Keeps a step from being treated as a task that stands alone."""
 
-from chains import access, progress
+from chains import progress
 from chains.models import Step, StepState
 from orchestrator.core.errors import Refusal
 from tasks import dependencies, transcript
 from tasks.guards import Attempt, Operation
-from tasks.models import Role, Task
+from tasks.models import Task
 
 
 def _step_of(attempt: Attempt) -> Step | None:
@@ -34,9 +34,9 @@ def hold_chain(attempt: Attempt) -> None:
         or is_due_again
         or attempt.operation is Operation.RESTORE
     ):
-        access.save_chain(step.chain, is_held=True)
+        step.chain.update(is_held=True)
     if leaves and step.has_started:
-        access.save_chain(step.chain, trouble="", trouble_at=None)
+        step.chain.update(trouble="", trouble_at=None)
 
 
 def _holds_up_the_next(step: Step) -> bool:
@@ -48,6 +48,6 @@ def _holds_up_the_next(step: Step) -> bool:
 def _hold_dependents(deleted: Task) -> None:
     waiting = Step.objects.live().filter(state=StepState.PLANNED)
     for step in waiting.filter(task__dependencies__blocker=deleted):
-        access.save_chain(step.chain, is_held=True)
+        step.chain.update(is_held=True)
         news = f"“{deleted}” was deleted, so this step will not start by itself."
-        transcript.add(step.task, Role.NOTICE, news)
+        transcript.notice(step.task, news)

@@ -7,16 +7,17 @@ from django.urls import reverse
 from django.utils import timezone
 
 from checks.models import CheckRun
-from orchestrator.core import db
-from orchestrator.core.models import one_of
+from orchestrator.core import db, events
+from orchestrator.core.models import Announced, one_of
 from orchestrator.core.text import first_line
 from projects.models import Project
 from tasks import start_holds
+from tasks.events import TaskChanged
 from tasks.models import AgentEdit, EditState, Status, Task, Turn
 from tasks.models.task import TITLE_LENGTH
 
 
-class Chain(models.Model):
+class Chain(Announced):
     """Tasks that run one after another, each on the branch of the one before."""
 
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="chains")
@@ -40,6 +41,10 @@ class Chain(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("chain", args=[self.pk])
+
+    def announce(self) -> None:
+        for pk in self.steps.values_list("pk", flat=True):
+            events.publish(TaskChanged(pk))
 
     def stack(self) -> list["Step"]:
         """The steps that have yet to land, in order."""
@@ -107,7 +112,7 @@ class StepQuerySet(models.QuerySet["Step"]):
         )
 
 
-class Step(models.Model):
+class Step(Announced):
     task = models.OneToOneField(
         Task, primary_key=True, on_delete=models.CASCADE, related_name="step"
     )
@@ -151,6 +156,12 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"step {self.position}"
+
+    def update(self, **values: object) -> None:
+        super().update(changed_at=timezone.now(), **values)
+
+    def announce(self) -> None:
+        self.chain.announce()
 
     def usual_message(self, summary: str | None = None) -> str:
         """The commit message for the step's work when its agent gives none."""

@@ -7,7 +7,6 @@ from typing import Any
 from django.db.models import Max
 
 from agents import connections
-from chains import access
 from chains.models import Chain, Step
 from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
@@ -103,7 +102,7 @@ def _append(chain: Chain, task: Task, base_branch: str) -> None:
     task.checkout.update(base_branch=base, has_own_base=base != chain.project.base_branch)
     last = chain.steps.aggregate(last=Max("position", default=0))["last"]
     chain.steps.create(task=task, position=last + 1)
-    access.announce(chain)
+    chain.announce()
 
 
 def add_step(chain: Chain, **values: Any) -> None:
@@ -115,14 +114,14 @@ def add_step(chain: Chain, **values: Any) -> None:
         _append(chain, actions.create_task(chain.project, **values), base)
 
 
-def shift(step: Step, *, earlier: bool) -> None:
+def shift(chain: Chain, task_id: int, *, earlier: bool) -> None:
     """Swap the step with the one before or after it. Neither may have started."""
     with db.write(durable=True):
-        steps = list(step.chain.steps.live())
+        step, steps = find(chain.steps.all(), task_id), list(chain.steps.live())
         index = steps.index(step) if step in steps else -2
         pair = steps[index - earlier : index - earlier + 2] if index >= earlier else []
         if len(pair) != 2 or any(each.has_started for each in pair):
             raise Refusal("already_started", "Only steps that have not started can change places.")
         first, second = (each.position for each in pair)
-        access.save_step(pair[0], position=second)
-        access.save_step(pair[1], position=first)
+        pair[0].update(position=second)
+        pair[1].update(position=first)

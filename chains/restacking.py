@@ -15,7 +15,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from tasks import guards, transcript
 from tasks.guards import Operation
-from tasks.models import Role, Task
+from tasks.models import Task
 from tasks.turns.actions import send_message
 from worktrees import (
     bases,
@@ -44,7 +44,9 @@ class Move:
     conflicts: list[str] = field(default_factory=list)
 
 
-def restack(chain: Chain, *, onto_base: bool, with_help: bool = False, message: str = "") -> None:
+def restack(
+    chain: Chain, *, onto_base: bool = False, with_help: bool = False, message: str = ""
+) -> None:
     """`with_help` moves what it can, and gives the first step that conflicts to its agent.
 
     `message` is for a step's uncommitted edits, if the repository refuses the step's title.
@@ -62,7 +64,7 @@ def restack(chain: Chain, *, onto_base: bool, with_help: bool = False, message: 
                 _note_trouble(chain, refusal.message, onto_base)
             raise
         settled = {"needs_restack": False, "trouble": "", "trouble_at": None}
-        access.save_chain(chain, moves=[asdict(move) for move in moves], **settled)
+        chain.update(moves=[asdict(move) for move in moves], **settled)
         _apply_moves(chain)
 
 
@@ -77,7 +79,7 @@ def after_a_fix(chain: Chain) -> None:
 
 def _note_trouble(chain: Chain, message: str, onto_base: bool) -> None:
     trouble = {"trouble": message, "trouble_at": timezone.now(), "was_rebasing": onto_base}
-    access.save_chain(chain, needs_restack=False, **trouble)
+    chain.update(needs_restack=False, **trouble)
 
 
 def finish_moves(chain: Chain) -> None:
@@ -160,11 +162,11 @@ def _apply_moves(chain: Chain) -> None:
             if task := Task.objects.filter(pk=move.task).first():
                 _move_files(task, move)
         except Refusal as refusal:
-            access.save_chain(chain, moves=[])
+            chain.update(moves=[])
             _note_trouble(chain, f"“{task}” could not be moved. {refusal.message}", move.is_rebased)
             raise
         with db.write(durable=True):
-            access.save_chain(chain, moves=chain.moves[1:])
+            chain.update(moves=chain.moves[1:])
             if task:
                 _record(task, move)
 
@@ -206,4 +208,4 @@ def _record(task: Task, move: Move) -> None:
         )
     elif move.new != move.old:
         news = "This step was moved onto newer work, so its files and commits have changed."
-        transcript.add(task, Role.NOTICE, news, for_agent=True)
+        transcript.notice(task, news, for_agent=True)

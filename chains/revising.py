@@ -62,7 +62,7 @@ def send_back(chain: Chain, task_id: int, feedback: str, *, in_place: bool = Tru
             parts += [feedback, taken, "When it is fixed, call complete_step again."]
             fixer.fix_ups.create(about=about, feedback=feedback, start=start)
             send_message(fixer.task, "\n\n".join(filter(None, parts)))
-            access.announce(chain)
+            chain.announce()
 
 
 def from_step(chain: Chain, task_id: int) -> list[Task]:
@@ -79,9 +79,9 @@ def discard(chain: Chain, task_id: int, waived_by: str = "") -> None:
         trash.delete_task(task, waived_by=waived_by)
 
 
-def prepare_resolution(chain: Chain, task_id: int | None, message: str = "") -> Task:
-    """Sync the step `task_id`, or else the last step, so that conflicts can be resolved there."""
+def prepare_resolution(chain: Chain, through: int | None, message: str = "") -> Task:
+    """Sync the step `through`, or else the last step, so that conflicts can be resolved there."""
     with access.every_step(chain) as steps:
-        task = stack.through(steps, task_id)[-1].task
+        task = stack.through(steps, through)[-1].task
         worktree_actions.sync_task(task, message)
     return task

@@ -13,7 +13,7 @@ from worktrees.staging import SnapshotPurpose
 
 
 def tip_of(step: Step) -> str:
-    if tip := repository.branch_tip(step.task.project.folder, step.task.checkout.branch):
+    if tip := step.task.checkout.tip():
         return tip
     raise Refusal("stack_broken", f"The branch of {step} is gone. Send it a message to repair it.")
 

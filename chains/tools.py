@@ -2,7 +2,6 @@
 
 from agents import tools
 from agents.tools import Call, Tool
-from chains import access
 from chains.models import Step
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
@@ -53,7 +52,7 @@ def _complete(call: Call) -> str:
     with db.write(durable=True):
         is_a_fix = step.fix_ups.filter(is_open=True).update(summary=summary)
         own = step.summary if is_a_fix and step.summary else summary
-        access.save_step(step, completed_in_id=call.caller, summary=own, commit_message=message)
+        step.update(completed_in_id=call.caller, summary=own, commit_message=message)
     return "Recorded. End your turn now, and the chain goes on."
 
 

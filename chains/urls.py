@@ -1,34 +1,51 @@
+from functools import partial
+
 from django.urls import include, path
 
-from chains import api, views
+from chains import advancing, api, planning, restacking, revising, views
+from chains.api import chain_action
+from chains.forms import SendBackForm, ShiftForm, StepForm, SyncForm
 from orchestrator.core.api import route
+from worktrees.forms import CommitForm
 
 _api = [
-    path("sync", route(POST=api.sync)),
-    path("send-back", route(POST=api.send_back), name="chain-send-back"),
-    path("discard", route(POST=api.discard), name="chain-discard"),
-    path("continue", route(POST=api.continue_chain), name="chain-continue"),
-    path("restack", route(POST=api.restack), name="chain-restack"),
-    path("steps", route(POST=api.add_step)),
-    path("shift", route(POST=api.shift), name="chain-shift"),
+    route("sync", POST=chain_action(revising.prepare_resolution, SyncForm)),
+    route(
+        "send-back",
+        "chain-send-back",
+        POST=chain_action(revising.send_back, SendBackForm, status=202),
+    ),
+    route("discard", "chain-discard", POST=api.discard),
+    route(
+        "continue",
+        "chain-continue",
+        POST=chain_action(advancing.continue_chain, CommitForm, status=202),
+    ),
+    route("restack", "chain-restack", POST=chain_action(restacking.restack, CommitForm)),
+    route("steps", POST=chain_action(planning.add_step, StepForm, status=201)),
+    route("shift", "chain-shift", POST=chain_action(planning.shift, ShiftForm)),
 ]
-_dialog = route(GET=views.show_dialog)
+
 
 urlpatterns = [
-    path("api/projects/<int:project_id>/chains", route(GET=api.list_chains, POST=api.create)),
-    path("api/chains/<int:chain_id>", route(GET=api.get_chain)),
+    route("api/projects/<int:project_id>/chains", GET=api.list_chains, POST=api.create),
+    route("api/chains/<int:chain_id>", GET=api.get_chain),
     path("api/chains/<int:chain_id>/", include(_api)),
-    path("projects/<int:project_id>/chains", route(GET=views.show_cards), name="chain-cards"),
-    path(
-        "projects/<int:project_id>/chains/new",
-        route(GET=views.new_chain, POST=views.create),
-        name="new-chain",
+    route("projects/<int:project_id>/chains", "chain-cards", GET=views.show_cards),
+    route(
+        "projects/<int:project_id>/chains/new", "new-chain", GET=views.new_chain, POST=views.create
     ),
-    path("chains", route(POST=views.create_from_tasks), name="chain-from-tasks"),
-    path("chains/<int:chain_id>/steps", route(POST=views.add_step), name="chain-add-step"),
-    path("chains/<int:chain_id>/sync", route(POST=views.resolve_conflicts), name="chain-sync"),
-    path(
-        "chains/<int:chain_id>/send-back", _dialog, {"what": "send-back"}, name="send-back-dialog"
+    route("chains", "chain-from-tasks", POST=views.create_from_tasks),
+    route("chains/<int:chain_id>/steps", "chain-add-step", POST=views.add_step),
+    route("chains/<int:chain_id>/sync", "chain-sync", POST=views.resolve_conflicts),
+    route(
+        "chains/<int:chain_id>/send-back",
+        "send-back-dialog",
+        GET=partial(views.show_dialog, what="send-back"),
     ),
-    path("chains/<int:chain_id>/discard", _dialog, {"what": "discard"}, name="discard-dialog"),
+    route(
+        "chains/<int:chain_id>/discard",
+        "discard-dialog",
+        GET=partial(views.show_dialog, what="discard"),
+    ),
 ]

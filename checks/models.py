@@ -1,4 +1,3 @@
-from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
@@ -11,7 +10,6 @@ from projects.models import Project
 from tasks.models import Task
 
 
-@dataclass(frozen=True)
 class ChecksChanged(Change):
     """A project's checks have changed. `subject_id` is the project's id."""
 

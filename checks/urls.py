@@ -1,15 +1,11 @@
-from django.urls import path
-
 from checks import views
 from orchestrator.core.api import route
 
 urlpatterns = [
-    path("api/tasks/<int:task_id>/checks", route(POST=views.start), name="start-check"),
-    path("api/checks/<int:run_id>", route(GET=views.get_run)),
-    path("api/checks/<int:run_id>/stop", route(POST=views.stop), name="stop-check"),
-    path(
-        "tasks/<int:task_id>/checks/<slug:tree>/<slug:where>",
-        route(GET=views.show_result),
-        name="check-result",
+    route("api/tasks/<int:task_id>/checks", "start-check", POST=views.start),
+    route("api/checks/<int:run_id>", GET=views.get_run),
+    route("api/checks/<int:run_id>/stop", "stop-check", POST=views.stop),
+    route(
+        "tasks/<int:task_id>/checks/<slug:tree>/<slug:where>", "check-result", GET=views.show_result
     ),
 ]

@@ -19,6 +19,4 @@ class AutomationAdmin(EditableAdmin[Automation]):
         actions.save_automation(**edits)
 
 
-@admin.register(SentNotification)
-class SentNotificationAdmin(HistoryAdmin[SentNotification]):
-    list_display = ["key", "created_at"]
+HistoryAdmin.register(SentNotification, "key", "created_at")

@@ -11,7 +11,7 @@ from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
 from tasks import guards, idle, transcript, trash
 from tasks.guards import Operation
-from tasks.models import Role, Status, Task
+from tasks.models import Status, Task
 from tasks.models.task import TITLE_LENGTH, TrashState
 from tasks.places import Place, end_processes_in
 from tasks.turns import handoffs
@@ -48,7 +48,7 @@ def move_task(
             news = f"Moved here from {origin}."
             if left:
                 news += f" Its earlier files are not here; they are in the trash, as “{left}”."
-            transcript.add(task, Role.NOTICE, news, for_agent=bool(left))
+            transcript.notice(task, news, for_agent=bool(left))
         if left:
             end_processes_in(Place(origin, task))
             trash.try_to_move(left)

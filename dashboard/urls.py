@@ -5,66 +5,67 @@ from django.views.decorators.csrf import csrf_exempt
 
 from dashboard import api
 from dashboard.views import access, chain, diff, moving, overview, settings, workspace
-from orchestrator.core.api import route
+from orchestrator.core.api import by_method, route
 from planning.views import preview
 
-project, task = route(GET=workspace.show_project), route(GET=workspace.show_task)
-
 urlpatterns = [
-    path("", route(GET=workspace.home), name="home"),
+    route("", "home", GET=workspace.home),
     # A login form has no session to tie a token to. The gate has checked its Origin.
     path(
-        "login", csrf_exempt(route(GET=access.log_in, POST=access.log_in_by_password)), name="login"
+        "login",
+        csrf_exempt(by_method(GET=access.log_in, POST=access.log_in_by_password)),
+        name="login",
     ),
-    path("settings/access", route(GET=access.show_access), name="access"),
-    path(
-        "settings/password",
-        route(POST=access.set_password, DELETE=access.remove_password),
-        name="password",
-    ),
-    path("settings/tokens", route(POST=access.make_token), name="tokens"),
-    path("settings/tokens/<int:token_id>", route(DELETE=access.revoke_token), name="token"),
-    path(
-        "settings/browsers/<slug:browser_id>", route(DELETE=access.revoke_browser), name="browser"
-    ),
-    path("logout", route(POST=access.log_out), name="logout"),
-    path("health", route(GET=access.health)),
-    path("settings", route(GET=settings.show_agents), name="settings"),
-    path(
+    route("settings/access", "access", GET=access.show_access),
+    route("settings/password", "password", POST=access.set_password, DELETE=access.remove_password),
+    route("settings/tokens", "tokens", POST=access.make_token),
+    route("settings/tokens/<int:token_id>", "token", DELETE=access.revoke_token),
+    route("settings/browsers/<slug:browser_id>", "browser", DELETE=access.revoke_browser),
+    route("logout", "logout", POST=access.log_out),
+    route("health", GET=access.health),
+    route("settings", "settings", GET=settings.show_agents),
+    route(
         "settings/automation",
-        route(GET=settings.show_automation, POST=settings.save_automation),
-        name="automation",
+        "automation",
+        GET=settings.show_automation,
+        POST=settings.save_automation,
     ),
-    path("settings/mcp", route(POST=settings.make_mcp_entry), name="mcp-entry"),
-    path("work", route(GET=overview.show_work_center), name="work"),
-    path("presence", route(POST=overview.note_presence)),
-    path("insights", route(GET=overview.show_insights), name="insights"),
-    path("search", route(GET=overview.find_anything), name="search"),
-    path("projects/<int:project_id>", project, {"view": "list"}, name="project"),
-    path("projects/<int:project_id>/new", project, {"view": "main"}, name="new-task"),
-    path(
-        "projects/<int:project_id>/list/<section>",
-        route(GET=workspace.more_tasks),
-        name="more-tasks",
+    route("settings/mcp", "mcp-entry", POST=settings.make_mcp_entry),
+    route("work", "work", GET=overview.show_work_center),
+    route("presence", POST=overview.note_presence),
+    route("insights", "insights", GET=overview.show_insights),
+    route("search", "search", GET=overview.find_anything),
+    route("projects/<int:project_id>", "project", GET=partial(workspace.show_project, view="list")),
+    route(
+        "projects/<int:project_id>/new",
+        "new-task",
+        GET=partial(workspace.show_project, view="main"),
     ),
-    path("tasks/<int:task_id>", task, {"pane": "chat"}, name="task"),
-    path("tasks/<int:task_id>/diff", task, {"pane": "diff"}, name="task-diff"),
-    path("tasks/<int:task_id>/context", task, {"pane": "context"}, name="task-context"),
-    path("tasks/<int:task_id>/review", task, {"pane": "review"}, name="task-review"),
-    path("tasks/<int:task_id>/preview", task, {"pane": "preview"}, name="task-preview"),
-    path("tasks/<int:task_id>/files", route(GET=diff.panel), name="changed-files"),
-    path("tasks/<int:task_id>/lines", route(GET=diff.file_lines), name="file-lines"),
-    path("tasks/<int:task_id>/blob", route(GET=diff.blob), name="blob"),
-    path("tasks/<int:task_id>/viewed", route(POST=diff.mark_viewed), name="viewed"),
-    path(
-        "tasks/move",
-        route(GET=partial(preview, what="move"), POST=moving.move_tasks),
-        name="move-tasks",
+    route("projects/<int:project_id>/list/<section>", "more-tasks", GET=workspace.more_tasks),
+    route("tasks/<int:task_id>", "task", GET=partial(workspace.show_task, pane="chat")),
+    route("tasks/<int:task_id>/diff", "task-diff", GET=partial(workspace.show_task, pane="diff")),
+    route(
+        "tasks/<int:task_id>/context",
+        "task-context",
+        GET=partial(workspace.show_task, pane="context"),
     ),
-    path("chains/<int:chain_id>", route(GET=chain.show_chain), name="chain"),
-    path("api/tasks/<int:task_id>/diff", route(GET=api.get_diff)),
-    path("api/tasks/<int:task_id>/move", route(POST=api.move)),
-    path("api/search", route(GET=api.find_text)),
-    path("api/settings", route(GET=api.get_settings, PATCH=api.update_settings)),
-    path("drawer", route(GET=workspace.show_drawer), name="drawer"),
+    route(
+        "tasks/<int:task_id>/review", "task-review", GET=partial(workspace.show_task, pane="review")
+    ),
+    route(
+        "tasks/<int:task_id>/preview",
+        "task-preview",
+        GET=partial(workspace.show_task, pane="preview"),
+    ),
+    route("tasks/<int:task_id>/files", "changed-files", GET=diff.panel),
+    route("tasks/<int:task_id>/lines", "file-lines", GET=diff.file_lines),
+    route("tasks/<int:task_id>/blob", "blob", GET=diff.blob),
+    route("tasks/<int:task_id>/viewed", "viewed", POST=diff.mark_viewed),
+    route("tasks/move", "move-tasks", GET=partial(preview, what="move"), POST=moving.move_tasks),
+    route("chains/<int:chain_id>", "chain", GET=chain.show_chain),
+    route("api/tasks/<int:task_id>/diff", GET=api.get_diff),
+    route("api/tasks/<int:task_id>/move", POST=api.move),
+    route("api/search", GET=api.find_text),
+    route("api/settings", GET=api.get_settings, PATCH=api.update_settings),
+    route("drawer", "drawer", GET=workspace.show_drawer),
 ]

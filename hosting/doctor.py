@@ -8,7 +8,7 @@ from django.db import connection
 
 from agents import connections
 from landing.models.landing import Landing, LandingState
-from orchestrator.core import git, repository
+from orchestrator.core import git
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs import queues
 from orchestrator.core.models import Worker
@@ -86,7 +86,7 @@ def _trouble_of(task: Task) -> str:
             return "its worktree is missing or broken. Its next message repairs it."
         if where := repair.drift(task.checkout, head):
             return f"its worktree is on {where}. Press Adopt that work, in its Diff tab."
-    if not task.is_closed and not repository.branch_tip(task.project.folder, task.checkout.branch):
+    if not task.is_closed and not task.checkout.tip():
         remedy = "Its next message brings it back from its last checkpoint."
         return f"{task.checkout.branch} is gone. {remedy}"
     for review in Request.objects.whole().filter(task=task):

@@ -18,7 +18,7 @@ urlpatterns = [
     path("", include("tasks.urls")),
     path("", include("projects.urls")),
     path("", include("agents.urls")),
-    path("api/instance/idle", route(GET=idleness.report)),
+    route("api/instance/idle", GET=idleness.report),
     path("admin/", admin.site.urls),
 ]
 

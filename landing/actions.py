@@ -48,6 +48,12 @@ def land(
     return request
 
 
+def land_now(chain: Chain, **about: Any) -> None:
+    """Merge the chain, or open its pull request if its project lands that way."""
+    by_pull_request = chain.project.lands_by_pull_request
+    land(chain, Route.OPEN_PULL_REQUEST if by_pull_request else Route.MERGE, **about)
+
+
 def submit(work: Work, shown: Shown, route: Route, **about: Any) -> LandingRequest:
     """Call it under `stacks.locked`."""
     task, chain = work.stack.top, work.stack.chain

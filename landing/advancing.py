@@ -11,7 +11,7 @@ from orchestrator.core.errors import Refusal
 from reviews import carrying
 from reviews import guard as review_guard
 from tasks import reclaiming, statuses, transcript
-from tasks.models import Role, Status
+from tasks.models import Status
 from worktrees import bases
 
 # Hooks can take so long that the person has left, so these are also put in the transcript.
@@ -112,6 +112,6 @@ def fail(request: LandingRequest, refusal: Refusal) -> None:
             return
         if request.route == Route.QUEUE:
             statuses.set_status(task, Status.IN_REVIEW, only_from=[Status.DONE])
-            transcript.add(task, Role.NOTICE, f"It did not land. {refusal.message}")
+            transcript.notice(task, f"It did not land. {refusal.message}")
         elif request.route == Route.MERGE and refusal.code in _SLOW_FAILURES:
-            transcript.add(task, Role.NOTICE, f"Nothing was merged. {refusal.message}")
+            transcript.notice(task, f"Nothing was merged. {refusal.message}")

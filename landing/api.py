@@ -1,16 +1,12 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from chains import restacking
-from chains.api import chain_action, find_chain
-from chains.models import Chain
-from landing import actions, coming_conflicts, landed_steps, pull_requests, queue, review_merges
+from chains.api import find_chain
+from landing import actions, coming_conflicts, pull_requests, queue, review_merges
 from landing.forms import (
     ChainMergeForm,
     ConfirmForm,
     LandForm,
-    MergeForm,
     PullRequestMergeForm,
-    ShiftForm,
 )
 from landing.models import LandingRequest, Route
 from landing.models.landing import LandingState
@@ -23,17 +19,6 @@ from reviews.decisions import Decision
 from reviews.forms import DecisionForm
 from tasks.api.shared import task_response
 from tasks.models import Task
-from worktrees.forms import CommitForm
-
-
-def merge(request: HttpRequest, task_id: int) -> HttpResponse:
-    actions.land(find(Task, task_id), Route.MERGE, **api.read(request, MergeForm))
-    return task_response(task_id)
-
-
-def open_pull_request(request: HttpRequest, task_id: int) -> HttpResponse:
-    actions.land(find(Task, task_id), Route.OPEN_PULL_REQUEST, **api.read(request, MergeForm))
-    return task_response(task_id)
 
 
 def merge_pull_request(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -48,33 +33,9 @@ def queue_task(request: HttpRequest, task_id: int) -> HttpResponse:
     return _entry_response(queue.add(find(Task, task_id), **values), 202)
 
 
-@chain_action()
-def merge_chain(request: HttpRequest, chain: Chain) -> None:
-    route = Route.OPEN_PULL_REQUEST if chain.project.lands_by_pull_request else Route.MERGE
-    actions.land(chain, route, **api.read(request, ChainMergeForm))
-
-
-@chain_action()
-def merge_chain_pull_request(request: HttpRequest, chain: Chain) -> None:
-    actions.land(chain, Route.MERGE_PULL_REQUEST, **api.read(request, ChainMergeForm))
-
-
 def queue_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
     values = api.read(request, ChainMergeForm)
     return _entry_response(queue.add(find_chain(chain_id), **values), 202)
-
-
-@chain_action()
-def rebase_chain(request: HttpRequest, chain: Chain) -> None:
-    landed_steps.rebase_chain(chain, **api.read(request, CommitForm))
-
-
-@chain_action(202)
-def resolve_chain(request: HttpRequest, chain: Chain) -> None:
-    if chain.was_rebasing:
-        landed_steps.rebase_chain(chain, with_help=True)
-    else:
-        restacking.restack(chain, onto_base=False, with_help=True)
 
 
 def decide_review(request: HttpRequest, task_id: int, request_id: int) -> HttpResponse:
@@ -112,28 +73,9 @@ def list_entries(request: HttpRequest, project_id: int) -> HttpResponse:
     return JsonResponse({name: list(map(queue_entry_json, rows)) for name, rows in found.items()})
 
 
-def get_entry(request: HttpRequest, entry_id: int) -> HttpResponse:
-    return _entry_response(_entry(entry_id))
-
-
-def remove_entry(request: HttpRequest, entry_id: int) -> HttpResponse:
-    queue.remove(entry := _entry(entry_id))
-    return _entry_response(entry)
-
-
-def shift_entry(request: HttpRequest, entry_id: int) -> HttpResponse:
-    queue.shift(entry := _entry(entry_id), **api.read(request, ShiftForm))
-    return _entry_response(entry)
-
-
 def retry_entry(request: HttpRequest, entry_id: int) -> HttpResponse:
     confirmed_by = _confirmer(request, **api.read(request, ConfirmForm))
     return _entry_response(queue.try_again(_entry(entry_id), confirmed_by), 202)
-
-
-def send_entry_to_agent(request: HttpRequest, entry_id: int) -> HttpResponse:
-    queue.send_to_agent(entry := _entry(entry_id))
-    return _entry_response(entry, 202)
 
 
 def _entry(entry_id: int) -> LandingRequest:
@@ -146,3 +88,10 @@ def _entry_response(entry: LandingRequest, status: int = 200) -> HttpResponse:
 
 def _confirmer(request: HttpRequest, confirm: bool) -> str:
     return gate.person(request) if confirm else ""
+
+
+entry_action = api.Adapter(_entry, _entry_response)
+
+
+def get_entry(request: HttpRequest, entry_id: int) -> HttpResponse:
+    return _entry_response(_entry(entry_id))

@@ -96,7 +96,7 @@ def _scan(project_id: int) -> None:
 def _work_of(task: Task) -> _Work | None:
     folder = task.project.folder
     with suppress(Refusal):
-        if not (head := repository.branch_tip(folder, task.checkout.branch)):
+        if not (head := task.checkout.tip()):
             return None
         last, base = task.checkout.checkpoints.last(), bases.read_base(task.checkout)
         commit = last.commit if last and last.head == head else head

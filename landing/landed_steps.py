@@ -59,13 +59,16 @@ def rebase_chain(chain: Chain, *, with_help: bool = False, message: str = "") ->
         restacking.restack(chain, onto_base=True, with_help=with_help, message=message)
 
 
+def resolve_restack(chain: Chain) -> None:
+    """Repeat the restack or the rebase that met a conflict, and give that to the step's agent."""
+    (rebase_chain if chain.was_rebasing else restacking.restack)(chain, with_help=True)
+
+
 def _recognise(steps: list[Step], tip: str) -> bool:
     """Record the bottom steps whose work `tip` has by other means. Returns whether any does."""
     bottom = steps[0].task
     folder = bottom.project.folder
-    if is_orphaned(steps[0], None) or not (
-        first := repository.branch_tip(folder, bottom.checkout.branch)
-    ):
+    if is_orphaned(steps[0], None) or not (first := bottom.checkout.tip()):
         return False
     start = bottom.checkout.stack_base or repository.merge_base(folder, first, tip)
     if start is None or start == tip != first:  # the base has gained nothing

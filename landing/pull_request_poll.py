@@ -12,7 +12,6 @@ from orchestrator.core import db, git, locks, repository
 from orchestrator.core.errors import Refusal
 from projects.forges import github
 from tasks import reclaiming, transcript
-from tasks.models import Role
 from worktrees import changes, remote, snapshots
 from worktrees.staging import SnapshotPurpose
 
@@ -54,9 +53,7 @@ def _update(pull_request: PullRequest, seen: github.Seen) -> bool:
     if not aims_at_its_base(pull_request, seen):
         note = f"Its base was changed to {seen.base_branch} on GitHub."
     if seen.state == PullRequestState.CLOSED:
-        transcript.add(
-            pull_request.task, Role.NOTICE, f"Pull request {pull_request} was closed unmerged."
-        )
+        transcript.notice(pull_request.task, f"Pull request {pull_request} was closed unmerged.")
         at_forge = LandingRequest.objects.filter(state=RequestState.AT_FORGE)
         for request in at_forge.filter(task=pull_request.task):
             request.move_to(RequestState.REMOVED)
@@ -88,7 +85,7 @@ def _follow_auto_merge(pull_request: PullRequest, seen: github.Seen, *, has_dive
 
 def report_auto_merge_ended(pull_request: PullRequest) -> None:
     news = f"Pull request {pull_request} is no longer set to merge when ready."
-    transcript.add(pull_request.task, Role.NOTICE, news)
+    transcript.notice(pull_request.task, news)
 
 
 def aims_at_its_base(pull_request: PullRequest, seen: github.Seen) -> bool:
@@ -157,7 +154,4 @@ def _tree_now(pull_request: PullRequest) -> str:
 
 def _store(pull_request: PullRequest, **values: object) -> None:
     if any(getattr(pull_request, name) != value for name, value in values.items()):
-        with db.write():
-            PullRequest.objects.filter(pk=pull_request.pk).update(**values)
-            pull_request.task.checkout.announce()
-        pull_request.refresh_from_db(fields=list(values))
+        pull_request.update(**values)

@@ -18,7 +18,7 @@ from projects.forges import github
 from projects.models import without_credentials
 from reviews import guard as review_guard
 from tasks import transcript
-from tasks.models import Role, Task
+from tasks.models import Task
 from tasks.turns.actions import send_message
 from worktrees import bases, remote, snapshots
 from worktrees.bases import Base
@@ -83,7 +83,7 @@ def open_or_update(request: LandingRequest, work: Work) -> None:
     with db.write(durable=True):
         pull_request.save()
         task.checkout.update(pushed_head=head)
-        transcript.add(task, Role.NOTICE, f"Pushed {head[:8]} to pull request {pull_request}.")
+        transcript.notice(task, f"Pushed {head[:8]} to pull request {pull_request}.")
 
 
 def call_off_auto_merge(task: Task) -> None:
@@ -109,8 +109,7 @@ def call_off_auto_merge(task: Task) -> None:
             with suppress(Refusal):  # it shows as the pull request's note
                 pull_request_poll.refresh(pull_request)
         with db.write(durable=True):
-            PullRequest.objects.filter(pk=pull_request.pk).update(auto_merge=False)
-            task.checkout.announce()
+            pull_request.update(auto_merge=False)
             if not is_too_late:
                 pull_request_poll.report_auto_merge_ended(pull_request)
     if is_too_late:
@@ -211,8 +210,8 @@ def merge(request: LandingRequest, work: Work) -> None:
     except Refusal as refusal:
         failure = refusal
     else:
-        with db.write(durable=True):  # without --auto too, since a merge queue may have taken it
-            PullRequest.objects.filter(pk=pull_request.pk).update(auto_merge=True, seen_head="")
+        # Without --auto too, since a merge queue may have taken it.
+        pull_request.update(auto_merge=True, seen_head="")
     # The merge may have gone through though the answer was lost.
     with suppress(Refusal) if failure else nullcontext():
         pull_request_poll.refresh(pull_request)

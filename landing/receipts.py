@@ -5,7 +5,6 @@ from django.utils import timezone
 
 from landing.models.landing import Landing
 from orchestrator.core import events, repository
-from reviews import records
 from reviews.models import ActionState, Kind, ReceiptKind, Request, State, Submission, Verb
 from tasks.events import TaskChanged
 from worktrees.models.checkout import STATES_WITH_FILES
@@ -54,4 +53,4 @@ def _issue(submission: Submission, landing: Landing) -> None:
     open_states = (ActionState.PENDING, ActionState.INDETERMINATE)
     for action in submission.actions.filter(verb=Verb.MERGE, state__in=open_states):
         settled = {"state": ActionState.SUCCEEDED, "error_code": "", "error": ""}
-        records.update_action(action, operation=evidence, **settled)
+        action.update(operation=evidence, **settled)

@@ -2,7 +2,6 @@
 
 from django.utils import timezone
 
-from chains import access as chain_access
 from chains.models import Step, StepState
 from landing import coming_conflicts, receipts
 from landing.models import LandingRequest, RequestState, Route
@@ -10,7 +9,7 @@ from landing.models.landing import Landing, LandingState
 from orchestrator.core import db
 from tasks import guards, statuses, tallies, transcript
 from tasks.guards import Operation
-from tasks.models import Role, Status, Task
+from tasks.models import Status, Task
 from worktrees.models import Checkout
 
 _SHARED_BY_STEPS = ("base_branch", "base_before", "commit", "pull_request", "has_other_commits")
@@ -33,7 +32,7 @@ def record_landing(landing: Landing, *, has_unlanded_work: bool = False) -> None
         if not has_more and not guards.objection(task, Operation.CLOSE):
             statuses.set_status(task, Status.DONE)
         news = f"Merged into {landing.base_branch} as {landing.commit[:8]}."
-        transcript.add(task, Role.NOTICE, news)
+        transcript.notice(task, news)
         tallies.count_landing(task, landing.additions, landing.deletions)
         coming_conflicts.request_scan(task)
         statuses.announce(task)
@@ -59,8 +58,8 @@ def _record_steps(landing: Landing) -> None:
         landing.additions, landing.deletions = own["additions"], own["deletions"]
         landing.save()
     lines = {"additions": landing.additions, "deletions": landing.deletions}
-    chain_access.save_step(step, state=StepState.LANDED, pause="", **lines)
-    chain_access.save_chain(step.chain, trouble="", trouble_at=None)
+    step.update(state=StepState.LANDED, pause="", **lines)
+    step.chain.update(trouble="", trouble_at=None)
     step.fix_ups.update(is_open=False)
     landing.task.checkout.update(stack_base="", inherited_head="", inherited_commit="")
     for lower in below:

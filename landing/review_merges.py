@@ -11,7 +11,7 @@ from landing.models.pull_request import PullRequest, PullRequestState
 from orchestrator.core import db, locks
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
-from reviews import applicability, decisions, merge_actions, records
+from reviews import applicability, decisions, merge_actions
 from reviews.applicability import Applicability, Cause, Finding
 from reviews.decisions import Decision, Reply
 from reviews.models import Action, ActionState, ReceiptKind, Request, Verb
@@ -61,7 +61,7 @@ def _merge(action: Action, finding: Finding, auto: bool) -> None:
             with db.write(durable=True):
                 action.refresh_from_db()
                 armed = {"prNumber": pull_request.number, "armed": True}
-                records.update_action(action, operation=armed | action.operation)
+                action.update(operation=armed | action.operation)
         else:
             _end(action, "merge_failed", "The accepted commit is not on the base.")
 
@@ -73,9 +73,7 @@ def _land(action: Action, finding: Finding, auto: bool) -> None:
         pull_request_poll.refresh(known)
     if receipt := action.submission.receipts.filter(kind=ReceiptKind.LANDED).first():
         with db.write(durable=True):
-            return records.update_action(
-                action, state=ActionState.SUCCEEDED, operation=receipt.evidence
-            )
+            return action.update(state=ActionState.SUCCEEDED, operation=receipt.evidence)
     if finding.state is not Applicability.CURRENT:
         raise Refusal("source_changed", "This revision is no longer what the task holds.")
     about: dict[str, Any] = {
@@ -110,7 +108,7 @@ def _end(action: Action, code: str, message: str) -> None:
     with db.write(durable=True):
         if merge_actions.merges(ActionState.PENDING).filter(pk=action.pk).exists():
             state = ActionState.INDETERMINATE if is_unknown else ActionState.FAILED
-            records.update_action(action, state=state, error_code=code, error=message)
+            action.update(state=state, error_code=code, error=message)
 
 
 class SettleReviewMerge(Job):

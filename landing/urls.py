@@ -1,64 +1,74 @@
+from functools import partial
+
 from django.urls import include, path
 
-from landing import api, pull_requests, views
+from chains.api import chain_action
+from landing import actions, api, landed_steps, pull_requests, queue, views
+from landing.forms import ChainMergeForm, MergeForm, ShiftForm
 from landing.local import recovery
+from landing.models import LandingRequest, Route
 from orchestrator.core.api import route
 from tasks.api.shared import task_action
+from worktrees.forms import CommitForm
+
+
+def _by(way: Route) -> partial[LandingRequest]:
+    return partial(actions.land, route=way)
+
 
 _task = [
-    path("land", route(POST=api.queue_task), name="land"),
-    path("merge", route(POST=api.merge), name="merge"),
-    path(
+    route("land", "land", POST=api.queue_task),
+    route("merge", "merge", POST=task_action(_by(Route.MERGE), MergeForm)),
+    route(
         "pull-request",
-        route(GET=api.get_pull_request, POST=api.open_pull_request),
-        name="pull-request",
+        "pull-request",
+        GET=api.get_pull_request,
+        POST=task_action(_by(Route.OPEN_PULL_REQUEST), MergeForm),
     ),
-    path("pull-request/merge", route(POST=api.merge_pull_request), name="merge-pull-request"),
-    path(
-        "pull-request/refresh",
-        route(POST=task_action(pull_requests.refresh)),
-        name="api-refresh-pr",
-    ),
-    path(
-        "pull-request/fix-ci",
-        route(POST=task_action(pull_requests.fix_ci, status=202)),
-        name="api-fix-ci",
-    ),
-    path("reviews/<int:request_id>/actions", route(POST=api.decide_review), name="review-actions"),
-    path("clean-up", route(POST=task_action(recovery.require_settled)), name="api-clean-up"),
-    path("conflicts", route(GET=api.list_coming_conflicts)),
-    path("landings", route(GET=api.list_landings)),
+    route("pull-request/merge", "merge-pull-request", POST=api.merge_pull_request),
+    route("pull-request/refresh", "api-refresh-pr", POST=task_action(pull_requests.refresh)),
+    route("pull-request/fix-ci", "api-fix-ci", POST=task_action(pull_requests.fix_ci, status=202)),
+    route("reviews/<int:request_id>/actions", "review-actions", POST=api.decide_review),
+    route("clean-up", "api-clean-up", POST=task_action(recovery.require_settled)),
+    route("conflicts", GET=api.list_coming_conflicts),
+    route("landings", GET=api.list_landings),
 ]
 
 _chain = [
-    path("land", route(POST=api.queue_chain), name="land-chain"),
-    path("merge", route(POST=api.merge_chain), name="chain-merge"),
-    path("pull-request/merge", route(POST=api.merge_chain_pull_request), name="chain-merge-pr"),
-    path("rebase", route(POST=api.rebase_chain), name="chain-rebase"),
-    path("resolve", route(POST=api.resolve_chain), name="chain-resolve"),
+    route("land", "land-chain", POST=api.queue_chain),
+    route("merge", "chain-merge", POST=chain_action(actions.land_now, ChainMergeForm)),
+    route(
+        "pull-request/merge",
+        "chain-merge-pr",
+        POST=chain_action(_by(Route.MERGE_PULL_REQUEST), ChainMergeForm),
+    ),
+    route("rebase", "chain-rebase", POST=chain_action(landed_steps.rebase_chain, CommitForm)),
+    route("resolve", "chain-resolve", POST=chain_action(landed_steps.resolve_restack, status=202)),
 ]
 
 _entry = [
-    path("shift", route(POST=api.shift_entry), name="shift-entry"),
-    path("retry", route(POST=api.retry_entry), name="retry-entry"),
-    path("send-to-agent", route(POST=api.send_entry_to_agent), name="send-entry"),
+    route("shift", "shift-entry", POST=api.entry_action(queue.shift, ShiftForm)),
+    route("retry", "retry-entry", POST=api.retry_entry),
+    route("send-to-agent", "send-entry", POST=api.entry_action(queue.send_to_agent, status=202)),
 ]
 
 urlpatterns = [
     path("api/tasks/<int:task_id>/", include(_task)),
     path("api/chains/<int:chain_id>/", include(_chain)),
-    path("api/projects/<int:project_id>/landing-queue", route(GET=api.list_entries)),
-    path(
+    route("api/projects/<int:project_id>/landing-queue", GET=api.list_entries),
+    route(
         "api/landing-queue/<int:entry_id>",
-        route(GET=api.get_entry, DELETE=api.remove_entry),
-        name="entry",
+        "entry",
+        GET=api.get_entry,
+        DELETE=api.entry_action(queue.remove),
     ),
     path("api/landing-queue/<int:entry_id>/", include(_entry)),
-    path(
+    route(
         "projects/<int:project_id>/queue",
-        route(GET=views.show_queue, POST=views.land_accepted),
-        name="landing-queue",
+        "landing-queue",
+        GET=views.show_queue,
+        POST=views.land_accepted,
     ),
-    path("projects/<int:project_id>/queue-card", route(GET=views.show_card), name="queue-card"),
-    path("tasks/<int:task_id>/queue-entry", route(GET=views.show_entry), name="queue-entry"),
+    route("projects/<int:project_id>/queue-card", "queue-card", GET=views.show_card),
+    route("tasks/<int:task_id>/queue-entry", "queue-entry", GET=views.show_entry),
 ]

@@ -2,17 +2,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from orchestrator.core import api
 from orchestrator.core.lookup import find
-from planning import agent_edits, writeups
+from planning import writeups
 from planning.models.writeup import WriteupKind
 from projects.models import Project
-from tasks.api.shared import task_response
-from tasks.models import AgentEdit, Task
-
-
-def settle_edit(request: HttpRequest, task_id: int, edit_id: int, keeps: bool) -> HttpResponse:
-    edit = find(AgentEdit.objects.filter(task=find(Task, task_id)), edit_id)
-    (agent_edits.keep if keeps else agent_edits.revert)(edit)
-    return task_response(task_id)
 
 
 def get_writeup(request: HttpRequest, project_id: int, kind: WriteupKind) -> HttpResponse:

@@ -12,7 +12,7 @@ from orchestrator.core.lookup import find
 from tasks import dependencies, start_holds, transcript
 from tasks.actions import update_task
 from tasks.attention import Wait
-from tasks.models import Role, Status, Task
+from tasks.models import Status, Task
 from tasks.models.task import UNSTARTED_STATUSES
 from tasks.start_holds import StartHold
 from tasks.turns import actions as turns
@@ -54,7 +54,7 @@ class StartPlannedTask(Job):
             for task in Task.objects.filter(pk=row_id):
                 task.update(auto_start=False, start_at=None)
                 news = f"This task will not start by itself. {refusal.message}"
-                transcript.add(task, Role.NOTICE, news)
+                transcript.notice(task, news)
 
 
 def start_one_after_another(ids: Sequence[int]) -> None:

@@ -1,54 +1,58 @@
-from django.urls import include, path
+from functools import partial
+
+from django.urls import URLPattern, include, path
 
 from orchestrator.core.api import route
-from planning import api, mcp, snoozes, views, writeup_views
+from planning import agent_edits, api, mcp, snoozes, views, writeup_views
 from planning.forms import SnoozeForm
-from tasks.api.shared import task_action
+from planning.models.writeup import WriteupKind
+from tasks.api.shared import part_action, task_action
 
-_edit = route(POST=api.settle_edit)
-_writeup = route(GET=api.get_writeup, POST=api.request_writeup)
+_edit = part_action(lambda task: task.agent_edits.all())
+
+
+def _writeup(pattern: str, name: str, kind: WriteupKind) -> URLPattern:
+    read, ask = partial(api.get_writeup, kind=kind), partial(api.request_writeup, kind=kind)
+    return route(pattern, name, GET=read, POST=ask)
+
 
 _api = [
-    path("tasks/<int:task_id>/snooze", route(POST=task_action(snoozes.snooze, SnoozeForm))),
-    path(
-        "tasks/<int:task_id>/edits/<int:edit_id>/keep", _edit, {"keeps": True}, name="api-keep-edit"
+    route("tasks/<int:task_id>/snooze", POST=task_action(snoozes.snooze, SnoozeForm)),
+    route(
+        "tasks/<int:task_id>/edits/<int:edit_id>/keep",
+        "api-keep-edit",
+        POST=_edit(agent_edits.keep),
     ),
-    path(
+    route(
         "tasks/<int:task_id>/edits/<int:edit_id>/revert",
-        _edit,
-        {"keeps": False},
-        name="api-revert-edit",
+        "api-revert-edit",
+        POST=_edit(agent_edits.revert),
     ),
-    path("projects/<int:project_id>/recap", _writeup, {"kind": "recap"}, name="api-recap"),
-    path(
-        "projects/<int:project_id>/refresh-context",
-        _writeup,
-        {"kind": "context"},
-        name="api-refresh-context",
+    _writeup("projects/<int:project_id>/recap", "api-recap", WriteupKind.RECAP),
+    _writeup(
+        "projects/<int:project_id>/refresh-context", "api-refresh-context", WriteupKind.CONTEXT
     ),
-    path("mcp", route(GET=mcp.list_tools, POST=mcp.call_tool)),
+    route("mcp", GET=mcp.list_tools, POST=mcp.call_tool),
 ]
 
 _project = [
-    path("board", route(GET=views.show_board), name="board"),
-    path("tray", route(GET=views.show_tray), name="tray"),
-    path("recap", route(GET=writeup_views.show_recap), name="recap"),
-    path(
+    route("board", "board", GET=views.show_board),
+    route("tray", "tray", GET=views.show_tray),
+    route("recap", "recap", GET=writeup_views.show_recap),
+    route(
         "context",
-        route(
-            GET=writeup_views.show_draft,
-            POST=writeup_views.save_draft,
-            DELETE=writeup_views.discard_draft,
-        ),
-        name="context-draft",
+        "context-draft",
+        GET=writeup_views.show_draft,
+        POST=writeup_views.save_draft,
+        DELETE=writeup_views.discard_draft,
     ),
 ]
 
 urlpatterns = [
     path("api/", include(_api)),
     path("projects/<int:project_id>/", include(_project)),
-    path("tasks/bulk", route(POST=views.act_on_tasks), name="bulk"),
-    path("tasks/in-turn", route(POST=views.start_one_after_another), name="start-in-turn"),
-    path("tasks/resume", route(POST=views.resume_in_stages), name="resume-in-stages"),
-    path("tasks/delete", route(GET=views.preview), {"what": "tasks"}, name="delete-tasks"),
+    route("tasks/bulk", "bulk", POST=views.act_on_tasks),
+    route("tasks/in-turn", "start-in-turn", POST=views.start_one_after_another),
+    route("tasks/resume", "resume-in-stages", POST=views.resume_in_stages),
+    route("tasks/delete", "delete-tasks", GET=partial(views.preview, what="tasks")),
 ]

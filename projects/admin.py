@@ -24,8 +24,4 @@ class ProjectAdmin(EditableAdmin[Project]):
         actions.update_project(row, **edits)
 
 
-@admin.register(Clone)
-class CloneAdmin(HistoryAdmin[Clone]):
-    list_display = ["shown_url", "destination", "state", "created_at"]
-    list_filter = ["state"]
-    exclude = ["url"]
+HistoryAdmin.register(Clone, "shown_url", "destination", "state", "created_at", exclude=["url"])

@@ -1,5 +1,4 @@
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from django.db import models
@@ -16,12 +15,10 @@ from projects.included_files import DEFAULT_PATTERNS
 NAME_LENGTH = 100
 
 
-@dataclass(frozen=True)
 class ProjectChanged(Change):
     pass
 
 
-@dataclass(frozen=True)
 class CloneChanged(Change):
     pass
 

@@ -1,23 +1,18 @@
-from django.urls import path
-
 from orchestrator.core.api import route
 from projects import api, views
 
 urlpatterns = [
-    path("projects/new", route(GET=views.new_project, POST=views.add_folder), name="new-project"),
-    path("projects/files-to-copy", route(GET=views.files_to_copy), name="files-to-copy"),
-    path("projects/folders", route(GET=views.browse), name="folders"),
-    path(
+    route("projects/new", "new-project", GET=views.new_project, POST=views.add_folder),
+    route("projects/files-to-copy", "files-to-copy", GET=views.files_to_copy),
+    route("projects/folders", "folders", GET=views.browse),
+    route(
         "projects/<int:project_id>/settings",
-        route(GET=views.show_settings, POST=views.save_settings),
-        name="project-settings",
+        "project-settings",
+        GET=views.show_settings,
+        POST=views.save_settings,
     ),
-    path(
-        "projects/<int:project_id>/first-commit",
-        route(POST=views.make_first_commit),
-        name="first-commit",
-    ),
-    path("clones", route(POST=views.add_clone), name="clones"),
-    path("clones/<int:clone_id>", route(GET=views.show_clone), name="clone"),
-    path("api/projects", route(GET=api.list_projects, POST=api.add_project)),
+    route("projects/<int:project_id>/first-commit", "first-commit", POST=views.make_first_commit),
+    route("clones", "clones", POST=views.add_clone),
+    route("clones/<int:clone_id>", "clone", GET=views.show_clone),
+    route("api/projects", GET=api.list_projects, POST=api.add_project),
 ]

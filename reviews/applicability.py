@@ -87,11 +87,7 @@ def assess(submission: Submission) -> Finding:
     if submission.epoch != task.checkout.content_epoch:
         return Finding(Applicability.CHANGED, Cause.EPOCH)
     receipts = set(submission.receipts.values_list("kind", flat=True))
-    tip = (
-        repository.branch_tip(task.project.folder, task.checkout.branch)
-        if artifact.is_code
-        else None
-    )
+    tip = task.checkout.tip() if artifact.is_code else None
     if tip and tip != artifact.head:
         return Finding(Applicability.CHANGED, Cause.HEAD)
     if ReceiptKind.LANDED in receipts:

@@ -11,7 +11,7 @@ from reviews.applicability import Applicability
 from reviews.capture import code, document
 from reviews.models import Artifact, Request, State, Verb
 from tasks import transcript
-from tasks.models import Role, Task
+from tasks.models import Task
 from worktrees import bases, changes
 from worktrees.staging import SnapshotPurpose
 
@@ -108,7 +108,7 @@ def carry_acceptance(acceptance: CarriableAcceptance, grounds: str, actor: str =
             submitting.store(request, submitted, artifact, task.checkout.content_epoch, ACTOR)
             about = {"reason": reason, "operation": {"carriedFrom": earlier.pk}}
             records.record_decision(request, State.ACCEPTED, Verb.ACCEPT, actor, **about)
-            transcript.add(task, Role.NOTICE, f"It needs no new decision. {reason}")
+            transcript.notice(task, f"It needs no new decision. {reason}")
     except Refusal:
         code.unpin(task.checkout.folder, list(artifact.pins))
         raise

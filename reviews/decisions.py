@@ -13,7 +13,6 @@ from reviews.models import Action, Kind, Request, State, Verb
 from reviews.submitting import AGENT, require_position
 from tasks import transcript
 from tasks.actions import mark_seen
-from tasks.models import Role
 
 _FROM = {
     Verb.ACCEPT: (State.PENDING,),
@@ -136,12 +135,12 @@ def _record(request: Request, decision: Decision, actor: str, finding: Finding |
         message = f"This revision is no longer what the task holds. {finding.cause or ''}"
         raise Refusal("source_changed", message.strip(), current=request.position)
     news = f"Revision {submission.revision} of “{request}” was {_TO[verb].label.lower()}."
-    transcript.add(request.task, Role.NOTICE, f"{news} {decision.reason}".strip())
+    transcript.notice(request.task, f"{news} {decision.reason}".strip())
     return records.record_decision(request, _TO[verb], verb, actor, **about)
 
 
 def _keep_reply(action: Action) -> Reply:
     action.refresh_from_db()
     status, body = serializers.reply(action)
-    records.update_action(action, reply_status=status, reply=body)
+    action.update(reply_status=status, reply=body)
     return Reply(status, body)

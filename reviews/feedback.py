@@ -118,7 +118,7 @@ def _dispatch(action: Action) -> None:
         return _advance(action, Delivery.FAILED, "task_deleted")
     if action.request.state in (State.ACCEPTED, State.WAIVED):
         news = f"This feedback was not sent, since the review has been settled:\n{action.feedback}"
-        transcript.add(task, Role.NOTICE, news)
+        transcript.notice(task, news)
         return _advance(action, Delivery.FAILED, "launch_blocked")
     if task.generation != action.submission.generation:
         return _advance(action, Delivery.FAILED, "generation_changed")
@@ -128,9 +128,7 @@ def _dispatch(action: Action) -> None:
     Message.objects.filter(pk=message.pk).update(is_sent_once=True)
     lifecycle.begin(task)
     operation = {"recordedAt": message.created_at.isoformat()}
-    return records.update_action(
-        action, delivery=Delivery.DISPATCHING, message=message, operation=operation
-    )
+    return action.update(delivery=Delivery.DISPATCHING, message=message, operation=operation)
 
 
 def settle_turn(turn: Turn) -> None:
@@ -161,4 +159,4 @@ def _advance(action: Action, to: Delivery, code: str = "", proof: Message | None
         action.operation["acceptedAt"] = timezone.now().isoformat()
         action.operation["acceptanceEvidence"] = {"turnId": proof.turn_id, "messageId": proof.pk}
     outcome = {"state": _STATES[to], "error_code": code, "error": _ERRORS[code]}
-    records.update_action(action, delivery=to, operation=action.operation, **outcome)
+    action.update(delivery=to, operation=action.operation, **outcome)

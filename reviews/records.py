@@ -5,10 +5,8 @@ import json
 import secrets
 from typing import Any
 
-from orchestrator.core import events
 from reviews.models import Action, ActionState, Request, State, Verb
 from tasks import statuses
-from tasks.events import TaskChanged
 
 
 def digest(payload: object) -> str:
@@ -25,9 +23,3 @@ def record_decision(
     statuses.announce(request.task)
     values = {"idempotency_key": secrets.token_hex(16), "state": ActionState.SUCCEEDED, **more}
     return request.actions.create(submission=request.submission, verb=verb, actor=actor, **values)
-
-
-def update_action(action: Action, **values: Any) -> None:
-    Action.objects.filter(pk=action.pk).update(**values)
-    action.refresh_from_db(fields=list(values))
-    events.publish(TaskChanged(action.request.task_id))

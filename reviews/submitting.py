@@ -12,7 +12,7 @@ from reviews.capture import code, document
 from reviews.models import Artifact, Kind, Request, State, Submission
 from tasks import guards, idle, statuses, transcript
 from tasks.guards import Operation
-from tasks.models import Role, Task
+from tasks.models import Task
 from worktrees import checkouts, repair
 
 AGENT = "agent"
@@ -146,6 +146,6 @@ def store(
     )
     request.save(update_fields=["current"])
     news = f"Revision {submission.revision} of “{request}” was submitted for review."
-    transcript.add(task, Role.NOTICE, news)
+    transcript.notice(task, news)
     statuses.announce(task)
     return submission

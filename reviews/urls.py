@@ -1,53 +1,48 @@
 from django.urls import include, path
 
-from orchestrator.core.api import route
-from reviews import api, comment_views, views
+from orchestrator.core.api import Adapter, route
+from orchestrator.core.lookup import find
+from reviews import api, comment_views, comments, second_opinions, views
+from reviews.forms import CommentForm, CommentTextForm, SecondOpinionForm
+from reviews.models import LineComment
+from tasks.api.shared import task_page_action
+
+_comment = Adapter(lambda comment_id: find(LineComment, comment_id))
 
 _request = [
-    path("submissions/<int:submission_id>/artifact", route(GET=api.get_artifact)),
-    path("submissions/<int:submission_id>/artifact/raw", route(GET=api.get_raw), name="review-raw"),
+    route("submissions/<int:submission_id>/artifact", GET=api.get_artifact),
+    route("submissions/<int:submission_id>/artifact/raw", "review-raw", GET=api.get_raw),
 ]
 
 _comments = [
-    path(
+    route(
         "tasks/<int:task_id>/comment",
-        route(GET=comment_views.new_comment, POST=comment_views.add_comment),
-        name="new-comment",
+        "new-comment",
+        GET=comment_views.new_comment,
+        POST=task_page_action(comments.add_comment, CommentForm),
     ),
-    path(
-        "tasks/<int:task_id>/comments/send",
-        route(POST=comment_views.send_comments),
-        name="send-comments",
-    ),
-    path(
+    route("tasks/<int:task_id>/comments/send", "send-comments", POST=comment_views.send_comments),
+    route(
         "tasks/<int:task_id>/second-opinion",
-        route(POST=comment_views.ask_second_opinion),
-        name="second-opinion",
+        "second-opinion",
+        POST=task_page_action(second_opinions.request, SecondOpinionForm),
     ),
-    path(
+    route(
         "comments/<int:comment_id>",
-        route(
-            GET=comment_views.show_comment,
-            POST=comment_views.edit_comment,
-            DELETE=comment_views.remove_comment,
-        ),
-        name="comment",
+        "comment",
+        GET=comment_views.show_comment,
+        POST=_comment(comments.edit_comment, CommentTextForm),
+        DELETE=_comment(comments.remove_comment),
     ),
-    path(
-        "comments/<int:comment_id>/choose",
-        route(POST=comment_views.choose_comment),
-        name="choose-comment",
+    route(
+        "comments/<int:comment_id>/choose", "choose-comment", POST=_comment(comments.choose_comment)
     ),
 ]
 
 urlpatterns = [
     *_comments,
-    path("api/tasks/<int:task_id>/reviews", route(GET=api.list_reviews, POST=api.submit)),
+    route("api/tasks/<int:task_id>/reviews", GET=api.list_reviews, POST=api.submit),
     path("api/tasks/<int:task_id>/reviews/<int:request_id>/", include(_request)),
-    path("tasks/<int:task_id>/review-panel", route(GET=views.panel), name="review-panel"),
-    path(
-        "tasks/<int:task_id>/reviews",
-        route(GET=views.show_form, POST=views.submit),
-        name="open-review",
-    ),
+    route("tasks/<int:task_id>/review-panel", "review-panel", GET=views.panel),
+    route("tasks/<int:task_id>/reviews", "open-review", GET=views.show_form, POST=views.submit),
 ]

@@ -1,5 +1,4 @@
 import secrets
-from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
@@ -16,7 +15,6 @@ from tasks.places import Place
 PROJECT_COMMANDS = {"dev": "dev_command", "setup": "setup_command", "test": "test_command"}
 
 
-@dataclass(frozen=True)
 class ServiceChanged(Change):
     """The event's subject is the project's id."""
 

@@ -6,14 +6,13 @@ from typing import Any
 from django.utils import timezone
 
 from agents import connections, registry
-from orchestrator.core import db, events
+from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from projects import base_branches
 from projects.models import Project
 from tasks import dependencies, guards, idle, statuses, transcript
-from tasks.events import TaskChanged
 from tasks.guards import Operation
-from tasks.models import Role, Status, Task
+from tasks.models import Status, Task
 from tasks.models.task import CLOSED_STATUSES, UNSTARTED_STATUSES
 from tasks.turns import handoffs
 from worktrees import branch_names, checkouts, repair
@@ -54,7 +53,7 @@ def create_task(
             **more,
         )
         dependencies.replace(task, depends_on)
-        events.publish(TaskChanged(task.pk))
+        task.announce()
     return task
 
 
@@ -131,9 +130,7 @@ def retarget(task: Task, base_branch: str) -> None:
         with db.write():  # a new base changes each file's diff
             task.checkout.viewed_files.all().delete()
         if task.checkout.branch:
-            transcript.add(
-                task, Role.NOTICE, f"This task now lands on {base_branch}.", for_agent=True
-            )
+            transcript.notice(task, f"This task now lands on {base_branch}.", for_agent=True)
 
 
 def name_branch(task: Task, name: str) -> None:

@@ -30,7 +30,6 @@ from tasks.models import (
 class TaskAdmin(EditableAdmin[Task]):
     list_display = ["id", "title", "project", "status", "agent", "checkout", "created_at"]
     list_display_links = ["title"]
-    list_filter = ["status", "agent", "project"]
     search_fields = ["title", "description", "checkout__branch"]
     usual_form = EditTaskForm
     readonly_fields = [
@@ -63,64 +62,18 @@ class PartOfATaskAdmin(RemovableAdmin[M]):
             queryset.delete()
 
 
-@admin.register(Turn)
-class TurnAdmin(HistoryAdmin[Turn]):
-    list_display = ["id", "task", "state", "failure", "started_at", "ended_at"]
-    list_filter = ["state", "failure"]
-
-
-@admin.register(Message)
-class MessageAdmin(HistoryAdmin[Message]):
-    list_display = ["id", "task", "role", "__str__", "created_at"]
-    list_filter = ["role"]
-    search_fields = ["text"]
-
-
-@admin.register(ToolCall)
-class ToolCallAdmin(HistoryAdmin[ToolCall]):
-    list_display = ["message_id", "title", "peek", "state"]
-    list_filter = ["kind", "state"]
-
-
-@admin.register(Card)
-class CardAdmin(HistoryAdmin[Card]):
-    list_display = ["message_id", "task", "kind", "state"]
-    list_filter = ["kind", "state"]
-
-
-@admin.register(QueuedMessage)
-class QueuedMessageAdmin(PartOfATaskAdmin[QueuedMessage]):
-    list_display = ["id", "task", "__str__", "created_at"]
-
-
-@admin.register(SendReceipt)
-class SendReceiptAdmin(HistoryAdmin[SendReceipt]):
-    list_display = ["id", "task", "key"]
-
-
-@admin.register(Attachment)
-class AttachmentAdmin(HistoryAdmin[Attachment]):
-    list_display = ["id", "task", "name", "size", "created_at"]
-    search_fields = ["name"]
-
-
-@admin.register(Handoff)
-class HandoffAdmin(HistoryAdmin[Handoff]):
-    list_display = ["task", "generation", "agent", "written_by", "is_pending"]
-
-
-@admin.register(Dependency)
-class DependencyAdmin(PartOfATaskAdmin[Dependency]):
-    list_display = ["id", "task", "blocker"]
-
-
-@admin.register(AgentEdit)
-class AgentEditAdmin(HistoryAdmin[AgentEdit]):
-    list_display = ["message_id", "task", "state"]
-    list_filter = ["state"]
-
-
-@admin.register(Tally)
-class TallyAdmin(HistoryAdmin[Tally]):
-    list_display = ["id", "kind", "day", "project", "agent"]
-    list_filter = ["kind", "agent", "project"]
+HistoryAdmin.register(Turn, "id", "task", "state", "failure", "started_at", "ended_at")
+HistoryAdmin.register(
+    Message, "id", "task", "role", "__str__", "created_at", search_fields=["text"]
+)
+HistoryAdmin.register(ToolCall, "message_id", "title", "peek", "state")
+HistoryAdmin.register(Card, "message_id", "task", "kind", "state")
+PartOfATaskAdmin.register(QueuedMessage, "id", "task", "__str__", "created_at")
+HistoryAdmin.register(SendReceipt, "id", "task", "key")
+HistoryAdmin.register(
+    Attachment, "id", "task", "name", "size", "created_at", search_fields=["name"]
+)
+HistoryAdmin.register(Handoff, "task", "generation", "agent", "written_by", "is_pending")
+PartOfATaskAdmin.register(Dependency, "id", "task", "blocker")
+HistoryAdmin.register(AgentEdit, "message_id", "task", "state")
+HistoryAdmin.register(Tally, "id", "kind", "day", "project", "agent")

@@ -50,7 +50,7 @@ def attach(task: Task, upload: UploadedFile) -> Attachment:
     attachment.image_type = media_type(attachment.path)
     with db.write(durable=True):
         attachment.save()
-        events.publish(TaskChanged(task.pk))
+        task.announce()
     return attachment
 
 

@@ -6,11 +6,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from orchestrator.core import events, repository
+from orchestrator.core import repository
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.text import listing
 from tasks import guards, transcript
-from tasks.events import TaskChanged
 from tasks.models import Dependency, EditState, Role, Task
 
 MOST_BLOCKERS = 100
@@ -81,8 +80,8 @@ def hold_dependents(deleted: Task) -> None:
     for task in planned.exclude(auto_start=False, start_at=None):
         Task.objects.filter(pk=task.pk).update(auto_start=False, start_at=None)
         news = f"“{deleted}” was deleted, so this task will not start by itself."
-        transcript.add(task, Role.NOTICE, news)
-        events.publish(TaskChanged(task.pk))
+        transcript.notice(task, news)
+        task.announce()
 
 
 def plan_on_return(task: Task) -> dict[str, Any]:
@@ -99,7 +98,7 @@ def plan_on_return(task: Task) -> dict[str, Any]:
         return {}
     else:
         cause = "Its planned start came meanwhile"
-    transcript.add(task, Role.NOTICE, f"{cause}, so this task will not start by itself.")
+    transcript.notice(task, f"{cause}, so this task will not start by itself.")
     return {"start_at": None, "auto_start": False}
 
 
@@ -117,7 +116,7 @@ def note_missing_work(task: Task) -> None:
             continue
         news = f"This task starts without the work of “{blocker}”: {why}."
         if not task.messages.filter(role=Role.NOTICE, text=news).exists():
-            transcript.add(task, Role.NOTICE, news, for_agent=True)
+            transcript.notice(task, news, for_agent=True)
 
 
 def _holds(task: Task, commit: str) -> bool:

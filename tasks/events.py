@@ -1,38 +1,30 @@
 """What tasks announce to open streams."""
 
-from dataclasses import dataclass
-
 from orchestrator.core import events
 from orchestrator.core.events import Change
 from worktrees.models import Checkout
 
 
-@dataclass(frozen=True)
 class TaskChanged(Change):
     pass
 
 
-@dataclass(frozen=True)
 class TurnStarted(Change):
     pass
 
 
-@dataclass(frozen=True)
 class TurnEnded(Change):
     pass
 
 
-@dataclass(frozen=True)
 class MessageChanged(Change):
     pass
 
 
-@dataclass(frozen=True)
 class WorktreeChanged(Change):
     pass
 
 
-@dataclass(frozen=True)
 class UsageChanged(Change):
     pass
 

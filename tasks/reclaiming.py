@@ -11,7 +11,7 @@ from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from tasks import guards, idle, transcript
 from tasks.guards import Operation
-from tasks.models import Role, Task
+from tasks.models import Task
 from tasks.places import Place, end_processes_in
 from worktrees import checkouts, checkpoints, inventory
 from worktrees.models.checkout import CheckoutState
@@ -30,9 +30,8 @@ def reclaim(task: Task) -> None:
                     "unsaved_work", f"The worktree holds unsaved work. {' '.join(unsaved)}"
                 )
             checkpoints.take(task.checkout, "Before reclaiming the worktree")
-            transcript.add(
+            transcript.notice(
                 task,
-                Role.NOTICE,
                 "The worktree was reclaimed. The next message checks it out again.",
             )
         with db.write(durable=True):

@@ -1,6 +1,7 @@
 """Adds to a task's transcript, and reads it by the page."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -51,6 +52,10 @@ def add(
     return message
 
 
+def notice(task: Task, text: str, **about: Any) -> Message:
+    return add(task, Role.NOTICE, text, **about)
+
+
 def page(task: Task, before: int | None = None, size: int = PAGE_SIZE) -> Page:
     messages = task.messages.for_display()
     if before is not None:
@@ -71,6 +76,6 @@ def page_around(task: Task, message_id: int) -> Page:
     return Page(earlier.messages + later.messages, earlier.before, later.after)
 
 
-def add_checkout_notice(checkout: Checkout, notice: Notice) -> None:
+def add_checkout_notice(checkout: Checkout, news: Notice) -> None:
     if task := getattr(checkout, "task", None):  # a check's checkout has none
-        add(task, Role.NOTICE, notice.text, undo=notice.undo, for_agent=notice.for_agent)
+        notice(task, news.text, undo=news.undo, for_agent=news.for_agent)

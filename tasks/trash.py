@@ -11,7 +11,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from orchestrator.core import db, events, folders, git, repository
+from orchestrator.core import db, events, folders, git
 from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
 from tasks import dependencies, guards, idle, statuses
@@ -35,9 +35,7 @@ def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") 
     with idle.between_turns(task):
         guards.prepare(task, Operation.DELETE)
         with suppress(Refusal):  # clear refs from a deletion that a restored database has forgotten
-            if task.checkout.branch and repository.branch_tip(
-                task.project.folder, task.checkout.branch
-            ):
+            if task.checkout.branch and task.checkout.tip():
                 snapshots.drop_refs(task.checkout, "trash/")
         with db.write(durable=True):
             idle.require_idle(task)

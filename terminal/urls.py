@@ -1,5 +1,4 @@
 from django.http import HttpRequest, HttpResponse
-from django.urls import path
 
 from orchestrator.core.api import route
 from orchestrator.core.responses import done
@@ -12,4 +11,4 @@ def close_shell(request: HttpRequest, shell_id: str) -> HttpResponse:
     return done()
 
 
-urlpatterns = [path("shells/<slug:shell_id>", route(DELETE=close_shell), name="shell")]
+urlpatterns = [route("shells/<slug:shell_id>", "shell", DELETE=close_shell)]

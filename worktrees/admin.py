@@ -13,24 +13,6 @@ from worktrees.models.shared_change import SharedChange
 from worktrees.models.viewed_file import ViewedFile
 
 
-@admin.register(Checkout)
-class CheckoutAdmin(HistoryAdmin[Checkout]):
-    """Not editable: a checkout that is marked as disposable is deleted with all that it holds."""
-
-    list_display = ["id", "project", "state", "branch", "path"]
-    list_filter = ["state", "project"]
-
-
-@admin.register(ViewedFile)
-class ViewedFileAdmin(RemovableAdmin[ViewedFile]):
-    list_display = ["id", "checkout", "path"]
-
-
-@admin.register(Checkpoint)
-class CheckpointAdmin(HistoryAdmin[Checkpoint]):
-    list_display = ["id", "checkout", "reason", "commit", "created_at"]
-
-
 @admin.register(WorktreePreferences)
 class WorktreePreferencesAdmin(EditableAdmin[WorktreePreferences]):
     list_display = ["__str__", "reclaim_on_landing", "reclaim_after_days", "editor"]
@@ -40,12 +22,9 @@ class WorktreePreferencesAdmin(EditableAdmin[WorktreePreferences]):
         actions.save_worktree_preferences(**edits)
 
 
-@admin.register(Preparation)
-class PreparationAdmin(HistoryAdmin[Preparation]):
-    list_display = ["checkout"]
-
-
-@admin.register(SharedChange)
-class SharedChangeAdmin(HistoryAdmin[SharedChange]):
-    list_display = ["id", "checkout", "state", "summary"]
-    list_filter = ["state"]
+RemovableAdmin.register(ViewedFile, "id", "checkout", "path")
+HistoryAdmin.register(Checkpoint, "id", "checkout", "reason", "commit", "created_at")
+HistoryAdmin.register(Preparation, "checkout")
+HistoryAdmin.register(SharedChange, "id", "checkout", "state", "summary")
+# Not editable, because a checkout that is marked as disposable is deleted with all that it holds.
+HistoryAdmin.register(Checkout, "id", "project", "state", "branch", "path")

@@ -91,9 +91,7 @@ def rename(checkout: Checkout, name: str) -> None:
 def follow_rename(checkout: Checkout, name: str) -> bool:
     """If the branch was renamed to `name` with plain git, record that and return True."""
     folder = checkout.project.folder
-    if repository.branch_tip(folder, checkout.branch) or not _was_named(
-        folder, name, checkout.branch
-    ):
+    if checkout.tip() or not _was_named(folder, name, checkout.branch):
         return False
     if checkout.pushed_head:
         return False

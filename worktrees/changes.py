@@ -78,7 +78,7 @@ def current(
                 "worktree_broken", f"The branch {checkout.branch} is gone. The files are untouched."
             )
         return _in_worktree(checkout, head, base.start_of(head, checkout.folder), purpose)
-    if not (head := repository.branch_tip(folder, checkout.branch)):
+    if not (head := checkout.tip()):
         return None
     start, whole = base.fork_point(head), repository.tree_of(folder, head) or ""
     left_out = prepared_files.left_out(checkout, folder, head, whole)

@@ -104,7 +104,7 @@ def _remove_committed_setup_output(checkout: Checkout, author: Checkout) -> None
 
 def ensure_branch(checkout: Checkout) -> None:
     folder = checkout.project.folder
-    if repository.branch_tip(folder, checkout.branch):
+    if checkout.tip():
         return
     last = checkout.checkpoints.last()
     if last and repository.resolve(folder, f"{last.head}^{{commit}}"):

@@ -54,7 +54,7 @@ def _take_out_restaged(checkout: Checkout) -> None:
 def commit_exactly(checkout: Checkout, tree: str, message: CommitMessage) -> str:
     """Commit pending work and return the branch's tip. Refuses unless its tree is `tree`."""
     has_run_hooks = commit_pending(checkout, message)
-    head = repository.branch_tip(checkout.folder, checkout.branch) or ""
+    head = checkout.tip() or ""
     committed = repository.tree_of(checkout.folder, head)
     if committed != tree or (has_run_hooks and changes.tree_to_land(checkout) != tree):
         raise Refusal(

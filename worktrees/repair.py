@@ -93,7 +93,7 @@ def return_to_branch(checkout: Checkout, head: Head, *, only_if_nothing_is_lost:
             "branch_in_use",
             f"You have {checkout.branch} checked out elsewhere. Switch away from it first.",
         )
-    tip = repository.branch_tip(folder, checkout.branch)
+    tip = checkout.tip()
     news = f"The worktree had moved to {where}. Its work there is now on {checkout.branch}."
     if tip and not repository.is_ancestor(folder, tip, head.commit):
         if only_if_nothing_is_lost:

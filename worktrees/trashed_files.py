@@ -47,7 +47,7 @@ def move_in(checkout: Checkout, kept: Path) -> None:
         if registration := _registration(checkout):
             (kept / "git").mkdir(parents=True, exist_ok=True)
             _move_folder(registration, kept / "git" / registration.name)
-    tip = repository.branch_tip(project, checkout.branch)
+    tip = checkout.tip()
     if tip and repository.resolve(project, snapshots.ref(checkout, "trash/branch")) in (None, tip):
         snapshots.keep_commit(checkout, "trash/branch", tip)
         # Do not delete the branch if the person has it checked out.
@@ -124,9 +124,7 @@ def _bring_branch_back(checkout: Checkout, stem: str) -> None:
     if not (tip := repository.resolve(project, snapshots.ref(checkout, "trash/branch"))):
         return
     users = [each.path for each in repository.checkouts(project) if each.branch == checkout.branch]
-    if repository.branch_tip(project, checkout.branch) not in (None, tip) or set(users) - {
-        checkout.folder
-    }:
+    if checkout.tip() not in (None, tip) or set(users) - {checkout.folder}:
         # The name has been put to another use meanwhile.
         checkout.update(branch=branch_names.free_names(checkout, stem)["branch"])
         if checkout.folder in users:

@@ -22,7 +22,7 @@ from projects import inspection
 from projects.models import Project
 from reviews.capture import marker
 from tasks import transcript
-from tasks.models import Role, Task
+from tasks.models import Task
 from worktrees import changes, checkouts, checkpoints, snapshots, trashed_files
 from worktrees import moves as worktree_moves
 from worktrees.models import Checkout
@@ -153,11 +153,11 @@ def _restore_worktree(
         )
     except Refusal as refusal:
         news = f"{refusal.message} Undo brings back the files from the backup, commit {snapshot}."
-        transcript.add(task, Role.NOTICE, news, undo=backup)
+        transcript.notice(task, news, undo=backup)
         tell(f"“{task}” lacks its uncommitted work for now. {news}")
     else:
         for trouble in troubles:
-            transcript.add(task, Role.NOTICE, trouble)
+            transcript.notice(task, trouble)
             tell(f"“{task}”: {trouble}")
 
 

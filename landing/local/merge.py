@@ -19,7 +19,7 @@ from orchestrator.core.text import listing
 from projects import inspection
 from reviews import guard as review_guard
 from tasks import idle, transcript
-from tasks.models import Role, Task
+from tasks.models import Task
 from worktrees import bases, committing, moves, snapshots
 from worktrees.bases import Base
 from worktrees.committing import CommitMessage
@@ -120,7 +120,7 @@ def _move_base(landing: Landing, owner: Task | None) -> None:
         base_branch.advance(task.project.folder, landing.base_branch, checkout, *move)
     if owner:
         news = f"“{task}” was merged into this task's branch."
-        transcript.add(owner, Role.NOTICE, news, for_agent=True)
+        transcript.notice(owner, news, for_agent=True)
 
 
 def _result(task: Task, base: Base, head: str) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from orchestrator.core import db, git, locks, repository
 from orchestrator.core.errors import Refusal
 from projects.models import Project
 from tasks import transcript
-from tasks.models import Role, Task
+from tasks.models import Task
 
 
 def project_lock(project: Project, wait: float = git.SLOW_SECONDS) -> AbstractContextManager[None]:
@@ -45,7 +45,7 @@ def settle_interrupted(task: Task) -> bool:
         request.move_to(RequestState.FAILED, error_code="interrupted", error=cause)
         has_failed |= request.route == Route.MERGE
     if has_failed:
-        transcript.add(task, Role.NOTICE, f"{cause} Nothing was merged.")
+        transcript.notice(task, f"{cause} Nothing was merged.")
     return bool(pending)
 
 

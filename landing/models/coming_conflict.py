@@ -1,12 +1,9 @@
-from dataclasses import dataclass
-
 from django.db import models
 
 from orchestrator.core.events import Change
 from orchestrator.core.text import listing
 
 
-@dataclass(frozen=True)
 class ConflictsChanged(Change):
     """Its subject is the project."""
 

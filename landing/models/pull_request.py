@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from orchestrator.core.models import one_of
+from orchestrator.core.models import Announced, one_of
 
 
 class PullRequestState(models.TextChoices):
@@ -10,7 +10,7 @@ class PullRequestState(models.TextChoices):
     CLOSED = "closed"
 
 
-class PullRequest(models.Model):
+class PullRequest(Announced):
     """One that Orchestrator opened, or that held the very commit it had just pushed."""
 
     task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="pull_requests")
@@ -35,6 +35,9 @@ class PullRequest(models.Model):
 
     def __str__(self) -> str:
         return f"#{self.number}"
+
+    def announce(self) -> None:
+        self.task.checkout.announce()
 
     @property
     def number(self) -> int:

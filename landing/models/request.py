@@ -9,13 +9,12 @@ from chains.models import Chain
 from checks.models import CheckRun
 from orchestrator.core import db, events
 from orchestrator.core.events import Change
-from orchestrator.core.models import one_of
+from orchestrator.core.models import Announced, one_of
 from reviews.models import Submission
 from tasks.models import Task
 from tasks.models.task import CLOSED_STATUSES
 
 
-@dataclass(frozen=True)
 class QueueChanged(Change):
     """Its subject is the project."""
 
@@ -69,7 +68,7 @@ class LandingRequestQuerySet(models.QuerySet["LandingRequest"]):
         return failed.filter(task__trashed_at=None).exclude(task__status__in=CLOSED_STATUSES)
 
 
-class LandingRequest(models.Model):
+class LandingRequest(Announced):
     """The person's request to land a task, with the steps of its chain below it, by one route."""
 
     task = models.ForeignKey(Task, on_delete=models.CASCADE, related_name="+")
@@ -141,10 +140,7 @@ class LandingRequest(models.Model):
         return can_move
 
     def update(self, **values: object) -> None:
-        with db.write(durable=True):
-            LandingRequest.objects.filter(pk=self.pk).update(changed_at=timezone.now(), **values)
-            self.announce()
-        self.refresh_from_db(fields=list(values))
+        super().update(changed_at=timezone.now(), **values)
 
     def announce(self) -> None:
         if self.route == Route.QUEUE:

@@ -25,6 +25,16 @@ admin.site.password_change = RedirectView.as_view(pattern_name="access")  # type
 class MadeElsewhereAdmin(admin.ModelAdmin[M], Generic[M]):
     """For rows that only an action can make properly."""
 
+    @classmethod
+    def register(cls, model: type[Model], *columns: str, **options: Any) -> None:
+        admin.site.register(model, cls, list_display=columns, **options)
+
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        """By default, filter by each listed field that has choices, and by agent and project."""
+        shown = (field for field in self.opts.fields if field.name in self.list_display)
+        usual = [each.name for each in shown if each.choices or each.name in ("agent", "project")]
+        return self.list_filter or usual
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -128,23 +138,7 @@ class RemovableAdmin(HistoryAdmin[M]):
         return True
 
 
-@admin.register(Event)
-class EventAdmin(HistoryAdmin[Event]):
-    list_display = ["id", "kind", "subject_id", "channel", "created_at"]
-    list_filter = ["kind"]
-
-
-@admin.register(Credential)
-class CredentialAdmin(RemovableAdmin[Credential]):
-    list_display = ["id", "kind", "name", "created_at"]
-    list_filter = ["kind"]
-
-
-@admin.register(PasswordAttempt)
-class PasswordAttemptAdmin(RemovableAdmin[PasswordAttempt]):
-    list_display = ["id", "created_at"]
-
-
-@admin.register(Worker)
-class WorkerAdmin(HistoryAdmin[Worker]):
-    list_display = ["name", "host", "is_extra", "expires_at", "is_lost"]
+HistoryAdmin.register(Event, "id", "kind", "subject_id", "channel", "created_at")
+RemovableAdmin.register(Credential, "id", "kind", "name", "created_at")
+RemovableAdmin.register(PasswordAttempt, "id", "created_at")
+HistoryAdmin.register(Worker, "name", "host", "is_extra", "expires_at", "is_lost")

@@ -1,29 +1,62 @@
-"""What every JSON route shares: routing by method, and reading a body through a form."""
+"""What every route shares: routing by method, reading a form, and calling an action."""
 
 import json
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path
 
 from orchestrator.core.errors import BadInput, WrongMethod
 from orchestrator.core.forms import IdsField, ListField, cleaned
-from orchestrator.core.responses import is_htmx
+from orchestrator.core.responses import done, is_for_api, is_htmx, with_toast
 
 View = Callable[..., HttpResponse]
+Row = TypeVar("Row")
 
 
-def route(**views: View) -> View:
-    """One view for a path, from one view for each HTTP method."""
+def route(pattern: str, name: str = "", /, **views: View) -> URLPattern:
+    """A path, with a view for each HTTP method that it takes."""
+    return path(pattern, by_method(**views), name=name)
 
+
+def by_method(**views: View) -> View:
     def dispatch(request: HttpRequest, **arguments: Any) -> HttpResponse:
         if view := views.get(request.method or ""):
             return view(request, **arguments)
         raise WrongMethod("wrong_method", f"This route takes {' or '.join(views)}.")
 
     return dispatch
+
+
+@dataclass(frozen=True)
+class Adapter(Generic[Row]):
+    """Makes the views, of pages and of the API alike, for the actions on one kind of row."""
+
+    find: Callable[..., Row]  # given the values in the path
+    answer: Callable[[Row], HttpResponse] = lambda row: done()
+
+    def __call__(
+        self,
+        action: Callable[..., object],
+        form: type[forms.Form] | None = None,
+        *,
+        status: int | None = None,
+        toast: str = "",
+    ) -> View:
+        """A view that calls `action` with the row and the form's values."""
+
+        def view(request: HttpRequest, **ids: Any) -> HttpResponse:
+            row = self.find(*ids.values())
+            action(row, **(read(request, form) if form else {}))
+            response = self.answer(row)
+            response.status_code = status or response.status_code
+            return with_toast(response, toast)
+
+        return view
 
 
 def camel_case(name: str) -> str:
@@ -37,7 +70,8 @@ def read(
 
     A script sends JSON. Our own pages post their forms to the same routes.
     """
-    if is_htmx(request) and request.content_type != "application/json" and not partial:
+    is_from_a_page = is_htmx(request) or not is_for_api(request)
+    if is_from_a_page and request.content_type != "application/json" and not partial:
         return cleaned(form_class(request.POST, **options))
     return validate(json_body(request), form_class, partial=partial, **options)
 

@@ -5,6 +5,8 @@ from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from orchestrator.core import db
+
 
 def one_of(field: str, values: Iterable[str], *, table: str) -> models.CheckConstraint:
     return models.CheckConstraint(
@@ -88,3 +90,21 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return f"The worker on {self.host}"
+
+
+class Announced(models.Model):
+    """A row that open pages show, and that several processes may change at once."""
+
+    class Meta:
+        abstract = True
+
+    def update(self, **values: object) -> None:
+        """Store only these fields, since another process may be changing the rest."""
+        with db.write(durable=True):
+            type(self)._base_manager.filter(pk=self.pk).update(**values)
+            self.announce()
+        self.refresh_from_db(fields=list(values))
+
+    def announce(self) -> None:
+        """Publish the events that make open pages show the row again."""
+        raise NotImplementedError

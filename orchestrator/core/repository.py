@@ -272,3 +272,12 @@ def merged_tree(folder: Path, ours: str, theirs: str) -> tuple[str, list[str]]:
 
 def tree_of(folder: Path, revision: str) -> str | None:
     return resolve(folder, f"{revision}^{{tree}}")
+
+
+def has_commit(folder: Path, commit: str) -> bool:
+    return bool(resolve(folder, f"{commit}^{{commit}}"))
+
+
+def log(folder: Path, layout: str, *arguments: str) -> git.Output:
+    """`git log` in this format, whatever the person's settings say of signatures."""
+    return git.run(folder, "log", f"--format={layout}", "--no-show-signature", *arguments, "--")

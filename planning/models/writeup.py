@@ -1,5 +1,3 @@
-from dataclasses import dataclass
-
 from django.db import models
 from django.utils import timezone
 
@@ -9,7 +7,6 @@ from orchestrator.core.models import one_of
 from projects.models import Project
 
 
-@dataclass(frozen=True)
 class WriteupChanged(Change):
     """The event's subject is the project's id."""
 

@@ -43,7 +43,7 @@ def capture(task: Task, *, may_be_empty: bool, message: str = "") -> Artifact:
     )
     artifact.preview_limit = previews.read(folder, artifact).limit
     if (
-        repository.branch_tip(folder, task.checkout.branch),
+        task.checkout.tip(),
         changes.tree_to_land(task.checkout),
     ) != (
         head,

@@ -1,8 +1,10 @@
 from django.db import models
 from django.utils import timezone
 
-from orchestrator.core.models import one_of
+from orchestrator.core import events
+from orchestrator.core.models import Announced, one_of
 from reviews.models.request import Request, Submission
+from tasks.events import TaskChanged
 from tasks.models import Message
 
 
@@ -31,7 +33,7 @@ class Delivery(models.TextChoices):
     INDETERMINATE = "indeterminate"
 
 
-class Action(models.Model):
+class Action(Announced):
     """A decision, and what came of it. It is stored as pending before any outside effect."""
 
     request = models.ForeignKey(Request, on_delete=models.PROTECT, related_name="actions")
@@ -68,3 +70,6 @@ class Action(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_verb_display()} {self.pk}"
+
+    def announce(self) -> None:
+        events.publish(TaskChanged(self.request.task_id))

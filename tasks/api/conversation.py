@@ -9,23 +9,15 @@ from tasks import attachments, serializers, transcript
 from tasks.api.shared import task_response
 from tasks.forms import (
     AnswerForm,
-    MessageForm,
     PageForm,
-    QueuedForm,
 )
 from tasks.models import Task
-from tasks.turns import actions as turns
 from tasks.turns import answers
 
 
 def list_messages(request: HttpRequest, task_id: int) -> HttpResponse:
     page = transcript.page(find(Task, task_id), **cleaned(PageForm(request.GET)))
     return JsonResponse(serializers.page_json(page))
-
-
-def send_message(request: HttpRequest, task_id: int) -> HttpResponse:
-    turns.send_message(find(Task, task_id), **api.read(request, MessageForm))
-    return task_response(task_id, 202)
 
 
 def add_attachment(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -51,23 +43,6 @@ def remove_attachment(request: HttpRequest, task_id: int, attachment_id: int) ->
 
 def list_queue(request: HttpRequest, task_id: int) -> HttpResponse:
     return JsonResponse({"queue": list(find(Task, task_id).queue.values("id", "text"))})
-
-
-def edit_queued(request: HttpRequest, task_id: int, queued_id: int) -> HttpResponse:
-    turns.edit_queued(
-        find(find(Task, task_id).queue.all(), queued_id), **api.read(request, QueuedForm)
-    )
-    return task_response(task_id)
-
-
-def send_queued_now(request: HttpRequest, task_id: int, queued_id: int) -> HttpResponse:
-    turns.send_queued_now(find(find(Task, task_id).queue.all(), queued_id))
-    return task_response(task_id, 202)
-
-
-def remove_queued(request: HttpRequest, task_id: int, queued_id: int) -> HttpResponse:
-    turns.remove_queued(find(find(Task, task_id).queue.all(), queued_id))
-    return task_response(task_id)
 
 
 def answer(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -1,12 +1,12 @@
 """What the routes under a task share."""
 
 from collections.abc import Callable
+from typing import Any
 
-from django import forms
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.db.models import QuerySet
+from django.http import HttpResponse, JsonResponse
 
-from orchestrator.core import api
-from orchestrator.core.api import View
+from orchestrator.core.api import Adapter
 from orchestrator.core.lookup import find
 from tasks.models import Task
 from tasks.serializers import task_json
@@ -17,13 +17,17 @@ def task_response(task_id: int, status: int = 200, **more: object) -> HttpRespon
     return JsonResponse({**task_json(task), **more}, status=status)
 
 
-def task_action(
-    action: Callable[..., object], form: type[forms.Form] | None = None, status: int = 200
-) -> View:
-    """A view that calls `action` with the task and the form's values. It answers with the task."""
+def find_task(task_id: int) -> Task:
+    return find(Task, task_id)
 
-    def view(request: HttpRequest, task_id: int) -> HttpResponse:
-        action(find(Task, task_id), **(api.read(request, form) if form else {}))
-        return task_response(task_id, status)
 
-    return view
+def part_action(parts: Callable[[Task], QuerySet[Any]]) -> Adapter[Any]:
+    """For a row that belongs to a task. The answer is the task."""
+    return Adapter(
+        lambda task_id, part_id: find(parts(find_task(task_id)), part_id),
+        lambda part: task_response(getattr(part, "checkout", part).task.pk),
+    )
+
+
+task_action = Adapter(find_task, lambda task: task_response(task.pk))
+task_page_action = Adapter(find_task)

@@ -4,91 +4,99 @@ from orchestrator.core.api import route
 from projects import api as projects
 from tasks import actions, reclaiming, worktree_actions
 from tasks.api import conversation, tasks, trash, work
-from tasks.api.shared import task_action
+from tasks.api.shared import part_action, task_action
+from tasks.forms import MessageForm, QueuedForm, RewindForm
 from tasks.turns import actions as turns
 from worktrees.forms import PathForm, SideForm
+from worktrees.shared_state import actions as shared_state
+
+_REWOUND = "The files are put back. Undo is in the conversation."
+_queued = part_action(lambda task: task.queue.all())
+_edit_queued = _queued(turns.edit_queued, QueuedForm)
+_change = part_action(lambda task: task.checkout.shared_changes.all())
 
 _conversation = [
-    path(
+    route(
         "messages",
-        route(GET=conversation.list_messages, POST=conversation.send_message),
-        name="api-messages",
+        "api-messages",
+        GET=conversation.list_messages,
+        POST=task_action(turns.send_message, MessageForm, status=202),
     ),
-    path("queue", route(GET=conversation.list_queue)),
-    path(
-        "queue/resume",
-        route(POST=task_action(turns.resume_queue, status=202)),
-        name="api-resume-queue",
-    ),
-    path(
+    route("queue", GET=conversation.list_queue),
+    route("queue/resume", "api-resume-queue", POST=task_action(turns.resume_queue, status=202)),
+    route(
         "queue/<int:queued_id>",
-        route(PATCH=conversation.edit_queued, DELETE=conversation.remove_queued),
-        name="api-queued",
+        "api-queued",
+        PATCH=_edit_queued,
+        POST=_edit_queued,
+        DELETE=_queued(turns.remove_queued),
     ),
-    path(
+    route(
         "queue/<int:queued_id>/send",
-        route(POST=conversation.send_queued_now),
-        name="api-send-queued",
+        "api-send-queued",
+        POST=_queued(turns.send_queued_now, status=202),
     ),
-    path("attachments", route(POST=conversation.add_attachment), name="api-attachments"),
-    path(
+    route("attachments", "api-attachments", POST=conversation.add_attachment),
+    route(
         "attachments/<int:attachment_id>",
-        route(GET=conversation.get_attachment, DELETE=conversation.remove_attachment),
-        name="api-attachment",
+        "api-attachment",
+        GET=conversation.get_attachment,
+        DELETE=conversation.remove_attachment,
     ),
-    path("answer", route(POST=conversation.answer)),
-    path("clear", route(POST=task_action(turns.clear, status=202)), name="api-clear"),
-    path("stop", route(POST=task_action(turns.stop_turn)), name="api-stop"),
-    path("retry", route(POST=task_action(turns.retry_turn, status=202)), name="api-retry"),
-    path(
-        "skip-setup", route(POST=task_action(turns.skip_setup, status=202)), name="api-skip-setup"
-    ),
-    path("turns", route(GET=conversation.list_turns)),
+    route("answer", POST=conversation.answer),
+    route("clear", "api-clear", POST=task_action(turns.clear, status=202)),
+    route("stop", "api-stop", POST=task_action(turns.stop_turn)),
+    route("retry", "api-retry", POST=task_action(turns.retry_turn, status=202)),
+    route("skip-setup", "api-skip-setup", POST=task_action(turns.skip_setup, status=202)),
+    route("turns", GET=conversation.list_turns),
 ]
 
 _work = [
-    path("sync", route(POST=work.sync_task), name="api-sync"),
-    path(
+    route("sync", "api-sync", POST=work.sync_task),
+    route(
         "sync/resolve",
-        route(POST=task_action(worktree_actions.ask_agent_to_resolve, status=202)),
-        name="api-resolve",
+        "api-resolve",
+        POST=task_action(worktree_actions.ask_agent_to_resolve, status=202),
     ),
-    path(
-        "sync/choose",
-        route(POST=task_action(worktree_actions.choose_side, SideForm)),
-        name="api-choose-side",
+    route(
+        "sync/choose", "api-choose-side", POST=task_action(worktree_actions.choose_side, SideForm)
     ),
-    path("sync/abort", route(POST=task_action(worktree_actions.abort_sync)), name="api-abort-sync"),
-    path(
-        "include",
-        route(POST=task_action(worktree_actions.include_file, PathForm)),
-        name="api-include",
+    route("sync/abort", "api-abort-sync", POST=task_action(worktree_actions.abort_sync)),
+    route("include", "api-include", POST=task_action(worktree_actions.include_file, PathForm)),
+    route(
+        "rewind",
+        "rewind",
+        POST=task_action(worktree_actions.rewind_task, RewindForm, toast=_REWOUND),
     ),
-    path("rewind", route(POST=work.rewind_files), name="rewind"),
-    path("repair", route(POST=task_action(worktree_actions.repair_worktree)), name="api-repair"),
-    path("seen", route(POST=task_action(actions.mark_seen)), name="api-seen"),
-    path("shared-changes", route(GET=work.list_shared_changes)),
-    path(
-        "shared-changes/<int:change_id>/keep", route(POST=work.keep_change), name="api-keep-change"
+    route("repair", "api-repair", POST=task_action(worktree_actions.repair_worktree)),
+    route("seen", "api-seen", POST=task_action(actions.mark_seen)),
+    route("shared-changes", GET=work.list_shared_changes),
+    route(
+        "shared-changes/<int:change_id>/keep", "api-keep-change", POST=_change(shared_state.keep)
     ),
-    path("shared-changes/<int:change_id>/put-back", route(POST=work.put_back), name="api-put-back"),
-    path("reclaim", route(POST=task_action(reclaiming.reclaim))),
-    path("unmerged", route(GET=trash.get_unmerged)),
-    path("restore", route(POST=trash.restore_task), name="api-restore"),
+    route(
+        "shared-changes/<int:change_id>/put-back",
+        "api-put-back",
+        POST=_change(shared_state.put_back),
+    ),
+    route("reclaim", POST=task_action(reclaiming.reclaim)),
+    route("unmerged", GET=trash.get_unmerged),
+    route("restore", "api-restore", POST=trash.restore_task),
 ]
 
 urlpatterns = [
     # A project's own route is here because deleting it deletes its tasks.
-    path(
+    route(
         "projects/<int:project_id>",
-        route(GET=projects.get_project, PATCH=projects.update_project, DELETE=trash.delete_project),
+        GET=projects.get_project,
+        PATCH=projects.update_project,
+        DELETE=trash.delete_project,
     ),
-    path("projects/<int:project_id>/restore", route(POST=trash.restore_project)),
-    path("projects/<int:project_id>/tasks", route(GET=tasks.list_tasks, POST=tasks.create_task)),
-    path(
-        "tasks/<int:task_id>",
-        route(GET=tasks.get_task, PATCH=tasks.update_task, DELETE=trash.delete_task),
+    route("projects/<int:project_id>/restore", POST=trash.restore_project),
+    route("projects/<int:project_id>/tasks", GET=tasks.list_tasks, POST=tasks.create_task),
+    route(
+        "tasks/<int:task_id>", GET=tasks.get_task, PATCH=tasks.update_task, DELETE=trash.delete_task
     ),
     path("tasks/<int:task_id>/", include(_conversation + _work)),
-    path("trash", route(GET=trash.list_trash)),
+    route("trash", GET=trash.list_trash),
 ]

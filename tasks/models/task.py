@@ -14,8 +14,8 @@ from agents.contract import Mode
 from agents.events import FailureKind
 from agents.models import MODE_CHOICES
 from orchestrator import settings
-from orchestrator.core import db, events
-from orchestrator.core.models import one_of
+from orchestrator.core import events
+from orchestrator.core.models import Announced, one_of
 from projects.models import Project
 from tasks import attention, hooks
 from tasks.events import TaskChanged
@@ -136,7 +136,7 @@ KeptTaskManager = KeptTasks.from_queryset(TaskQuerySet)
 new_key = checkout_model.new_key  # the first migration imports it from here
 
 
-class Task(models.Model):
+class Task(Announced):
     project = models.ForeignKey(Project, on_delete=models.PROTECT, related_name="tasks")
     checkout = models.OneToOneField(
         Checkout, editable=False, on_delete=models.PROTECT, related_name="task"
@@ -221,12 +221,8 @@ class Task(models.Model):
             checkout.refresh_from_db()
             self.checkout = checkout
 
-    def update(self, **values: object) -> None:
-        """Store only these fields, since another process may be changing the rest."""
-        with db.write(durable=True):
-            Task.with_trash.filter(pk=self.pk).update(**values)
-            events.publish(TaskChanged(self.pk))
-        self.refresh_from_db(fields=list(values))
+    def announce(self) -> None:
+        events.publish(TaskChanged(self.pk))
 
     @property
     def trash_folder(self) -> Path:

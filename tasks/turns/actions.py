@@ -14,7 +14,7 @@ from agents import registry
 from orchestrator.core import db, disk, events
 from orchestrator.core.errors import BadInput, Refusal
 from tasks import attachments as files
-from tasks import dependencies, transcript
+from tasks import dependencies, idle, transcript
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Role, Task, TurnState
 from tasks.turns import handoffs, lifecycle, prompts, settling, stop_notes
@@ -57,7 +57,7 @@ def send_message(
             transcript.add(task, Role.USER, text, attachments=attached)
         if not live and not is_held:
             lifecycle.begin(task)
-        events.publish(TaskChanged(task.pk))
+        task.announce()
 
 
 def add_opening(task: Task, but: Sequence[int] = ()) -> None:
@@ -78,7 +78,7 @@ def clear(task: Task) -> None:
     with db.write(durable=True):
         if task.turns.live().exists():
             task.queue.create(text=lifecycle.CLEAR_COMMAND)
-            events.publish(TaskChanged(task.pk))
+            task.announce()
         else:
             handoffs.end_session(task, "Context cleared.")
 
@@ -103,7 +103,7 @@ def _request_stop(task: Task) -> None:
         task.turns.live().filter(stop_requested_at=None).update(stop_requested_at=timezone.now())
         for turn in task.turns.filter(state=TurnState.WAITING):
             settling.settle(turn, TurnState.STOPPED)
-        events.publish(TaskChanged(task.pk))
+        task.announce()
 
 
 def retry_turn(task: Task) -> None:
@@ -170,3 +170,10 @@ def _require_queued(queued: QueuedMessage) -> None:
     if (current := QueuedMessage.objects.filter(pk=queued.pk).first()) is None:
         raise Refusal("already_sent", "This message has already left the queue.")
     queued.text = current.text
+
+
+def clear_and_retry(task: Task) -> None:
+    with db.write(durable=True):
+        idle.require_idle(task)
+        clear(task)
+        retry_turn(task)

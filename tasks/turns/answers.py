@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.contract import Mode
-from orchestrator.core import db, events
+from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.lookup import find
-from tasks.events import TaskChanged, publish_message
+from tasks.events import publish_message
 from tasks.forms import MESSAGE_LENGTH
 from tasks.models import Card, CardKind, CardState, Task
 from tasks.turns import lifecycle
@@ -69,6 +69,6 @@ def _store(card: Card, **answer: Any) -> None:
         raise Refusal("already_answered", "This has already been answered or withdrawn.")
     task.messages.filter(pk=card.pk).update(awaits_delivery=True)
     publish_message(task.pk, card.pk)
-    events.publish(TaskChanged(task.pk))
+    task.announce()
     if not task.turns.live().exists() and not task.cards.holding_up_a_turn().exists():
         lifecycle.begin(task)

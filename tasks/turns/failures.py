@@ -8,10 +8,9 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from agents.events import FailureKind
-from orchestrator.core import db, environment, events
+from orchestrator.core import db, environment
 from orchestrator.core.text import clip
 from tasks import transcript
-from tasks.events import TaskChanged
 from tasks.models import Role, Task, Turn, TurnState
 from tasks.turns import handoffs, lifecycle
 
@@ -78,7 +77,7 @@ def _schedule(task: Task, earliest: datetime) -> None:
         if taken and taken < earliest + STAGGER:
             earliest = taken + STAGGER
     Task.objects.filter(pk=task.pk).update(resume_at=earliest)
-    events.publish(TaskChanged(task.pk))
+    task.announce()
 
 
 def resume_after_reconnect(agent: str) -> None:

@@ -43,7 +43,7 @@ def end_session(task: Task, reason: str) -> None:
         task.handoffs.create(divider=divider, generation=task.generation, agent=task.agent)
         task.generation, task.session, task.context_tokens = task.generation + 1, None, 0
         task.save(update_fields=["generation", "session", "context_tokens"])
-        events.publish(TaskChanged(task.pk))
+        task.announce()
 
 
 def write_summary(handoff_id: int) -> None:

@@ -45,7 +45,7 @@ def begin_from_queue(task: Task) -> None:
                 transcript.add(task, Role.USER, queued.text, attachments=queued.attachments.all())
                 begin(task)
             queued.delete()
-            events.publish(TaskChanged(task.pk))
+            task.announce()
             if not is_clear:
                 return
 

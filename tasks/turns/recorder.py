@@ -61,7 +61,7 @@ class Recorder:
                 cards.open_card(self._turn, event)
             case agent.Notice():
                 self.end_block()
-                transcript.add(self._task, Role.NOTICE, _tool_text(event.text), turn=self._turn)
+                transcript.notice(self._task, _tool_text(event.text), turn=self._turn)
             case _:
                 self._record_metadata(event)
 
@@ -96,7 +96,7 @@ class Recorder:
         if disk.is_full():
             self._check_disk_at = math.inf
             news = "The disk is full, so the agent cannot save files. Free some space."
-            transcript.add(self._task, Role.NOTICE, news, turn=self._turn)
+            transcript.notice(self._task, news, turn=self._turn)
 
     def end_block(self) -> None:
         self._block.store()

@@ -20,7 +20,7 @@ from orchestrator.core.git import GitError
 from orchestrator.core.jobs.base import Run
 from orchestrator.core.processes import Owner
 from tasks import attachments, transcript
-from tasks.models import Message, Role, Task, Turn, TurnState
+from tasks.models import Message, Task, Turn, TurnState
 from tasks.turns import failures, prompts, settling, setup
 from tasks.turns.failures import Failure
 from tasks.turns.inputs import Inputs
@@ -115,9 +115,7 @@ class TurnRunner:
         try:
             setattr(turn, field, checkpoints.take(turn.task.checkout, reason))
         except (Refusal, OSError) as error:
-            transcript.add(
-                turn.task, Role.NOTICE, f"No checkpoint could be saved. {error}", turn=turn
-            )
+            transcript.notice(turn.task, f"No checkpoint could be saved. {error}", turn=turn)
         else:
             with db.write():
                 turn.save(update_fields=[field])

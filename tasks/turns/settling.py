@@ -69,7 +69,7 @@ def _after_success(turn: Turn) -> None:
 
 
 def _after_stop(turn: Turn) -> None:
-    transcript.add(turn.task, Role.NOTICE, "Stopped.", turn=turn)
+    transcript.notice(turn.task, "Stopped.", turn=turn)
     # Start a turn for any message that the person sent while this one was still stopping.
     if (
         turn.task.messages.calling_for_a_turn()
@@ -89,7 +89,7 @@ def _after_interruption(turn: Turn) -> None:
     else:
         sequel = "Resuming it."
         lifecycle.begin(task, after_interruption=True)
-    transcript.add(task, Role.NOTICE, f"A restart interrupted this turn. {sequel}", turn=turn)
+    transcript.notice(task, f"A restart interrupted this turn. {sequel}", turn=turn)
 
 
 _FOLLOW_UPS = {

@@ -12,7 +12,7 @@ from orchestrator.core.jobs.base import Job, Run
 from orchestrator.core.models import Worker
 from tasks import transcript
 from tasks.events import TaskChanged
-from tasks.models import Role, Task, Turn
+from tasks.models import Task, Turn
 
 # How long a turn is left for a less busy worker. It is short, since that worker may be frozen.
 _WAIT_FOR_IDLER_WORKER = timedelta(seconds=2)
@@ -74,5 +74,5 @@ def declare_dead(task: Task, person: str) -> None:
             raise Refusal("worker_not_lost", "This task is not waiting for a lost worker.")
         for turn in worker.turns.select_related("task"):
             news = f"{worker} was declared dead by {person}."
-            transcript.add(turn.task, Role.NOTICE, news, turn=turn)
+            transcript.notice(turn.task, news, turn=turn)
         leases.forget(worker)

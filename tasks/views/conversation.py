@@ -2,14 +2,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agents.contract import Mode
-from orchestrator.core import db, gate
+from orchestrator.core import gate
 from orchestrator.core.forms import TextField, cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
-from tasks import idle, transcript
-from tasks.forms import QueuedForm, TranscriptForm, VerdictForm
+from tasks import transcript
+from tasks.forms import TranscriptForm, VerdictForm
 from tasks.models import Card, CardKind, Task, ToolCall
-from tasks.turns import actions, answers, workers
+from tasks.turns import answers, workers
 
 
 def more_messages(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -21,21 +21,6 @@ def more_messages(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def tool_details(request: HttpRequest, message_id: int) -> HttpResponse:
     return render(request, "tasks/tool_details.html", {"use": find(ToolCall, message_id)})
-
-
-def edit_queued(request: HttpRequest, task_id: int, queued_id: int) -> HttpResponse:
-    queued = find(find(Task, task_id).queue.all(), queued_id)
-    actions.edit_queued(queued, **cleaned(QueuedForm(request.POST)))
-    return done()
-
-
-def clear_and_retry(request: HttpRequest, task_id: int) -> HttpResponse:
-    task = find(Task, task_id)
-    with db.write(durable=True):
-        idle.require_idle(task)
-        actions.clear(task)
-        actions.retry_turn(task)
-    return done()
 
 
 def declare_worker_dead(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -6,8 +6,8 @@ from pathlib import Path
 from django.db import models
 from django.db.models import F
 
-from orchestrator.core import db, locks
-from orchestrator.core.models import one_of
+from orchestrator.core import db, locks, repository
+from orchestrator.core.models import Announced, one_of
 from projects.models import Project
 from worktrees import hooks
 from worktrees.models.checkpoint import Checkpoint
@@ -34,7 +34,7 @@ def new_key() -> str:
     return secrets.token_hex(6)
 
 
-class Checkout(models.Model):
+class Checkout(Announced):
     """A git worktree of ours and its branch. The row exists before the folder, and outlives it."""
 
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="checkouts")
@@ -109,12 +109,9 @@ class Checkout(models.Model):
         busy = "Something else is being done to this task's worktree. Try again in a moment."
         return locks.hold(f"task:{self.key}", wait=wait, busy=busy)
 
-    def update(self, **values: object) -> None:
-        """Store only these fields, since another process may be changing the rest."""
-        with db.write(durable=True):
-            Checkout.objects.filter(pk=self.pk).update(**values)
-            self.announce()
-        self.refresh_from_db(fields=list(values))
+    def tip(self) -> str | None:
+        """The commit that its branch is at, or None if git has no such branch."""
+        return repository.branch_tip(self.project.folder, self.branch)
 
     def advance_epoch(self) -> None:
         """Call this before the files may change, so no earlier acceptance covers the result."""
