@@ -57,7 +57,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # as the product does once it has started
-    cli.spare_collections()
+    cli.reduce_garbage_collection()
 
 
 @pytest.fixture(scope="session")

@@ -136,7 +136,7 @@ def unchecked() -> list[Driver]:
     return [agent.driver for agent in agents() if not agent.status.checked_at]
 
 
-def for_a_page() -> list[Agent]:
+def agents_without_waiting() -> list[Agent]:
     """The agents, without waiting for a check. Results reach the page later, through its stream."""
     if unchecked():
         with suppress(Refusal):  # the page is still useful without the check
@@ -176,3 +176,9 @@ def update(driver: Driver, **values: object) -> None:
     with db.write(durable=True):
         status, _ = AgentStatus.objects.update_or_create(agent=driver.id, defaults=values)
         events.publish(AgentChanged(status.pk))
+
+
+def for_one_shots() -> list[Driver]:
+    ensure_checked()
+    connected = (agent.driver for agent in agents() if agent.status.connected)
+    return [driver for driver in connected if driver.capabilities.one_shots]

@@ -29,7 +29,7 @@ class ModeField(forms.ChoiceField):
         )
 
 
-class ChoiceOfAgentField(LineField):
+class ModelOrReasoningField(LineField):
     """A model or a reasoning level. These depend on the agent, so the action checks them."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from agents.contract import Mode
 from agents.spending import Spending
 from orchestrator.core.events import Change
 from orchestrator.core.jobs.base import LIVE_JOB_STATES, JobState
-from orchestrator.core.models import one_of
+from orchestrator.core.models import Settings, one_of
 
 MODE_CHOICES = [(mode.value, mode.label) for mode in Mode]
 DEFAULT_MAX_TURNS = 20
@@ -33,8 +33,8 @@ class AgentStatus(models.Model):
         return self.agent
 
 
-class Preferences(models.Model):
-    """The person's settings for all agents. There is at most one row."""
+class Preferences(Settings):
+    """The person's settings for all agents."""
 
     max_turns = models.PositiveSmallIntegerField(null=True, blank=True)
     default_agent = models.CharField(max_length=40, blank=True, help_text="For new projects.")
@@ -43,13 +43,6 @@ class Preferences(models.Model):
     class Meta:
         verbose_name_plural = "preferences"
         constraints = [models.CheckConstraint(condition=models.Q(pk=1), name="one_preferences_row")]
-
-    def __str__(self) -> str:
-        return "Preferences"
-
-    @classmethod
-    def current(cls) -> "Preferences":
-        return cls.objects.first() or cls(pk=1)
 
     @property
     def unset_turn_cap(self) -> int:

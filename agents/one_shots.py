@@ -48,12 +48,7 @@ def driver_for(own_agent: str = "") -> Driver:
 
 
 def _utility_driver() -> Driver:
-    connections.ensure_checked()
-    usable = [
-        agent.driver
-        for agent in connections.agents()
-        if agent.status.connected and agent.driver.capabilities.one_shots
-    ]
+    usable = connections.for_one_shots()
     chosen = Preferences.current()
     for wanted in (chosen.utility_agent, chosen.default_agent):
         if driver := next((each for each in usable if each.id == wanted), None):

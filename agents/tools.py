@@ -31,7 +31,7 @@ class Call:
 class Tool:
     spec: ToolSpec
     handle: Callable[[Call], Awaitable[str]]
-    shows_itself: bool = False  # it writes its own transcript entry, so its call is not shown
+    writes_own_entry: bool = False  # it writes its own transcript entry, so its call is not shown
     is_for: Callable[[int], bool] | None = None  # whether a turn id is offered it; None: all are
 
 
@@ -87,8 +87,8 @@ def specs(caller: int) -> tuple[ToolSpec, ...]:
     return tuple(tool.spec for tool in REGISTRY if not tool.is_for or tool.is_for(caller))
 
 
-def shows_itself(title: str) -> bool:
-    return any(tool.shows_itself and title.endswith(tool.spec.name) for tool in REGISTRY)
+def writes_own_entry(title: str) -> bool:
+    return any(tool.writes_own_entry and title.endswith(tool.spec.name) for tool in REGISTRY)
 
 
 async def call(offered: Sequence[ToolSpec], name: str, request: Call) -> ToolResult:

@@ -33,10 +33,10 @@ def judge_turn(turn: Turn) -> None:
         # In review only once it is complete, or when the person moves it there.
         statuses.set_status(turn.task, Status.IN_PROGRESS)
         mark_seen(turn.task)
-        _store_verdict(step, blocker(step, turn))
+        _store_verdict(step, pause_reason(step, turn))
 
 
-def blocker(step: Step, turn: Turn) -> Pause | None:
+def pause_reason(step: Step, turn: Turn) -> Pause | None:
     """Why the step must pause after `turn`, which has just ended. None if it is complete."""
     task = Task.objects.get(pk=step.pk)
     if task.turns.filter(pk__gt=turn.pk).exists():
@@ -57,7 +57,7 @@ def _left_undone(step: Step, task: Task, turn: Turn) -> Pause | None:
         or task.queue.filter(text=lifecycle.CLEAR_COMMAND).exists()
     ):
         return Pause.CLEARED
-    if task.queue.exists() or task.messages.calling_for_a_turn().exists():
+    if task.queue.exists() or task.messages.needing_a_turn().exists():
         return Pause.QUEUED
     return None if step.completed_in_id == turn.pk else Pause.NOT_COMPLETED
 
@@ -78,7 +78,7 @@ def take_as_complete(step: Step) -> None:
             raise Refusal("not_started", f"Step {step.position} has no work yet. Retry its turn.")
         step.update(completed_in=turn, by_hand=True)
         step.task.update(resume_at=None, seen_at=timezone.now())
-        _store_verdict(step, blocker(step, turn))
+        _store_verdict(step, pause_reason(step, turn))
 
 
 def continue_chain(chain: Chain, message: str = "") -> None:
@@ -106,7 +106,7 @@ class AdvanceChain(Job):
     and can be made again, so a crash at any point advances the chain exactly once.
     """
 
-    passing_refusals = ("busy", "turn_running")  # something else has a step's worktree for now
+    transient_refusals = ("busy", "turn_running")  # something else has a step's worktree for now
 
     def due(self) -> Iterator[int]:
         for chain_id, steps in groupby(
@@ -194,7 +194,7 @@ def _judge_again(step: Step) -> None:
     with db.write(durable=True):
         step.refresh_from_db()
         if step.pause == Pause.REVIEW and step.completed_in:
-            _store_verdict(step, blocker(step, step.completed_in))
+            _store_verdict(step, pause_reason(step, step.completed_in))
 
 
 def _finish(step: Step) -> None:
@@ -212,7 +212,7 @@ def _finish(step: Step) -> None:
             return
         guards.reconcile(task)
         with db.write(durable=True):
-            if pause := blocker(step, step.completed_in):
+            if pause := pause_reason(step, step.completed_in):
                 _store_verdict(step, pause)
                 return
             if run and not run.has_passed:
@@ -221,11 +221,8 @@ def _finish(step: Step) -> None:
             step.update(state=StepState.FINISHED, check_run=run, check_failures=0, **counts)
             step.fix_ups.update(is_open=False)
             statuses.set_status(task, Status.IN_REVIEW, only_from=[Status.IN_PROGRESS])
-            if (
-                step.chain.steps.unlanded()
-                .filter(position__gt=step.position)
-                .exclude(task__checkout__branch="")
-            ):
+            above = step.chain.steps.unlanded().filter(position__gt=step.position)
+            if above.exclude(task__checkout__branch=""):
                 step.chain.update(needs_restack=True)
 
 
@@ -255,7 +252,7 @@ def _commit(step: Step) -> dict[str, int]:
     base = bases.read_base(task.checkout)
     if work := changes.current(task.checkout, base):
         readiness.require_fit(task.checkout, base, work)
-    committing.commit_all(task.checkout, CommitMessage(step.commit_message, step.usual_message()))
+    committing.commit_all(task.checkout, CommitMessage(step.commit_message, step.default_message()))
     if step.commit_message:
         committing.remember(task.checkout, step.commit_message)
         step.update(commit_message="")

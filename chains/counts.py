@@ -42,15 +42,11 @@ def before_syncing(task: Task) -> Changes | None:
     """
     if not task.checkout.stack_base:
         return None
-    folder, own = (
-        task.project.folder,
-        f"{task.checkout.stack_base}..{repository.branch_ref(task.checkout.branch)}",
-    )
+    folder, start = task.project.folder, task.checkout.stack_base
+    own = f"{start}..{repository.branch_ref(task.checkout.branch)}"
     listed = git.run(folder, "rev-list", "--first-parent", "--parents", own, "--").text
     merges = list(takewhile(lambda ids: len(ids) > 2, map(str.split, listed.splitlines())))
     if not merges:
         return None
     tip = merges[-1][1]
-    return Changes(
-        task.checkout.stack_base, tip, tip, changes.between(folder, task.checkout.stack_base, tip)
-    )
+    return Changes(start, tip, tip, changes.between(folder, start, tip))

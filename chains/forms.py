@@ -7,7 +7,7 @@ from orchestrator.core import api
 from orchestrator.core.errors import BadInput
 from orchestrator.core.forms import IdField, IdsField, LineField, TextField
 from tasks.forms import MESSAGE_LENGTH, NewTaskForm
-from tasks.models.task import TITLE_LENGTH
+from tasks.models import TITLE_LENGTH
 from worktrees.forms import CommitMessageField
 
 
@@ -69,5 +69,5 @@ class ShiftForm(StepIdForm):
     earlier = forms.BooleanField(required=False)
 
 
-class PageForm(ThroughForm):
+class ChainPageForm(ThroughForm):
     only = IdField()

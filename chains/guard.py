@@ -29,11 +29,8 @@ def hold_chain(attempt: Attempt) -> None:
         return
     leaves = attempt.operation in (Operation.DELETE, Operation.CANCEL)
     is_due_again = attempt.operation is Operation.REOPEN and not step.has_started
-    if (
-        (leaves and _holds_up_the_next(step))
-        or is_due_again
-        or attempt.operation is Operation.RESTORE
-    ):
+    is_due_again |= attempt.operation is Operation.RESTORE
+    if is_due_again or (leaves and _holds_up_the_next(step)):
         step.chain.update(is_held=True)
     if leaves and step.has_started:
         step.chain.update(trouble="", trouble_at=None)

@@ -13,8 +13,7 @@ from orchestrator.core.text import first_line
 from projects.models import Project
 from tasks import start_holds
 from tasks.events import TaskChanged
-from tasks.models import AgentEdit, EditState, Status, Task, Turn
-from tasks.models.task import TITLE_LENGTH
+from tasks.models import TITLE_LENGTH, AgentEdit, EditState, Status, Task, Turn
 
 
 class Chain(Announced):
@@ -163,7 +162,7 @@ class Step(Announced):
     def announce(self) -> None:
         self.chain.announce()
 
-    def usual_message(self, summary: str | None = None) -> str:
+    def default_message(self, summary: str | None = None) -> str:
         """The commit message for the step's work when its agent gives none."""
         fix = self.fix_ups.filter(is_open=True).last()
         subject = f"Fix-up: {first_line(fix.feedback, 64)}" if fix else self.task.title

@@ -17,15 +17,7 @@ from tasks import guards, transcript
 from tasks.guards import Operation
 from tasks.models import Task
 from tasks.turns.actions import send_message
-from worktrees import (
-    bases,
-    changes,
-    checkpoints,
-    committing,
-    prepared_files,
-    readiness,
-    repair,
-)
+from worktrees import bases, changes, checkpoints, committing, prepared_files, readiness, repair
 from worktrees import conflicts as task_conflicts
 from worktrees import moves as worktree_moves
 from worktrees.committing import CommitMessage
@@ -51,7 +43,7 @@ def restack(
 
     `message` is for a step's uncommitted edits, if the repository refuses the step's title.
     """
-    with access.every_step(chain) as steps:
+    with access.lock_steps(chain) as steps:
         _apply_moves(chain)
         for step in steps:
             committing.remember(step.task.checkout, message)
@@ -83,12 +75,12 @@ def _note_trouble(chain: Chain, message: str, onto_base: bool) -> None:
 
 
 def finish_moves(chain: Chain) -> None:
-    with access.every_step(chain):
+    with access.lock_steps(chain):
         _apply_moves(chain)
 
 
 def _plan(chain: Chain, steps: list[Step], onto_base: bool, with_help: bool) -> list[Move]:
-    onto = bases.read_base(steps[0].task.checkout).to_catch_up_with if steps and onto_base else ""
+    onto = bases.read_base(steps[0].task.checkout).sync_source if steps and onto_base else ""
     moves = []
     for step in steps:
         try:
@@ -98,7 +90,7 @@ def _plan(chain: Chain, steps: list[Step], onto_base: bool, with_help: bool) -> 
                 if move.tree:
                     break
         except Refusal as refusal:
-            raise access.about(step, refusal) from refusal
+            raise access.refusal_for_step(step, refusal) from refusal
         onto = moves[-1].new if moves and moves[-1].task == step.pk else stack.tip_of(step)
     return moves
 
@@ -107,9 +99,8 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
     task, folder = step.task, step.task.checkout.folder
     stack_base = "" if step == bottom else onto
     base, head = bases.read_base(task.checkout), stack.tip_of(step)
-    holds_only_that = not task.checkout.stack_base or repository.is_ancestor(
-        folder, task.checkout.stack_base, onto
-    )
+    below = task.checkout.stack_base
+    holds_only_that = not below or repository.is_ancestor(folder, below, onto)
     if holds_only_that and repository.is_ancestor(folder, onto, head):
         is_known = task.checkout.stack_base == stack_base
         return None if is_known else Move(task.pk, head, head, stack_base, onto_base)
@@ -130,7 +121,7 @@ def _move(step: Step, onto: str, bottom: Step, onto_base: bool, with_help: bool)
         if not with_help or refusal.code not in _CONFLICT_CODES:
             raise
         new, (tree, conflicts) = onto, commits.replayed(folder, base.fork_point(head), head, onto)
-    worktree_moves.require_room(task.checkout, head, tree or new)
+    worktree_moves.require_no_overwrite(task.checkout, head, tree or new)
     return Move(task.pk, head, new, stack_base, onto_base, tree, conflicts)
 
 
@@ -144,7 +135,8 @@ def _cherry_pick(task: Task, own: list[list[str]], onto: str) -> str:
         # Leave out setup's output, which the agent may have committed, so that it cannot conflict
         # with the new base.
         before, after = (
-            prepared_files.without(task.checkout, own[0][1], each) for each in (parent, commit)
+            prepared_files.tree_without_setup(task.checkout, own[0][1], each)
+            for each in (parent, commit)
         )
         tree, conflicts = commits.replayed(folder, before, after, onto)
         if conflicts:
@@ -181,17 +173,12 @@ def _move_files(task: Task, move: Move) -> None:
     checkpoints.take(task.checkout, "Before a restack")
     trees.refresh(task.checkout.folder)
     worktree_moves.replace_files(task.checkout, move.old, move.tree or move.new)
-    git.run(
-        task.checkout.folder,
-        "update-ref",
-        "-m",
-        "orchestrator: restack",
-        "HEAD",
-        move.new,
-        move.old,
-    )
+    reason = "orchestrator: restack"
+    git.run(task.checkout.folder, "update-ref", "-m", reason, "HEAD", move.new, move.old)
     if move.tree:
-        task_conflicts.note_replay(task.checkout, move.tree, move.old, move.new, move.conflicts)
+        task_conflicts.record_restack_conflicts(
+            task.checkout, move.tree, move.old, move.new, move.conflicts
+        )
 
 
 def _record(task: Task, move: Move) -> None:

@@ -8,7 +8,7 @@ from orchestrator.core import db
 from orchestrator.core.errors import NotFound, Refusal
 from orchestrator.core.text import quoted
 from reviews import comments
-from reviews.models.line_comment import LineComment
+from reviews.models import LineComment
 from tasks import guards, trash, worktree_actions
 from tasks.guards import Attempt, Operation
 from tasks.models import Task
@@ -44,7 +44,7 @@ def send_back(chain: Chain, task_id: int, feedback: str, *, in_place: bool = Tru
     With `in_place`, that step's agent makes the fix and the later steps are restacked onto it.
     Otherwise the last started step makes it.
     """
-    with access.every_step(chain) as steps:
+    with access.lock_steps(chain) as steps:
         about = _find(steps, task_id)
         if not about.task.checkout.branch:
             raise Refusal("step_not_started", f"Step {about.position} has not started. Edit it.")
@@ -81,7 +81,7 @@ def discard(chain: Chain, task_id: int, waived_by: str = "") -> None:
 
 def prepare_resolution(chain: Chain, through: int | None, message: str = "") -> Task:
     """Sync the step `through`, or else the last step, so that conflicts can be resolved there."""
-    with access.every_step(chain) as steps:
+    with access.lock_steps(chain) as steps:
         task = stack.through(steps, through)[-1].task
         worktree_actions.sync_task(task, message)
     return task

@@ -29,7 +29,7 @@ def combined(steps: list[Step]) -> Changes:
     return work
 
 
-def require_sound(steps: list[Step]) -> None:
+def require_stacked(steps: list[Step]) -> None:
     """Refuse unless each step builds on the one before. Pass started steps, from the bottom up."""
     if len({step.task.checkout.base_branch for step in steps}) > 1:
         raise Refusal("stack_broken", "These steps do not all have the same base branch.")

@@ -47,7 +47,7 @@ def _complete(call: Call) -> str:
     # Try the commit-msg hook now. The commit is made after the turn, when the agent can no longer
     # correct a rejected message.
     committing.require_accepted_message(
-        step.task.checkout, CommitMessage(message, step.usual_message(summary))
+        step.task.checkout, CommitMessage(message, step.default_message(summary))
     )
     with db.write(durable=True):
         is_a_fix = step.fix_ups.filter(is_open=True).update(summary=summary)

@@ -28,7 +28,7 @@ def new_chain(request: HttpRequest, project_id: int) -> HttpResponse:
     context = {
         "project": project,
         "numbers": range(1, _STEPS_IN_THE_FORM + 1),
-        "agents": connections.for_a_page(),
+        "agents": connections.agents_without_waiting(),
         "branches": inspection.base_choices(project),
     }
     return render(request, "chains/new.html", context)

@@ -32,7 +32,7 @@ def check_work(task: Task) -> CheckRun:
     """Request a check of the task's files as they are now, committed or not."""
     if (work := changes.current(task.checkout)) is None:
         raise readiness.nothing_to_land()
-    commit = commits.bookkeeping(task.project.folder, work.tree, [work.head], "To be checked")
+    commit = commits.internal(task.project.folder, work.tree, [work.head], "To be checked")
     return request(task, commit, again=True)
 
 

@@ -40,13 +40,10 @@ class RunCheck(StatefulJob[CheckRun]):
         task = check.task
         try:
             _clear(check, owner)  # remove anything that a crash left behind
-            with (
-                watching.watch(task.checkout, "a check of this task", name)
-                if task
-                else nullcontext()
-            ):
+            watched = task and watching.watch(task.checkout, "a check of this task", name)
+            with watched or nullcontext():
                 try:
-                    with owner.at_work():
+                    with owner.owning_git_commands():
                         _check_out(check)
                         state, ending = _run_commands(check, owner)
                 finally:

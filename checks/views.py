@@ -5,13 +5,13 @@ from django.shortcuts import render
 
 from checks import actions
 from checks.models import CheckRun
+from orchestrator.core import api
 from orchestrator.core.lookup import find
 from tasks.models import Task
 
 
 def run_json(run: CheckRun) -> dict[str, Any]:
-    names = ("id", "state", "commit", "tree", "command", "ending", "log")
-    return {name: getattr(run, name) for name in names}
+    return api.as_json(run, "id", "state", "commit", "tree", "command", "ending", "log")
 
 
 def start(request: HttpRequest, task_id: int) -> HttpResponse:

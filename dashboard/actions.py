@@ -2,7 +2,7 @@ from typing import Any
 
 from dashboard import notifications
 from orchestrator.core import db
-from planning.models.automation import Automation
+from planning.models import Automation
 
 
 def save_automation(**values: Any) -> None:

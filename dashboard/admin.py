@@ -6,7 +6,7 @@ from dashboard import actions
 from dashboard.forms import AutomationForm
 from dashboard.models import SentNotification
 from orchestrator.core.admin import EditableAdmin, HistoryAdmin
-from planning.models.automation import Automation
+from planning.models import Automation
 
 
 @admin.register(Automation)

@@ -9,7 +9,7 @@ from landing.serializers import branch_status_json
 from orchestrator.core import api, gate
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from planning.models.automation import Automation
+from planning.models import Automation
 from projects.models import Project
 from tasks import guards
 from tasks.api.shared import task_response
@@ -42,9 +42,7 @@ def find_text(request: HttpRequest) -> HttpResponse:
 
 
 def get_settings(request: HttpRequest) -> HttpResponse:
-    chosen = Automation.current()
-    names = AutomationForm.base_fields
-    return JsonResponse({api.camel_case(name): getattr(chosen, name) for name in names})
+    return JsonResponse(api.as_json(Automation.current(), *AutomationForm.base_fields))
 
 
 def update_settings(request: HttpRequest) -> HttpResponse:

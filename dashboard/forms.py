@@ -2,7 +2,7 @@ from django import forms
 
 from orchestrator.core.forms import IdField, IdsField, LineField, TextField
 from planning.forms import ChosenForm
-from planning.models.automation import RecapMode, SuggestionPolicy
+from planning.models import RecapMode, SuggestionPolicy
 
 
 class MoveForm(forms.Form):

@@ -12,7 +12,7 @@ from agents.models import OneShot
 from agents.spending import Total
 from agents.templatetags.agent_display import tokens
 from orchestrator.core import environment
-from planning.models.automation import SuggestionPolicy
+from planning.models import SuggestionPolicy
 from planning.suggestions import FROM_OUTSIDE
 from tasks.models import Tally, TallyKind
 from tasks.tallies import today

@@ -11,8 +11,7 @@ from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
 from tasks import guards, idle, transcript, trash
 from tasks.guards import Operation
-from tasks.models import Status, Task
-from tasks.models.task import TITLE_LENGTH, TrashState
+from tasks.models import TITLE_LENGTH, Status, Task, TrashState
 from tasks.places import Place, end_processes_in
 from tasks.turns import handoffs
 from worktrees.models import Checkout
@@ -51,7 +50,7 @@ def move_task(
             transcript.notice(task, news, for_agent=bool(left))
         if left:
             end_processes_in(Place(origin, task))
-            trash.try_to_move(left)
+            trash.move_files_to_trash(left)
 
 
 def _leave_behind(task: Task, checkout: Checkout) -> Task:

@@ -13,7 +13,7 @@ from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.jobs.base import Job, Run
 from orchestrator.core.text import first_line
-from planning.models.automation import Automation
+from planning.models import Automation
 from tasks import attention
 from tasks.models import Task
 
@@ -70,7 +70,7 @@ class SendNotification(Job):
 
     pause = 1
     retry_seconds = 60
-    passing_refusals = ("not_sent",)  # Settings shows the cause
+    transient_refusals = ("not_sent",)  # Settings shows the cause
 
     def due(self) -> list[int]:
         automation = None if is_someone_present() else Automation.current()

@@ -12,8 +12,7 @@ from planning import suggestions
 from planning.suggestions import Tray
 from projects.models import Project
 from tasks import attention
-from tasks.models import Status, Task, Turn
-from tasks.models.task import RANK_STEP
+from tasks.models import RANK_STEP, Status, Task, Turn
 
 LIST_PAGE_SIZE = 50
 _NEEDS_NAMED = 20

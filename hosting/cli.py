@@ -12,7 +12,7 @@ def is_supervised() -> bool:
     return sys.argv[1:2] == ["web"] or sys.argv[-1].startswith("--role=")
 
 
-def spare_collections() -> None:
+def reduce_garbage_collection() -> None:
     """Collect garbage less often: it took a fifth of an SDK's import, and is useless at exit."""
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
@@ -22,7 +22,7 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":
         # Restart in UTF-8 mode, or files with non-ASCII names could not be opened.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    spare_collections()
+    reduce_garbage_collection()
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
         arguments.insert(0, "serve")

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import connection
 
 from agents import connections
-from landing.models.landing import Landing, LandingState
+from landing.models import Landing, LandingState
 from orchestrator.core import git
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs import queues
@@ -89,7 +89,7 @@ def _trouble_of(task: Task) -> str:
     if not task.is_closed and not task.checkout.tip():
         remedy = "Its next message brings it back from its last checkpoint."
         return f"{task.checkout.branch} is gone. {remedy}"
-    for review in Request.objects.whole().filter(task=task):
+    for review in Request.objects.with_related().filter(task=task):
         try:
             marker.folder_of(review.submission.artifact)
         except Refusal:

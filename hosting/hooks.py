@@ -57,7 +57,7 @@ def connect() -> None:
     hooks.WAITS += [
         attention_sources.turns_in_line,
         landing_attention.queued_landings,
-        attention_sources.clocks,
+        attention_sources.timed_waits,
         attention_sources.blockers,
         landing_attention.open_pull_requests,
         scheduling.held_starts,
@@ -77,7 +77,7 @@ def connect() -> None:
     ]
     hooks.AFTER_TURN += [
         tallies.count_turn,
-        suggestions.sum_up,
+        suggestions.add_turn_summary,
         coming_conflicts.scan_after_turn,
         feedback.settle_turn,
         chain_advancing.judge_turn,

@@ -9,9 +9,9 @@ from dashboard import notifications
 from landing.local import recovery
 from landing.models import LandingRequest
 from orchestrator.core.jobs.base import LIVE_JOB_STATES
-from planning.models.writeup import Writeup
+from planning.models import Writeup
 from projects.models import Clone
-from reviews.models.second_opinion import SecondOpinion
+from reviews.models import SecondOpinion
 from services.models import Service, ServiceState
 from tasks.models import Card, Handoff, Task, Turn
 from terminal import shells

@@ -1,7 +1,4 @@
-from landing.models import LandingRequest
-from landing.models.coming_conflict import ComingConflict, ConflictScan
-from landing.models.landing import Landing
-from landing.models.pull_request import PullRequest
+from landing.models import ComingConflict, ConflictScan, Landing, LandingRequest, PullRequest
 from orchestrator.core.admin import HistoryAdmin
 
 HistoryAdmin.register(

@@ -2,14 +2,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from chains.api import find_chain
 from landing import actions, coming_conflicts, pull_requests, queue, review_merges
-from landing.forms import (
-    ChainMergeForm,
-    ConfirmForm,
-    LandForm,
-    PullRequestMergeForm,
-)
-from landing.models import LandingRequest, Route
-from landing.models.landing import LandingState
+from landing.forms import ChainMergeForm, ConfirmForm, LandForm, PullRequestMergeForm
+from landing.models import LandingRequest, LandingState, Route
 from landing.serializers import landing_json, pull_request_json, queue_entry_json
 from orchestrator.core import api, gate
 from orchestrator.core.lookup import find
@@ -44,7 +38,7 @@ def decide_review(request: HttpRequest, task_id: int, request_id: int) -> HttpRe
 
 @of_a_task
 def _decide_review(request: HttpRequest, task: Task, request_id: int, actor: str) -> HttpResponse:
-    review = find(task.reviews.whole(), request_id)
+    review = find(task.reviews.with_related(), request_id)
     reply = review_merges.decide(review, Decision(**api.read(request, DecisionForm)), actor)
     return JsonResponse(reply.body, status=reply.status)
 

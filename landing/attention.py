@@ -3,9 +3,7 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from landing.models import LandingRequest
-from landing.models.landing import Landing, LandingState
-from landing.models.pull_request import PullRequest, PullRequestState
+from landing.models import Landing, LandingRequest, LandingState, PullRequest, PullRequestState
 from orchestrator.core.text import listing
 from tasks.attention import Item, Suppression, Wait
 from tasks.models import Task, TurnState

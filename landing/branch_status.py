@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from landing.models.landing import LandingState
+from landing.models import LandingState
 from orchestrator.core import git, repository
 from tasks.models import Task
 from worktrees import bases, changes, checkouts, conflicts, repair, sync
@@ -42,17 +42,14 @@ def read_status(task: Task) -> BranchStatus | None:
     )  # markers are sought in the blobs
     if not (work := changes.current(task.checkout, base, purpose)):
         return None
-    folder, tip = base.folder, base.to_catch_up_with
+    folder, tip = base.folder, base.sync_source
     own_landings = task.landings.filter(state=LandingState.LANDED).values_list("commit", flat=True)
     missing = set(git.run(folder, "rev-list", tip, f"^{work.head}", "--").text.split()) - set(
         own_landings
     )
     ahead = repository.count_commits(folder, "--no-merges", work.head, "--not", *base.tips)
-    passing = (
-        changes.added_by_commits(folder, work.head, base)
-        if ahead and task.project.keeps_task_commits
-        else set()
-    )
+    keeps_commits = ahead and task.project.keeps_task_commits
+    passing = changes.added_by_commits(folder, work.head, base) if keeps_commits else set()
     status = BranchStatus(
         work,
         base.branch,
@@ -63,11 +60,8 @@ def read_status(task: Task) -> BranchStatus | None:
     )
     if not head:
         return status
-    status = replace(
-        status,
-        drift=repair.drift(task.checkout, head),
-        stale_lock=repair.stale_lock(task.checkout, is_in_use=task.turns.live().exists()),
-    )
+    lock = repair.stale_lock(task.checkout, is_in_use=task.turns.live().exists())
+    status = replace(status, drift=repair.drift(task.checkout, head), stale_lock=lock)
     if is_syncing:
         return replace(status, syncing=True, conflicts=conflicts.current(task.checkout, work))
     # A restack leaves its conflicts with no merge in progress.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.db.models import Q, QuerySet
 
-from landing.models.coming_conflict import ComingConflict, ConflictScan, ConflictsChanged
+from landing.models import ComingConflict, ConflictScan, ConflictsChanged
 from orchestrator.core import db, events, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run

@@ -6,8 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from landing import advancing
 from landing.local import recovery
-from landing.models import LandingRequest
-from landing.models.landing import Landing, LandingState
+from landing.models import Landing, LandingRequest, LandingState
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
 from projects.models import Project
@@ -21,7 +20,7 @@ class AdvanceQueue(Job):
     so a crash only costs another try.
     """
 
-    passing_refusals = ("busy", "turn_running", "base_moved", "in_trash")
+    transient_refusals = ("busy", "turn_running", "base_moved", "in_trash")
 
     def due(self) -> Iterator[int]:
         # If a queued task's agent is working, the queue skips that task and takes the next one.
@@ -56,7 +55,7 @@ class SettleLanding(Job):
     Delivery: at least once. The landing stays pending, and holds turns up, until git has answered.
     """
 
-    passing_refusals = ("busy",)
+    transient_refusals = ("busy",)
 
     def due(self) -> Iterable[int]:
         return recovery.tasks_being_landed()
@@ -73,7 +72,7 @@ class CleanUpAfterMerge(Job):
     Delivery: at least once, and again each minute until the checkout is as it was.
     """
 
-    passing_refusals = ("busy", "cleanup_pending")  # the Work Center shows the cause
+    transient_refusals = ("busy", "cleanup_pending")  # the Work Center shows the cause
     retry_seconds = 60
 
     def due(self) -> Iterable[int]:

@@ -7,7 +7,7 @@ from chains import counts, restacking
 from chains.models import Chain, Step, StepState
 from chains.stack import is_orphaned, tip_of
 from landing import recording
-from landing.models.landing import Landing
+from landing.models import Landing
 from landing.stacks import Work
 from orchestrator.core import commits, repository
 from orchestrator.core.errors import Refusal
@@ -50,12 +50,12 @@ def require_some_work(work: Work) -> None:
 
 def rebase_chain(chain: Chain, *, with_help: bool = False, message: str = "") -> None:
     """Move the steps onto the freshest base, without those that it has already."""
-    with chain_access.every_step(chain) as steps:
+    with chain_access.lock_steps(chain) as steps:
         restacking.finish_moves(chain)
         if started := [step for step in steps if step.task.checkout.branch]:
             bottom = started[0].task.checkout
             remote.fetch(chain.project.folder, bottom.base_branch)
-            _recognise(started, bases.read_base(bottom).to_catch_up_with)
+            _recognise(started, bases.read_base(bottom).sync_source)
         restacking.restack(chain, onto_base=True, with_help=with_help, message=message)
 
 
@@ -86,10 +86,8 @@ def _recognise(steps: list[Step], tip: str) -> bool:
 
 def _is_all_in(step: Step, commit: str) -> bool:
     """Whether `commit` has each of the step's commits, and the step has no edit besides."""
-    folder, work = (
-        step.task.project.folder,
-        changes.current(step.task.checkout, purpose=SnapshotPurpose.READ),
-    )
+    folder = step.task.project.folder
+    work = changes.current(step.task.checkout, purpose=SnapshotPurpose.READ)
     if not work or work.tree != repository.tree_of(folder, tip_of(step)):
         return False
     return repository.is_ancestor(folder, tip_of(step), commit)
@@ -101,13 +99,11 @@ def _landed_as(step: Step, start: str, tip: str) -> str | None:
         return None
     if repository.is_ancestor(folder, head, tip):
         return tip if step.additions or step.deletions else None
-    squashed = commits.bookkeeping(folder, f"{head}^{{tree}}", [start], "Squashed")
+    squashed = commits.internal(folder, f"{head}^{{tree}}", [start], "Squashed")
     if same := bases.same_patch(folder, squashed, tip):
         return same
-    adds_nothing = commits.replayed(folder, start, head, tip) == (
-        repository.tree_of(folder, tip),
-        [],
-    )
+    replayed = commits.replayed(folder, start, head, tip)
+    adds_nothing = replayed == (repository.tree_of(folder, tip), [])
     is_a_change = repository.tree_of(folder, start) != repository.tree_of(folder, head)
     return tip if adds_nothing and is_a_change else None
 

@@ -11,8 +11,7 @@ from chains.progress import Phase, Progress
 from landing import stacks
 from landing.branch_status import BranchStatus
 from landing.local import recovery
-from landing.models import Route
-from landing.models.pull_request import PullRequest, PullRequestState
+from landing.models import PullRequest, PullRequestState, Route
 from orchestrator.core.errors import Refusal
 from projects.models import Project
 from reviews import guard as review_guard

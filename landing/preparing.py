@@ -71,7 +71,7 @@ def examine(request: LandingRequest, work: Work) -> Work:
         with _naming_the_step(stack, task):
             own_changes.append(_examine_task(request, work, task))
     if stack.steps:
-        chain_stack.require_sound(stack.steps)
+        chain_stack.require_stacked(stack.steps)
     if stack.chain:
         landed_steps.require_some_work(work)
         request.steps = list(map(_step_record, stack.tasks, own_changes))
@@ -114,7 +114,9 @@ def _naming_the_step(stack: Stack, task: Task) -> Iterator[None]:
     except Refusal as refusal:
         if not stack.chain:
             raise
-        raise chain_access.about(stack.steps[stack.tasks.index(task)], refusal) from refusal
+        raise chain_access.refusal_for_step(
+            stack.steps[stack.tasks.index(task)], refusal
+        ) from refusal
 
 
 def _step_record(task: Task, own: Changes) -> dict[str, Any]:

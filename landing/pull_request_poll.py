@@ -5,9 +5,7 @@ from contextlib import AbstractContextManager, suppress
 from django.utils import timezone
 
 from landing import recording
-from landing.models import LandingRequest, RequestState
-from landing.models.landing import Landing
-from landing.models.pull_request import PullRequest, PullRequestState
+from landing.models import Landing, LandingRequest, PullRequest, PullRequestState, RequestState
 from orchestrator.core import db, git, locks, repository
 from orchestrator.core.errors import Refusal
 from projects.forges import github
@@ -45,7 +43,7 @@ def refresh(pull_request: PullRequest) -> None:
         reclaiming.after_landing(task)
 
 
-def _update(pull_request: PullRequest, seen: github.Seen) -> bool:
+def _update(pull_request: PullRequest, seen: github.PullRequestView) -> bool:
     """Whether this look found the task's work landed."""
     if seen.state == PullRequestState.MERGED:
         return _settle_merged(pull_request, seen)
@@ -65,7 +63,9 @@ def _update(pull_request: PullRequest, seen: github.Seen) -> bool:
     return False
 
 
-def _follow_auto_merge(pull_request: PullRequest, seen: github.Seen, *, has_diverged: bool) -> None:
+def _follow_auto_merge(
+    pull_request: PullRequest, seen: github.PullRequestView, *, has_diverged: bool
+) -> None:
     """GitHub ends an auto-merge by itself, and people start and end one on its site."""
     if has_diverged and not pull_request.auto_merge:
         return
@@ -88,33 +88,26 @@ def report_auto_merge_ended(pull_request: PullRequest) -> None:
     transcript.notice(pull_request.task, news)
 
 
-def aims_at_its_base(pull_request: PullRequest, seen: github.Seen) -> bool:
+def aims_at_its_base(pull_request: PullRequest, seen: github.PullRequestView) -> bool:
     upstream = remote.upstream_of(pull_request.task.project.folder, pull_request.base_branch)
     return bool(upstream and upstream.ref_there == repository.branch_ref(seen.base_branch))
 
 
-def _settle_merged(pull_request: PullRequest, seen: github.Seen) -> bool:
+def _settle_merged(pull_request: PullRequest, seen: github.PullRequestView) -> bool:
     task = pull_request.task
     folder = task.project.folder
     upstream = remote.upstream_of(folder, pull_request.base_branch)
     merged = {"state": PullRequestState.MERGED, "checks": seen.checks}
     if not upstream or not aims_at_its_base(pull_request, seen):
-        _store(
-            pull_request,
-            **merged,
-            note=f"It was merged into {seen.base_branch}, which is not this task's base.",
-        )
+        note = f"It was merged into {seen.base_branch}, which is not this task's base."
+        _store(pull_request, **merged, note=note)
         return False
     if not _holds_our_commit(pull_request, seen, upstream.remote):
-        _store(
-            pull_request,
-            **merged,
-            note="It was merged with other commits than this task's, which have not landed.",
-        )
+        note = "It was merged with other commits than this task's, which have not landed."
+        _store(pull_request, **merged, note=note)
         return False
     trouble = remote.fetch(folder, pull_request.base_branch, seconds=git.QUICK_SECONDS)
-    has_arrived = repository.resolve(folder, f"{seen.merge_commit}^{{commit}}")
-    if not has_arrived or not repository.is_ancestor(folder, seen.merge_commit, upstream.ref_here):
+    if not repository.contains(folder, upstream.ref_here, seen.merge_commit):
         raise Refusal(
             "not_fetched",
             f"GitHub has merged it, but {upstream.name} does not show that yet. {trouble}".strip(),
@@ -131,13 +124,13 @@ def _settle_merged(pull_request: PullRequest, seen: github.Seen) -> bool:
     return True
 
 
-def _holds_our_commit(pull_request: PullRequest, seen: github.Seen, remote_name: str) -> bool:
+def _holds_our_commit(
+    pull_request: PullRequest, seen: github.PullRequestView, remote_name: str
+) -> bool:
     if seen.head == pull_request.head:
         return True
-    folder, ref = (
-        pull_request.task.project.folder,
-        snapshots.ref(pull_request.task.checkout, "merged-head"),
-    )
+    task = pull_request.task
+    folder, ref = task.project.folder, snapshots.ref(task.checkout, "merged-head")
     spec = f"+refs/pull/{pull_request.number}/head:{ref}"
     git.run(
         folder, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote_name, spec

@@ -7,10 +7,9 @@ from django.utils.text import Truncator
 
 from chains import stack as chain_stack
 from landing import pull_request_poll
-from landing.models import LandingRequest
-from landing.models.pull_request import PullRequest, PullRequestState
+from landing.models import LandingRequest, PullRequest, PullRequestState
 from landing.stacks import Stack, Work
-from orchestrator.core import db, git, lfs
+from orchestrator.core import db, git, lfs, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced, listing, without_terminal_codes
 from projects import inspection
@@ -152,13 +151,8 @@ def _push(task: Task, upstream: Upstream, head: str) -> None:
     if task.checkout.branch == _name_there(upstream):
         raise Refusal("push_refused", "Orchestrator never pushes to a base branch.")
     snapshots.keep_commit(task.checkout, f"pushed/{head}", head)
-    arguments = (
-        "--quiet",
-        "--no-follow-tags",
-        "--",
-        upstream.remote,
-        f"{head}:refs/heads/{task.checkout.branch}",
-    )
+    spec = f"{head}:{repository.branch_ref(task.checkout.branch)}"
+    arguments = ("--quiet", "--no-follow-tags", "--", upstream.remote, spec)
     hooks = inspection.hooks(task.project).config
     try:
         lfs.push(task.checkout.folder, upstream.remote, head, hooks)
@@ -246,15 +240,13 @@ def fix_ci(task: Task) -> None:
     runs = dict.fromkeys(
         found.groups() for each in failed if (found := _RUN_LINK.match(each["url"]))
     )
-    for repository, run in list(runs)[:5]:
+    for address, run in list(runs)[:5]:
         try:
             log = github.run(
-                task.project.folder, "run", "view", run, f"--repo={repository}", "--log-failed"
+                task.project.folder, "run", "view", run, f"--repo={address}", "--log-failed"
             )
         except Refusal as refusal:
             log = refusal.message
-        parts.append(
-            f"The end of run {run}'s "
-            f"log:\n\n{fenced(without_terminal_codes(log)[-LOG_CHARACTERS:])}"
-        )
+        end = without_terminal_codes(log)[-LOG_CHARACTERS:]
+        parts.append(f"The end of run {run}'s log:\n\n{fenced(end)}")
     send_message(task, "\n\n".join(parts))

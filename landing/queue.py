@@ -17,8 +17,7 @@ from reviews import carrying
 from reviews.models import Kind, ReceiptKind, Request, State
 from tasks import worktree_actions
 from tasks.guards import Attempt, Operation
-from tasks.models import Task
-from tasks.models.task import CLOSED_STATUSES
+from tasks.models import CLOSED_STATUSES, Task
 from tasks.turns.actions import send_message
 from worktrees import sync
 
@@ -28,11 +27,9 @@ def add(
 ) -> LandingRequest:
     """A second click on Land changes nothing, and so need not wait for a landing under way."""
     top = (
-        subject.pk
-        if isinstance(subject, Task)
-        else chain_stack.through(subject.stack(), through)[-1].pk
+        subject if isinstance(subject, Task) else chain_stack.through(subject.stack(), through)[-1]
     )
-    known = LandingRequest.objects.queued().filter(task=top, tree=tree).first()
+    known = LandingRequest.objects.queued().filter(task=top.pk, tree=tree).first()
     if known and not about.get("confirmed_by"):
         return known
     return actions.land(subject, Route.QUEUE, through=through, tree=tree, **about)
@@ -40,7 +37,7 @@ def add(
 
 def accepted_work(project: Project) -> QuerySet[Request]:
     """The accepted code reviews of open tasks that stand alone and are not queued."""
-    accepted = Request.objects.whole().filter(kind=Kind.CODE, state=State.ACCEPTED)
+    accepted = Request.objects.with_related().filter(kind=Kind.CODE, state=State.ACCEPTED)
     return (
         accepted.filter(task__project=project, task__trashed_at=None, task__step=None)
         .exclude(task__status__in=CLOSED_STATUSES)

@@ -3,11 +3,11 @@
 from django.db.models import Q
 from django.utils import timezone
 
-from landing.models.landing import Landing
+from landing.models import Landing
 from orchestrator.core import events, repository
 from reviews.models import ActionState, Kind, ReceiptKind, Request, State, Submission, Verb
 from tasks.events import TaskChanged
-from worktrees.models.checkout import STATES_WITH_FILES
+from worktrees.models import STATES_WITH_FILES
 
 
 def record(landing: Landing) -> None:
@@ -23,7 +23,7 @@ def record(landing: Landing) -> None:
         Q(task__checkout__stack_base="", task__checkout__state__in=STATES_WITH_FILES)
         | Q(task=landing.task_id)
     )
-    for request in same_base.whole().exclude(current__receipts__kind=ReceiptKind.LANDED):
+    for request in same_base.with_related().exclude(current__receipts__kind=ReceiptKind.LANDED):
         submission = request.submission
         is_proof = (
             (request.task_id, request.state) == (landing.task_id, State.ACCEPTED)

@@ -4,8 +4,7 @@ from django.utils import timezone
 
 from chains.models import Step, StepState
 from landing import coming_conflicts, receipts
-from landing.models import LandingRequest, RequestState, Route
-from landing.models.landing import Landing, LandingState
+from landing.models import Landing, LandingRequest, LandingState, RequestState, Route
 from orchestrator.core import db
 from tasks import guards, statuses, tallies, transcript
 from tasks.guards import Operation

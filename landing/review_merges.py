@@ -6,8 +6,7 @@ from typing import Any
 
 from landing import actions, pull_request_poll, pull_requests
 from landing.local import recovery
-from landing.models import Route
-from landing.models.pull_request import PullRequest, PullRequestState
+from landing.models import PullRequest, PullRequestState, Route
 from orchestrator.core import db, locks
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
@@ -117,7 +116,7 @@ class SettleReviewMerge(Job):
     Delivery: at least once. The action stays pending until a receipt or this job ends it.
     """
 
-    passing_refusals = ("busy",)
+    transient_refusals = ("busy",)
 
     def due(self) -> Iterator[int]:
         for action in merge_actions.merges(ActionState.PENDING):

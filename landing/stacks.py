@@ -62,7 +62,7 @@ class Work:
 def locked(subject: Task | Chain, through: int | None = None) -> Iterator[Stack]:
     """With no turn live in it. A chain's stack ends at the step whose task is `through`."""
     if isinstance(subject, Chain):
-        with chain_access.every_step(subject) as unlanded:
+        with chain_access.lock_steps(subject) as unlanded:
             steps = chain_stack.through(unlanded, through)
             yield Stack(steps[-1].task, steps, subject)
     else:

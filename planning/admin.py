@@ -1,4 +1,4 @@
 from orchestrator.core.admin import HistoryAdmin
-from planning.models.writeup import Writeup
+from planning.models import Writeup
 
 HistoryAdmin.register(Writeup, "project", "kind", "state", "written_at")

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from orchestrator.core import api
 from orchestrator.core.lookup import find
 from planning import writeups
-from planning.models.writeup import WriteupKind
+from planning.models import WriteupKind
 from projects.models import Project
 
 

@@ -13,8 +13,7 @@ from planning.suggestions import Tray
 from projects.models import Project
 from tasks import actions, attention, paging
 from tasks.actions import mark_seen
-from tasks.models import Status, Task
-from tasks.models.task import CLOSED_STATUSES
+from tasks.models import CLOSED_STATUSES, Status, Task
 from tasks.turns.actions import send_message
 
 PAGE_SIZE = 25

@@ -9,8 +9,7 @@ from django.utils import timezone
 from orchestrator.core.errors import Refusal
 from planning import board, snoozes
 from tasks import actions, dependencies, trash
-from tasks.models import Priority, Status, Task
-from tasks.models.task import CLOSED_STATUSES
+from tasks.models import CLOSED_STATUSES, Priority, Status, Task
 from tasks.turns import actions as turns
 
 SNOOZES = {"1 hour": 1, "4 hours": 4, "1 day": 24, "1 week": 7 * 24}

@@ -75,10 +75,7 @@ _TOOLS: list[tuple[ToolSpec, Callable[[Arguments], str]]] = [
     ),
     (
         tools.spec(
-            "read_task",
-            f"A task, with its last {MESSAGES_READ} messages.",
-            ["taskId"],
-            taskId=ID,
+            "read_task", f"A task, with its last {MESSAGES_READ} messages.", ["taskId"], taskId=ID
         ),
         _read_task,
     ),

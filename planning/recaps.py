@@ -6,8 +6,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from planning import writeups
-from planning.models.automation import Automation, RecapMode
-from planning.models.writeup import WriteupKind
+from planning.models import Automation, RecapMode, WriteupKind
 from projects.models import Project
 from tasks.models import Turn
 

@@ -12,8 +12,7 @@ from orchestrator.core.lookup import find
 from tasks import dependencies, start_holds, transcript
 from tasks.actions import update_task
 from tasks.attention import Wait
-from tasks.models import Status, Task
-from tasks.models.task import UNSTARTED_STATUSES
+from tasks.models import UNSTARTED_STATUSES, Status, Task
 from tasks.start_holds import StartHold
 from tasks.turns import actions as turns
 from tasks.turns import lifecycle

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
-from planning.models.automation import Automation, SuggestionPolicy
+from planning.models import Automation, SuggestionPolicy
 from projects.models import Project
 from tasks import actions, paging, tallies, transcript
 from tasks.models import Role, Status, Task, Turn
@@ -55,7 +55,7 @@ def file(project: Project, turn: Turn | None, **values: Any) -> Task:
     return task
 
 
-def sum_up(turn: Turn) -> None:
+def add_turn_summary(turn: Turn) -> None:
     if (count := turn.messages.filter(role=Role.SUGGESTION).count()) > 1:
         transcript.add(turn.task, Role.SUGGESTIONS, f"{count} tasks suggested", turn=turn)
 

@@ -14,8 +14,7 @@ from orchestrator.core.text import first_line
 from planning import agent_edits, suggestions
 from tasks import dependencies
 from tasks.forms import EditTaskForm, NewTaskForm
-from tasks.models import Priority, Status, Task
-from tasks.models.task import CLOSED_STATUSES
+from tasks.models import CLOSED_STATUSES, Priority, Status, Task
 from tasks.tools import turn_of
 
 LIST_SIZE = 100
@@ -39,11 +38,7 @@ def fields_in(arguments: Mapping[str, Any], *more: str) -> dict[str, Any]:
 
 
 def listed(tasks: QuerySet[Task], arguments: Mapping[str, Any]) -> str:
-    wanted = (
-        [arguments["status"]]
-        if "status" in arguments
-        else set(Status.values) - set(CLOSED_STATUSES)
-    )
+    wanted = [arguments["status"]] if "status" in arguments else {*Status} - {*CLOSED_STATUSES}
     tasks = tasks.filter(status__in=wanted, pk__lt=arguments.get("before", 2**62))
     found = [
         {
@@ -90,7 +85,7 @@ TOOLS = [
             **FIELDS,
         ),
         tools.blocking(_suggest),
-        shows_itself=True,
+        writes_own_entry=True,
     ),
     Tool(
         tools.spec(

@@ -5,7 +5,7 @@ from django.urls import URLPattern, include, path
 from orchestrator.core.api import route
 from planning import agent_edits, api, mcp, snoozes, views, writeup_views
 from planning.forms import SnoozeForm
-from planning.models.writeup import WriteupKind
+from planning.models import WriteupKind
 from tasks.api.shared import part_action, task_action
 
 _edit = part_action(lambda task: task.agent_edits.all())
@@ -53,6 +53,6 @@ urlpatterns = [
     path("projects/<int:project_id>/", include(_project)),
     route("tasks/bulk", "bulk", POST=views.act_on_tasks),
     route("tasks/in-turn", "start-in-turn", POST=views.start_one_after_another),
-    route("tasks/resume", "resume-in-stages", POST=views.resume_in_stages),
+    route("tasks/resume", "resume-in-stages", POST=views.retry_staggered),
     route("tasks/delete", "delete-tasks", GET=partial(views.preview, what="tasks")),
 ]

@@ -46,8 +46,8 @@ def start_one_after_another(request: HttpRequest) -> HttpResponse:
     return done("Each starts when the one before it is done.")
 
 
-def resume_in_stages(request: HttpRequest) -> HttpResponse:
-    failures.resume_in_stages(cleaned(forms.ChosenForm(request.POST))["ids"])
+def retry_staggered(request: HttpRequest) -> HttpResponse:
+    failures.retry_staggered(cleaned(forms.ChosenForm(request.POST))["ids"])
     return done("They resume a few seconds apart.")
 
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agents.one_shots import Prompt
-from orchestrator.core import git, tree_copy
+from orchestrator.core import repository, tree_copy
 from orchestrator.core.text import clip, first_line, quoted
 from projects import inspection
 from projects.models import Project
-from tasks.models import Task
-from tasks.models.task import UNSTARTED_STATUSES
+from tasks.models import UNSTARTED_STATUSES, Task
 
 _RECENT_TASKS = 15
 _RECAP = (
@@ -52,6 +51,5 @@ def context_draft(project: Project) -> Iterator[Prompt]:
 
 def _commits(project: Project) -> str:
     tip = inspection.base_tip(project, project.base_branch)
-    options = ("-30", "--no-merges", "--no-show-signature", "--format=%as %s")
-    log = git.run(project.folder, "log", *options, tip, "--").text
+    log = repository.log(project.folder, "%as %s", "-30", "--no-merges", tip).text
     return quoted("recent_commits", clip(log, 6000))

@@ -9,7 +9,7 @@ from orchestrator.core.forms import TextField, cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done, page_or_part
 from planning import writeups
-from planning.models.writeup import WriteupKind
+from planning.models import WriteupKind
 from projects.actions import update_project
 from projects.forms import CONTEXT_LENGTH
 from projects.models import Project

@@ -7,7 +7,7 @@ from orchestrator.core import db, events
 from orchestrator.core.jobs.base import JobState, Run, StatefulJob
 from orchestrator.core.text import storable
 from planning import writeup_prompts
-from planning.models.writeup import Writeup, WriteupChanged, WriteupKind
+from planning.models import Writeup, WriteupChanged, WriteupKind
 from projects.forms import CONTEXT_LENGTH
 from projects.models import Project
 

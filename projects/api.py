@@ -10,8 +10,7 @@ from projects.models import Project
 
 
 def project_json(project: Project) -> dict[str, Any]:
-    fields = ("id", *SettingsForm.base_fields)
-    return {api.camel_case(name): getattr(project, name) for name in fields}
+    return api.as_json(project, "id", *SettingsForm.base_fields)
 
 
 def list_projects(request: HttpRequest) -> HttpResponse:

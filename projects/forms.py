@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from agents.forms import AgentField, ChoiceOfAgentField, ModeField
+from agents.forms import AgentField, ModeField, ModelOrReasoningField
 from orchestrator.core.forms import LineField, PathField, TextField
 from projects.models import NAME_LENGTH, LandsBy, MergeStyle
 
@@ -64,8 +64,8 @@ class SettingsForm(_WorktreeFields):
     context = TextField(label="Saved context", max_length=CONTEXT_LENGTH, required=False)
     context_off = forms.BooleanField(required=False)
     default_agent = AgentField()
-    default_model = ChoiceOfAgentField()
-    default_reasoning = ChoiceOfAgentField()
+    default_model = ModelOrReasoningField()
+    default_reasoning = ModelOrReasoningField()
     default_mode = ModeField()
     trusted = forms.BooleanField(required=False)
     lands_by = forms.ChoiceField(choices=LandsBy.choices)

@@ -29,7 +29,7 @@ class _RetryForm(forms.Form):
 
 def new_project(request: HttpRequest) -> HttpResponse:
     context = {
-        "agents": connections.for_a_page(),
+        "agents": connections.agents_without_waiting(),
         "all_agents": connections.all_agents(),
         "defaults": Project(),
         "first_run": not Project.objects.exists(),

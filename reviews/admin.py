@@ -1,7 +1,15 @@
 from orchestrator.core.admin import HistoryAdmin
-from reviews.models import Action, Artifact, Cleanup, Receipt, Repository, Request, Submission
-from reviews.models.line_comment import LineComment
-from reviews.models.second_opinion import SecondOpinion
+from reviews.models import (
+    Action,
+    Artifact,
+    Cleanup,
+    LineComment,
+    Receipt,
+    Repository,
+    Request,
+    SecondOpinion,
+    Submission,
+)
 from tasks.admin import PartOfATaskAdmin
 
 PartOfATaskAdmin.register(LineComment, "id", "task", "path", "line")

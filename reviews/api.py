@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from orchestrator.core import api, gate, responses
-from orchestrator.core.errors import Refusal, Unusable
+from orchestrator.core.errors import Refusal, Unprocessable
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from reviews import listing, previews, serializers, submitting
@@ -40,7 +40,7 @@ def submit(request: HttpRequest, task: Task) -> HttpResponse:
     by = "script" if gate.uses_token(request) else gate.person(request)
     submitted = submitting.NewSubmission(**api.read(request, SubmissionForm))
     submission = submitting.submit_between_turns(task, submitted, by)
-    return JsonResponse(serializers.receipt(submission), status=201)
+    return JsonResponse(serializers.submission_reply(submission), status=201)
 
 
 def _artifact(task: Task, request_id: int, submission_id: int) -> Artifact:
@@ -63,7 +63,7 @@ def get_artifact(request: HttpRequest, task: Task, **ids: int) -> HttpResponse:
 def get_raw(request: HttpRequest, task: Task, **ids: int) -> HttpResponse:
     artifact = _artifact(task, **ids)
     if artifact.is_code:
-        raise Unusable("not_a_document", "Only a document has raw bytes.")
+        raise Unprocessable("not_a_document", "Only a document has raw bytes.")
     marker.folder_of(artifact)
     response = responses.file(bytes(artifact.content), artifact.path.rpartition("/")[2])
     response["Content-Type"] = "text/markdown;charset=utf-8"

@@ -45,15 +45,15 @@ class Finding:
         return self.state is Applicability.CURRENT
 
     @property
-    def holds(self) -> bool:
+    def is_valid(self) -> bool:
         return self.cause is None
 
 
 def reconcile(request: Request) -> Finding:
     """Compare the submission with the checkout, and store the result in `is_outdated`."""
     finding = assess(request.submission)
-    if request.is_outdated == finding.holds:
-        request.is_outdated = not finding.holds
+    if request.is_outdated == finding.is_valid:
+        request.is_outdated = not finding.is_valid
         with db.write():
             same = Request.objects.filter(pk=request.pk, current=request.current_id)
             same.update(is_outdated=request.is_outdated)
@@ -62,13 +62,17 @@ def reconcile(request: Request) -> Finding:
 
 
 def reconcile_task(task: Task) -> None:
-    for request in task.reviews.whole().filter(state=State.ACCEPTED):
+    for request in task.reviews.with_related().filter(state=State.ACCEPTED):
         reconcile(request)
 
 
 def reconcile_all() -> None:
     """Recheck accepted required reviews, to catch changes made outside Orchestrator."""
-    accepted = Request.objects.whole().binding().filter(state=State.ACCEPTED, task__trashed_at=None)
+    accepted = (
+        Request.objects.with_related()
+        .required_unwaived()
+        .filter(state=State.ACCEPTED, task__trashed_at=None)
+    )
     current = accepted.filter(current__epoch=F("task__checkout__content_epoch"))
     for request in current.exclude(current__receipts__kind=ReceiptKind.LANDED):
         with suppress(Refusal):

@@ -8,8 +8,7 @@ from django.urls import reverse
 from orchestrator.core.text import first_line
 from reviews.models import Request, State
 from tasks.attention import Item, Wait
-from tasks.models import Task
-from tasks.models.task import CLOSED_STATUSES
+from tasks.models import CLOSED_STATUSES, Task
 from tasks.panes import Pane
 
 
@@ -17,11 +16,8 @@ def pending_reviews(tasks: QuerySet[Task]) -> Iterator[Item]:
     pending = Request.objects.filter(task__in=tasks, state=State.PENDING)
     # An optional review no longer matters once its task is closed.
     moot = pending.filter(required=False, task__status__in=CLOSED_STATUSES)
-    for request in (
-        pending.exclude(pk__in=moot)
-        .select_related("current")
-        .annotate(epoch=F("task__checkout__content_epoch"))
-    ):
+    shown = pending.exclude(pk__in=moot).select_related("current")
+    for request in shown.annotate(epoch=F("task__checkout__content_epoch")):
         submission = request.submission
         yield Item(
             request.task_id,

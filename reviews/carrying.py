@@ -36,25 +36,17 @@ def carriable_acceptance(request: Request) -> CarriableAcceptance | None:
         return None
     with suppress(Refusal):
         if not artifact.is_code:
-            is_same = not applicability.document_differs(task, artifact)
-            return (
-                CarriableAcceptance(request, "the document is byte for byte the same")
-                if is_same
-                else None
-            )
+            if applicability.document_differs(task, artifact):
+                return None
+            return CarriableAcceptance(request, "the document is byte for byte the same")
         work = changes.current(task.checkout, purpose=SnapshotPurpose.READ)
         if work and work.files and _is_same(task, artifact, work.base, work.head, work.tree):
+            why = "none of its files has changed since"
             if work.head != artifact.head:
-                return CarriableAcceptance(
-                    request, "the same change now stands on newer work", work.tree, work.base
-                )
-            if bases.read_base(task.checkout).pin != artifact.target:
-                return CarriableAcceptance(
-                    request, f"only {task.checkout.base_branch} has moved", work.tree, work.base
-                )
-            return CarriableAcceptance(
-                request, "none of its files has changed since", work.tree, work.base
-            )
+                why = "the same change now stands on newer work"
+            elif bases.read_base(task.checkout).pin != artifact.target:
+                why = f"only {task.checkout.base_branch} has moved"
+            return CarriableAcceptance(request, why, work.tree, work.base)
     return None
 
 
@@ -70,8 +62,8 @@ def _is_same(task: Task, accepted: Artifact, start: str, head: str, tree: str) -
 
 def carriable_acceptances(task: Task) -> list[CarriableAcceptance]:
     """The acceptances that can be carried. Refuses if a required review would still be unmet."""
-    accepted = task.reviews.whole().filter(state=State.ACCEPTED)
-    stale = [each for each in accepted if not applicability.reconcile(each).holds]
+    accepted = task.reviews.with_related().filter(state=State.ACCEPTED)
+    stale = [each for each in accepted if not applicability.reconcile(each).is_valid]
     found = list(filter(None, map(carriable_acceptance, stale)))
     # A review that was valid just above counts as fine, even if the landing ahead of this task's
     # has outdated it since.
@@ -103,7 +95,7 @@ def carry_acceptance(acceptance: CarriableAcceptance, grounds: str, actor: str =
         if not is_same:
             raise Refusal("source_changed", "The work changed as its acceptance was carried.")
         with db.write(durable=True):
-            request = Request.objects.whole().get(pk=acceptance.request.pk)
+            request = Request.objects.with_related().get(pk=acceptance.request.pk)
             submitting.require_position(request, earlier.pk, acceptance.request.version)
             submitting.store(request, submitted, artifact, task.checkout.content_epoch, ACTOR)
             about = {"reason": reason, "operation": {"carriedFrom": earlier.pk}}

@@ -22,11 +22,11 @@ from reviews.models import (
     Receipt,
     ReceiptKind,
     Request,
+    RequestQuerySet,
     State,
     Submission,
     Verb,
 )
-from reviews.models.request import RequestQuerySet
 from tasks.events import TaskChanged
 from tasks.guards import Attempt, Operation
 from tasks.models import Task
@@ -60,7 +60,7 @@ def _waive(requests: RequestQuerySet, attempt: Attempt, reason: str) -> dict[int
     If nobody agreed to waive them, the guard has already refused, so there are none here.
     """
     were = {}
-    for request in requests.in_the_way_of(attempt.operation):
+    for request in requests.blocking(attempt.operation):
         were[request.pk] = request.state
         records.record_decision(request, State.WAIVED, Verb.WAIVE, attempt.waived_by, reason=reason)
     return were

@@ -7,11 +7,8 @@ from orchestrator.core import responses
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from reviews import comments
-from reviews.forms import (
-    CommentPlaceForm,
-    ScopeForm,
-)
-from reviews.models.line_comment import LineComment
+from reviews.forms import CommentPlaceForm, ScopeForm
+from reviews.models import LineComment
 from tasks.models import Task
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced
-from reviews.models.line_comment import LineComment
+from reviews.models import LineComment
 from tasks.events import publish_worktree
 from tasks.forms import MESSAGE_LENGTH
 from tasks.models import Task

@@ -46,7 +46,7 @@ def allowed(request: Request, finding: Finding) -> list[Verb]:
     """The decisions to offer for the review as it now stands."""
     unless = {
         Verb.ACCEPT: not finding.is_current,
-        Verb.WAIVE: request.state == State.ACCEPTED and finding.holds,
+        Verb.WAIVE: request.state == State.ACCEPTED and finding.is_valid,
         Verb.MERGE: not (finding.is_current or merge_actions.unverified(request)),
         Verb.RETRY_FEEDBACK: not feedback.is_worth_retrying(request),
     }
@@ -73,7 +73,7 @@ def perform(
     _require_possible(request, decision)
     finding = applicability.reconcile(request) if verb in _NEED_NO_REASON else None
     with db.write(durable=True):
-        request = Request.objects.whole().get(pk=request.pk)
+        request = Request.objects.with_related().get(pk=request.pk)
         if replayed := _replay(request, decision):
             return replayed
         _require_possible(request, decision)

@@ -86,11 +86,8 @@ class DeliverFeedback(Job):
     def due(self) -> Iterator[int]:
         under_way = Action.objects.filter(state=ActionState.PENDING).exclude(delivery="")
         for action in under_way:
-            if (
-                _is_ready_to_dispatch(action)
-                if action.delivery == Delivery.QUEUED
-                else _answer_to(action)
-            ):
+            is_queued = action.delivery == Delivery.QUEUED
+            if _is_ready_to_dispatch(action) if is_queued else _answer_to(action):
                 yield action.pk
 
     def run(self, row_id: int, run: Run) -> None:

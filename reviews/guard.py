@@ -25,9 +25,11 @@ def require_reviews(attempt: Attempt) -> None:
         return None
     requests = Request.objects.filter(task=attempt.task)
     if attempt.reads_files and attempt.operation is not Operation.MOVE:
-        holding = [each for each in requests.whole().binding() if not _is_satisfied(each)]
+        holding = [
+            each for each in requests.with_related().required_unwaived() if not _is_satisfied(each)
+        ]
     else:
-        holding = list(requests.in_the_way_of(attempt.operation))
+        holding = list(requests.blocking(attempt.operation))
     if not holding:
         return None
     if attempt.waived_by:
@@ -39,7 +41,7 @@ def require_reviews(attempt: Attempt) -> None:
 
 
 def _is_satisfied(request: Request) -> bool:
-    return request.state == State.ACCEPTED and applicability.assess(request.submission).holds
+    return request.state == State.ACCEPTED and applicability.assess(request.submission).is_valid
 
 
 def require_satisfied(task: Task) -> None:
@@ -77,7 +79,7 @@ def require_accepted_head(
 
     This applies to each required code review, and to `also`, whose review may be optional.
     """
-    for request in task.reviews.whole().binding().filter(kind=Kind.CODE):
+    for request in task.reviews.with_related().required_unwaived().filter(kind=Kind.CODE):
         artifact = request.submission.artifact
         if request.state != State.ACCEPTED or head != artifact.head:
             message = f"This is not the commit that the required review “{request}” accepted."

@@ -1,5 +1,6 @@
 """A task's reviews as they stand, and one page of their history."""
 
+from orchestrator.core.api import as_json
 from orchestrator.core.lookup import find
 from reviews import applicability, decisions
 from reviews.models import Request, Submission
@@ -10,7 +11,7 @@ PAGE_SIZE = 50
 
 
 def read(task: Task, request_id: int | None, limit: int | None, cursor: int | None) -> Json:
-    requests, limit = task.reviews.whole(), limit or PAGE_SIZE
+    requests, limit = task.reviews.with_related(), limit or PAGE_SIZE
     if request_id:
         requests = requests.filter(pk=find(requests, request_id).pk)
     history = Submission.objects.filter(request__in=requests, pk__lt=cursor or 2**62)
@@ -26,12 +27,7 @@ def read(task: Task, request_id: int | None, limit: int | None, cursor: int | No
 def _request_json(request: Request) -> Json:
     finding = applicability.assess(request.submission)
     return {
-        "id": request.pk,
-        "outputKey": request.output_key,
-        "kind": request.kind,
-        "required": request.required,
-        "state": request.state,
-        "version": request.version,
+        **as_json(request, "id", "output_key", "kind", "required", "state", "version"),
         "submissionId": request.current_id,
         "revision": request.submission.revision,
         "applicability": finding.state,

@@ -33,8 +33,8 @@ def read(folder: Path, artifact: Artifact) -> Preview:
         config={"core.bigFileThreshold": str(_MOST_COMPARED_BYTES)},
         most_bytes=MOST_BYTES,
     )
-    text = patch.data[: patch.data.rfind(b"\n") + 1] if patch.is_cut else patch.data
-    if patch.is_cut or _has_uncompared_text(folder, shown):
+    text = patch.data[: patch.data.rfind(b"\n") + 1] if patch.is_truncated else patch.data
+    if patch.is_truncated or _has_uncompared_text(folder, shown):
         limit = "size_limit"
     return Preview(shown, text.decode(errors="replace"), limit)
 
@@ -62,11 +62,9 @@ def listed(folder: Path, artifact: Artifact, since: Artifact | None = None) -> C
 @lru_cache(maxsize=32)
 def _replayed(folder: Path, old_base: str, old_head: str, new_base: str) -> str:
     """Replay the earlier change on the new base, so that the base's own changes cancel out."""
-    return (
-        old_head
-        if old_base == new_base
-        else commits.replayed(folder, old_base, old_head, new_base)[0]
-    )
+    if old_base == new_base:
+        return old_head
+    return commits.replayed(folder, old_base, old_head, new_base)[0]
 
 
 def _document(folder: Path, artifact: Artifact, since: Artifact | None) -> Changes:

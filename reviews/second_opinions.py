@@ -11,8 +11,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import JobState, Run, StatefulJob
 from orchestrator.core.text import clip, quoted, storable
 from reviews import comments
-from reviews.models.line_comment import LineComment
-from reviews.models.second_opinion import SecondOpinion
+from reviews.models import LineComment, SecondOpinion
 from tasks.events import publish_worktree
 from tasks.models import Task
 from worktrees import changes
@@ -36,12 +35,7 @@ _FINDING = re.compile(
 
 
 def request(task: Task, *, base: str, tree: str, scope: str = "") -> None:
-    connections.ensure_checked()
-    others = (
-        each.driver
-        for each in connections.agents()
-        if each.status.connected and each.driver.capabilities.one_shots
-    )
+    others = connections.for_one_shots()
     if not (driver := next((each for each in others if each.id != task.agent), None)):
         message = "A second opinion needs another agent. Connect one in Settings → Agents."
         raise Refusal("no_other_agent", message)
@@ -92,7 +86,9 @@ def _ask(opinion: SecondOpinion) -> str:
         config={"core.bigFileThreshold": str(_MOST_READ_BYTES)},  # a larger file is only named
         most_bytes=_MOST_READ_BYTES,
     )
-    patch = found.data.decode(errors="replace") + "\n[… the rest is left out …]" * found.is_cut
+    patch = (
+        found.data.decode(errors="replace") + "\n[… the rest is left out …]" * found.is_truncated
+    )
     asked = quoted("task", f"{task.title}\n\n{task.description}")
     prompt = "\n\n".join([_BRIEF, asked, quoted("change", storable(clip(patch, _PATCH_LENGTH)))])
     with tree_copy.temporary_copy(task.project.folder, opinion.tree) as copy:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 
+from orchestrator.core.api import as_json
 from reviews.models import Action, ActionState, Artifact, Submission, Verb
 from tasks.models import Task
 
@@ -39,7 +40,7 @@ def manifest(artifact: Artifact) -> Json:
     }
 
 
-def receipt(submission: Submission) -> Json:
+def submission_reply(submission: Submission) -> Json:
     """The reply to a submission. A replay gets the same one, even if the review has changed."""
     return {
         "requestId": submission.request_id,
@@ -53,16 +54,9 @@ def receipt(submission: Submission) -> Json:
 
 def submission_json(submission: Submission) -> Json:
     return {
-        "id": submission.pk,
-        "requestId": submission.request_id,
-        "revision": submission.revision,
-        "submittedBy": submission.submitted_by,
-        "summary": submission.summary,
-        "requestedDecision": submission.requested_decision,
-        "evidence": submission.evidence,
-        "validation": submission.validation,
+        **as_json(submission, "id", "request_id", "revision", "submitted_by", "generation"),
+        **as_json(submission, "summary", "requested_decision", "evidence", "validation"),
         "contentEpoch": submission.epoch,
-        "generation": submission.generation,
         "createdAt": submission.created_at.isoformat(),
         "artifact": manifest(submission.artifact),
         "actions": [

@@ -61,10 +61,8 @@ def submit(task: Task, submitted: NewSubmission, by: str) -> Submission:
     task.refresh_from_db()
     is_new, epoch = _request_for(task, submitted).pk is None, task.checkout.content_epoch
     checkouts.verify(task.checkout)
-    if (
-        submitted.required
-        or task.reviews.filter(output_key=submitted.output_key, required=True).exists()
-    ):
+    required = task.reviews.filter(output_key=submitted.output_key, required=True)
+    if submitted.required or required.exists():
         guards.prepare(task, Operation.REQUIRE_REVIEW)
     if submitted.kind == Kind.CODE:
         artifact = code.capture(task, may_be_empty=not is_new, message=submitted.commit_message)

@@ -40,7 +40,7 @@ def _entries(*keys: str) -> dict[str, Any]:
 def _submit(call: Call) -> str:
     submitted = submitting.NewSubmission(**api.validate(call.arguments, SubmissionForm))
     submission = submitting.submit(turn_of(call).task, submitted, submitting.AGENT)
-    return json.dumps(serializers.receipt(submission), ensure_ascii=False)
+    return json.dumps(serializers.submission_reply(submission), ensure_ascii=False)
 
 
 def _get(call: Call) -> str:
@@ -56,7 +56,7 @@ class _WithdrawalForm(WithdrawalForm):
 
 def _withdraw(call: Call) -> str:
     values = api.validate(call.arguments, _WithdrawalForm)
-    request = find(turn_of(call).task.reviews.whole(), values.pop("request_id"))
+    request = find(turn_of(call).task.reviews.with_related(), values.pop("request_id"))
     decision = decisions.Decision(Verb.WITHDRAW, submission_id=None, **values)
     return json.dumps(decisions.perform(request, decision, submitting.AGENT).body)
 

@@ -17,13 +17,13 @@ from reviews.models import Kind, Request, State, Submission, Verb
 from tasks.models import Task
 from worktrees.diffs import listing
 from worktrees.diffs.forms import DiffViewForm
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import WorktreePreferences
 
 
 def panel(request: HttpRequest, task_id: int) -> HttpResponse:
     task, asked = find(Task.objects.with_activity(), task_id), cleaned(PanelForm(request.GET))
     view = cleaned(DiffViewForm(request.GET)) | asked
-    reviews = list(task.reviews.whole())
+    reviews = list(task.reviews.with_related())
     context: dict[str, Any] = {"task": task, "reviews": reviews, "view": view}
     if reviews:
         wanted = [each for each in reviews if each.pk == asked["reviewRequestId"]]
@@ -52,7 +52,7 @@ def _review(review: Request, view: dict[str, Any]) -> dict[str, Any]:
         "is_superseded": is_superseded,
         "is_outdated": is_superseded or not finding.is_current,
         "allowed": allowed,
-        "to_carry": None if finding.holds else carrying.carriable_acceptance(review),
+        "to_carry": None if finding.is_valid else carrying.carriable_acceptance(review),
         "carried": next(
             (each for each in shown.actions.all() if "carriedFrom" in each.operation), None
         ),
@@ -99,7 +99,7 @@ def submit(request: HttpRequest, task_id: int) -> HttpResponse:
     if earlier := made.first():  # a repeat of a request whose reply was lost
         return HttpResponseClientRedirect(earlier.get_absolute_url())
     path = typed.get("path", "").strip()
-    path = path and document.tidy(task, path)
+    path = path and document.relative_path(task, path)
     kind = Kind.DOCUMENT if path else Kind.CODE
     same = task.reviews.filter(kind=kind, current__artifact__path=path)
     data: dict[str, Any] = {**typed, "kind": kind, "artifact": {"path": path}}

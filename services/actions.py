@@ -19,7 +19,7 @@ def _of(place: Place) -> QuerySet[Service]:
     return Service.objects.filter(project=place.project, task=place.task)
 
 
-def offered(place: Place) -> list[Service]:
+def list_services(place: Place) -> list[Service]:
     """The place's saved services, plus an unsaved one for each project command not yet run."""
     if not settings.SERVICES:
         return []
@@ -33,10 +33,10 @@ def offered(place: Place) -> list[Service]:
     return sorted(known.values(), key=lambda each: (order + list(known)).index(each.name))
 
 
-def named(place: Place, name: str) -> Service:
+def find_service(place: Place, name: str) -> Service:
     if not settings.SERVICES:
         raise Refusal("services_off", "Services are switched off, by ORCH_FEATURE_SERVICES=0.")
-    if service := next((each for each in offered(place) if each.name == name), None):
+    if service := next((each for each in list_services(place) if each.name == name), None):
         return service
     if name in PROJECT_COMMANDS:
         raise Refusal("no_command", f"This project has no {name} command. Add one in its settings.")
@@ -47,7 +47,7 @@ def start(place: Place, name: str, *, again: bool = False) -> Service:
     """Ask the worker to start a service. A live one is restarted only if `again` is set."""
     place.folder()
     with db.write(durable=True):
-        service = named(place, name)
+        service = find_service(place, name)
         if name in PROJECT_COMMANDS:
             service.command = getattr(place.project, PROJECT_COMMANDS[name]) or service.command
         if not service.command:

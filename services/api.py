@@ -29,7 +29,7 @@ def _json(service: Service, request: HttpRequest) -> dict[str, Any]:
 
 
 def list_services(request: HttpRequest, project: int = 0, task: int | None = None) -> HttpResponse:
-    found = actions.offered(find_place(project, task))
+    found = actions.list_services(find_place(project, task))
     return JsonResponse({"services": [_json(service, request) for service in found]})
 
 
@@ -38,7 +38,7 @@ def control(
 ) -> HttpResponse:
     place = find_place(project, task)
     if verb == "stop":
-        actions.stop(service := actions.named(place, name))
+        actions.stop(service := actions.find_service(place, name))
     else:
         service = actions.start(place, name, again=verb == "restart")
     return JsonResponse(_json(service, request), status=202)
@@ -47,7 +47,7 @@ def control(
 def share(
     request: HttpRequest, name: str, project: int = 0, task: int | None = None
 ) -> HttpResponse:
-    service = actions.named(find_place(project, task), name)
+    service = actions.find_service(find_place(project, task), name)
     actions.share(service, **api.read(request, ShareForm))
     return JsonResponse(_json(service, request))
 
@@ -55,7 +55,7 @@ def share(
 def get_log(
     request: HttpRequest, name: str, project: int = 0, task: int | None = None
 ) -> HttpResponse:
-    file = actions.named(find_place(project, task), name).log_file
+    file = actions.find_service(find_place(project, task), name).log_file
     return JsonResponse(
         {"log": file.read_bytes().decode(errors="replace") if file.exists() else ""}
     )

@@ -39,7 +39,7 @@ def _admit(slug: str, scope: Scope) -> int | HttpResponse:
     """The service's port if the request may reach it, or else the response to send instead."""
     if (service := hostnames.service_at(slug)) is None or not scope["raw_path"].startswith(b"/"):
         return visitors.notice(404, "There is no such service.")
-    if refusal := visitors.turn_away(service, gate.as_request(scope)):
+    if refusal := visitors.check_access(service, gate.as_request(scope)):
         return refusal
     return service.listening_on or visitors.notice(503, "This service is not running.")
 

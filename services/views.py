@@ -20,14 +20,8 @@ from tasks.places import Place
 def preview_pane(task: Task) -> Pane:
     is_offered = bool(task.project.dev_command) or task.services.filter(serves=True).exists()
     url = reverse("preview-panel", args=[task.pk])
-    return Pane(
-        "preview",
-        "Preview",
-        "app-window",
-        url,
-        is_offered and settings.SERVICES,
-        before_context=True,
-    )
+    is_offered &= settings.SERVICES
+    return Pane("preview", "Preview", "app-window", url, is_offered, before_context=True)
 
 
 def _reach(request: HttpRequest) -> dict[str, Any]:
@@ -36,7 +30,7 @@ def _reach(request: HttpRequest) -> dict[str, Any]:
 
 def panel(request: HttpRequest, task_id: int) -> HttpResponse:
     place = Place.of(task := find(Task, task_id))
-    servers = [each for each in actions.offered(place) if each.serves]
+    servers = [each for each in actions.list_services(place) if each.serves]
     wanted = [each for each in servers if each.name == request.GET.get("service")]
     service = next(iter(wanted or [each for each in servers if each.is_live] or servers), None)
     context: dict[str, Any] = {"task": task, "servers": servers, "service": service}

@@ -54,7 +54,7 @@ def link_to_share(service: Service, request: HttpRequest) -> str:
     return f"{origin}{ENTRANCE}?share={service.share_token}" if is_shared else f"{origin}/"
 
 
-def turn_away(service: Service, request: HttpRequest) -> HttpResponse | None:
+def check_access(service: Service, request: HttpRequest) -> HttpResponse | None:
     """The response to send instead of proxying the request, or None to let it through."""
     if request.path == ENTRANCE:
         return _enter(service, request)

@@ -12,8 +12,7 @@ from projects import base_branches
 from projects.models import Project
 from tasks import dependencies, guards, idle, statuses, transcript
 from tasks.guards import Operation
-from tasks.models import Status, Task
-from tasks.models.task import CLOSED_STATUSES, UNSTARTED_STATUSES
+from tasks.models import CLOSED_STATUSES, UNSTARTED_STATUSES, Status, Task
 from tasks.turns import handoffs
 from worktrees import branch_names, checkouts, repair
 
@@ -111,7 +110,7 @@ def _change_status(task: Task, status: str) -> dict[str, Any]:
         task.checkout.advance_epoch()
     statuses.set_status(task, status)
     is_reopened = task.is_closed and status not in CLOSED_STATUSES
-    plans = dependencies.plan_on_return(task) if is_reopened else {}
+    plans = dependencies.planned_start_changes(task) if is_reopened else {}
     # Whoever moves a task has seen it.
     return {"active_at": timezone.now(), "seen_at": timezone.now(), **plans}
 

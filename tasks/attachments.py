@@ -14,8 +14,7 @@ from orchestrator.core import db, events
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.images import media_type
 from tasks.events import TaskChanged
-from tasks.models import Attachment, Task
-from tasks.models.attachment import AttachmentQuerySet, uploads_folder
+from tasks.models import Attachment, AttachmentQuerySet, Task, uploads_folder
 
 MOST_BYTES = 25 * 2**20
 MOST_PER_MESSAGE = 20

@@ -12,6 +12,7 @@ from agents.events import FailureKind
 from orchestrator.core.text import first_line, listing
 from tasks.attention import Item, Wait
 from tasks.models import (
+    CLOSED_STATUSES,
     Activity,
     AgentEdit,
     Card,
@@ -24,8 +25,7 @@ from tasks.models import (
     Turn,
     TurnState,
 )
-from tasks.models.task import CLOSED_STATUSES
-from worktrees.models.shared_change import SharedChange, SharedChangeState
+from worktrees.models import SharedChange, SharedChangeState
 
 _CONTROLS = "tasks/attention.html#"
 _BEGUN = (Status.IN_PROGRESS, Status.IN_REVIEW)
@@ -110,10 +110,8 @@ def _outage_start(agent: str, failure: str) -> datetime | None:
     if worked := turns.filter(state=TurnState.OK).only("started_at").last():
         failed = failed.filter(ended_at__gt=worked.started_at)
     start: datetime | None = failed.aggregate(first=Min("ended_at"))["first"]
-    return (
-        start
-        or Turn.objects.filter(agent=agent, failure=failure).aggregate(last=Max("ended_at"))["last"]
-    )
+    ever = turns.filter(failure=failure)
+    return start or ever.aggregate(last=Max("ended_at"))["last"]
 
 
 def shared_changes(tasks: QuerySet[Task]) -> Iterator[Item]:
@@ -158,7 +156,7 @@ def unseen_work(tasks: QuerySet[Task]) -> Iterator[Item]:
         )
 
 
-def clocks(tasks: QuerySet[Task]) -> Iterator[Wait]:
+def timed_waits(tasks: QuerySet[Task]) -> Iterator[Wait]:
     for field, reason in (
         ("snoozed_until", "Snoozed until"),
         ("resume_at", "Resumes at"),

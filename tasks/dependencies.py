@@ -72,19 +72,18 @@ def is_settled(blocker: Task) -> bool:
     return blocker.is_closed and not blocker.agent_edits.filter(state=EditState.NEW).exists()
 
 
-def hold_dependents(deleted: Task) -> None:
+def cancel_dependents_starts(deleted: Task) -> None:
     """Cancel its dependents' planned starts, so that no agent starts without the deleted work."""
     if is_settled(deleted):
         return
     planned = Task.objects.filter(dependencies__blocker=deleted)
     for task in planned.exclude(auto_start=False, start_at=None):
-        Task.objects.filter(pk=task.pk).update(auto_start=False, start_at=None)
+        task.update(auto_start=False, start_at=None)
         news = f"“{deleted}” was deleted, so this task will not start by itself."
         transcript.notice(task, news)
-        task.announce()
 
 
-def plan_on_return(task: Task) -> dict[str, Any]:
+def planned_start_changes(task: Task) -> dict[str, Any]:
     """What to change of the planned start of a task that is reopened or restored.
 
     A plan that still lies ahead is kept. One that would start an agent at once is called off.
@@ -110,15 +109,10 @@ def note_missing_work(task: Task) -> None:
             why = f"it belongs to {blocker.project}"
         elif not landed_as:
             why = "it has not landed"
-        elif not _holds(task, landed_as):
+        elif not repository.contains(task.checkout.folder, "HEAD", landed_as):
             why = f"it landed on {blocker.checkout.landed_on}, as {landed_as[:8]}"
         else:
             continue
         news = f"This task starts without the work of “{blocker}”: {why}."
         if not task.messages.filter(role=Role.NOTICE, text=news).exists():
             transcript.notice(task, news, for_agent=True)
-
-
-def _holds(task: Task, commit: str) -> bool:
-    exists = repository.resolve(task.checkout.folder, f"{commit}^{{commit}}")
-    return bool(exists) and repository.is_ancestor(task.checkout.folder, commit, "HEAD")

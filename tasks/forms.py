@@ -2,11 +2,10 @@ from typing import Any
 
 from django import forms
 
-from agents.forms import AgentField, ChoiceOfAgentField, ModeField
+from agents.forms import AgentField, ModeField, ModelOrReasoningField
 from orchestrator.core.forms import IdField, IdsField, LineField, ListField, MomentField, TextField
 from orchestrator.core.text import first_line
-from tasks.models import Priority, Status
-from tasks.models.task import TITLE_LENGTH
+from tasks.models import TITLE_LENGTH, Priority, Status
 
 MESSAGE_LENGTH = 200_000
 _DERIVED_TITLE_LENGTH = 80
@@ -38,8 +37,8 @@ class NewTaskForm(PlanForm):
     title = LineField(max_length=TITLE_LENGTH, required=False)
     description = TextField(max_length=MESSAGE_LENGTH, required=False)
     agent = AgentField(required=False)
-    model = ChoiceOfAgentField()
-    reasoning = ChoiceOfAgentField()
+    model = ModelOrReasoningField()
+    reasoning = ModelOrReasoningField()
     base_branch = LineField(max_length=255, required=False)
     branch = LineField(max_length=200, required=False)
     permission_mode = ModeField(label="Mode", required=False)
@@ -56,8 +55,8 @@ class NewTaskForm(PlanForm):
 
 class ControlsForm(forms.Form):
     agent = AgentField()
-    model = ChoiceOfAgentField()
-    reasoning = ChoiceOfAgentField()
+    model = ModelOrReasoningField()
+    reasoning = ModelOrReasoningField()
     permission_mode = ModeField(label="Mode")
 
 

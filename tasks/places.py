@@ -16,7 +16,7 @@ from orchestrator.core.lookup import find
 from projects.models import Project
 from tasks import hooks
 from tasks.models import Task
-from worktrees.models.checkout import STATES_WITH_FILES
+from worktrees.models import STATES_WITH_FILES
 
 # The start of the ephemeral range, whose ports the system gives to outgoing connections.
 _FIRST_EPHEMERAL_PORT = 32768
@@ -77,11 +77,8 @@ def _free_port() -> int:
     for port in range(settings.SERVICE_PORT_BASE, last):
         if port not in given and not is_taken(port):
             return port
-    idle = (
-        Task.with_trash.exclude(checkout__state__in=STATES_WITH_FILES)
-        .exclude(port=None)
-        .order_by("active_at")
-    )
+    with_port = Task.with_trash.exclude(port=None).order_by("active_at")
+    idle = with_port.exclude(checkout__state__in=STATES_WITH_FILES)
     if (oldest := idle.first()) is None or not oldest.port:
         raise Refusal("no_port", "Every port is given out. Reclaim some worktrees.")
     Task.with_trash.filter(pk=oldest.pk).update(port=None)

@@ -14,8 +14,7 @@ from tasks.guards import Operation
 from tasks.models import Task
 from tasks.places import Place, end_processes_in
 from worktrees import checkouts, checkpoints, inventory
-from worktrees.models.checkout import CheckoutState
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import CheckoutState, WorktreePreferences
 
 
 def reclaim(task: Task) -> None:
@@ -30,10 +29,8 @@ def reclaim(task: Task) -> None:
                     "unsaved_work", f"The worktree holds unsaved work. {' '.join(unsaved)}"
                 )
             checkpoints.take(task.checkout, "Before reclaiming the worktree")
-            transcript.notice(
-                task,
-                "The worktree was reclaimed. The next message checks it out again.",
-            )
+            news = "The worktree was reclaimed. The next message checks it out again."
+            transcript.notice(task, news)
         with db.write(durable=True):
             if was_in_use:
                 guards.begin(task, Operation.RECLAIM)
@@ -77,10 +74,8 @@ def _try(task: Task) -> None:
 
 def leftovers() -> list[tuple[Path, str]]:
     """Worktree folders that no task is using, each with a sentence that says why it remains."""
-    tasks = {
-        task.checkout.path: task
-        for task in Task.with_trash.exclude(checkout__path="").select_related("checkout")
-    }
+    placed = Task.with_trash.exclude(checkout__path="").select_related("checkout")
+    tasks = {task.checkout.path: task for task in placed}
     found = []
     for folder in sorted(settings.HOME.worktrees.glob("*/*")):
         if (task := tasks.get(str(folder))) is None:

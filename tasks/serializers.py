@@ -1,19 +1,16 @@
 """Tasks and their parts as the JSON routes and streams give them."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 from django.db.models import prefetch_related_objects
 
 from agents.spending import Total
-from orchestrator.core.api import camel_case
+from orchestrator.core import api
 from tasks import attention, dependencies
-from tasks.models import Attachment, Message, Priority, Role, Task, Turn
-from tasks.models.task import UNSTARTED_STATUSES
+from tasks.models import UNSTARTED_STATUSES, Attachment, Message, Priority, Role, Task, Turn
 from tasks.transcript import Page
 from worktrees.changes import Changes
-from worktrees.inventory import Inventory
 
 Json = dict[str, Any]
 
@@ -21,34 +18,21 @@ Json = dict[str, Any]
 def task_json(task: Task) -> Json:
     """`task` must come from `with_activity`."""
     return {
-        "id": task.pk,
-        "projectId": task.project_id,
-        "title": task.title,
-        "description": task.description,
-        "status": task.status,
-        "agent": task.agent,
-        "permissionMode": task.permission_mode,
+        **api.as_json(task, "id", "project_id", "title", "description", "status", "agent"),
+        **api.as_json(task, "permission_mode", "running", "queued", "generation", "port"),
+        **api.as_json(task, "auto_start", "start_at", "resume_at", "merged_at", "context_off"),
+        "suggestedInGeneration": task.suggested_in_generation,
         "model": task.model or None,
         "reasoning": task.reasoning or None,
-        "running": task.running,
-        "queued": task.queued,
-        "generation": task.generation,
         "baseBranch": task.checkout.base_branch or None,
         "branch": task.checkout.branch_name or None,
         "worktree": task.checkout.path if task.checkout.has_files else None,
-        "port": task.port,
         "attention": list(dict.fromkeys(item.kind for item in task.needs)),
         "priority": Priority(task.priority).name.lower(),
         "dependsOn": dependencies.blocker_ids(task),
         "blocked": task.is_blocked and task.status in UNSTARTED_STATUSES,
-        "autoStart": task.auto_start,
-        "startAt": task.start_at,
         "snoozedUntil": task.snoozed_until if task.is_snoozed else None,
-        "contextOff": task.context_off,
         "suggestedBy": task.suggested_by_id,
-        "suggestedInGeneration": task.suggested_in_generation,
-        "resumeAt": task.resume_at,
-        "mergedAt": task.merged_at,
     }
 
 
@@ -62,20 +46,10 @@ def message_json(message: Message) -> Json:
     found: Json = {"id": message.pk, "role": message.role, "text": message.text}
     if message.role in (Role.TOOL, Role.SETUP):
         tool = message.tool
-        found["tool"] = {
-            "kind": tool.kind,
-            "title": tool.title,
-            "peek": tool.peek,
-            "state": tool.state,
-        }
+        found["tool"] = api.as_json(tool, "kind", "title", "peek", "state")
     elif message.role == Role.CARD:
         card = message.card
-        found["card"] = {
-            "kind": card.kind,
-            "state": card.state,
-            "replies": card.replies,
-            **card.content,
-        }
+        found["card"] = api.as_json(card, "kind", "state", "replies") | card.content
     elif message.role == Role.DIVIDER:
         found["summary"] = None if message.handoff.is_pending else message.handoff.summary
     elif message.role == Role.SUGGESTION:
@@ -98,7 +72,7 @@ def message_json(message: Message) -> Json:
 
 def _edited(values: Json) -> Json:
     return {
-        camel_case(name): Priority(value).name.lower() if name == "priority" else value
+        api.camel_case(name): Priority(value).name.lower() if name == "priority" else value
         for name, value in values.items()
     }
 
@@ -144,7 +118,3 @@ def changes_json(changes: Changes | None) -> Json:
         for file in changes.files
     ]
     return {"tree": changes.tree, "base": changes.base, "files": files}
-
-
-def inventory_json(held: Inventory) -> Json:
-    return asdict(held)

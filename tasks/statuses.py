@@ -5,8 +5,7 @@ from collections.abc import Collection
 from orchestrator.core import db, events
 from tasks import cards, tallies
 from tasks.events import TaskChanged
-from tasks.models import Status, Task
-from tasks.models.task import CLOSED_STATUSES
+from tasks.models import CLOSED_STATUSES, Status, Task
 
 
 def set_status(task: Task, to: str, *, only_from: Collection[str] = Status.values) -> None:

@@ -9,8 +9,7 @@ from orchestrator.core import db
 from orchestrator.core.text import storable
 from tasks.events import publish_message
 from tasks.models import Attachment, Message, Role, Task, Turn
-from worktrees.models import Checkout, Notice
-from worktrees.models.checkpoint import Checkpoint
+from worktrees.models import Checkout, Checkpoint, Notice
 
 PAGE_SIZE = 50
 FIRST_SCREEN = 25  # messages shown when a task opens; the page loads more if they fit

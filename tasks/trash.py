@@ -16,9 +16,7 @@ from orchestrator.core.errors import Refusal
 from projects.models import Project, ProjectChanged
 from tasks import dependencies, guards, idle, statuses
 from tasks.guards import Operation
-from tasks.models import Task
-from tasks.models.attachment import uploads_folder
-from tasks.models.task import TrashState
+from tasks.models import Task, TrashState, uploads_folder
 from tasks.places import Place, end_processes_in
 from tasks.turns import actions as turns
 from worktrees import branch_names, inventory, snapshots, trashed_files
@@ -46,9 +44,9 @@ def delete_task(task: Task, *, with_project: bool = False, waived_by: str = "") 
                 trash_state=TrashState.MOVING,
             )
             task.checkout.update(removal_error="")
-            dependencies.hold_dependents(task)
+            dependencies.cancel_dependents_starts(task)
             statuses.announce(task)
-        try_to_move(task)
+        move_files_to_trash(task)
 
 
 def delete_project(project: Project, waived_by: str = "") -> None:
@@ -91,7 +89,7 @@ def restore_task(task: Task) -> None:
                 trashed_with_project=False,
                 trash_state=TrashState.KEPT,
                 active_at=timezone.now(),
-                **dependencies.plan_on_return(task),
+                **dependencies.planned_start_changes(task),
             )
             statuses.announce(task)
 
@@ -116,7 +114,7 @@ def purge_task(task: Task) -> None:
         task.refresh_from_db()
         if not task.trashed_at:
             raise Refusal("not_in_trash", "Only a task in the trash can be deleted for good.")
-        try_to_move(task)
+        move_files_to_trash(task)
         if task.trash_state == TrashState.MOVING:
             raise Refusal("cannot_remove", task.trash_note, retryable=True)
         task.update(trash_state=TrashState.PURGING)
@@ -146,7 +144,7 @@ def sweep() -> None:
             elif task.trash_state == TrashState.MOVING:
                 with task.checkout.lock(wait=0):
                     task.refresh_from_db()
-                    try_to_move(task)
+                    move_files_to_trash(task)
     with db.write():
         Project.with_trash.filter(trashed_at__lt=expired, tasks=None).delete()
 
@@ -166,7 +164,7 @@ def _mark_project(project: Project, *, trashed: bool) -> None:
         events.publish(ProjectChanged(project.pk))
 
 
-def try_to_move(task: Task) -> None:
+def move_files_to_trash(task: Task) -> None:
     """Move the files to the trash, only once: later, the branch name and path may be reused."""
     if task.trash_state != TrashState.MOVING:
         return

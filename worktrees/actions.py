@@ -1,8 +1,7 @@
 from typing import Any
 
 from orchestrator.core import db
-from worktrees.models import Checkout
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import Checkout, WorktreePreferences
 
 
 def save_worktree_preferences(**values: Any) -> None:

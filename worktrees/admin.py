@@ -5,12 +5,14 @@ from django.contrib import admin
 from orchestrator.core.admin import EditableAdmin, HistoryAdmin, RemovableAdmin
 from worktrees import actions
 from worktrees.forms import WorktreePreferencesForm
-from worktrees.models import Checkout
-from worktrees.models.checkpoint import Checkpoint
-from worktrees.models.preferences import WorktreePreferences
-from worktrees.models.preparation import Preparation
-from worktrees.models.shared_change import SharedChange
-from worktrees.models.viewed_file import ViewedFile
+from worktrees.models import (
+    Checkout,
+    Checkpoint,
+    Preparation,
+    SharedChange,
+    ViewedFile,
+    WorktreePreferences,
+)
 
 
 @admin.register(WorktreePreferences)

@@ -41,7 +41,7 @@ class Base:
         return list(dict.fromkeys(filter(None, tips)))
 
     @property
-    def to_catch_up_with(self) -> str:
+    def sync_source(self) -> str:
         return self.target if self.by_pull_request else self.freshest()[0]
 
     def freshest(self) -> tuple[str, bool]:
@@ -86,7 +86,7 @@ class Base:
                 undone = trees.differences(self.folder, tree, start)
                 entries = {path: undone[path].new for path in undone.keys() & set(conflicts)}
                 tree = trees.with_entries(self.folder, tree, entries)
-            start = commits.bookkeeping(self.folder, tree, [start, other], "Both")
+            start = commits.internal(self.folder, tree, [start, other], "Both")
         return tree
 
     def lacks_squash(self, head: str) -> bool:
@@ -102,7 +102,7 @@ class Base:
     def _grafted(self, tip: str) -> str:
         if not self.squashed:
             return tip
-        return commits.bookkeeping(self.folder, f"{tip}^{{tree}}", [tip, self.squashed], "Squashed")
+        return commits.internal(self.folder, f"{tip}^{{tree}}", [tip, self.squashed], "Squashed")
 
 
 def read_base(checkout: Checkout) -> Base:
@@ -147,8 +147,8 @@ def same_patch(folder: Path, commit: str, tip: str) -> str | None:
 
 
 def _holds(base: Base, commit: str) -> bool:
-    exists = repository.resolve(base.folder, f"{commit}^{{commit}}")
-    return bool(exists) and repository.count_commits(base.folder, commit, "--not", *base.tips) == 0
+    exists = repository.has_commit(base.folder, commit)
+    return exists and repository.count_commits(base.folder, commit, "--not", *base.tips) == 0
 
 
 def _tips(checkout: Checkout) -> tuple[str, str, str | None]:

@@ -45,10 +45,8 @@ def free_names(checkout: Checkout, stem: str) -> dict[str, str]:
 
     branch = next(wanted + end for end in endings() if not _colliding_name(wanted + end, taken))
     others = Checkout.objects.exclude(pk=checkout.pk).filter(path__startswith=str(parent / stem))
-    promised, folders = (
-        set(others.values_list("path", flat=True)),
-        (parent / (stem + end) for end in endings()),
-    )
+    promised = set(others.values_list("path", flat=True))
+    folders = (parent / (stem + end) for end in endings())
     folder = next(each for each in folders if str(each) not in promised and not each.exists())
     return {"branch": branch, "path": str(folder)}
 
@@ -100,20 +98,13 @@ def follow_rename(checkout: Checkout, name: str) -> bool:
 
 
 def _was_named(folder: Path, branch: str, old_name: str) -> bool:
-    asked = (
-        "--walk-reflogs",
-        "--no-show-signature",
-        "--format=%gs",
-        repository.branch_ref(branch),
-        "--",
-    )
-    return f"renamed {repository.branch_ref(old_name)} to " in git.run(folder, "log", *asked).text
+    steps = repository.log(folder, "%gs", "--walk-reflogs", repository.branch_ref(branch)).text
+    return f"renamed {repository.branch_ref(old_name)} to " in steps
 
 
 def _is_pushed(checkout: Checkout) -> bool:
-    return bool(checkout.pushed_head) or checkout.branch in repository.remote_branches(
-        checkout.project.folder
-    )
+    on_remotes = repository.remote_branches(checkout.project.folder)
+    return bool(checkout.pushed_head) or checkout.branch in on_remotes
 
 
 def _record(checkout: Checkout, name: str) -> None:

@@ -12,8 +12,7 @@ from orchestrator.core.text import storable
 from orchestrator.core.trees import SUBMODULE_MODE, Difference, Env, TreeEntry
 from worktrees import bases, checkouts, prepared_files, snapshots, staging
 from worktrees.bases import Base
-from worktrees.models import Checkout
-from worktrees.models.checkpoint import Checkpoint
+from worktrees.models import Checkout, Checkpoint
 from worktrees.staging import CHECKPOINT_FILE_BYTES, Snapshot, SnapshotPurpose
 
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -170,15 +169,8 @@ def between_checkpoints(before: Checkpoint | None, after: Checkpoint | None) -> 
 
 def added_by_commits(folder: Path, head: str, base: Base) -> set[str]:
     """Every path that the checkout's own commits add, even if a later commit removes it."""
-    options = (
-        "--format=",
-        "--name-only",
-        "-z",
-        "--no-renames",
-        "--diff-filter=A",
-        "--no-show-signature",
-    )
-    return set(git.run(folder, "log", *options, head, "--not", *base.tips, "--").fields) - {""}
+    options = ("--name-only", "-z", "--no-renames", "--diff-filter=A")
+    return set(repository.log(folder, "", *options, head, "--not", *base.tips).fields) - {""}
 
 
 def adds_to_history(checkout: Checkout, seen: str, head: str) -> bool:

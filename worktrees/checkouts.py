@@ -10,8 +10,7 @@ from orchestrator.core import db, git, lfs, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.repository import Head
 from worktrees import bases, contents, moves, preparation, prepared_files, remote
-from worktrees.models import Checkout
-from worktrees.models.checkout import CheckoutState
+from worktrees.models import Checkout, CheckoutState
 
 
 def create(checkout: Checkout) -> None:
@@ -95,11 +94,8 @@ def _remove_committed_setup_output(checkout: Checkout, author: Checkout) -> None
     if prepared_files.preparation_of(author).files:
         with suppress(Refusal):  # such as a base with no common history, which the diff reports
             tip = repository.branch_ref(checkout.branch)
-            moves.apply(
-                checkout,
-                tip,
-                prepared_files.without(author, bases.read_base(author).fork_point(tip), tip),
-            )
+            start = bases.read_base(author).fork_point(tip)
+            moves.apply(checkout, tip, prepared_files.tree_without_setup(author, start, tip))
 
 
 def ensure_branch(checkout: Checkout) -> None:
@@ -107,7 +103,7 @@ def ensure_branch(checkout: Checkout) -> None:
     if checkout.tip():
         return
     last = checkout.checkpoints.last()
-    if last and repository.resolve(folder, f"{last.head}^{{commit}}"):
+    if last and repository.has_commit(folder, last.head):
         start = last.head
         checkout.notify(f"{checkout.branch} had been deleted. It is back where it last stood.")
     else:

@@ -3,11 +3,10 @@
 from orchestrator.core import commits, db, repository
 from orchestrator.core.text import storable
 from worktrees import snapshots
-from worktrees.models import Checkout
-from worktrees.models.checkpoint import Checkpoint
+from worktrees.models import Checkout, Checkpoint
 from worktrees.staging import Snapshot, SnapshotPurpose
 
-MOST_PER_TASK = 200
+MOST_PER_CHECKOUT = 200
 
 
 def take(checkout: Checkout, reason: str) -> Checkpoint:
@@ -21,7 +20,7 @@ def store(checkout: Checkout, snapshot: Snapshot, reason: str) -> Checkpoint:
     is_alike = last and (last.tree, last.head) == (snapshot.tree, parents[0])
     if last and is_alike and snapshots.incoming(checkout, last.commit) == parents[1:]:
         return last
-    commit = commits.bookkeeping(checkout.folder, snapshot.tree, parents, reason)
+    commit = commits.internal(checkout.folder, snapshot.tree, parents, reason)
     left_out = [storable(path) for path in (*snapshot.too_large, *snapshot.empty_repositories)]
     about = {"tree": snapshot.tree, "head": parents[0], "left_out": left_out}
     return _record(checkout, commit, reason=reason, **about)
@@ -45,7 +44,7 @@ def _record(checkout: Checkout, commit: str, **about: object) -> Checkpoint:
 
 
 def _drop_oldest(checkout: Checkout) -> None:
-    for old in checkout.checkpoints.order_by("-pk")[MOST_PER_TASK:]:
+    for old in checkout.checkpoints.order_by("-pk")[MOST_PER_CHECKOUT:]:
         with db.write():
             old.delete()
         if not checkout.checkpoints.filter(commit=old.commit).exists():

@@ -96,16 +96,9 @@ def for_work(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
 def for_a_squash(checkout: Checkout, message: CommitMessage) -> Iterator[str]:
     yield from for_work(checkout, message)
     if not message.given:
-        asked = ("-1", "--no-merges", "--no-show-signature", "--format=%B")
-        own = (
-            repository.branch_ref(checkout.branch),
-            "--not",
-            *bases.read_base(checkout).tips,
-            "--",
-        )
-        yield from filter(
-            None, [git.run(checkout.project.folder, "log", *asked, *own).text.strip()]
-        )
+        own = (repository.branch_ref(checkout.branch), "--not", *bases.read_base(checkout).tips)
+        last = repository.log(checkout.project.folder, "%B", "-1", "--no-merges", *own)
+        yield from filter(None, [last.text.strip()])
 
 
 def for_a_merge(checkout: Checkout, message: CommitMessage) -> Iterator[str]:

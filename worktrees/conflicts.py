@@ -47,10 +47,8 @@ def paths(checkout: Checkout) -> list[str]:
 def current(checkout: Checkout, work: Changes | None = None) -> list[Conflict]:
     """The unmerged files. With `work`, also files that have markers but are marked resolved."""
     stages = _stages(checkout)
-    unchosen, marked = (
-        _unchosen(checkout, stages),
-        files_with_markers(checkout, work) if work else [],
-    )
+    unchosen = _unchosen(checkout, stages)
+    marked = files_with_markers(checkout, work) if work else []
     found = [
         Conflict(
             storable(path),
@@ -111,19 +109,17 @@ def choose(checkout: Checkout, path: str, side: str) -> None:
     checkout.notify(news, undo=undo, for_agent=True)
 
 
-def note_replay(
+def record_restack_conflicts(
     checkout: Checkout, tree: str, ours: str, theirs: str, conflicting: list[str]
 ) -> None:
     """Record a restack's conflicts. It put `tree` in the worktree without a git merge."""
     folder = checkout.folder
     snapshots.keep_commit(
-        checkout, _REPLAYED, commits.bookkeeping(folder, tree, [ours, theirs], "Replayed")
+        checkout, _REPLAYED, commits.internal(folder, tree, [ours, theirs], "Replayed")
     )
     sides = trees.differences(folder, ours, theirs)
-    marked = (
-        trees.differences(folder, ours, tree).keys()
-        & trees.differences(folder, theirs, tree).keys()
-    )
+    from_ours, from_theirs = (trees.differences(folder, side, tree) for side in (ours, theirs))
+    marked = from_ours.keys() & from_theirs.keys()
     lines = []
     for path in sides.keys() & set(conflicting) - marked:
         own, other = sides[path].old, sides[path].new
@@ -151,12 +147,9 @@ def files_with_markers(checkout: Checkout, work: Changes) -> list[str]:
     marked = []
     for file in (each for each in suspects if each.new.blob):
         old, new = _content(folder, file.old.blob), _content(folder, file.new.blob)
+        trees_of_merges = ((each.tree, each.ours, each.theirs) for each in merges)
         versions = (
-            [
-                _content(folder, f"{tree}:{file.path}")
-                for tree in (each.tree, each.ours, each.theirs)
-            ]
-            for each in merges
+            [_content(folder, f"{t}:{file.path}") for t in three] for three in trees_of_merges
         )
         if markers.adds_outer_markers(old, new) or any(
             markers.keeps_markers(file.path, new, merged, [old, *sides])
@@ -187,13 +180,8 @@ def _merges(checkout: Checkout, head: str) -> Iterator[_Merge]:
 
 def _rebases(checkout: Checkout) -> list[list[str]]:
     """The branch's recent rebases, from its reflog: the tip before each, and its new base."""
-    asked = (
-        "--walk-reflogs",
-        "--no-show-signature",
-        "--format=%H %gs",
-        repository.branch_ref(checkout.branch),
-    )
-    steps = git.run(checkout.folder, "log", *asked, "--").text
+    ref = repository.branch_ref(checkout.branch)
+    steps = repository.log(checkout.folder, "%H %gs", "--walk-reflogs", ref).text
     found = re.findall(r"\(finish\): \S+ onto (\w+)\n(?=(\w+) )", steps)
     return [[before, onto] for onto, before in found[:_MOST_MERGES]]
 

@@ -54,11 +54,8 @@ def fill(project: Project, folder: Path, *, is_whole: bool = False) -> list[str]
 def refresh_filtered_files(project: Project, folder: Path) -> None:
     """Check filtered files out again if a filter has a new key, as after `git-crypt unlock`."""
     if inheritance.link_filter_state(project.folder, folder):
-        filtered = [
-            path
-            for path, values in _attributes(folder).items()
-            if values["filter"] != "unspecified"
-        ]
+        attributes = _attributes(folder).items()
+        filtered = [path for path, values in attributes if values["filter"] != "unspecified"]
         entries = {each.path: each.entry for each in trees.staged(folder)}
         _write_again(folder, [path for path in filtered if _is_raw(folder, path, entries[path])])
 
@@ -69,7 +66,7 @@ def _is_raw(folder: Path, path: str, entry: TreeEntry) -> bool:
 
 
 @contextmanager
-def following(
+def applying_changes(
     project: Project,
     folder: Path,
     changed: dict[str, Difference],

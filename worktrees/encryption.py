@@ -35,10 +35,8 @@ def require_encrypted(checkout: Checkout, base: Base, work: Changes) -> None:
     require_unlocked(checkout)
     versions = [(file.path, file.new.mode, file.new.blob) for file in work.files]
     if checkout.project.keeps_task_commits:
-        options = ("--format=", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "-z")
-        fields = git.run(
-            checkout.folder, "log", *options, work.head, "--not", *base.tips, "--"
-        ).fields
+        options = ("--raw", "--no-abbrev", "--no-renames", "-z", work.head, "--not", *base.tips)
+        fields = repository.log(checkout.folder, "", *options).fields
         records = zip((each.split() for each in fields[::2]), fields[1::2], strict=True)
         versions += [(path, record[1], record[3]) for record, path in records]
     secrets = set(_secrets(checkout, {path for path, _, _ in versions}))

@@ -1,7 +1,7 @@
 from django import forms
 
 from orchestrator.core.forms import TextField
-from worktrees.models.preferences import Editor
+from worktrees.models import Editor
 
 
 class CommitMessageField(TextField):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from orchestrator.core import git, repository, trees
+from orchestrator.core import repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing, storable
 from worktrees import (
@@ -30,22 +30,13 @@ class Inventory:
 
 def take_inventory(checkout: Checkout) -> Inventory:
     try:
-        if not checkout.branch or not (
-            work := changes.current(
-                checkout, base := bases.read_base(checkout), SnapshotPurpose.READ
-            )
-        ):
+        if not checkout.branch:
             return Inventory()
-        log = (
-            "--no-merges",
-            "--format=%s",
-            "--no-show-signature",
-            work.head,
-            "--not",
-            *base.tips,
-            "--",
-        )
-        commits = git.run(base.folder, "log", *log).text.splitlines()
+        base = bases.read_base(checkout)
+        if not (work := changes.current(checkout, base, SnapshotPurpose.READ)):
+            return Inventory()
+        own = ("--no-merges", work.head, "--not", *base.tips)
+        commits = repository.log(base.folder, "%s", *own).text.splitlines()
         files = [file.path for file in work.files]
         if not checkout.is_on_disk:
             return Inventory(commits, files)
@@ -64,11 +55,7 @@ def _unsaved(checkout: Checkout, work: Changes) -> list[str]:
         reasons.append(f"It is on {where}, not on its own branch.")
     if paths := _uncommitted(checkout, work):
         reasons.append(f"Uncommitted: {listing(paths)}.")
-    copies = (
-        (path, digest)
-        for path, digest in checkout.copied_files.items()
-        if (folder / path).is_file()
-    )
+    copies = (each for each in checkout.copied_files.items() if (folder / each[0]).is_file())
     if edited := [path for path, digest in copies if preparation.digest(folder / path) != digest]:
         reasons.append(f"Copied and then edited: {listing(edited)}.")
     links = [each.path for each in trees.staged(folder) if each.entry.is_submodule]

@@ -16,12 +16,12 @@ from worktrees.models import Checkout
 from worktrees.staging import SnapshotPurpose
 
 
-def require_room(checkout: Checkout, old: str, new: str) -> None:
+def require_no_overwrite(checkout: Checkout, old: str, new: str) -> None:
     """Refuse to overwrite ignored files. Git does so silently, and no checkpoint holds them."""
     if not (found := trees.overwritten(checkout.folder, old, new)):
         return
     going = contents.going_submodules(trees.differences(checkout.folder, old, new))
-    clones = {path for path in going if submodules.holds_nothing_else(checkout.folder / path)}
+    clones = {path for path in going if submodules.is_clean(checkout.folder / path)}
     if found := sorted(
         set(found) - _overlapping(found, _edits_outside_the_work(checkout) | clones)
     ):
@@ -43,12 +43,8 @@ def apply(checkout: Checkout, old: str, new: str) -> None:
     if changed := trees.differences(checkout.folder, old, new):
         with snapshots.snapshot_files(checkout, SnapshotPurpose.COMMIT) as now:
             entries = {path: each.new for path, each in changed.items()}
-            replace_files(
-                checkout,
-                now.tree,
-                trees.with_entries(checkout.folder, now.tree, entries),
-                now.index,
-            )
+            wanted = trees.with_entries(checkout.folder, now.tree, entries)
+            replace_files(checkout, now.tree, wanted, now.index)
 
 
 @contextmanager
@@ -57,7 +53,7 @@ def moving(checkout: Checkout, old: str, new: str, index: Env | None = None) -> 
     changed, outcome = trees.differences(checkout.folder, old, new), Outcome()
     try:
         with (
-            contents.following(checkout.project, checkout.folder, changed, outcome, index),
+            contents.applying_changes(checkout.project, checkout.folder, changed, outcome, index),
             _set_aside(checkout.folder, _overlapping(_edits_outside_the_work(checkout), changed)),
         ):
             yield

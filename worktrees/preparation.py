@@ -14,7 +14,7 @@ from worktrees import inheritance
 from worktrees.models import Checkout
 
 
-def pass_hooks_on(checkout: Checkout) -> dict[str, str]:
+def install_git_hooks(checkout: Checkout) -> dict[str, str]:
     """Copy missing git hooks in, and return the variables that make commits there run them.
 
     Call this before each turn: the person may install hooks at any time, or an agent remove them.

@@ -13,8 +13,7 @@ from orchestrator.core.errors import NotFound
 from orchestrator.core.text import storable
 from orchestrator.core.trees import Difference, Env, TreeEntry
 from worktrees import bases, snapshots, submodules
-from worktrees.models import Checkout
-from worktrees.models.preparation import Preparation
+from worktrees.models import Checkout, Preparation
 from worktrees.staging import SnapshotPurpose
 
 
@@ -48,11 +47,8 @@ def finish(checkout: Checkout) -> None:
         for path, change in made.items():
             _add(row, path, change.new, hides=own.get(path))
         if own.keys() & made.keys():
-            snapshots.keep_commit(
-                checkout,
-                f"prepared/{before}",
-                commits.bookkeeping(folder, before, [], "Before setup"),
-            )
+            commit = commits.internal(folder, before, [], "Before setup")
+            snapshots.keep_commit(checkout, f"prepared/{before}", commit)
     if made or (folder / ".gitmodules").exists():
         # An empty digest marks a nested repository that was already edited before setup.
         edits = submodules.edits(folder)
@@ -94,21 +90,19 @@ def left_out(
         return found
     head = repository.resolve(folder, head) or head
     if in_worktree and (incoming := repository.merge_heads(folder)):
-        head = commits.bookkeeping(folder, f"{head}^{{tree}}", [head, *incoming], "As if merged")
+        head = commits.internal(folder, f"{head}^{{tree}}", [head, *incoming], "As if merged")
     return found | _stand_ins(row, folder, bases.read_base(checkout).fork_point(head), tree, env)
 
 
-def without(checkout: Checkout, start: str, commit: str) -> str:
+def tree_without_setup(checkout: Checkout, start: str, commit: str) -> str:
     """The commit's tree, without the changes that setup made since `start`."""
     return _without(preparation_of(checkout), checkout.project.folder, start, commit)
 
 
 def _without(row: Preparation, folder: Path, start: str, tree: str) -> str:
-    return (
-        trees.with_entries(folder, tree, _stand_ins(row, folder, start, tree))
-        if row.files
-        else tree
-    )
+    if not row.files:
+        return tree
+    return trees.with_entries(folder, tree, _stand_ins(row, folder, start, tree))
 
 
 def _stand_ins(
@@ -131,9 +125,8 @@ def lagging_submodules(checkout: Checkout, row: Preparation) -> dict[str, Differ
     named, found = submodules.in_index(checkout.folder, row.submodules), {}
     for path, commit in row.submodules.items():
         was = TreeEntry(trees.SUBMODULE_MODE, commit)
-        if (now := named.get(path, was.removed)) != was and submodules.commit_of(
-            checkout.folder / path
-        ) == commit:
+        now = named.get(path, was.removed)
+        if now != was and submodules.commit_of(checkout.folder / path) == commit:
             found[path] = Difference(was, now)
     return found
 
@@ -147,11 +140,8 @@ def note_submodules(checkout: Checkout) -> None:
         for path, each in named.items()
         if row.submodules.get(path) != each.object_id
     }
-    if agreed := {
-        path: each
-        for path, each in moved.items()
-        if submodules.commit_of(checkout.folder / path) == each
-    }:
+    commits_now = {path: submodules.commit_of(checkout.folder / path) for path in moved}
+    if agreed := {path: each for path, each in moved.items() if commits_now[path] == each}:
         row.submodules |= agreed
         with db.write(durable=True):
             row.save()

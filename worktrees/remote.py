@@ -68,19 +68,22 @@ def fetch(folder: Path, branch: str, seconds: float | None = None) -> str:
     if (upstream := upstream_of(folder, branch)) is None:
         return ""
     key, limit = (folder, upstream.remote), seconds or FETCH_SECONDS
-    options = (
-        "--quiet",
-        "--no-tags",
-        "--no-write-fetch-head",
-        "--no-recurse-submodules",
-        "--no-auto-gc",
-    )
+    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     spec = f"+{upstream.ref_there}:{upstream.ref_here}"
     try:
         with locks.hold(f"fetch:{folder}", wait=limit + 3, busy="another fetch is still running."):
             if not seconds and time.monotonic() < _backoff_until.get(key, 0):
                 return f"{upstream.remote} did not answer a moment ago."
-            git.run(folder, "fetch", *options, "--", upstream.remote, spec, timeout=limit)
+            git.run(
+                folder,
+                "fetch",
+                *options,
+                "--no-auto-gc",
+                "--",
+                upstream.remote,
+                spec,
+                timeout=limit,
+            )
     except Refusal as refusal:
         if "did not finish" in refusal.message:
             _backoff_until[key] = time.monotonic() + _BACKOFF_SECONDS

@@ -56,15 +56,8 @@ def _register_again(checkout: Checkout) -> None:
             checkouts.ensure_branch(checkout)
             with tempfile.TemporaryDirectory(dir=checkout.folder.parent) as scratch:
                 stand_in = Path(scratch, checkout.folder.name)
-                git.run(
-                    folder,
-                    "worktree",
-                    "add",
-                    "--no-checkout",
-                    "--force",
-                    str(stand_in),
-                    checkout.branch,
-                )
+                options = ("--no-checkout", "--force", str(stand_in), checkout.branch)
+                git.run(folder, "worktree", "add", *options)
                 (stand_in / ".git").replace(link)
             git.run(folder, "worktree", "repair", checkout.path)
     checkout.notify("Git had lost track of this worktree. It is registered again.")

@@ -6,8 +6,7 @@ from orchestrator.core import git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
 from worktrees import bases, checkpoints, moves, readiness, repair, snapshots
-from worktrees.models import Checkout
-from worktrees.models.checkpoint import Checkpoint
+from worktrees.models import Checkout, Checkpoint
 from worktrees.staging import Snapshot, SnapshotPurpose
 
 
@@ -19,7 +18,7 @@ def rewind(checkout: Checkout, checkpoint: Checkpoint, when: str) -> None:
     incoming = snapshots.incoming(checkout, checkpoint.commit)
     tree, head = _destination(checkout, checkpoint, incoming)
     with snapshots.snapshot_files(checkout, SnapshotPurpose.CHECKPOINT) as now:
-        moves.require_room(checkout, now.tree, tree)
+        moves.require_no_overwrite(checkout, now.tree, tree)
         checkout.advance_epoch()
         undo = checkpoints.store(checkout, now, "Before a rewind")
         news = f"The files were put back {when}."
@@ -76,14 +75,9 @@ def _bring_back_ignored(checkout: Checkout, before: Snapshot, tree: str) -> None
         if each.old.is_blob and not each.new and not os.path.lexists(checkout.folder / path)
     }
     options = ("--no-index", "-z", "--stdin")
-    ignored = git.run(
-        checkout.folder,
-        "check-ignore",
-        *options,
-        stdin=git.nul_separated(gone),
-        accept=git.ANY_STATUS,
-    ).paths
-    kept = {*ignored, *(checkout.copied_files.keys() & gone)}
+    asked = git.nul_separated(gone)
+    found = git.run(checkout.folder, "check-ignore", *options, stdin=asked, accept=git.ANY_STATUS)
+    kept = {*found.paths, *(checkout.copied_files.keys() & gone)}
     trees.write_files(checkout.folder, {path: gone[path] for path in kept})
 
 

@@ -49,9 +49,7 @@ def has_own_commits(clone: Path, *tips: str) -> bool:
     if repository.count_commits(clone, *tips, "--not", "--remotes", "--tags"):
         return True
     # Only tags hold these commits. Fetched tags are safe, so look in the reflog for one made here.
-    steps = git.run(
-        clone, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD"
-    ).text
+    steps = repository.log(clone, "%H %gs", "--walk-reflogs", "HEAD").text
     made = re.findall(r"^(\w+) (?!checkout:|clone:|reset:|.*Fast-forward$)", steps, re.MULTILINE)
     return not set(unpushed).isdisjoint(made)
 
@@ -138,11 +136,8 @@ def _check_out(
         run()
     except git.GitError as error:
         commit = link.entry.object_id
-        if error.is_cut_short or not (
-            is_known
-            and (clone / ".git").exists()
-            and repository.resolve(own, f"{commit}^{{commit}}")
-        ):
+        is_cloned = is_known and (clone / ".git").exists()
+        if error.is_cut_short or not (is_cloned and repository.has_commit(own, commit)):
             raise
         # The person's clone has the commit, though they have not pushed it or we are offline.
         asked = ("--quiet", "--no-tags", "--", str(own), f"{commit}:refs/remotes/checkout/{commit}")
@@ -150,7 +145,7 @@ def _check_out(
         run()
 
 
-def holds_nothing_else(clone: Path) -> bool:
+def is_clean(clone: Path) -> bool:
     """Whether the clone has no edited, untracked or ignored files. Its commits live elsewhere."""
     return (
         (clone / ".git").is_file()
@@ -160,7 +155,7 @@ def holds_nothing_else(clone: Path) -> bool:
 
 
 def discard(clone: Path) -> None:
-    if holds_nothing_else(clone):
+    if is_clean(clone):
         _keep_own_commit(clone, commit_of(clone))
         folders.remove(clone)
 

@@ -51,7 +51,7 @@ def sync(checkout: Checkout, message: CommitMessage) -> list[str]:
 
 def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> list[str]:
     folder, hooks = checkout.folder, inspection.hooks(checkout.project)
-    tip = base.to_catch_up_with
+    tip = base.sync_source
     if repository.is_ancestor(folder, tip, "HEAD"):
         return []
     checkout.advance_epoch()
@@ -68,7 +68,7 @@ def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> li
             folder, f"{tip}^{{tree}}", [tip, base.squashed], [subject], hooks=hooks
         )
     merged = repository.merged_tree(folder, head, tip)[0]
-    moves.require_room(checkout, head, merged)
+    moves.require_no_overwrite(checkout, head, merged)
     with moves.moving(checkout, head, merged):
         merge = git.run(
             folder,
@@ -120,7 +120,7 @@ def abort(checkout: Checkout) -> None:
         edited = trees.differences(folder, now.tree, "HEAD")
         back = {path: edited[path].new for path in edited.keys() & touched}
         tree = trees.with_entries(folder, now.tree, back)
-        moves.require_room(checkout, now.tree, tree)
+        moves.require_no_overwrite(checkout, now.tree, tree)
         checkout.advance_epoch()
         undo = checkpoints.store(checkout, now, "Before aborting a sync")
         news = f"The sync was aborted. What had been resolved is kept, at {undo.commit[:8]}."

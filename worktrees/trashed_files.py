@@ -24,9 +24,8 @@ def has_repository(checkout: Checkout) -> bool:
 def _registration(checkout: Checkout) -> Path | None:
     """Git's own folder for the worktree. It holds the index, and the submodules' repositories."""
     for link in repository.common_dir(checkout.project.folder).glob("worktrees/[!.]*/gitdir"):
-        if (link.parent / link.read_text().strip()).resolve() == (
-            checkout.folder / ".git"
-        ).resolve():
+        target = link.parent / link.read_text().strip()
+        if target.resolve() == (checkout.folder / ".git").resolve():
             return link.parent
     return None
 
@@ -61,11 +60,8 @@ def _pin_objects(checkout: Checkout) -> None:
         checkpoints.take(checkout, "Before deleting the task")
     with suppress(Refusal):  # an index with conflicts has no tree
         staged = git.run(checkout.folder, "write-tree").text
-        snapshots.keep_commit(
-            checkout,
-            "trash/index",
-            commits.bookkeeping(checkout.folder, staged, ["HEAD"], "Staged"),
-        )
+        commit = commits.internal(checkout.folder, staged, ["HEAD"], "Staged")
+        snapshots.keep_commit(checkout, "trash/index", commit)
 
 
 def _move_folder(source: Path, destination: Path) -> None:
@@ -96,10 +92,8 @@ def move_back(checkout: Checkout, kept: Path, stem: str) -> None:
 
 def _register(checkout: Checkout, kept: Path) -> None:
     """Register the worktree again. Both links are rewritten, as a restore may move either end."""
-    link, worktrees = (
-        checkout.folder / ".git",
-        repository.common_dir(checkout.project.folder) / "worktrees",
-    )
+    link = checkout.folder / ".git"
+    worktrees = repository.common_dir(checkout.project.folder) / "worktrees"
     worktrees.mkdir(exist_ok=True)
     names = itertools.chain([kept.name], (f"{kept.name}{n}" for n in itertools.count(1)))
     place = _registration(checkout) or next(

@@ -17,7 +17,7 @@ class Pickers:
 
 @register.simple_tag
 def pickers(agent_id: str, model: str) -> Pickers:
-    agents = connections.for_a_page()
+    agents = connections.agents_without_waiting()
     chosen = next((agent for agent in agents if agent.driver.id == agent_id), agents[0])
     listed = model if model in [each.id for each in chosen.models] else ""
     return Pickers(agents, chosen, chosen.reasoning_levels(listed))

@@ -21,7 +21,7 @@ def as_step(task: Task) -> Step | None:
 
 
 @register.filter
-def step_look(step: Step) -> tuple[str, str]:
+def label_and_icon(step: Step) -> tuple[str, str]:
     """The label and the icon for a step's state."""
     if step.state == "landed":
         return "Merged", "git-merge"

@@ -11,10 +11,9 @@ from agents.models import AgentChanged
 from checks.models import ChecksChanged
 from dashboard import workspace
 from dashboard.streams.feed import Feed, Frame
-from landing.models import LandingRequest, QueueChanged
-from landing.models.coming_conflict import ConflictsChanged
+from landing.models import ConflictsChanged, LandingRequest, QueueChanged
 from orchestrator.core.events import EVERYONE, Batch
-from planning.models.writeup import WriteupChanged
+from planning.models import WriteupChanged
 from projects.models import Clone, CloneChanged, ProjectChanged
 from services.models import ServiceChanged
 from tasks import attention
@@ -65,11 +64,9 @@ class PageFeed(Feed):
     def _news(self, batch: Batch) -> Iterator[str]:
         """The names of the events that tell parts of the page to fetch themselves again."""
         changed = batch.subjects(TaskChanged)
-        if self._task_id in [
-            *batch.subjects(WorktreeChanged),
-            *batch.subjects(UsageChanged),
-            *changed,
-        ]:
+        if self._task_id in changed + batch.subjects(WorktreeChanged) + batch.subjects(
+            UsageChanged
+        ):
             yield "worktree"
         if batch.subjects(AgentChanged):
             yield "agents"
@@ -99,10 +96,8 @@ class PageFeed(Feed):
         if has_queue_changed or tasks.filter(bound_to_land).exists():
             yield "queue"
         in_the_tray = ~Q(suggested_under="") | Q(status=Status.SUGGESTED)
-        if (
-            has_project_changed
-            or tasks.filter(in_the_tray | Q(suggestions__status=Status.SUGGESTED)).exists()
-        ):
+        in_the_tray |= Q(suggestions__status=Status.SUGGESTED)
+        if has_project_changed or tasks.filter(in_the_tray).exists():
             yield "suggestions"
 
     def _open_task(self, batch: Batch) -> Iterator[str]:

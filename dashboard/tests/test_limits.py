@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from reviews.models.line_comment import LineComment
+from reviews.models import LineComment
 from tasks import paging
 
 HUGE = 10**20

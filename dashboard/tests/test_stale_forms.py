@@ -8,12 +8,12 @@ from django.db import connection
 from agents import actions as agent_actions
 from agents.models import Preferences
 from dashboard.actions import save_automation
-from planning.models.automation import Automation
+from planning.models import Automation
 from projects import base_branches
 from projects.models import Project
 from tasks import actions as task_actions
 from tasks.models import Task
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import WorktreePreferences
 
 
 class OpenForm(HTMLParser):

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from agents import connections
 from chains import counts, progress, revising, stack
 from chains.api import find_chain
-from chains.forms import PageForm
+from chains.forms import ChainPageForm
 from chains.models import FixUp, Step
 from landing import merge_bar, pull_requests
 from orchestrator.core.errors import Refusal
@@ -22,7 +22,7 @@ def show_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
     chain = find_chain(chain_id)
     now, (holder, scope) = progress.read_progress(chain), revising.comment_place(chain)
     counts.refresh(now.steps)
-    view = cleaned(DiffViewForm(request.GET)) | cleaned(PageForm(request.GET))
+    view = cleaned(DiffViewForm(request.GET)) | cleaned(ChainPageForm(request.GET))
     started = [step for step in now.stack if step.task.checkout.branch]
     context: dict[str, Any] = {
         "chain": chain,
@@ -55,7 +55,7 @@ def _diff(started: list[Step], holder: Task, view: dict[str, Any]) -> dict[str, 
     found["pull_request"] = pull_requests.open_one(shown[-1].task)
     try:
         found |= listing.for_panel(holder.checkout, stack.combined(shown), view)
-        stack.require_sound(started if only else shown)
+        stack.require_stacked(started if only else shown)
     except Refusal as refusal:
         found["refusal"] = refusal
     return found

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from landing import branch_status, coming_conflicts, merge_bar
-from landing.models.landing import LandingState
+from landing.models import LandingState
 from orchestrator.core import db, git, images, responses
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.forms import cleaned
@@ -22,7 +22,7 @@ from worktrees.diffs import file_diff, listing, unstored
 from worktrees.diffs.forms import BlobForm, DiffViewForm, FileDiffForm, ViewedForm
 from worktrees.diffs.listing import ListedFile
 from worktrees.diffs.patch_pages import Gap
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import WorktreePreferences
 
 
 def panel(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -120,9 +120,11 @@ def _render_lines(task: Task, query: QueryDict) -> str:
 def blob(request: HttpRequest, task_id: int) -> HttpResponse:
     asked = cleaned(BlobForm(request.GET))
     task, most = find(Task, task_id), file_diff.MOST_IMAGE_BYTES
-    with unstored.holding(task.checkout, _folder(task, asked["project"]), asked["id"]) as folder:
+    with unstored.repository_with(
+        task.checkout, _folder(task, asked["project"]), asked["id"]
+    ) as folder:
         found = git.run(folder, "cat-file", "blob", asked["id"], most_bytes=most)
-    if found.is_cut:
+    if found.is_truncated:
         raise BadInput(
             "too_large", f"This file is over {most // 2**20} MB. Open it in your editor."
         )

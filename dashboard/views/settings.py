@@ -14,7 +14,7 @@ from dashboard.forms import AutomationForm
 from orchestrator.core import auth, edits
 from orchestrator.core.models import Credential
 from orchestrator.core.processes import own_command
-from planning.models.automation import Automation, RecapMode, SuggestionPolicy
+from planning.models import Automation, RecapMode, SuggestionPolicy
 
 
 def _month_of_jobs(**which: str) -> dict[str, object]:
@@ -25,7 +25,7 @@ def _month_of_jobs(**which: str) -> dict[str, object]:
 def show_agents(request: HttpRequest) -> HttpResponse:
     preferences = Preferences.current()
     context = {
-        "agents": connections.for_a_page(),
+        "agents": connections.agents_without_waiting(),
         "all_agents": connections.all_agents(),
         "preferences": preferences,
         "marks": edits.marks(PreferencesForm, preferences),

@@ -8,7 +8,7 @@ from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import is_htmx
 from planning import recaps, writeups
-from planning.models.writeup import WriteupKind
+from planning.models import WriteupKind
 from projects import inspection
 from projects.models import Project
 from services import actions as services
@@ -79,7 +79,7 @@ def show_drawer(request: HttpRequest) -> HttpResponse:
         "task": task,
         "is_preparing": is_preparing,
         "shells": [shell for shell in shells.all_open() if shell.place_key == place.key],
-        "services": [] if is_preparing else services.offered(place),
+        "services": [] if is_preparing else services.list_services(place),
         "preview_host": hostnames.local_name(place),
     }
     return render(request, "dashboard/drawer_tabs.html", context)

@@ -32,12 +32,8 @@ def create(saved: SavedRepository, place: Path) -> None:
     place.mkdir(parents=True)
     options = ("-b", saved.base_branch, f"--object-format={saved.object_format}")
     # A git too old for reftable does not know the variable, and stores the refs its own way.
-    git.run(
-        place,
-        "init",
-        *options,
-        env={"GIT_DEFAULT_REF_FORMAT": "reftable"} if saved.is_reftable else {},
-    )
+    env = {"GIT_DEFAULT_REF_FORMAT": "reftable"} if saved.is_reftable else {}
+    git.run(place, "init", *options, env=env)
 
 
 def unbundle(saved: SavedRepository, content: Path, place: Path, *, is_new: bool) -> Unbundled:

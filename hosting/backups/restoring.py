@@ -14,7 +14,7 @@ from hosting.backups.archive import Manifest, SavedRepository
 from hosting.backups.repositories import Tell, Unbundled
 from hosting.database import copies, pairing, upgrade
 from hosting.serving.serve import claim_data_folder
-from landing.models.landing import Landing
+from landing.models import Landing
 from orchestrator.core import db, folders, git, repository
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.home import Home
@@ -25,8 +25,7 @@ from tasks import transcript
 from tasks.models import Task
 from worktrees import changes, checkouts, checkpoints, snapshots, trashed_files
 from worktrees import moves as worktree_moves
-from worktrees.models import Checkout
-from worktrees.models.checkout import CheckoutState
+from worktrees.models import Checkout, CheckoutState
 
 
 def restore(file: Path, moves: dict[Path, Path], tell: Tell) -> None:
@@ -165,16 +164,8 @@ def _require_filters(saved: SavedRepository, task: Task, snapshot: str) -> None:
     """Refuse if a needed git filter is missing: files would stay encoded, then be encoded twice."""
     folder = task.project.folder
     for name in sorted(set(saved.filters) - set(repository.filters(folder))):
-        asked = (
-            "--quiet",
-            "--fixed-strings",
-            "-e",
-            f"filter={name}",
-            snapshot,
-            "--",
-            "*.gitattributes",
-        )
-        if not git.run(folder, "grep", *asked, accept=(0, 1)).status:
+        asked = ("--quiet", "--fixed-strings", "-e", f"filter={name}", snapshot, "--")
+        if not git.run(folder, "grep", *asked, "*.gitattributes", accept=(0, 1)).status:
             raise Refusal("no_filter", f"Set up or unlock {name} in {folder} first.")
 
 

@@ -22,7 +22,7 @@ from projects.models import Project
 from reviews.capture import marker
 from tasks.models import Task
 from worktrees import checkouts, prepared_files, snapshots
-from worktrees.models.checkout import STATES_WITH_FILES
+from worktrees.models import STATES_WITH_FILES
 from worktrees.staging import SnapshotPurpose
 
 BUNDLE_SECONDS = 3600
@@ -117,19 +117,17 @@ def _save_repository(project: Project, folder: Path, warn: Warn) -> SavedReposit
 
 def _snapshot(task: Task, warn: Warn) -> str | None:
     """Commit a task's files to a backup ref. Retries, as a running turn may delete one mid-read."""
+    checkout = task.checkout
     for _ in range(_SNAPSHOT_TRIES):
         try:
-            checkouts.verify(task.checkout)
-            parents = snapshots.parents(task.checkout)
-            with snapshots.snapshot_files(task.checkout, SnapshotPurpose.COMMIT) as now:
+            checkouts.verify(checkout)
+            parents = snapshots.parents(checkout)
+            with snapshots.snapshot_files(checkout, SnapshotPurpose.COMMIT) as now:
                 # Setup runs again after a restore, and expects to find none of its own output.
-                tree = now.with_entries(
-                    prepared_files.left_out(
-                        task.checkout, task.checkout.folder, parents[0], now.tree
-                    )
-                )
-            commit = commits.bookkeeping(task.checkout.folder, tree, parents, "Backup")
-            snapshots.keep_commit(task.checkout, "backup", commit)
+                left_out = prepared_files.left_out(checkout, checkout.folder, parents[0], now.tree)
+                tree = now.with_entries(left_out)
+            commit = commits.internal(checkout.folder, tree, parents, "Backup")
+            snapshots.keep_commit(checkout, "backup", commit)
             return commit
         except Refusal as refusal:
             trouble = refusal.message

@@ -21,7 +21,7 @@ def save(task: Task, bundles: Path, warn: Callable[[str], None]) -> dict[str, st
             if not repository.status(clone) and not submodules.has_own_commits(clone, "--all"):
                 continue
             with staging.snapshot(clone, SnapshotPurpose.COMMIT) as now:
-                commit = commits.bookkeeping(clone, now.tree, ["HEAD"], "Backup")
+                commit = commits.internal(clone, now.tree, ["HEAD"], "Backup")
             git.run(clone, "update-ref", _REF, commit)
             try:
                 own = ("--all", "--not", "--remotes")

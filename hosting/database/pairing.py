@@ -47,7 +47,7 @@ def require_own_database(*, may_pair: bool = True) -> None:
         pair()
 
 
-def require_as_served() -> None:
+def require_same_path_as_serve() -> None:
     """Require the data folder at the path that `serve` uses: rows and git store absolute paths."""
     require_own_database()
     if (found := stored_pair()) and found.path != str(settings.HOME.path):

@@ -29,12 +29,12 @@ class Child:
         self._pause = 0.0
         self._start()
 
-    def let_begin(self) -> None:
+    def send_start_signal(self) -> None:
         """Send the start signal. Until it arrives, the child only loads its code."""
         with suppress(OSError):
             self._lifeline.send(BEGIN)
 
-    def let_begin_first(self) -> dict[str, str]:
+    def run_startup(self) -> dict[str, str]:
         """Have the worker run `first_steps`, and wait for their result, even through a Ctrl-C.
 
         If the worker refuses, it prints why, and this process exits too.
@@ -80,7 +80,7 @@ class Child:
             self._pause = min(2 * self._pause + 0.5, _LONGEST_PAUSE_SECONDS)
         if now >= self._restart_at:
             self._start()
-            self.let_begin()
+            self.send_start_signal()
 
     def ask_to_stop(self) -> None:
         self._process.terminate()
@@ -113,7 +113,7 @@ def supervise(
         if stopping.is_set():
             return
         for child in children:
-            child.let_begin()
+            child.send_start_signal()
         while not all(child.is_ready() for child in children):
             if stopping.wait(0.02):
                 return

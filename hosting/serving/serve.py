@@ -123,7 +123,7 @@ def _supervise(
 
     try:
         children.supervise(
-            [web, worker], stopping, announce, first=lambda: links.update(worker.let_begin_first())
+            [web, worker], stopping, announce, first=lambda: links.update(worker.run_startup())
         )
     finally:
         home.address_file.unlink(missing_ok=True)

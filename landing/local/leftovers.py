@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from landing.models.landing import Landing
+from landing.models import Landing
 from orchestrator.core import folders, git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.trees import Difference, TreeEntry

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from landing import pull_requests, shown
 from landing.local import base_branch, leftovers, recovery
-from landing.models import LandingRequest
-from landing.models.landing import Landing, LandingState
+from landing.models import Landing, LandingRequest, LandingState
 from landing.stacks import Work
 from orchestrator.core import commits, db, repository
 from orchestrator.core.errors import Refusal
@@ -101,22 +100,17 @@ def _owner_held_idle(task: Task) -> Iterator[Task | None]:
 def rehearse(task: Task, base: Base, head: str) -> str:
     """A throwaway commit with the files that landing `head` now would give the base."""
     onto, tree = _result(task, base, head)
-    return commits.bookkeeping(base.folder, tree, [onto, head], f"Merge {task.checkout.branch}")
+    return commits.internal(base.folder, tree, [onto, head], f"Merge {task.checkout.branch}")
 
 
 def _move_base(landing: Landing, owner: Task | None) -> None:
-    task, checkout = (
-        landing.task,
-        Path(landing.persons_checkout) if landing.persons_checkout else None,
-    )
+    task = landing.task
+    checkout = Path(landing.persons_checkout) if landing.persons_checkout else None
     if owner:
         owner.checkout.advance_epoch()
     move = (landing.base_before, landing.commit)
-    with (
-        moves.moving(owner.checkout, *move)
-        if owner and checkout == owner.checkout.folder
-        else nullcontext()
-    ):
+    is_owners = owner and checkout == owner.checkout.folder
+    with moves.moving(owner.checkout, *move) if owner and is_owners else nullcontext():
         base_branch.advance(task.project.folder, landing.base_branch, checkout, *move)
     if owner:
         news = f"“{task}” was merged into this task's branch."
@@ -153,12 +147,8 @@ def _with_upstream(task: Task, base: Base, head: str) -> str:
         return base.local
     tree = _merged(task, base.local, shared)
     usual = f"Merge remote-tracking branch into {task.checkout.base_branch}"
-    return _commit(
-        task,
-        tree,
-        [base.local, shared],
-        committing.for_a_merge(task.checkout, CommitMessage("", usual)),
-    )
+    offered = committing.for_a_merge(task.checkout, CommitMessage("", usual))
+    return _commit(task, tree, [base.local, shared], offered)
 
 
 def _merged(task: Task, ours: str, theirs: str) -> str:

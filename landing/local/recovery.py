@@ -5,8 +5,7 @@ from pathlib import Path
 
 from landing import recording
 from landing.local import leftovers
-from landing.models import LandingRequest, RequestState, Route
-from landing.models.landing import Landing, LandingState
+from landing.models import Landing, LandingRequest, LandingState, RequestState, Route
 from orchestrator.core import db, git, locks, repository
 from orchestrator.core.errors import Refusal
 from projects.models import Project
@@ -81,7 +80,5 @@ def _clean_up(landing: Landing) -> None:
 def _is_on_base(landing: Landing) -> bool:
     """If git gives no answer this raises, and the landing stays pending."""
     folder = landing.task.project.folder
-    if not (tip := repository.branch_tip(folder, landing.base_branch)):
-        return False
-    exists = repository.resolve(folder, f"{landing.commit}^{{commit}}")
-    return bool(exists) and repository.is_ancestor(folder, landing.commit, tip)
+    tip = repository.branch_tip(folder, landing.base_branch)
+    return tip is not None and repository.contains(folder, tip, landing.commit)

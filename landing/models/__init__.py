@@ -2,18 +2,3 @@ from landing.models.coming_conflict import ComingConflict, ConflictScan, Conflic
 from landing.models.landing import Landing, LandingState
 from landing.models.pull_request import PullRequest, PullRequestState
 from landing.models.request import LandingRequest, QueueChanged, RequestState, Route, Shown
-
-__all__ = [
-    "ComingConflict",
-    "ConflictScan",
-    "ConflictsChanged",
-    "Landing",
-    "LandingRequest",
-    "LandingState",
-    "PullRequest",
-    "PullRequestState",
-    "QueueChanged",
-    "RequestState",
-    "Route",
-    "Shown",
-]

@@ -11,11 +11,9 @@ register = template.Library()
 @register.filter
 def queue_entry(task: Task) -> LandingRequest | None:
     entries = LandingRequest.objects.filter(task=task, route=Route.QUEUE)
-    return (
-        (entries.queued().first() or entries.needing_the_person().last())
-        if entries.exists()
-        else None
-    )
+    if not entries.exists():
+        return None
+    return entries.queued().first() or entries.needing_the_person().last()
 
 
 @register.filter

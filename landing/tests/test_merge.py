@@ -2,7 +2,7 @@
 
 import pytest
 
-from landing.models.landing import Landing, LandingState
+from landing.models import Landing, LandingState
 from orchestrator.core import git
 from tasks.models import Task
 from tests.support.api import HOLD

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from landing import pull_request_poll
-from landing.models.pull_request import PullRequest
-from worktrees.models.preferences import WorktreePreferences
+from landing.models import PullRequest
+from worktrees.models import WorktreePreferences
 
 
 @pytest.fixture

@@ -17,6 +17,8 @@ from orchestrator.core.responses import done, is_for_api, is_htmx, with_toast
 View = Callable[..., HttpResponse]
 Row = TypeVar("Row")
 
+_FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data")
+
 
 def route(pattern: str, name: str = "", /, **views: View) -> URLPattern:
     """A path, with a view for each HTTP method that it takes."""
@@ -63,6 +65,10 @@ def camel_case(name: str) -> str:
     return re.sub(r"_(\w)", lambda match: match[1].upper(), name)
 
 
+def as_json(row: object, *names: str) -> dict[str, Any]:
+    return {camel_case(name): getattr(row, name) for name in names}
+
+
 def read(
     request: HttpRequest, form_class: type[forms.Form], *, partial: bool = False, **options: Any
 ) -> dict[str, Any]:
@@ -71,7 +77,7 @@ def read(
     A script sends JSON. Our own pages post their forms to the same routes.
     """
     is_from_a_page = is_htmx(request) or not is_for_api(request)
-    if is_from_a_page and request.content_type != "application/json" and not partial:
+    if is_from_a_page and request.content_type in _FORM_TYPES and not partial:
         return cleaned(form_class(request.POST, **options))
     return validate(json_body(request), form_class, partial=partial, **options)
 

@@ -104,12 +104,12 @@ def _signed(
 def replayed(folder: Path, start: str, end: str, onto: str) -> tuple[str, list[str]]:
     """Apply the change from `start` to `end` on `onto`. Returns the tree and its conflicts."""
     # Throwaway commits, since merge-tree can be told its merge base only from git 2.40 on.
-    root = bookkeeping(folder, f"{start}^{{tree}}", [], "Start")
-    ours, theirs = (bookkeeping(folder, f"{tip}^{{tree}}", [root], tip) for tip in (onto, end))
+    root = internal(folder, f"{start}^{{tree}}", [], "Start")
+    ours, theirs = (internal(folder, f"{tip}^{{tree}}", [root], tip) for tip in (onto, end))
     return repository.merged_tree(folder, ours, theirs)
 
 
-def bookkeeping(folder: Path, tree: str, parents: Sequence[str], message: str) -> str:
+def internal(folder: Path, tree: str, parents: Sequence[str], message: str) -> str:
     """A commit for our own refs, which never joins a branch. So it needs no hook or signature."""
     who = {"user.name": "Orchestrator", "user.email": "orchestrator@localhost"}
     return git.run(folder, "commit-tree", *_parents(parents), tree, stdin=message, config=who).text

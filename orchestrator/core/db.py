@@ -48,7 +48,7 @@ def write(*, durable: bool = False) -> Iterator[None]:
         _concerned.reset(token)
 
 
-def concerns(channel: str) -> None:
+def wake_on_commit(channel: str) -> None:
     """Add a channel for this commit to wake. If it adds only a task's, only its viewers wake."""
     if (channels := _concerned.get()) is None:
         raise RuntimeError("Publish an event inside the transaction that makes the change.")

@@ -19,7 +19,7 @@ _ERRNOS = (errno.ENOSPC, errno.EDQUOT)
 _WORDS = ("no space left on device", "disk quota exceeded", "disc quota exceeded")
 
 
-def caused(error: BaseException | None) -> bool:
+def is_full_error(error: BaseException | None) -> bool:
     """Whether a full disk caused this error, or one that led to it."""
     while error:
         if (
@@ -39,7 +39,7 @@ def is_full() -> bool:
     return False
 
 
-def explains(complaint: str) -> bool:
+def is_full_message(complaint: str) -> bool:
     """Whether a full disk explains another program's failure. Its output often does not say so."""
     return is_full() or any(words in complaint.lower() for words in _WORDS)
 

@@ -43,7 +43,7 @@ class WrongMethod(Refusal):
     status = 405
 
 
-class Unusable(Refusal):
+class Unprocessable(Refusal):
     status = 422
 
 
@@ -51,7 +51,7 @@ class Fault(Refusal):
     status = 500
 
 
-class TooOften(Refusal):
+class RateLimited(Refusal):
     status = 429
 
 

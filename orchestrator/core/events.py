@@ -40,7 +40,7 @@ class Batch:
 
 
 def publish(change: Change) -> None:
-    db.concerns(change.channel)
+    db.wake_on_commit(change.channel)
     subject = (type(change).__name__, change.subject_id)
     # Raw SQL here and in `cursor`: they run hundreds of times a second, and the ORM is far slower.
     now = connection.ops.adapt_datetimefield_value(timezone.now())

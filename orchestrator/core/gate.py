@@ -95,11 +95,8 @@ def _is_address(name: str) -> bool:
 
 def _check_origin(request: HttpRequest) -> None:
     origin = request.headers.get("Origin")
-    if origin not in (
-        None,
-        f"{request.scheme}://{request.get_host()}",
-        settings.PUBLIC_URL or None,
-    ):
+    own = f"{request.scheme}://{request.get_host()}"
+    if origin not in (None, own, settings.PUBLIC_URL or None):
         raise Forbidden(
             "foreign_origin",
             f"A page at {origin} may not use Orchestrator. If that is your own proxy or tunnel, "

@@ -46,7 +46,7 @@ class Output:
     status: int
     data: bytes
     errors: str
-    is_cut: bool = False  # git had more to say than the caller's `most_bytes`
+    is_truncated: bool = False  # git had more to say than the caller's `most_bytes`
 
     @property
     def text(self) -> str:
@@ -104,7 +104,7 @@ def run(
         )
     assert running.proc
     output = _wait(running.proc, command, timeout, owner, most_bytes)
-    if output.status not in accept and not output.is_cut:
+    if output.status not in accept and not output.is_truncated:
         raise GitError(command, output.errors or output.text or f"exit status {output.status}")
     return output
 
@@ -133,7 +133,7 @@ def _wait(
                     process.wait(timeout=0.1)
             if most_bytes is not None and len(data) > most_bytes:
                 _end(process)
-                return Output(0, bytes(data[:most_bytes]), "", is_cut=True)
+                return Output(0, bytes(data[:most_bytes]), "", is_truncated=True)
             if has_exited:
                 return Output(process.returncode, bytes(data), errors.decode(errors="replace"))
             is_late = time.monotonic() >= deadline

@@ -36,7 +36,7 @@ def browser_policy(get_response: Handler) -> Handler:
 def gate(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         try:
-            if moved := own_name.move(request):
+            if moved := own_name.redirect_there(request):
                 return moved
             check(request)
         except Refusal as refusal:
@@ -63,7 +63,7 @@ def rendering_budget(get_response: Handler) -> Handler:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if disk.caused(exception):
+        if disk.is_full_error(exception):
             message = "The disk is full, so this was not done. Free some space, and try again."
             exception = DiskFull("disk_full", message, retryable=True)
         return responses.refuse(request, exception) if isinstance(exception, Refusal) else None

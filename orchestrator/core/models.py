@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from orchestrator.core import db
 
+_CREDENTIAL_KINDS = ("login_link", "one_time_link", "api_token", "mcp_token")
+
 
 def one_of(field: str, values: Iterable[str], *, table: str) -> models.CheckConstraint:
     return models.CheckConstraint(
@@ -47,13 +49,7 @@ class Credential(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [
-            one_of(
-                "kind",
-                ["login_link", "one_time_link", "api_token", "mcp_token"],
-                table="credential",
-            )
-        ]
+        constraints = [one_of("kind", _CREDENTIAL_KINDS, table="credential")]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
@@ -108,3 +104,17 @@ class Announced(models.Model):
     def announce(self) -> None:
         """Publish the events that make open pages show the row again."""
         raise NotImplementedError
+
+
+class Settings(models.Model):
+    """For a table of settings, which has at most one row."""
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return str(self._meta.verbose_name).capitalize()
+
+    @classmethod
+    def current(cls) -> Self:
+        return cls._default_manager.first() or cls(pk=1)

@@ -18,7 +18,7 @@ def is_local(request: HttpRequest) -> bool:
     return not is_proxied and split_domain_port(request.get_host())[0] in (NAME, *_SHARED_NAMES)
 
 
-def move(request: HttpRequest) -> HttpResponse | None:
+def redirect_there(request: HttpRequest) -> HttpResponse | None:
     """Redirect a logged-out browser from localhost or a loopback address to the page at `NAME`."""
     name, port = split_domain_port(request.get_host())
     if name == NAME or not is_local(request) or not _opens_a_page(request):

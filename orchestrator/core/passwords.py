@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from orchestrator.core import auth, db, sessions
-from orchestrator.core.errors import BadInput, NotLoggedIn, TooOften
+from orchestrator.core.errors import BadInput, NotLoggedIn, RateLimited
 from orchestrator.core.models import PasswordAttempt
 
 SHORTEST = 12
@@ -45,7 +45,7 @@ def log_in(request: HttpRequest, typed: str) -> None:
         PasswordAttempt.objects.filter(created_at__lt=timezone.now() - WINDOW).delete()
         if PasswordAttempt.objects.count() >= MOST_ATTEMPTS:
             wait = f"Wait {WINDOW.seconds // 60} minutes, or use a login link."
-            raise TooOften("too_many_attempts", f"Too many wrong passwords were tried. {wait}")
+            raise RateLimited("too_many_attempts", f"Too many wrong passwords were tried. {wait}")
         attempt = PasswordAttempt.objects.create()
     if not auth.owner().check_password(_normalised(typed)):
         raise NotLoggedIn("bad_password", "That is not the password.")

@@ -54,7 +54,7 @@ class Owner:
         return cls(home, above + name, cancelled or threading.Event())
 
     @contextmanager
-    def at_work(self) -> Iterator[None]:
+    def owning_git_commands(self) -> Iterator[None]:
         """Own the git commands that this thread runs in the block. `cancelled` ends them."""
         token = current_owner.set(self)
         try:

@@ -27,7 +27,7 @@ _RETURNS_TO = {
 
 
 @dataclass(frozen=True)
-class Checkout:
+class ListedWorktree:
     path: Path
     branch: str | None
 
@@ -181,13 +181,13 @@ def attributes(
     return found
 
 
-def checkouts(folder: Path) -> list[Checkout]:
+def checkouts(folder: Path) -> list[ListedWorktree]:
     """The main checkout first, then each linked worktree."""
     found = []
     for record in git.run(folder, "worktree", "list", "--porcelain", "-z").text.split("\0\0")[:-1]:
         facts = dict(line.partition(" ")[::2] for line in record.split("\0"))
         branch = facts.get("branch", "").removeprefix(_HEADS) or None
-        found.append(Checkout(Path(facts["worktree"]), branch))
+        found.append(ListedWorktree(Path(facts["worktree"]), branch))
     return found
 
 
@@ -276,6 +276,11 @@ def tree_of(folder: Path, revision: str) -> str | None:
 
 def has_commit(folder: Path, commit: str) -> bool:
     return bool(resolve(folder, f"{commit}^{{commit}}"))
+
+
+def contains(folder: Path, tip: str, commit: str) -> bool:
+    """Whether `commit` is in `tip`'s history. False too if the repository lacks it."""
+    return has_commit(folder, commit) and is_ancestor(folder, commit, tip)
 
 
 def log(folder: Path, layout: str, *arguments: str) -> git.Output:

@@ -71,10 +71,8 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
         return refuse(request, BadInput("too_large", f"A request can hold at most {limit} MB."))
     if isinstance(exception, TooManyFilesSent | TooManyFieldsSent):
-        files, fields = (
-            settings.DATA_UPLOAD_MAX_NUMBER_FILES,
-            settings.DATA_UPLOAD_MAX_NUMBER_FIELDS,
-        )
+        files = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+        fields = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
         limits = f"{files} files and {fields:,} fields"
         return refuse(request, BadInput("too_large", f"A request can hold at most {limits}."))
     return refuse(request, BadInput("bad_request", "This request could not be read."))

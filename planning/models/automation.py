@@ -1,6 +1,6 @@
 from django.db import models
 
-from orchestrator.core.models import one_of
+from orchestrator.core.models import Settings, one_of
 
 
 class SuggestionPolicy(models.TextChoices):
@@ -14,8 +14,8 @@ class RecapMode(models.TextChoices):
     OFF = "off", "Only when I ask"
 
 
-class Automation(models.Model):
-    """What Orchestrator and its agents may do unasked. There is at most one row."""
+class Automation(Settings):
+    """What Orchestrator and its agents may do unasked."""
 
     suggestion_policy = models.CharField(
         max_length=10, choices=SuggestionPolicy, default=SuggestionPolicy.ASK_FIRST
@@ -33,10 +33,3 @@ class Automation(models.Model):
             one_of("suggestion_policy", SuggestionPolicy, table="automation"),
             one_of("recap_mode", RecapMode, table="automation"),
         ]
-
-    def __str__(self) -> str:
-        return "Automation"
-
-    @classmethod
-    def current(cls) -> "Automation":
-        return cls.objects.first() or cls(pk=1)

@@ -59,6 +59,6 @@ def _shown(name: str, value: Any) -> str:
 
 
 @register.simple_tag
-def plugged_in(hook: str) -> list[str]:
+def hook_templates(hook: str) -> list[str]:
     """The templates that other apps have added to one of the hooks."""
     return list(getattr(hooks, hook))

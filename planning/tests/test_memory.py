@@ -7,7 +7,7 @@ from django.utils import timezone
 from agents.models import OneShot
 from dashboard import insights
 from planning import recaps, writeup_prompts
-from planning.models.writeup import Writeup
+from planning.models import Writeup
 from planning.writeups import WriteWriteup
 from projects.models import Project
 from tasks import trash

@@ -25,7 +25,7 @@ _CALL_OFF_TRIES = 3  # auto-merge may queue the PR meanwhile, and may stay on af
 
 
 @dataclass(frozen=True)
-class Seen:
+class PullRequestView:
     """A pull request as GitHub has it now."""
 
     state: str
@@ -94,12 +94,12 @@ def open_for(folder: Path, repository: list[str], branch: str) -> list[dict[str,
     return found
 
 
-def view(folder: Path, url: str) -> Seen:
+def view(folder: Path, url: str) -> PullRequestView:
     fields = "--json=state,baseRefName,headRefOid,mergeCommit,statusCheckRollup"
     found = json.loads(run(folder, "pr", "view", url, fields))
     merge_commit = (found["mergeCommit"] or {}).get("oid", "")
     checks = [_check(each) for each in found["statusCheckRollup"] or ()]
-    return Seen(
+    return PullRequestView(
         found["state"].lower(), found["baseRefName"], found["headRefOid"], merge_commit, checks
     )
 

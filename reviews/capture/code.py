@@ -42,13 +42,7 @@ def capture(task: Task, *, may_be_empty: bool, message: str = "") -> Artifact:
         tree=repository.tree_of(folder, head) or "",
     )
     artifact.preview_limit = previews.read(folder, artifact).limit
-    if (
-        task.checkout.tip(),
-        changes.tree_to_land(task.checkout),
-    ) != (
-        head,
-        artifact.tree,
-    ):
+    if (task.checkout.tip(), changes.tree_to_land(task.checkout)) != (head, artifact.tree):
         raise Refusal(
             "source_changed", "The files changed as they were being captured.", retryable=True
         )
@@ -60,7 +54,7 @@ def capture(task: Task, *, may_be_empty: bool, message: str = "") -> Artifact:
 def _as_commit(folder: Path, start: str, parent: str) -> str:
     """Return `start` as a commit. After a squash and a sync it can be a tree, so wrap it in one."""
     is_commit = repository.resolve(folder, f"{start}^{{commit}}")
-    return is_commit or commits.bookkeeping(folder, start, [parent], "Where the review starts")
+    return is_commit or commits.internal(folder, start, [parent], "Where the review starts")
 
 
 def unpin(folder: Path, refs: list[str]) -> None:

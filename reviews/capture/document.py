@@ -6,7 +6,7 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.core.errors import NotFound, Refusal, Unusable
+from orchestrator.core.errors import NotFound, Refusal, Unprocessable
 from reviews.capture import marker
 from reviews.models import Artifact, Kind
 from tasks.models import Task
@@ -26,25 +26,22 @@ class Reading:
         return hashlib.sha256(self.content).hexdigest()
 
 
-def tidy(task: Task, path: str) -> str:
-    asked = task.checkout.folder / path
-    return (
-        str(asked.relative_to(task.checkout.folder))
-        if asked.is_relative_to(task.checkout.folder)
-        else path
-    )
+def relative_path(task: Task, path: str) -> str:
+    top = task.checkout.folder
+    asked = top / path
+    return str(asked.relative_to(top)) if asked.is_relative_to(top) else path
 
 
 def capture(task: Task, path: str) -> Artifact:
     """Return an unsaved artifact. The file is read twice, to detect a write in progress."""
-    path = tidy(task, path)
+    path = relative_path(task, path)
     first = read(task, path)
     if read(task, path) != first:
         raise Refusal("source_changed", "The document changed as it was read.", retryable=True)
     try:
         first.content.decode()
     except UnicodeDecodeError as error:
-        raise Unusable(
+        raise Unprocessable(
             "invalid_utf8", f"The document is not UTF-8, at byte {error.start}."
         ) from None
     return Artifact(
@@ -74,14 +71,14 @@ def read(task: Task, path: str) -> Reading:
     if not is_same:
         raise Refusal("source_changed", "The document was replaced as it was read.", retryable=True)
     if len(content) > MOST_BYTES:
-        raise Unusable("document_too_large", "A document can be at most 1 MiB.")
+        raise Unprocessable("document_too_large", "A document can be at most 1 MiB.")
     return Reading(str(file.relative_to(top)), (opened.st_dev, opened.st_ino), content)
 
 
 def _resolve(top: Path, path: str) -> Path:
     file = Path(os.path.realpath(top / path))
     if Path(path).is_absolute() or not file.is_relative_to(top):
-        raise Unusable("outside_worktree", "A document must be inside the task's worktree.")
+        raise Unprocessable("outside_worktree", "A document must be inside the task's worktree.")
     if not all(name.lower().endswith(_SUFFIXES) for name in (path, file.name)):
-        raise Unusable("not_markdown", "A document must be a .md or .markdown file.")
+        raise Unprocessable("not_markdown", "A document must be a .md or .markdown file.")
     return file

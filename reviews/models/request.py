@@ -24,13 +24,13 @@ _STILL_ACCEPTED = Q(
 
 
 class RequestQuerySet(models.QuerySet["Request"]):
-    def whole(self) -> Self:
+    def with_related(self) -> Self:
         related = self.select_related(
             "task__project", "task__checkout", "current__artifact__project"
         )
         return related.defer("current__artifact__content")
 
-    def binding(self) -> Self:
+    def required_unwaived(self) -> Self:
         return self.filter(required=True).exclude(state=State.WAIVED)
 
     def still_accepted(self) -> Self:
@@ -38,11 +38,11 @@ class RequestQuerySet(models.QuerySet["Request"]):
         return self.filter(_STILL_ACCEPTED)
 
     def unsatisfied(self) -> Self:
-        return self.binding().exclude(_STILL_ACCEPTED)
+        return self.required_unwaived().exclude(_STILL_ACCEPTED)
 
-    def in_the_way_of(self, operation: Operation) -> Self:
+    def blocking(self, operation: Operation) -> Self:
         """The reviews that block the operation. Even accepted required ones block a move."""
-        return self.binding() if operation is Operation.MOVE else self.unsatisfied()
+        return self.required_unwaived() if operation is Operation.MOVE else self.unsatisfied()
 
 
 class Request(models.Model):

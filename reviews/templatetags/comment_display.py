@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from django import template
 
-from reviews.models.line_comment import LineComment
+from reviews.models import LineComment
 
 register = template.Library()
 

@@ -62,7 +62,7 @@ def test_a_stale_decision_is_told_where_the_review_stands(review):
 
 
 def test_of_two_decisions_at_once_one_wins(review):
-    request = Request.objects.whole().get()
+    request = Request.objects.with_related().get()
 
     def decide(verb):
         try:

@@ -9,8 +9,7 @@ from tests.support.api import HOLD
 from tests.support.jobs import run_jobs
 from tests.support.reviews import submit
 from tests.support.waiting import wait_for
-from worktrees.models import Checkout
-from worktrees.models.checkout import CheckoutState
+from worktrees.models import Checkout, CheckoutState
 
 
 def reaches(review, delivery, code=None):

@@ -15,7 +15,7 @@ from tests.support.api import HOLD, tool
 from tests.support.jobs import run_jobs, sweep_storage
 from tests.support.repos import Repo
 from tests.support.reviews import submit
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import WorktreePreferences
 
 WAIVE = "?review_disposition=waive_and_delete"
 

@@ -1,5 +1,4 @@
-from reviews.models.line_comment import LineComment
-from reviews.models.second_opinion import SecondOpinion
+from reviews.models import LineComment, SecondOpinion
 from tests.support.waiting import wait_for
 
 

@@ -7,10 +7,7 @@ from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from tasks import attachments, serializers, transcript
 from tasks.api.shared import task_response
-from tasks.forms import (
-    AnswerForm,
-    PageForm,
-)
+from tasks.forms import AnswerForm, PageForm
 from tasks.models import Task
 from tasks.turns import answers
 
@@ -47,7 +44,7 @@ def list_queue(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def answer(request: HttpRequest, task_id: int) -> HttpResponse:
     task, body = find(Task, task_id), api.read(request, AnswerForm)
-    answers.answer_in_words(task, body["answers"] or [body["text"]], body["question_id"])
+    answers.answer_with_text(task, body["answers"] or [body["text"]], body["question_id"])
     return task_response(task_id)
 
 

@@ -6,11 +6,7 @@ from orchestrator.core.lookup import find
 from projects.models import Project
 from tasks import actions, serializers
 from tasks.api.shared import task_response
-from tasks.forms import (
-    EditTaskForm,
-    NewTaskForm,
-    PageForm,
-)
+from tasks.forms import EditTaskForm, NewTaskForm, PageForm
 from tasks.models import Task
 
 PAGE_SIZE = 200
@@ -22,12 +18,8 @@ def list_tasks(request: HttpRequest, project_id: int) -> HttpResponse:
         tasks = tasks.filter(pk__lt=before)
     newest = list(tasks[: PAGE_SIZE + 1])
     shown = newest[:PAGE_SIZE][::-1]
-    return JsonResponse(
-        {
-            "tasks": serializers.tasks_json(shown),
-            "before": shown[0].pk if len(newest) > PAGE_SIZE else None,
-        }
-    )
+    before = shown[0].pk if len(newest) > PAGE_SIZE else None
+    return JsonResponse({"tasks": serializers.tasks_json(shown), "before": before})
 
 
 def create_task(request: HttpRequest, project_id: int) -> HttpResponse:

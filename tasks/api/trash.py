@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from orchestrator.core.lookup import find
@@ -6,18 +8,18 @@ from projects.models import Project
 from tasks import trash
 from tasks.api.shared import task_response
 from tasks.models import Task
-from tasks.serializers import inventory_json, tasks_json
+from tasks.serializers import tasks_json
 from tasks.waivers import person_who_waives
 from worktrees import inventory
 
 
 def get_unmerged(request: HttpRequest, task_id: int) -> HttpResponse:
-    return JsonResponse(inventory_json(inventory.take_inventory(find(Task, task_id).checkout)))
+    return JsonResponse(asdict(inventory.take_inventory(find(Task, task_id).checkout)))
 
 
 def delete_task(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task, task_id)
-    held = inventory_json(inventory.take_inventory(task.checkout))
+    held = asdict(inventory.take_inventory(task.checkout))
     trash.delete_task(task, waived_by=person_who_waives(request))
     return task_response(task_id, unmerged=held, trouble=task.trash_note or None)
 
@@ -29,9 +31,7 @@ def restore_task(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def delete_project(request: HttpRequest, project_id: int) -> HttpResponse:
     project = find(Project, project_id)
-    held = [
-        {"taskId": task.pk, **inventory_json(each)} for task, each in trash.work_held_in(project)
-    ]
+    held = [{"taskId": task.pk, **asdict(each)} for task, each in trash.work_held_in(project)]
     trash.delete_project(project, person_who_waives(request))
     return JsonResponse({**project_json(project), "unmerged": held})
 

@@ -1,7 +1,8 @@
 from tasks.models.agent_edit import AgentEdit, EditState
-from tasks.models.attachment import Attachment
+from tasks.models.attachment import Attachment, AttachmentQuerySet, uploads_folder
 from tasks.models.handoff import Handoff
 from tasks.models.message import (
+    TODO_MARKS,
     Card,
     CardKind,
     CardState,
@@ -13,31 +14,16 @@ from tasks.models.message import (
     ToolState,
 )
 from tasks.models.tally import Tally, TallyKind
-from tasks.models.task import Activity, Dependency, Priority, Status, Task, TrashState
+from tasks.models.task import (
+    CLOSED_STATUSES,
+    RANK_STEP,
+    TITLE_LENGTH,
+    UNSTARTED_STATUSES,
+    Activity,
+    Dependency,
+    Priority,
+    Status,
+    Task,
+    TrashState,
+)
 from tasks.models.turn import Turn, TurnState
-
-__all__ = [
-    "Activity",
-    "AgentEdit",
-    "Attachment",
-    "Card",
-    "CardKind",
-    "CardState",
-    "Dependency",
-    "EditState",
-    "Handoff",
-    "Message",
-    "Priority",
-    "QueuedMessage",
-    "Role",
-    "SendReceipt",
-    "Status",
-    "Tally",
-    "TallyKind",
-    "Task",
-    "ToolCall",
-    "ToolState",
-    "TrashState",
-    "Turn",
-    "TurnState",
-]

@@ -39,7 +39,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
     def undelivered(self) -> Self:
         return self.filter(awaits_delivery=True)
 
-    def calling_for_a_turn(self) -> Self:
+    def needing_a_turn(self) -> Self:
         """Undelivered messages that need a turn. Notices do not: they go with the next turn."""
         return self.undelivered().exclude(role=Role.NOTICE)
 
@@ -96,7 +96,7 @@ class Message(models.Model):
         return [(states[line[:3]], line[4:]) for line in self.text.split("\n")]
 
     @property
-    def chips_of_its_turn(self) -> "MessageQuerySet":
+    def turn_suggestions(self) -> "MessageQuerySet":
         return Message.objects.for_display().filter(turn=self.turn_id, role=Role.SUGGESTION)
 
 

@@ -13,7 +13,7 @@ from tasks.panes import Pane
 from worktrees.changes import FileChange
 from worktrees.diffs import listing
 from worktrees.diffs.file_diff import Row
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import WorktreePreferences
 
 register = template.Library()
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from tasks.models import Task
 from tests.support.jobs import sweep_storage
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import WorktreePreferences
 
 COMMIT = "@write a.txt a\n@run git add -A && git commit -m A"
 

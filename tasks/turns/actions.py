@@ -18,7 +18,7 @@ from tasks import dependencies, idle, transcript
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Role, Task, TurnState
 from tasks.turns import handoffs, lifecycle, prompts, settling, stop_notes
-from worktrees.models.checkout import CheckoutState
+from worktrees.models import CheckoutState
 
 
 def send_message(
@@ -88,7 +88,7 @@ def stop_turn(task: Task) -> None:
     try:
         _request_stop(task)
     except OperationalError as error:
-        if connection.in_atomic_block or not disk.caused(error):
+        if connection.in_atomic_block or not disk.is_full_error(error):
             raise
         if live := task.turns.live().first():
             stop_notes.leave(live)

@@ -20,7 +20,7 @@ _YES = ("allow", "approve", "yes")
 _NO = ("deny", "reject", "no")
 
 
-def answer_in_words(task: Task, replies: Sequence[str], card_id: int | None = None) -> None:
+def answer_with_text(task: Task, replies: Sequence[str], card_id: int | None = None) -> None:
     """Answer a card with text. Any reply but a yes denies a permission or a plan.
 
     A reply that is not a plain yes or no is passed to the agent as a note.
@@ -33,10 +33,8 @@ def answer_in_words(task: Task, replies: Sequence[str], card_id: int | None = No
 
 
 def _first_open(task: Task) -> Card:
-    if (
-        card := task.cards.holding_up_a_turn().first()
-        or task.cards.filter(state=CardState.OPEN).first()
-    ):
+    still_open = task.cards.filter(state=CardState.OPEN)
+    if card := still_open.holding_up_a_turn().first() or still_open.first():
         return card
     raise Refusal("no_open_question", "This task is not waiting for an answer.")
 

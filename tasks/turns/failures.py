@@ -76,8 +76,7 @@ def _schedule(task: Task, earliest: datetime) -> None:
     ):
         if taken and taken < earliest + STAGGER:
             earliest = taken + STAGGER
-    Task.objects.filter(pk=task.pk).update(resume_at=earliest)
-    task.announce()
+    task.update(resume_at=earliest)
 
 
 def resume_after_reconnect(agent: str) -> None:
@@ -86,7 +85,7 @@ def resume_after_reconnect(agent: str) -> None:
             _schedule(task, timezone.now())
 
 
-def resume_in_stages(ids: Sequence[int]) -> None:
+def retry_staggered(ids: Sequence[int]) -> None:
     with db.write(durable=True):
         for task in Task.objects.open().with_activity().filter(pk__in=ids).order_by("pk"):
             if task.turn_state == TurnState.FAILED:

@@ -51,11 +51,8 @@ class Inputs:
 
     def _answer(self, message: Message) -> None:
         card = message.card
-        answer = (
-            card.replies
-            if card.kind == CardKind.QUESTION
-            else Verdict(bool(card.allowed), card.note)
-        )
+        is_question = card.kind == CardKind.QUESTION
+        answer = card.replies if is_question else Verdict(bool(card.allowed), card.note)
         if self._agent.answer(self._ask_of_card[card.pk], answer):
             with db.write():
                 Message.objects.filter(pk=card.pk).update(awaits_delivery=False)

@@ -69,7 +69,7 @@ class RunTurn(Job):
             TurnRunner(turn, self._worker.name if self._worker else "worker", run).run()
 
     def signal(self, runs: Mapping[int, Run]) -> None:
-        with_input = set(Message.objects.calling_for_a_turn().order_by().values_list("task"))
+        with_input = set(Message.objects.needing_a_turn().order_by().values_list("task"))
         for turn in _live().filter(pk__in=runs):
             if turn.stop_requested_at or stop_notes.left_at(turn):
                 runs[turn.pk].stopping.set()

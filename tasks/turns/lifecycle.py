@@ -26,7 +26,7 @@ def begin(task: Task, *, after_interruption: bool = False) -> Turn:
         turn = task.turns.create(
             number=task.turns.count() + 1, after_interruption=after_interruption
         )
-        task.messages.calling_for_a_turn().filter(turn=None).update(turn=turn)
+        task.messages.needing_a_turn().filter(turn=None).update(turn=turn)
         plans = {"resume_at": None, "start_at": None, "auto_start": False}
         if not Task.objects.filter(pk=task.pk).update(active_at=timezone.now(), **plans):
             raise Refusal("in_trash", "This task is in the trash. Restore it first.")

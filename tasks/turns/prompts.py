@@ -75,11 +75,8 @@ def _earlier_sessions(task: Task) -> Iterator[str]:
 
 def _where_it_broke_off(turn: Turn) -> Iterator[str]:
     previous = turn.task.turns.filter(pk__lt=turn.pk).last()
-    if (
-        previous
-        and previous.state in _UNFINISHED
-        and (turn.task.session or turn.task.generation > 1)
-    ):
+    remembers = turn.task.session or turn.task.generation > 1
+    if previous and previous.state in _UNFINISHED and remembers:
         yield _UNFINISHED[previous.state]
         # An agent that was killed may not have saved what it had just been asked.
         request = turn.task.messages.filter(role=Role.USER, awaits_delivery=False).last()

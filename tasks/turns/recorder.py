@@ -11,8 +11,7 @@ from orchestrator.core import db, disk, events
 from orchestrator.core.text import clip, first_line, storable, without_terminal_codes
 from tasks import cards, transcript
 from tasks.events import UsageChanged, channel, publish_message, publish_worktree
-from tasks.models import Message, Role, Task, ToolCall, ToolState, Turn
-from tasks.models.message import TODO_MARKS
+from tasks.models import TODO_MARKS, Message, Role, Task, ToolCall, ToolState, Turn
 from tasks.turns.text_blocks import TextBlock
 
 TOOL_TEXT_LIMIT = 200_000
@@ -50,7 +49,7 @@ class Recorder:
                     sub_agent=event.sub_agent,
                 )
             case agent.ToolStarted():
-                if not tools.shows_itself(event.use.title):
+                if not tools.writes_own_entry(event.use.title):
                     self._start_tool(event)
             case agent.ToolFinished():
                 self._finish_tool(event)

@@ -56,7 +56,7 @@ class TurnRunner:
             try:
                 self._save_files()
             except Exception as error:
-                if not disk.caused(error):
+                if not disk.is_full_error(error):
                     raise
                 failure = failure or failures.disk_full(str(error))
         self._settle(failure)
@@ -74,7 +74,7 @@ class TurnRunner:
                     settling.settle(self._turn, outcome, failure)
                 return
             except OperationalError as error:
-                if not disk.caused(error):
+                if not disk.is_full_error(error):
                     raise
                 time.sleep(_ROOM_WAIT_SECONDS if attempt else 0)
                 disk.release_some_reserve()
@@ -125,18 +125,18 @@ class TurnRunner:
         try:
             failed = self._converse().failure
         except Refusal as refusal:
-            if isinstance(refusal, GitError) and disk.explains(refusal.message):
+            if isinstance(refusal, GitError) and disk.is_full_message(refusal.message):
                 return failures.disk_full(refusal.message)
             return Failure(refusal.code, refusal.message)
         except Exception as error:
-            if disk.caused(error):
+            if disk.is_full_error(error):
                 return failures.disk_full(str(error))
             if settings.ON_POSTGRESQL and isinstance(error, OperationalError):
                 self._run.stopping.set()  # the database restarted, which counts as an interruption
                 return None
             logger.exception("Turn %s hit a fault", self._turn.pk)
             return Failure(FailureKind.OTHER, f"Orchestrator hit a fault: {error}")
-        if failed and failed.kind == FailureKind.OTHER and disk.explains(failed.message):
+        if failed and failed.kind == FailureKind.OTHER and disk.is_full_message(failed.message):
             return failures.disk_full(failed.message)
         return Failure(failed.kind, failed.message, failed.resets_at) if failed else None
 
@@ -144,7 +144,7 @@ class TurnRunner:
         task = self._turn.task
         task.refresh_from_db()
         driver = registry.get(task.agent)
-        with self._owner.at_work():
+        with self._owner.owning_git_commands():
             environment = setup.prepare_worktree(self._turn, self._owner)
             self._checkpoint("before", f"Before turn {self._turn.number}")
             in_prompt = list(task.messages.undelivered().for_display())
@@ -212,7 +212,7 @@ class TurnRunner:
                         inputs.ask(event)
                     case Called():
                         recorder.end_block()
-                        with self._owner.at_work():
+                        with self._owner.owning_git_commands():
                             event.perform()
                     case _:
                         recorder.record(event)

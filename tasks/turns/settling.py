@@ -7,8 +7,7 @@ from orchestrator.core import db, events
 from orchestrator.core.text import first_line, storable
 from tasks import cards, hooks, statuses, transcript
 from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
-from tasks.models import Role, Status, Task, ToolCall, ToolState, Turn, TurnState
-from tasks.models.task import CLOSED_STATUSES
+from tasks.models import CLOSED_STATUSES, Role, Status, Task, ToolCall, ToolState, Turn, TurnState
 from tasks.turns import failures, lifecycle, stop_notes
 from tasks.turns.failures import Failure
 
@@ -62,7 +61,7 @@ def _close_tool_calls(turn: Turn) -> None:
 
 
 def _after_success(turn: Turn) -> None:
-    if turn.task.messages.calling_for_a_turn().exists():
+    if turn.task.messages.needing_a_turn().exists():
         lifecycle.begin(turn.task)
     else:
         lifecycle.begin_from_queue(turn.task)
@@ -71,11 +70,8 @@ def _after_success(turn: Turn) -> None:
 def _after_stop(turn: Turn) -> None:
     transcript.notice(turn.task, "Stopped.", turn=turn)
     # Start a turn for any message that the person sent while this one was still stopping.
-    if (
-        turn.task.messages.calling_for_a_turn()
-        .filter(created_at__gt=turn.stop_requested_at)
-        .exists()
-    ):
+    waiting = turn.task.messages.needing_a_turn()
+    if waiting.filter(created_at__gt=turn.stop_requested_at).exists():
         lifecycle.begin(turn.task)
 
 

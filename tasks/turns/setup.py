@@ -12,7 +12,7 @@ from tasks.events import publish_message
 from tasks.models import Message, Role, ToolCall, ToolState, Turn
 from tasks.places import Place
 from worktrees import bases, branch_names, preparation, prepared_files, repair
-from worktrees.models.checkout import CheckoutState
+from worktrees.models import CheckoutState
 
 SETUP_SECONDS = 30 * 60
 
@@ -25,7 +25,7 @@ def prepare_worktree(turn: Turn, owner: Owner) -> dict[str, str]:
         branch_names.assign(checkout, branch_names.stem_for(task.pk, task.title))
     repair.ensure(checkout)
     Place.of(task).port()
-    environment = preparation.pass_hooks_on(checkout)
+    environment = preparation.install_git_hooks(checkout)
     if checkout.state == CheckoutState.NEEDS_SETUP:
         dependencies.note_missing_work(task)
         preparation.copy_included_files(checkout)
@@ -53,11 +53,8 @@ def _run_setup_command(turn: Turn, owner: Owner) -> None:
     )
     show(message.text, ToolState.OK if status == 0 else ToolState.FAILED)
     if status != 0:
-        ending = (
-            f"exited with status {status}"
-            if status
-            else f"did not finish in {SETUP_SECONDS // 60} minutes"
-        )
+        too_slow = f"did not finish in {SETUP_SECONDS // 60} minutes"
+        ending = f"exited with status {status}" if status else too_slow
         raise Refusal("setup_failed", f"The setup command {ending}, so the agent has not started.")
 
 

@@ -10,8 +10,7 @@ from projects import inspection
 from projects.models import Project
 from tasks import actions, attachments, dependencies
 from tasks.forms import ControlsForm, EditTaskForm, NewTaskForm
-from tasks.models import Status, Task
-from tasks.models.task import UNSTARTED_STATUSES
+from tasks.models import UNSTARTED_STATUSES, Status, Task
 from tasks.turns.actions import send_message
 
 _ONLY_BEFORE_THE_START = {"depends_on", "auto_start", "start_at"}

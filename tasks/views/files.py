@@ -13,7 +13,7 @@ from orchestrator.core.lookup import find
 from tasks.models import Task
 from worktrees import editing
 from worktrees.diffs.forms import FileForm, SaveFileForm
-from worktrees.models.preferences import WorktreePreferences
+from worktrees.models import WorktreePreferences
 
 
 def show_file(request: HttpRequest, task_id: int) -> HttpResponse:

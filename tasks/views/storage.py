@@ -14,8 +14,7 @@ from tasks.waivers import person_who_waives
 from worktrees import inventory
 from worktrees.actions import save_worktree_preferences
 from worktrees.forms import WorktreePreferencesForm
-from worktrees.models.checkout import STATES_WITH_FILES
-from worktrees.models.preferences import Editor, WorktreePreferences
+from worktrees.models import STATES_WITH_FILES, Editor, WorktreePreferences
 
 
 def show_storage(request: HttpRequest) -> HttpResponse:

@@ -14,7 +14,7 @@ from tasks.turns import lifecycle
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
 from worktrees import branch_names, checkouts
-from worktrees.models.checkout import STATES_WITH_FILES, CheckoutState
+from worktrees.models import STATES_WITH_FILES, CheckoutState
 
 COMMIT_ALL = "@run git add -A && git commit -m All"
 HOLD = "@run touch started; until [ -e go ]; do sleep 0.05; done"

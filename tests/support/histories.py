@@ -10,8 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from chains import advancing
 from chains.models import Chain
-from landing.models import LandingRequest
-from landing.models.landing import Landing, LandingState
+from landing.models import Landing, LandingRequest, LandingState
 from reviews.models import Action, ActionState
 from tasks.models import Turn
 from tests.support.chains import ChainHandle, complete

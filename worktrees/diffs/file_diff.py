@@ -15,7 +15,7 @@ from orchestrator.core.budgets import helpers
 from orchestrator.core.budgets.cache import SizedCache
 from orchestrator.core.patches import Line
 from worktrees.diffs import byte_lines, patch_pages, words
-from worktrees.diffs.patch_pages import Gap, TreeEntry
+from worktrees.diffs.patch_pages import Gap, PatchRow
 
 PAGE_LINES = 500
 CONTEXT_LINES = 30  # what one click reveals at each end of a gap
@@ -77,20 +77,20 @@ class FileDiff:
     def reveal(self, gap: Gap) -> list[Row]:
         count = max(0, min(gap.count, byte_lines.count(self.new) - gap.new + 1))
 
-        def lines(first: int, many: int) -> Iterator[TreeEntry]:
+        def lines(first: int, many: int) -> Iterator[PatchRow]:
             offset = byte_lines.offset_after(self.new, gap.new + first - 1)
             for each, content in enumerate(byte_lines.take(self.new, offset, many), first):
-                yield TreeEntry(Line("context", "", gap.old + each, gap.new + each), content)
+                yield PatchRow(Line("context", "", gap.old + each, gap.new + each), content)
 
         if count <= 2 * CONTEXT_LINES:
             return self._rows(list(lines(0, count)))
         rest = Gap(gap.old + CONTEXT_LINES, gap.new + CONTEXT_LINES, count - 2 * CONTEXT_LINES)
-        middle = TreeEntry(Line("heading", ""), gap=rest)
+        middle = PatchRow(Line("heading", ""), gap=rest)
         return self._rows(
             [*lines(0, CONTEXT_LINES), middle, *lines(count - CONTEXT_LINES, CONTEXT_LINES)]
         )
 
-    def _rows(self, entries: list[TreeEntry]) -> list[Row]:
+    def _rows(self, entries: list[PatchRow]) -> list[Row]:
         pairs, most = list(_replacements(entries)), _line_limit(entries)
         others = {at: entries[other].content for pair in pairs for at, other in (pair, pair[::-1])}
         texts = [
@@ -127,11 +127,11 @@ def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
             }
         )
     if max(size_of.values(), default=0) <= MOST_BYTES:
-        is_large = any(start.is_cut for start in starts.values())
+        is_large = any(start.is_truncated for start in starts.values())
         turn: AbstractContextManager[object] = _reading_a_large_file if is_large else nullcontext()
         with turn:
             whole = {
-                blob: _read_whole(folder, blob) if start.is_cut else start.data
+                blob: _read_whole(folder, blob) if start.is_truncated else start.data
                 for blob, start in starts.items()
             }
             old, new = whole.get(old_blob, b""), whole.get(new_blob, b"")
@@ -142,7 +142,7 @@ def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
     return _only_the_start(starts[shown].data, size_of[shown], old_blob, new_blob)
 
 
-def of_start(start: bytes, size: int, old_blob: str, new_blob: str) -> FileDiff:
+def from_first_bytes(start: bytes, size: int, old_blob: str, new_blob: str) -> FileDiff:
     """Show only the start of a new version that is too large to read whole."""
     if b"\0" in start[:_BINARY_TEST_BYTES]:
         return FileDiff(binaries={"After": _binary(new_blob, size, start)})
@@ -217,14 +217,14 @@ def _coloured(path: str, blobs: tuple[str, str], old: bytes, new: bytes) -> tupl
     return old_colours, new_colours
 
 
-def _line_limit(entries: list[TreeEntry]) -> int:
+def _line_limit(entries: list[PatchRow]) -> int:
     for most in _LINE_BYTES:
         if sum(min(len(entry.content), most) for entry in entries) <= _PAGE_BYTES:
             break
     return most
 
 
-def _replacements(entries: list[TreeEntry]) -> Iterator[tuple[int, int]]:
+def _replacements(entries: list[PatchRow]) -> Iterator[tuple[int, int]]:
     """The index of each removed line, paired with that of the added line that replaces it."""
     kinds = [entry.line.kind for entry in entries]
     for _, group in groupby(range(len(kinds)), lambda at: kinds[at] in ("context", "heading")):

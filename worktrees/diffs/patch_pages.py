@@ -21,7 +21,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class TreeEntry:
+class PatchRow:
     """A diff row before it is rendered. Its text is still raw in `content`, and may be huge."""
 
     line: Line
@@ -34,7 +34,7 @@ def length(patch: bytes) -> int:
     return max(0, byte_lines.count(patch) - 1)
 
 
-def page(patch: bytes, start: int, size: int, new_lines: int) -> Iterator[TreeEntry]:
+def page(patch: bytes, start: int, size: int, new_lines: int) -> Iterator[PatchRow]:
     """One page of rows. A hunk's heading becomes a row for the unchanged lines above the hunk."""
     offset = byte_lines.offset_after(patch, start + 1) if start else 0
     old, new = _numbers_at(patch, offset) if offset else (1, 1)
@@ -45,21 +45,21 @@ def page(patch: bytes, start: int, size: int, new_lines: int) -> Iterator[TreeEn
             first_old, first_new = _first_numbers(raw)
             if first_new > new:
                 label = raw.partition(b" @@")[2].strip()
-                yield TreeEntry(Line("heading", ""), label, Gap(old, new, first_new - new))
+                yield PatchRow(Line("heading", ""), label, Gap(old, new, first_new - new))
             old, new = first_old, first_new
         elif mark == b"\\":
-            yield TreeEntry(Line("note", ""), content.strip())
+            yield PatchRow(Line("note", ""), content.strip())
         elif mark == b"+":
-            yield TreeEntry(Line("added", "", new=new), content)
+            yield PatchRow(Line("added", "", new=new), content)
             new += 1
         elif mark == b"-":
-            yield TreeEntry(Line("removed", "", old=old), content)
+            yield PatchRow(Line("removed", "", old=old), content)
             old += 1
         else:
-            yield TreeEntry(Line("context", "", old, new), content)
+            yield PatchRow(Line("context", "", old, new), content)
             old, new = old + 1, new + 1
     if start + size >= length(patch) and new <= new_lines:
-        yield TreeEntry(Line("heading", ""), gap=Gap(old, new, new_lines - new + 1))
+        yield PatchRow(Line("heading", ""), gap=Gap(old, new, new_lines - new + 1))
 
 
 def _first_numbers(heading: bytes) -> tuple[int, int]:

@@ -20,13 +20,15 @@ def read(checkout: Checkout, folder: Path, path: str, old_blob: str, new_blob: s
         return file_diff.read(folder, path, old_blob, new_blob)
     if (size := file.stat().st_size) > file_diff.MOST_BYTES:
         with file.open("rb") as content:
-            return file_diff.of_start(content.read(file_diff.START_BYTES), size, old_blob, new_blob)
+            return file_diff.from_first_bytes(
+                content.read(file_diff.START_BYTES), size, old_blob, new_blob
+            )
     with _stored_aside(checkout, file, new_blob) as scratch:
         return file_diff.read(scratch, path, old_blob, new_blob)
 
 
 @contextmanager
-def holding(checkout: Checkout, folder: Path, blob: str) -> Iterator[Path]:
+def repository_with(checkout: Checkout, folder: Path, blob: str) -> Iterator[Path]:
     """Yield a repository that has this blob: `folder`, or else a temporary one."""
     if (file := _file_of(checkout, folder, blob)) is None:
         yield folder

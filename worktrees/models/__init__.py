@@ -4,17 +4,3 @@ from worktrees.models.preferences import Editor, WorktreePreferences
 from worktrees.models.preparation import Preparation
 from worktrees.models.shared_change import SharedChange, SharedChangeState
 from worktrees.models.viewed_file import ViewedFile
-
-__all__ = [
-    "STATES_WITH_FILES",
-    "Checkout",
-    "CheckoutState",
-    "Checkpoint",
-    "Editor",
-    "Notice",
-    "Preparation",
-    "SharedChange",
-    "SharedChangeState",
-    "ViewedFile",
-    "WorktreePreferences",
-]

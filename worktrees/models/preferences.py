@@ -2,6 +2,8 @@ from urllib.parse import quote
 
 from django.db import models
 
+from orchestrator.core.models import Settings
+
 _EDITOR_LINKS = {
     "vscode": "vscode://file{}",
     "cursor": "cursor://file{}",
@@ -17,8 +19,8 @@ class Editor(models.TextChoices):
     IDEA = "idea", "IntelliJ IDEA"
 
 
-class WorktreePreferences(models.Model):
-    """The person's settings for all worktrees. There is at most one row."""
+class WorktreePreferences(Settings):
+    """The person's settings for all worktrees."""
 
     reclaim_on_landing = models.BooleanField(default=False)
     reclaim_after_days = models.PositiveSmallIntegerField(null=True, blank=True)
@@ -30,13 +32,6 @@ class WorktreePreferences(models.Model):
         constraints = [
             models.CheckConstraint(condition=models.Q(pk=1), name="one_worktree_preferences_row")
         ]
-
-    def __str__(self) -> str:
-        return "Worktree preferences"
-
-    @classmethod
-    def current(cls) -> "WorktreePreferences":
-        return cls.objects.first() or cls(pk=1)
 
     def editor_link(self, path: str) -> str:
         return _EDITOR_LINKS[self.editor].format(quote(path))

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from orchestrator.core import db, git, locks
 from orchestrator.core.errors import Refusal
-from worktrees.models.shared_change import SharedChange, SharedChangeState
+from worktrees.models import SharedChange, SharedChangeState
 from worktrees.shared_state import reading, watching
 from worktrees.shared_state.reading import Change
 

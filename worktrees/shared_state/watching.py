@@ -22,8 +22,7 @@ from orchestrator.core import db, git
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing, storable
 from worktrees import snapshots
-from worktrees.models import Checkout
-from worktrees.models.shared_change import SharedChange
+from worktrees.models import Checkout, SharedChange
 from worktrees.shared_state import reading
 from worktrees.shared_state.reading import Change, State
 

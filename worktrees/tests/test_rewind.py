@@ -3,7 +3,7 @@ import pytest
 from tasks.models import Turn
 from tests.support.api import HOLD
 from worktrees import checkpoints, staging
-from worktrees.models.checkpoint import Checkpoint
+from worktrees.models import Checkpoint
 
 
 def files(task):
@@ -118,7 +118,7 @@ def test_a_file_over_the_limit_is_left_out_and_left_alone(project, monkeypatch):
 
 
 def test_only_the_latest_checkpoints_are_kept(project, repo, monkeypatch):
-    monkeypatch.setattr(checkpoints, "MOST_PER_TASK", 2)
+    monkeypatch.setattr(checkpoints, "MOST_PER_CHECKOUT", 2)
     task = project.run("@write a.txt 1").send("@write a.txt 2").send("@write a.txt 3").settled()
     assert (
         Checkpoint.objects.count()

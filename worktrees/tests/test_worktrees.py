@@ -2,8 +2,7 @@ import pytest
 
 from tests.support.jobs import sweep_storage
 from tests.support.repos import Repo
-from worktrees.models import Checkout
-from worktrees.models.checkout import CheckoutState
+from worktrees.models import Checkout, CheckoutState
 
 
 @pytest.mark.parametrize(

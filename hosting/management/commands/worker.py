@@ -38,7 +38,7 @@ class Command(BaseCommand):
 
 def _require_same_as_serve() -> None:
     git.require_supported_version()
-    pairing.require_as_served()
+    pairing.require_same_path_as_serve()
     if upgrade.is_behind():
         raise Refusal("older_database", "This version is newer than `serve`. Upgrade that first.")
     queues.require_reachable()

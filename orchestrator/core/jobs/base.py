@@ -41,7 +41,7 @@ class Job(ABC):
     queue: QueueName | None = QueueName.MAIN  # None: the worker that finds it due starts it itself
     pause = 0.1  # the least seconds between two calls of `due`, or two runs for one row
     retry_seconds = 1.0  # before a row whose run failed is tried again, if it is still due
-    passing_refusals: tuple[str, ...] = ()  # codes that mean "not yet", and so are no failure
+    transient_refusals: tuple[str, ...] = ()  # codes that mean "not yet", and so are no failure
 
     @property
     def name(self) -> str:
@@ -77,12 +77,12 @@ class Job(ABC):
         except Refusal as error:
             refusal = error
         except Exception as error:
-            if not disk.caused(error):
+            if not disk.is_full_error(error):
                 logger.exception("%s %s hit a fault", self.name, row_id)
             refusal = Refusal("fault", f"Orchestrator hit a fault: {error}")
         else:
             return None
-        if refusal.code not in self.passing_refusals and not run.is_shutting_down:
+        if refusal.code not in self.transient_refusals and not run.is_shutting_down:
             self.record_failure(row_id, refusal)
         return refusal
 

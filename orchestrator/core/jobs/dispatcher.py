@@ -174,7 +174,7 @@ class Dispatcher:
     def _release(self, status: _JobStatus, row_id: int, failure: Refusal | None) -> None:
         job = status.job
         with self._lock:
-            if failure and failure.code not in job.passing_refusals:
+            if failure and failure.code not in job.transient_refusals:
                 pause = job.retry_seconds * 2 ** min(status.failures[row_id], 10)
                 status.failures[row_id] += 1
             else:
@@ -187,7 +187,7 @@ class Dispatcher:
 
 
 def _log(job: Job, error: Exception) -> Refusal:
-    if disk.caused(error):
+    if disk.is_full_error(error):
         logger.warning("%s is waiting for room on the disk: %s", job.name, error)
     else:
         logger.error("%s hit a fault", job.name, exc_info=error)

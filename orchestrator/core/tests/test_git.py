@@ -17,7 +17,7 @@ from tests.support.waiting import wait_for
 @pytest.fixture
 def owner(tmp_path):
     owner = Owner(Home(tmp_path), "test")
-    with owner.at_work():
+    with owner.owning_git_commands():
         yield owner
     owner.end_processes()
 
@@ -81,8 +81,8 @@ def test_a_killed_git_is_never_an_empty_answer(repo):
 
 def test_only_a_stated_limit_cuts_the_output(repo):
     endless = git.run(repo.path, "say", config={"alias.say": "!yes"}, most_bytes=4)
-    assert (endless.data, endless.is_cut) == (b"y\ny\n", True)
-    assert not git.run(repo.path, "branch", "--show-current", most_bytes=5).is_cut
+    assert (endless.data, endless.is_truncated) == (b"y\ny\n", True)
+    assert not git.run(repo.path, "branch", "--show-current", most_bytes=5).is_truncated
 
 
 @pytest.mark.parametrize("own", [{"LANG": "C.UTF-8"}, {"LC_ALL": "C.UTF-8", "LANGUAGE": "de"}])

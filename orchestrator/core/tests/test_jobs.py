@@ -137,7 +137,7 @@ def test_a_row_that_a_shutdown_cut_short_is_recovered(home, is_repeatable, state
 
 def test_a_passing_refusal_is_tried_again_and_not_recorded(home):
     class Busy(Job):
-        passing_refusals, retry_seconds = ("busy",), 0.01
+        transient_refusals, retry_seconds = ("busy",), 0.01
         tries, failures = [], []
 
         def due(self):
