@@ -4,7 +4,7 @@ import gc
 import os
 import shutil
 import socket
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
@@ -16,6 +16,8 @@ from hypothesis import settings as hypothesis_settings
 from hosting import cli, jobs
 from hosting.database import pairing
 from orchestrator.core import auth
+from orchestrator.core.jobs.base import QueueName
+from orchestrator.core.jobs.queues import Queue
 from orchestrator.core.models import Credential
 from tests.support import NEW_GIT
 from tests.support.api import ClientApi
@@ -37,7 +39,7 @@ hypothesis_settings.load_profile("seeded")
 
 _NEEDS = {
     "browser": {"page", "browser"},
-    "system": {"new_instance", "start_shared", "elsewhere"},
+    "system": {"template", "new_instance", "elsewhere"},
     "real_cli": {"model"},
 }
 
@@ -170,6 +172,8 @@ def api(home):
 @pytest.fixture
 def worker(home, scratch_env):
     """The worker's jobs, in this process. Chores do not run unless a test calls them."""
+    with closing(Queue(QueueName.MAIN)) as queue:
+        queue.huey.flush()  # a chore that an earlier test asked for
     with jobs.running(with_schedule=False) as dispatcher:
         yield dispatcher
     dispatcher.wait_for_runs(20)  # a slow one must not meet the next test's rows

@@ -52,7 +52,7 @@ class RunService(Job):
 
     def signal(self, runs: Mapping[int, Run]) -> None:
         started = dict(self._start_numbers)
-        wanted = dict(_live().values_list("pk", "run"))
+        wanted = dict(_live().values_list("pk", "run")) if settings.SERVICES else {}
         for row_id in runs.keys() & started.keys():
             if wanted.get(row_id) != started[row_id]:
                 runs[row_id].stopping.set()

@@ -85,7 +85,8 @@ def test_a_step_cannot_be_started_or_moved_out_of_turn(project, api):
     assert chain[2].refusal("messages")["code"] == "chain_step"
     chain[2].edit(autoStart=True)
     wait_for(lambda: not chain[2]["autoStart"])
-    assert (chain[2].outcomes, chain[2].messages()) == ([], [])
+    [notice] = chain[2].texts("notice")
+    assert (chain[2].outcomes, "will not start by itself" in notice) == ([], True)
 
 
 def test_a_slow_hook_is_waited_for_and_a_message_meanwhile_stops_the_advance(

@@ -1,6 +1,7 @@
 import pytest
 
 from tasks.models import Task
+from worktrees.models import Checkout
 
 
 @pytest.fixture
@@ -47,6 +48,7 @@ def test_a_query_is_only_words(project, find, query):
 def test_an_old_title_comes_before_many_newer_descriptions(project, find):
     wanted = Task.objects.get(pk=project.create(title="Walrus").id)
     like = {"project": wanted.project, "permission_mode": wanted.permission_mode}
-    newer = (Task(title="Other", description="walrus", **like) for _ in range(250))
+    checkouts = Checkout.objects.bulk_create(Checkout(project=wanted.project) for _ in range(250))
+    newer = (Task(title="Other", description="walrus", checkout=each, **like) for each in checkouts)
     Task.objects.bulk_create(newer)
     assert find("walrus")[0][:2] == ["Walrus", "Other"]

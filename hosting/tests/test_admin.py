@@ -7,19 +7,6 @@ from projects.models import Clone
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Turn
 
-OUR_APPS = (
-    "core",
-    "agents",
-    "projects",
-    "tasks",
-    "reviews",
-    "chains",
-    "verification",
-    "landing_queue",
-    "services",
-    "site",
-)
-
 
 def test_every_model_has_a_list_and_a_page_for_its_rows(project, browser_client):
     task = project.start("@write a.txt a\n@ask Well?")
@@ -27,7 +14,8 @@ def test_every_model_has_a_list_and_a_page_for_its_rows(project, browser_client)
     task.send("Queued", idempotencyKey="k").post("stop").settled().post("merge")
     connections.check(registry.get("demo"))
     Clone.objects.create(url="/a", destination="/b")
-    for model in (each for app in OUR_APPS for each in apps.get_app_config(app).get_models()):
+    ours = (each for each in apps.get_models() if not each.__module__.startswith("django."))
+    for model in ours:
         name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
         assert browser_client.get(reverse(f"{name}_changelist"), {"q": "a"}).status_code == 200
         for row in model.objects.all()[:1]:

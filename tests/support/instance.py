@@ -142,9 +142,10 @@ class Instance(Api):
         """Leaves only the logins and what is known of the agents, for the next test."""
         while live := self.query("SELECT task_id FROM tasks_turn WHERE ended_at IS NULL"):
             self.call("POST", f"/api/tasks/{live[0][0]}/stop")
-        for shell in self.child("web").children():
+        for child in self.child("web").children():
             with suppress(psutil.NoSuchProcess):
-                shell.kill()
+                if child.terminal():  # a shell, and not a helper that is formatting text
+                    child.kill()
         shutil.rmtree(Home(self.home).worktrees, ignore_errors=True)
         self.database.empty()
 
