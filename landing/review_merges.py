@@ -37,14 +37,18 @@ def decide(review: Request, decision: Decision, actor: str) -> Reply:
     """Any decision on a review, Merge among them."""
     with ExitStack() as held:
         if decision.action is Verb.MERGE:
-            with suppress(Refusal):  # the same key's first sending has it, and this one is a replay
-                held.enter_context(_lock(review.pk, decision.idempotency_key))
+            with suppress(Refusal):  # the first request with this key is still merging
+                held.enter_context(_lock(review.pk, key := decision.idempotency_key, wait=0.5))
+                pending = merge_actions.merges(ActionState.PENDING)
+                for action in pending.filter(request=review, idempotency_key=key):
+                    recovery.require_settled(review.task)
+                    _settle(action)
         return decisions.perform(review, decision, actor, merge=_merge)
 
 
-def _lock(review_id: int, key: str) -> AbstractContextManager[None]:
+def _lock(review_id: int, key: str, wait: float = 0) -> AbstractContextManager[None]:
     """Held while a Merge is under way, which tells it from one that a crash has cut short."""
-    return locks.hold(f"review-merge:{review_id}:{key}", wait=0, busy="It is being merged.")
+    return locks.hold(f"review-merge:{review_id}:{key}", wait=wait, busy="It is being merged.")
 
 
 def _merge(action: Action, finding: Finding, auto: bool) -> None:
@@ -127,15 +131,18 @@ class SettleReviewMerge(Job):
         action = Action.objects.get(pk=row_id)
         with _lock(action.request_id, action.idempotency_key):
             action.refresh_from_db()
-            if not action.operation.get("armed"):
-                if action.request.task_id in recovery.tasks_being_landed():
-                    raise Refusal("busy", "Git has yet to say whether it landed.")
-                message = (
-                    "Orchestrator stopped during the merge. Merge again to check, and to go on."
-                )
-                _end(action, "restart_during_merge", message)
-            elif refusal := _why_called_off(action):
-                _end(action, refusal.code, refusal.message)
+            _settle(action)
+
+
+def _settle(action: Action) -> None:
+    """Call it under the action's lock, which shows that no process is still merging."""
+    if not action.operation.get("armed"):
+        if action.request.task_id in recovery.tasks_being_landed():
+            raise Refusal("busy", "Git has yet to say whether it landed.")
+        message = "Orchestrator stopped during the merge. Merge again to check, and to go on."
+        _end(action, "restart_during_merge", message)
+    elif refusal := _why_called_off(action):
+        _end(action, refusal.code, refusal.message)
 
 
 def _why_called_off(action: Action) -> Refusal | None:

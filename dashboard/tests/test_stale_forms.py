@@ -11,8 +11,8 @@ from dashboard.actions import save_automation
 from planning.models import Automation
 from projects import base_branches
 from projects.models import Project
-from tasks import actions as task_actions
 from tasks.models import Task
+from worktrees.actions import save_worktree_preferences
 from worktrees.models import WorktreePreferences
 
 
@@ -151,7 +151,7 @@ def test_a_stale_project_form_keeps_newer_settings(project, browser_client, page
         ),
         (
             WorktreePreferences,
-            task_actions.save_worktree_preferences,
+            save_worktree_preferences,
             {"reclaim_on_landing": True},
             {"editor": "zed"},
             {"reclaim_after_days": "0"},
@@ -187,7 +187,7 @@ def test_a_stale_choice_of_agent_keeps_a_newer_mode(project, browser_client):
 def test_stale_agent_and_storage_settings_keep_newer_ones(browser_client):
     agents, storage = (OpenForm(browser_client, url) for url in ("/settings", "/settings/storage"))
     agent_actions.save_preferences(default_agent="codex")
-    task_actions.save_worktree_preferences(reclaim_after_days=9)
+    save_worktree_preferences(reclaim_after_days=9)
     agents.save("/agents/preferences", max_turns="3")
     storage.save(editor="zed")
     assert Preferences.objects.filter(default_agent="codex", max_turns=3).exists()
