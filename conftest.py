@@ -51,7 +51,11 @@ def pytest_xdist_auto_num_workers():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Marks each test by the costliest thing that its fixtures start. See docs/contributing.md."""
+    seen = set()
     for item in items:
+        if (test := item.nodeid.partition("[")[0]) in seen:
+            item.add_marker("exhaustive")
+        seen.add(test)
         if not any(item.get_closest_marker(name) for name in _NEEDS):
             needs = (name for name, used in _NEEDS.items() if used & set(item.fixturenames))
             item.add_marker(next(needs, "core"))

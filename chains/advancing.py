@@ -109,9 +109,9 @@ class AdvanceChain(Job):
     transient_refusals = ("busy", "turn_running")  # something else has a step's worktree for now
 
     def due(self) -> Iterator[int]:
-        for chain_id, steps in groupby(
-            Step.objects.unlanded().with_tasks(), attrgetter("chain_id")
-        ):
+        if not (unlanded := Step.objects.unlanded()).exists():
+            return  # asked after every commit, so the usual answer has to be cheap
+        for chain_id, steps in groupby(unlanded.with_tasks(), attrgetter("chain_id")):
             stack = list(steps)
             if _next_move(stack[0].chain, stack):
                 yield chain_id

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from landing import advancing
 from landing.local import recovery
-from landing.models import Landing, LandingRequest, LandingState
+from landing.models import Landing, LandingRequest, LandingState, RequestState
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
 from projects.models import Project
@@ -23,9 +23,11 @@ class AdvanceQueue(Job):
     transient_refusals = ("busy", "turn_running", "base_moved", "in_trash")
 
     def due(self) -> Iterator[int]:
+        if not (queued := LandingRequest.objects.filter(state=RequestState.QUEUED)).exists():
+            return  # asked after every commit, so the usual answer has to be cheap
         # If a queued task's agent is working, the queue skips that task and takes the next one.
         working = Q(task=OuterRef("task")) | Q(task__step__chain=OuterRef("chain"))
-        idle = LandingRequest.objects.queued().filter(~Exists(Turn.objects.live().filter(working)))
+        idle = queued.of_the_queue().filter(~Exists(Turn.objects.live().filter(working)))
         firsts: dict[tuple[int, str], LandingRequest] = {}
         for request in idle:
             firsts.setdefault((request.task.project_id, request.base_branch), request)

@@ -26,8 +26,6 @@ from tests.support.landing_routes import (
 from tests.support.reviews import offer
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.exhaustive
-
 
 def nothing(scene):
     pass

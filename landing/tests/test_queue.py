@@ -3,6 +3,7 @@ import pytest
 from landing.models import LandingRequest
 from tests.support.api import HOLD
 from tests.support.chains import ChainHandle, writes
+from tests.support.jobs import run_all_jobs
 from tests.support.landing_queue import Polled, entry, land
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
@@ -239,3 +240,11 @@ def test_an_entry_waits_unchecked_while_an_agent_works_on_its_base(project, gate
     owner.release()
     queued.ended("landed")
     assert owner.worktree.read("a") == "a\n"
+
+
+def test_a_queued_task_is_checked_and_landed_by_jobs_alone(api, repo):
+    task = api.add_project(repo).edit(checkCommand="test -e a").with_work({"a": "1\n"})
+    entry = api.call("POST", f"{task.path}/land")
+    run_all_jobs()
+    assert api.call("GET", f"/api/landing-queue/{entry['id']}")["state"] == "landed"
+    assert (repo.read("a"), task["status"]) == ("1\n", "done")

@@ -9,6 +9,8 @@ from tests.support.chains import ChainHandle, complete
 from tests.support.reviews import submit
 from tests.support.shapes import CONVENTIONAL, GitCrypt, Husky, Lfs
 
+pytestmark = pytest.mark.exhaustive
+
 
 @pytest.fixture
 def strict(repo):

@@ -6,6 +6,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.exhaustive
+
 BIG = "x" * 99 + "\n"
 
 

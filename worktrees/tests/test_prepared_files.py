@@ -7,6 +7,8 @@ from tests.support.api import COMMIT_ALL
 from tests.support.chains import ChainHandle, complete, writes
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.exhaustive
+
 SETUP = """ln -s "$ORCHESTRATOR_PROJECT_DIR/node_modules" node_modules
 echo x > "$(printf 'caf\\351')"; echo regenerated > lock; rm stale.txt; chmod +x run.sh"""
 MADE = ["caf\ufffd", "lock", "node_modules", "run.sh", "stale.txt"]

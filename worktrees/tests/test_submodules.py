@@ -8,6 +8,8 @@ from tests.support.chains import ChainHandle, writes
 from tests.support.repos import Repo
 from tests.support.shapes import LOCAL
 
+pytestmark = pytest.mark.exhaustive
+
 
 @pytest.fixture
 def library(repo, tmp_path):
