@@ -66,7 +66,7 @@ def huge_files(stage: Stage) -> Iterator[Figure]:
         path, blobs = name.partition(",")[0], []
         for content in make():
             (file := stage.folder / "blob").write_text(content)
-            blobs.append(task.checkout.path.git("hash-object", "-w", str(file)) if content else "")
+            blobs.append(task.worktree.git("hash-object", "-w", str(file)) if content else "")
         urls[name] = f"{route}?path={path}&old={blobs[0]}&new={blobs[1]}"
     with _measured(stage, project) as totals:
         for name, url in urls.items():

@@ -111,7 +111,7 @@ def diff(stage: Stage) -> Iterator[Figure]:
         )
         for number in range(1000)
     }
-    task.checkout.path.write(files)
+    task.worktree.write(files)
     task.send("@say Written").settled()
     elapsed = _cold(stage, f"/tasks/{task.id}/diff", ".file-lines .lines")
     yield Figure("First screen of a diff of 1,000 files, 50,000 lines", elapsed, "ms", 600)

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import groupby
-from operator import attrgetter
 
 from django.utils import timezone
 
-from chains import restacking
+from chains import progress, restacking
 from chains.models import Chain, Pause, Step, StepState
 from chains.stack import tip_of
 from checks import actions as checks
@@ -29,6 +27,7 @@ from worktrees.models import Checkout
 def judge_turn(turn: Turn) -> None:
     if step := Step.objects.unlanded().filter(task=turn.task_id).first():
         step.by_hand = False
+        step.chain.update(error="")  # the turn may have mended the cause
         # The chain reports its steps' needs itself, so the task is marked as seen. A step goes to
         # In review only once it is complete, or when the person moves it there.
         statuses.set_status(turn.task, Status.IN_PROGRESS)
@@ -82,16 +81,12 @@ def take_as_complete(step: Step) -> None:
 
 
 def continue_chain(chain: Chain, message: str = "") -> None:
-    """Retry after an error, or else release a held chain and mark its paused step complete."""
+    """Release a chain that is held or has met an error, and mark its paused step complete."""
     with db.write(durable=True):
-        if chain.error:
-            chain.update(error="")
-            return
-        stack = chain.stack()
-        paused = next((step for step in stack if step.is_paused), None)
-        if not paused and not chain.is_held:
+        paused = next((step for step in chain.stack() if step.is_paused), None)
+        if not (paused or chain.is_held or chain.error):
             raise Refusal("not_paused", "This chain is not paused.")
-        chain.update(is_held=False)
+        chain.update(is_held=False, error="")
         if paused:
             paused.update(commit_message=message or paused.commit_message)
             take_as_complete(paused)
@@ -109,12 +104,8 @@ class AdvanceChain(Job):
     transient_refusals = ("busy", "turn_running")  # something else has a step's worktree for now
 
     def due(self) -> Iterator[int]:
-        if not (unlanded := Step.objects.unlanded()).exists():
-            return  # asked after every commit, so the usual answer has to be cheap
-        for chain_id, steps in groupby(unlanded.with_tasks(), attrgetter("chain_id")):
-            stack = list(steps)
-            if _next_move(stack[0].chain, stack):
-                yield chain_id
+        chains = progress.of_open_chains()
+        return (each.chain.pk for each in chains if _next_move(each.chain, each.stack))
 
     def claim(self, row_id: int) -> bool:
         return True  # `run` reads the rows again

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from chains import progress
 from chains.models import Pause, Step, StepState
-from chains.progress import Phase, Progress
+from chains.progress import Phase
 from tasks.attention import Item, Wait
 from tasks.models import Task
 
@@ -21,15 +21,11 @@ _REPORTED_PAUSES = (
 )
 
 
-def _chains(tasks: QuerySet[Task]) -> tuple[list[Progress], set[int]]:
-    steps = Step.objects.filter(task__in=tasks)
-    chains = list(progress.of_open_chains(steps))
-    return chains, set(steps.unlanded().values_list("pk", flat=True) if chains else ())
-
-
 def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
     """At most one need for each chain, on its first unfinished step, or else its last step."""
-    chains, wanted_ids = _chains(tasks)
+    if not (chains := list(progress.of_open_chains(task__in=tasks))):
+        return
+    wanted_ids = set(Step.objects.unlanded().filter(task__in=tasks).values_list("pk", flat=True))
     for each in chains:
         step, phase, chain = each.front or each.stack[-1], each.phase, each.chain
         if phase is Phase.FINISHED:
@@ -60,7 +56,7 @@ def chain_items(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 
 def steps_in_line(tasks: QuerySet[Task]) -> Iterator[Wait]:
-    for each in _chains(tasks)[0]:
+    for each in progress.of_open_chains(task__in=tasks):
         if (front := each.front) and each.phase in (Phase.HELD, Phase.PAUSED):
             yield Wait(front.pk, f"“{each.chain}”: {front.get_pause_display() or each.phase.label}")
         for step in each.stack:

@@ -6,7 +6,10 @@ from itertools import groupby
 
 from django.db import models
 
-from chains.models import Chain, Step, StepQuerySet, StepState
+from chains.models import Chain, Step, StepState
+from orchestrator.core.db import RareRows
+
+_OPEN_CHAINS = RareRows(Step.objects.unlanded().values_list("chain", flat=True))
 
 
 class Phase(models.TextChoices):
@@ -63,9 +66,11 @@ def read_progress(chain: Chain) -> Progress:
     return Progress(steps[0].chain if steps else chain, steps)
 
 
-def of_open_chains(among: StepQuerySet) -> Iterator[Progress]:
-    """The progress of each chain that has an unlanded step in `among`."""
-    steps = Step.objects.live().with_tasks().filter(chain__in=among.unlanded().values("chain"))
+def of_open_chains(**among: object) -> Iterator[Progress]:
+    """The progress of each chain that has an unlanded step that matches these lookups."""
+    if not (ids := set(_OPEN_CHAINS.filter(**among))):
+        return
+    steps = Step.objects.live().with_tasks().filter(chain__in=ids)
     for _, group in groupby(steps, lambda step: step.chain_id):
         found = list(group)
         yield Progress(found[0].chain, found)

@@ -55,7 +55,7 @@ def restack(
             if refusal.code in _CONFLICT_CODES:
                 _note_trouble(chain, refusal.message, onto_base)
             raise
-        settled = {"needs_restack": False, "trouble": "", "trouble_at": None}
+        settled = {"needs_restack": False, "trouble": "", "trouble_at": None, "error": ""}
         chain.update(moves=[asdict(move) for move in moves], **settled)
         _apply_moves(chain)
 

@@ -53,6 +53,8 @@ def advance_queued(request: LandingRequest) -> None:
     ):
         recovery.settle_interrupted(task)
         request.refresh_from_db()
+        if stack.top.status == Status.CANCELLED:  # while it was being queued, or before that
+            request.move_to(RequestState.REMOVED)
         if request.state != RequestState.QUEUED:
             return
         if (now := stack.top.checkout.base_branch) != request.base_branch:
@@ -114,4 +116,6 @@ def fail(request: LandingRequest, refusal: Refusal) -> None:
             statuses.set_status(task, Status.IN_REVIEW, only_from=[Status.DONE])
             transcript.notice(task, f"It did not land. {refusal.message}")
         elif request.route == Route.MERGE and refusal.code in _SLOW_FAILURES:
-            transcript.notice(task, f"Nothing was merged. {refusal.message}")
+            is_unknown = task.pk in recovery.tasks_being_landed()  # git has yet to say
+            outcome = "The merge was interrupted." if is_unknown else "Nothing was merged."
+            transcript.notice(task, f"{outcome} {refusal.message}")

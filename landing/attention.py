@@ -1,16 +1,29 @@
 from collections.abc import Iterator
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from landing.models import Landing, LandingRequest, LandingState, PullRequest, PullRequestState
+from landing.models import (
+    Landing,
+    LandingRequest,
+    LandingState,
+    PullRequest,
+    PullRequestState,
+    RequestState,
+)
+from orchestrator.core.db import RareRows
 from orchestrator.core.text import listing
 from tasks.attention import Item, Suppression, Wait
-from tasks.models import Task, TurnState
+from tasks.models import Task, Turn
+
+_FAILED = RareRows(LandingRequest.objects.needing_the_person())
+_QUEUED = RareRows(LandingRequest.objects.filter(state=RequestState.QUEUED))
+_CLEANING = RareRows(Landing.objects.filter(state=LandingState.CLEANING))
+_OPEN = RareRows(PullRequest.objects.filter(state=PullRequestState.OPEN))
 
 
 def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
-    for entry in LandingRequest.objects.needing_the_person().filter(task__in=tasks):
+    for entry in _FAILED.filter(task__in=tasks):
         yield Item(
             entry.task_id,
             "landing_failure",
@@ -24,17 +37,16 @@ def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 
 def queued_chains(tasks: QuerySet[Task]) -> Iterator[Suppression]:
-    queued = LandingRequest.objects.queued().filter(task__in=tasks)
-    return (Suppression(pk, "chain_review") for pk in queued.values_list("task", flat=True))
+    return (Suppression(each.task_id, "chain_review") for each in _QUEUED.filter(task__in=tasks))
 
 
 def queued_landings(tasks: QuerySet[Task]) -> Iterator[Wait]:
-    for entry in LandingRequest.objects.queued().filter(task__in=tasks):
+    for entry in _QUEUED.filter(task__in=tasks):
         yield Wait(entry.task_id, entry.error or f"In the queue for {entry.base_branch}")
 
 
 def unfinished_cleanups(tasks: QuerySet[Task]) -> Iterator[Item]:
-    for landing in Landing.objects.filter(task__in=tasks, state=LandingState.CLEANING):
+    for landing in _CLEANING.filter(task__in=tasks):
         yield Item(
             landing.task_id,
             "cleanup_pending",
@@ -47,8 +59,8 @@ def unfinished_cleanups(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 
 def failing_checks(tasks: QuerySet[Task]) -> Iterator[Item]:
-    failing = _open(tasks).filter(failing_since__isnull=False)
-    for each in failing.exclude(task__turns__state__in=(TurnState.WAITING, TurnState.RUNNING)):
+    is_idle = ~Q(task__in=Turn.objects.live().values("task"))
+    for each in _OPEN.filter(is_idle, task__in=tasks, failing_since__isnull=False):
         names = listing([check["name"] for check in each.failed_checks])
         yield Item(
             each.task_id,
@@ -62,11 +74,7 @@ def failing_checks(tasks: QuerySet[Task]) -> Iterator[Item]:
         )
 
 
-def _open(tasks: QuerySet[Task]) -> QuerySet[PullRequest]:
-    return PullRequest.objects.filter(task__in=tasks, state=PullRequestState.OPEN)
-
-
 def open_pull_requests(tasks: QuerySet[Task]) -> Iterator[Wait]:
-    for each in _open(tasks):
+    for each in _OPEN.filter(task__in=tasks):
         state = "merges when ready" if each.auto_merge else "is open"
         yield Wait(each.task_id, f"Pull request {each} {state}")

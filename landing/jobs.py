@@ -6,11 +6,18 @@ from django.db.models import Exists, OuterRef, Q
 
 from landing import advancing
 from landing.local import recovery
-from landing.models import Landing, LandingRequest, LandingState, RequestState
+from landing.models import Landing, LandingRequest, LandingState
+from orchestrator.core.db import RareRows
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
 from projects.models import Project
 from tasks.models import Task, Turn
+
+# If a queued task's agent is working, the queue skips that task and takes the next one.
+_WORKING = Turn.objects.live().filter(
+    Q(task=OuterRef("task")) | Q(task__step__chain=OuterRef("chain"))
+)
+_READY = RareRows(LandingRequest.objects.queued().filter(~Exists(_WORKING)))
 
 
 class AdvanceQueue(Job):
@@ -23,13 +30,8 @@ class AdvanceQueue(Job):
     transient_refusals = ("busy", "turn_running", "base_moved", "in_trash")
 
     def due(self) -> Iterator[int]:
-        if not (queued := LandingRequest.objects.filter(state=RequestState.QUEUED)).exists():
-            return  # asked after every commit, so the usual answer has to be cheap
-        # If a queued task's agent is working, the queue skips that task and takes the next one.
-        working = Q(task=OuterRef("task")) | Q(task__step__chain=OuterRef("chain"))
-        idle = queued.of_the_queue().filter(~Exists(Turn.objects.live().filter(working)))
         firsts: dict[tuple[int, str], LandingRequest] = {}
-        for request in idle:
+        for request in _READY.filter():
             firsts.setdefault((request.task.project_id, request.base_branch), request)
         for request in firsts.values():
             if not request.is_being_checked:

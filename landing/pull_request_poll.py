@@ -39,6 +39,9 @@ def refresh(pull_request: PullRequest) -> None:
         except Refusal as refusal:
             _store(pull_request, note=refusal.message)
             raise
+        if pull_request.state != PullRequestState.OPEN:  # a request that has not landed never will
+            for request in LandingRequest.objects.filter(task=task, state=RequestState.AT_FORGE):
+                request.move_to(RequestState.REMOVED)
     if landed:
         reclaiming.after_landing(task)
 
@@ -52,9 +55,6 @@ def _update(pull_request: PullRequest, seen: github.PullRequestView) -> bool:
         note = f"Its base was changed to {seen.base_branch} on GitHub."
     if seen.state == PullRequestState.CLOSED:
         transcript.notice(pull_request.task, f"Pull request {pull_request} was closed unmerged.")
-        at_forge = LandingRequest.objects.filter(state=RequestState.AT_FORGE)
-        for request in at_forge.filter(task=pull_request.task):
-            request.move_to(RequestState.REMOVED)
     if seen.state == PullRequestState.OPEN:
         _follow_auto_merge(pull_request, seen, has_diverged=bool(note))
     is_failing = any(check["state"] == "failed" for check in seen.checks)

@@ -58,7 +58,7 @@ def _record_steps(landing: Landing) -> None:
         landing.save()
     lines = {"additions": landing.additions, "deletions": landing.deletions}
     step.update(state=StepState.LANDED, pause="", **lines)
-    step.chain.update(trouble="", trouble_at=None)
+    step.chain.update(trouble="", trouble_at=None, error="")
     step.fix_ups.update(is_open=False)
     landing.task.checkout.update(stack_base="", inherited_head="", inherited_commit="")
     for lower in below:

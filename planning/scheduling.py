@@ -49,6 +49,9 @@ class StartPlannedTask(Job):
                 lifecycle.begin(task)
 
     def record_failure(self, row_id: int, refusal: Refusal) -> None:
+        if refusal.code == "fault":  # such as a full disk, which is no reason to drop the plan
+            super().record_failure(row_id, refusal)
+            return
         with db.write(durable=True):
             for task in Task.objects.filter(pk=row_id):
                 task.update(auto_start=False, start_at=None)

@@ -5,19 +5,23 @@ from collections.abc import Iterator
 from django.db.models import F, QuerySet
 from django.urls import reverse
 
+from orchestrator.core.db import RareRows
 from orchestrator.core.text import first_line
 from reviews.models import Request, State
 from tasks.attention import Item, Wait
 from tasks.models import CLOSED_STATUSES, Task
 from tasks.panes import Pane
 
+_PENDING = RareRows(
+    Request.objects.filter(state=State.PENDING)
+    .exclude(required=False, task__status__in=CLOSED_STATUSES)  # those no longer matter
+    .select_related("current")
+    .annotate(epoch=F("task__checkout__content_epoch"))
+)
+
 
 def pending_reviews(tasks: QuerySet[Task]) -> Iterator[Item]:
-    pending = Request.objects.filter(task__in=tasks, state=State.PENDING)
-    # An optional review no longer matters once its task is closed.
-    moot = pending.filter(required=False, task__status__in=CLOSED_STATUSES)
-    shown = pending.exclude(pk__in=moot).select_related("current")
-    for request in shown.annotate(epoch=F("task__checkout__content_epoch")):
+    for request in _PENDING.filter(task__in=tasks):
         submission = request.submission
         yield Item(
             request.task_id,

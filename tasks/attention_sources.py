@@ -9,6 +9,7 @@ from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquer
 from django.utils import timezone
 
 from agents.events import FailureKind
+from orchestrator.core.db import RareRows
 from orchestrator.core.text import first_line, listing
 from tasks.attention import Item, Wait
 from tasks.models import (
@@ -35,11 +36,20 @@ _OUTAGES = {
     FailureKind.USAGE_LIMIT.value: "Usage limit",
     FailureKind.UNREACHABLE.value: "Cannot connect",
 }
+_OPEN_CARDS = RareRows(
+    Card.objects.filter(state=CardState.OPEN).select_related("message").order_by("pk")
+)
+_STRANDED = RareRows(
+    Turn.objects.live().filter(worker__is_lost=True).defer("prompt").select_related("worker")
+)
+_SHARED_CHANGES = RareRows(
+    SharedChange.objects.filter(state=SharedChangeState.NEW).annotate(task_id=F("checkout__task"))
+)
+_NEW_EDITS = RareRows(AgentEdit.objects.filter(state=EditState.NEW).select_related("message"))
 
 
 def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
-    cards = Card.objects.filter(task__in=tasks, state=CardState.OPEN).select_related("message")
-    for card in cards.order_by("pk"):
+    for card in _OPEN_CARDS.filter(task__in=tasks):
         yield Item(
             card.task_id,
             "permission" if card.kind == CardKind.PERMISSION else "question",
@@ -88,8 +98,7 @@ def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 
 def lost_workers(tasks: QuerySet[Task]) -> Iterator[Item]:
-    stranded = Turn.objects.live().filter(task__in=tasks, worker__is_lost=True)
-    for turn in stranded.defer("prompt").select_related("worker"):
+    for turn in _STRANDED.filter(task__in=tasks):
         if worker := turn.worker:
             yield Item(
                 turn.task_id,
@@ -115,8 +124,7 @@ def _outage_start(agent: str, failure: str) -> datetime | None:
 
 
 def shared_changes(tasks: QuerySet[Task]) -> Iterator[Item]:
-    new = SharedChange.objects.filter(checkout__task__in=tasks, state=SharedChangeState.NEW)
-    for change in new.annotate(task_id=F("checkout__task")):
+    for change in _SHARED_CHANGES.filter(checkout__task__in=tasks):
         yield Item(
             change.task_id,
             "shared_change",
@@ -129,8 +137,7 @@ def shared_changes(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 
 def new_agent_edits(tasks: QuerySet[Task]) -> Iterator[Item]:
-    edits = AgentEdit.objects.filter(task__in=tasks, state=EditState.NEW)
-    for edit in edits.select_related("message"):
+    for edit in _NEW_EDITS.filter(task__in=tasks):
         said = edit.message
         yield Item(
             edit.task_id,

@@ -19,8 +19,10 @@ def require_idle(task: Task) -> None:
 def between_turns(task: Task) -> Iterator[None]:
     """Holds the checkout's lock, and refuses during a turn. A turn that begins meanwhile waits."""
     require_idle(task)
-    with task.checkout.lock(wait=5):
+    with (locked := task.checkout).lock(wait=5):
         task.refresh_from_db()
+        if task.checkout != locked:
+            raise Refusal("busy", "This task has just moved to another project.", retryable=True)
         if task.trashed_at:
             raise Refusal("in_trash", "This task is in the trash. Restore it first.")
         require_idle(task)

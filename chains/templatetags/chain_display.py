@@ -11,7 +11,7 @@ register = template.Library()
 
 @register.filter
 def open_chains(project: Project) -> list[Progress]:
-    return list(progress.of_open_chains(Step.objects.filter(chain__project=project)))[::-1]
+    return list(progress.of_open_chains(chain__project=project))[::-1]
 
 
 @register.filter

@@ -1,5 +1,6 @@
 import pytest
 
+from landing import preparing
 from landing.models import LandingRequest
 from tests.support.api import HOLD
 from tests.support.chains import ChainHandle, writes
@@ -248,3 +249,18 @@ def test_a_queued_task_is_checked_and_landed_by_jobs_alone(api, repo):
     run_all_jobs()
     assert api.call("GET", f"/api/landing-queue/{entry['id']}")["state"] == "landed"
     assert (repo.read("a"), task["status"]) == ("1\n", "done")
+
+
+def test_a_task_that_is_cancelled_as_it_is_queued_does_not_land(api, repo, monkeypatch):
+    task, commit = api.add_project(repo).with_work({"a": "1\n"}), preparing.commit
+
+    def cancel_during_the_commit(*arguments):
+        task.edit(status="cancelled")
+        return commit(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(preparing, "commit", cancel_during_the_commit)
+        entry = api.call("POST", f"{task.path}/land")
+    run_all_jobs()
+    assert api.call("GET", f"/api/landing-queue/{entry['id']}")["state"] == "removed"
+    assert (repo.git("ls-files"), task["status"]) == ("README.md", "cancelled")

@@ -1,11 +1,11 @@
 """Write transactions."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -17,6 +17,7 @@ from orchestrator.core import wakeups
 # SQLite's own wait for a writer is a sleep-and-retry loop, in which threads starve each other.
 _writer = threading.Lock()
 _concerned: ContextVar[set[str] | None] = ContextVar("concerned", default=None)
+Row = TypeVar("Row")
 
 
 @contextmanager
@@ -89,3 +90,23 @@ def _has_written() -> bool:
 def ids_of(rows: QuerySet[Any]) -> RawSQL:
     """A subquery for `__in`, compiled to SQL once. Keep the result to reuse a complex query."""
     return RawSQL(*rows.order_by().values("pk").query.sql_with_params())
+
+
+class RareRows(Generic[Row]):
+    """A query that is asked all the time, and nearly always finds nothing.
+
+    Django takes far longer to compile a query than the database takes to run it. So this first asks
+    whether there is any such row, with SQL that it compiles once from the same query.
+    """
+
+    def __init__(self, rows: QuerySet[Any, Row]) -> None:
+        self._rows = rows
+
+    @cached_property
+    def _sql(self) -> tuple[str, Any]:
+        return self._rows.order_by().values("pk")[:1].query.sql_with_params()
+
+    def filter(self, *conditions: Any, **lookups: Any) -> Iterable[Row]:
+        with connection.cursor() as cursor:
+            cursor.execute(*self._sql)
+            return self._rows.filter(*conditions, **lookups) if cursor.fetchone() else ()

@@ -217,7 +217,7 @@ class Task(Announced):
         is_whole = not options.get("fields") and Task.checkout.is_cached(self)
         checkout = self.checkout if is_whole else None
         super().refresh_from_db(*arguments, **options)
-        if checkout:
+        if checkout and checkout.pk == self.checkout_id:
             checkout.refresh_from_db()
             self.checkout = checkout
 

@@ -23,6 +23,7 @@ SWEEP_SECONDS = 2.0
 REQUEUE_SECONDS = 1.0  # how long an id may be on a queue before it counts as dropped
 _LONGEST_RETRY_SECONDS = 60
 _SHUTDOWN_SECONDS = 4
+_BYPASS_SECONDS = 30  # after a queue has failed, since each try may wait for a timeout
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ class Dispatcher:
         self._queues = {name: Queue(name, self._start) for name in names}
         self._lock = threading.Lock()  # guards `_statuses`
         self._woken, self._committed = threading.Event(), threading.Event()
-        self._is_stopping = False
+        self._is_stopping, self._bypass_until = False, 0.0
         self._sweeper = threading.Thread(target=self._sweep_loop, name="dispatcher", daemon=True)
 
     def __enter__(self) -> Self:
@@ -138,11 +139,12 @@ class Dispatcher:
             self._enqueue(status.job, row_id)
 
     def _enqueue(self, job: Job, row_id: int) -> None:
-        if job.queue:
+        if job.queue and time.monotonic() >= self._bypass_until:
             try:
                 return self._queues[job.queue].put(job.name, row_id)
             except Exception as error:  # Stop must work even if Redis is down or the disk is full
                 logger.warning("%s starts without its queue: %s", job.name, error)
+                self._bypass_until = time.monotonic() + _BYPASS_SECONDS
         return self._start(job.name, row_id)
 
     def _start(self, job_name: str, row_id: int) -> None:
