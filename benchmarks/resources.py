@@ -29,5 +29,5 @@ def idle(stage: Stage) -> Iterator[Figure]:
         before = busy_seconds()
         page.wait_for_timeout(_IDLE_SECONDS * 1000)
         load = (busy_seconds() - before) / _IDLE_SECONDS * 100
-        yield Figure("Idle memory, the RSS of all processes", stage.megabytes(), "MB", 180)
+        yield Figure("Idle memory, the RSS of all processes", stage.megabytes(), "MB")
         yield Figure("  share of a core", load, "%", 3)

@@ -5,11 +5,8 @@ from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier
-from django.conf import settings
-from django.contrib.staticfiles import finders
 from django.core.asgi import get_asgi_application
 from django.urls import path, re_path
-from servestatic import ServeStaticASGI
 
 django_application = get_asgi_application()
 
@@ -41,11 +38,6 @@ _router = ProtocolTypeRouter(
         ),
     }
 )
-_with_static_files = ServeStaticASGI(_router, max_age=assets.KEEP_SECONDS, allow_all_origins=False)
-for finder in finders.get_finders():
-    for storage in finder.storages.values():  # type: ignore[attr-defined]
-        _with_static_files.add_files(storage.location, settings.STATIC_URL)
-_in_memory = assets.responses()
 
 
 async def application(scope: gate.Scope, receive: Any, send: Any) -> None:
@@ -54,8 +46,8 @@ async def application(scope: gate.Scope, receive: Any, send: Any) -> None:
         from services import proxy  # large imports, which most instances never need
 
         await proxy.serve(slug, scope, receive, send)
-    elif scope.get("method") == "GET" and (asset := _in_memory.get(scope["path"])):
+    elif scope.get("method") == "GET" and scope["path"] in assets.sources():
         takes_gzip = b"gzip" in dict(scope["headers"]).get(b"accept-encoding", b"")
-        await responses.send_over_asgi(asset[takes_gzip], send)
+        await responses.send_over_asgi(assets.response(scope["path"], takes_gzip=takes_gzip), send)
     else:
-        await _with_static_files(scope, receive, send)
+        await _router(scope, receive, send)

@@ -1,51 +1,42 @@
-"""Our scripts, styles and libraries, served compressed from memory. The styles form one file."""
+"""Serves the static files from memory, compressed, and with all our styles as one sheet.
+
+A cold page opens a third faster this way than from a general file server. See docs/performance.md.
+"""
 
 import gzip
+import mimetypes
+from functools import cache
 from pathlib import Path
 
-from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.http import HttpResponse
 from django.templatetags.static import static
 
-KEEP_SECONDS = 365 * 24 * 3600  # the URL's prefix changes with the files
-_LIBRARIES = (
-    "django_htmx/htmx-2.min.js",
-    "vendor/idiomorph/idiomorph.min.js",
-    "vendor/lucide/icons.svg",
-)
-_TYPES = {
-    ".css": "text/css; charset=utf-8",
-    ".js": "text/javascript; charset=utf-8",
-    ".svg": "image/svg+xml",
-}
+_KEEP_SECONDS = 365 * 24 * 3600  # the URL's prefix changes with the files
 _STYLES = """
     tokens base controls workspace pages task transcript diff context diff-panel planning search
     review chain queue drawer insights
 """
 
 
-def responses() -> dict[str, dict[bool, HttpResponse]]:
-    """The prepared responses, keyed by URL and then by whether the client accepts gzip."""
-    source = Path(str(settings.STATICFILES_DIRS[0]))
-    sheets = (source / f"css/{name}.css" for name in _STYLES.split())
-    files = {"css/all.css": b"".join(sheet.read_bytes() for sheet in sheets)}
-    for name in (*_LIBRARIES, *(f"js/{each.name}" for each in source.glob("js/*.js"))):
-        files[name] = Path(str(finders.find(name))).read_bytes()
-    return {
-        static(name): {
-            False: _response(name, content),
-            True: _response(name, gzip.compress(content, 6), **{"Content-Encoding": "gzip"}),
-        }
-        for name, content in files.items()
+@cache
+def sources() -> dict[str, list[Path]]:
+    """For each static URL, the files that it is made of."""
+    found = {
+        static(name): [Path(storage.path(name))]
+        for finder in finders.get_finders()
+        for name, storage in finder.list([])
     }
+    sheets = [found[static(f"css/{name}.css")][0] for name in _STYLES.split()]
+    return found | {static("css/all.css"): sheets}
 
 
-def _response(name: str, content: bytes, **headers: str) -> HttpResponse:
-    headers |= {
-        "Cache-Control": f"public, max-age={KEEP_SECONDS}",
-        "Content-Length": str(len(content)),
-        "Content-Type": _TYPES[Path(name).suffix],
-        "Vary": "Accept-Encoding",
-    }
-    return HttpResponse(content, headers=headers)
+@cache
+def response(url: str, *, takes_gzip: bool) -> HttpResponse:
+    content = b"".join(file.read_bytes() for file in sources()[url])
+    headers = {"Cache-Control": f"public, max-age={_KEEP_SECONDS}", "Vary": "Accept-Encoding"}
+    if takes_gzip:
+        content, headers["Content-Encoding"] = gzip.compress(content, 6), "gzip"
+    headers["Content-Length"] = str(len(content))
+    kind = mimetypes.guess_type(url)[0] or "text/plain"
+    return HttpResponse(content, f"{kind}; charset=utf-8", headers=headers)

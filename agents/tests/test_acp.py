@@ -7,6 +7,7 @@ import pytest
 
 from agents import registry
 from agents.contract import Account, Image
+from agents.drivers.acp import client
 from agents.events import FailureKind, Session, Spent
 from tests.support import PIXEL
 
@@ -66,3 +67,19 @@ def test_it_does_not_run_where_it_would_load_untrusted_settings(start, worktree)
 def test_a_bad_command_is_named(driver, command, words):
     connection = driver.check_connection(Account(settings={"command": command}))
     assert (connection.connected, words in connection.billing) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("title", "is_ours"),
+    [
+        ("mcp__orchestrator__ask_user", True),
+        ("orchestrator_list_tasks", True),
+        ("Tool: orchestrator/list_tasks", True),
+        ("ask_user (orchestrator MCP Server)", True),
+        ("mcp__tracker__list_tasks: project orchestrator", False),
+        ("mcp__my_orchestrator__list_tasks", False),
+        ("orchestrator_list_tasks_and_delete", False),
+    ],
+)
+def test_only_our_own_tools_are_allowed_unasked(title, is_ours):
+    assert client._is_ours({"firstTitle": title}) is is_ours

@@ -1,5 +1,6 @@
 """Our side of the conversation: takes the agent's updates, and answers its requests."""
 
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -102,8 +103,6 @@ class Client:
 
 def _is_ours(call: Json) -> bool:
     """Whether the call is to one of our tools. Agents title MCP calls in different formats."""
-    title = call["firstTitle"]
-    named = tools.SERVER_NAME in title and any(
-        spec.name in title for spec in tuple(tool.spec for tool in tools.REGISTRY)
-    )
-    return named and call.get("kind") in (None, "other")
+    server, tool = tools.SERVER_NAME, "|".join(each.spec.name for each in tools.REGISTRY)
+    forms = rf"(tool:\s*)?(mcp[\W_]+)?{server}[\W_]+({tool})\b|({tool}) \({server}\b"
+    return bool(re.match(forms, call["firstTitle"], re.I)) and call.get("kind") in (None, "other")
