@@ -1,6 +1,7 @@
 """Serves the static files from memory, compressed, and with all our styles as one sheet.
 
-A cold page opens a third faster this way than from a general file server. See docs/performance.md.
+A cold page opens in two thirds of the time that it takes with a general file server.
+See docs/performance.md.
 """
 
 import gzip
