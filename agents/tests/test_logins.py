@@ -3,6 +3,7 @@
 import base64
 import json
 import stat
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -121,7 +122,10 @@ def test_a_key_is_kept_in_a_private_file_and_nowhere_else(
     assert connections.get("claude").status.billing == "Billed per token, to an API key."
     assert (project.run(agent="claude").outcomes, model.keys) == (["ok"], {"sk-dummy-saved"})
     assert "sk-dummy-saved" not in browser_client.get("/settings").text
-    assert not any(b"sk-dummy-saved" in file.read_bytes() for file in home.path.glob("*.sqlite3*"))
+    # In another process, since closing a database's file here would drop SQLite's locks on it.
+    search = ["grep", "-rl", "--devices=skip", "sk-dummy-saved", home.path]
+    found = subprocess.run(search, capture_output=True, text=True).stdout
+    assert found.split() == [str(home.keys / "claude")]
     assert "sk-dummy" not in project.run("@run env > seen").worktree.read("seen")
 
     browser_client.delete("/agents/claude/key")
