@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from agents import connections
 from dashboard import notifications, work_center
 from dashboard.models import SentNotification
 from tasks.models import Task
@@ -109,6 +110,7 @@ def test_the_number_of_queries_does_not_grow_with_the_tasks(project, browser_cli
     home = f"/projects/{project.id}"
     paths = [home, f"{home}/board", f"{home}/board?layout=list", "/work", f"{project.path}/tasks"]
     add_one_of_each()
+    connections.ensure_checked()  # or a page would ask for a check, with a query on PostgreSQL
     few = list(map(queries, paths))
     add_one_of_each()
     assert list(map(queries, paths)) == few

@@ -32,7 +32,7 @@ GH = """#!/bin/sh
 git=$(git rev-parse --path-format=absolute --git-common-dir)
 scene=$git/../..
 hook() { [ ! -x "$git/hooks/$1" ] || "$git/hooks/$1" </dev/null; }
-hook "before-gh-$1-$2"
+hook "before-gh-$1-$2" || exit  # the crash may kill the hook a moment before this shell
 GIT_CONFIG_GLOBAL=$HOME/.gitconfig HOME=$scene "$scene/bin/gh" "$@" || exit
 hook "after-gh-$1-$2"
 """
