@@ -44,8 +44,9 @@ def test_a_half_written_file_is_taken_back(task, repo, size):
 
 
 @pytest.fixture
-def stuck(task, repo):
+def stuck(task, repo, worker):
     """Its clean-up has failed, since the old files cannot be written either."""
+    worker.__exit__()  # each test says when the clean-up is tried again
     repo.write({".git/info/attributes": "a.txt filter=full\n"})
     full = repo.path.parent / "full"
     repo.git("config", "filter.full.clean", "cat")
