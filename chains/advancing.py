@@ -27,7 +27,8 @@ from worktrees.models import Checkout
 def judge_turn(turn: Turn) -> None:
     if step := Step.objects.unlanded().filter(task=turn.task_id).first():
         step.by_hand = False
-        step.chain.update(error="")  # the turn may have mended the cause
+        if step.chain.error:  # the turn may have mended the cause
+            step.chain.update(error="")
         # The chain reports its steps' needs itself, so the task is marked as seen. A step goes to
         # In review only once it is complete, or when the person moves it there.
         statuses.set_status(turn.task, Status.IN_PROGRESS)

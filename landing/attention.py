@@ -9,7 +9,6 @@ from landing.models import (
     LandingState,
     PullRequest,
     PullRequestState,
-    RequestState,
 )
 from orchestrator.core.db import RareRows
 from orchestrator.core.text import listing
@@ -17,7 +16,7 @@ from tasks.attention import Item, Suppression, Wait
 from tasks.models import Task, Turn
 
 _FAILED = RareRows(LandingRequest.objects.needing_the_person())
-_QUEUED = RareRows(LandingRequest.objects.filter(state=RequestState.QUEUED))
+_QUEUED = RareRows(LandingRequest.objects.queued().select_related(None))
 _CLEANING = RareRows(Landing.objects.filter(state=LandingState.CLEANING))
 _OPEN = RareRows(PullRequest.objects.filter(state=PullRequestState.OPEN))
 

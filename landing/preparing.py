@@ -97,9 +97,8 @@ def _examine_task(request: LandingRequest, work: Work, task: Task) -> Changes:
         message = "It has uncommitted edits, which the later steps lack. Commit or undo them."
         raise Refusal("stack_broken", message)
     if request.route == Route.QUEUE:
-        carrying.carriable_acceptances(
-            task
-        )  # refuses a review that would not hold even once carried
+        # Called for its refusal of a review that would not hold even once carried.
+        carrying.carriable_acceptances(task)
     elif request.route != Route.OPEN_PULL_REQUEST or work.stack.chain or request.submission:
         review_guard.require_satisfied(task)
         head = own.head if is_committed else ""

@@ -75,8 +75,7 @@ def _land(action: Action, finding: Finding, auto: bool) -> None:
     if known := pull_requests.open_one(task):
         pull_request_poll.refresh(known)
     if receipt := action.submission.receipts.filter(kind=ReceiptKind.LANDED).first():
-        with db.write(durable=True):
-            return action.update(state=ActionState.SUCCEEDED, operation=receipt.evidence)
+        return action.update(state=ActionState.SUCCEEDED, operation=receipt.evidence)
     if finding.state is not Applicability.CURRENT:
         raise Refusal("source_changed", "This revision is no longer what the task holds.")
     about: dict[str, Any] = {

@@ -29,9 +29,12 @@ class MadeElsewhereAdmin(admin.ModelAdmin[M], Generic[M]):
     def register(cls, model: type[Model], *columns: str, **options: Any) -> None:
         admin.site.register(model, cls, list_display=columns, **options)
 
+    def _listed_fields(self) -> list[Any]:
+        return [field for field in self.opts.fields if field.name in self.list_display]
+
     def get_list_filter(self, request: HttpRequest) -> Any:
         """By default, filter by each listed field that has choices, and by agent and project."""
-        shown = (field for field in self.opts.fields if field.name in self.list_display)
+        shown = self._listed_fields()
         usual = [each.name for each in shown if each.choices or each.name in ("agent", "project")]
         return self.list_filter or usual
 
@@ -43,7 +46,7 @@ class MadeElsewhereAdmin(admin.ModelAdmin[M], Generic[M]):
 
     def get_search_fields(self, request: HttpRequest) -> Any:
         """By default, search the id, the listed text fields, and the task's or project's name."""
-        shown = [field for field in self.opts.fields if field.name in self.list_display]
+        shown = self._listed_fields()
         return self.search_fields or [
             "pk__id__iexact" if self.opts.pk.is_relation else "id__iexact",
             *(field.name for field in shown if isinstance(field, CharField | TextField)),

@@ -81,8 +81,8 @@ def accepted_message(folder: Path, messages: Iterable[str], hooks: Hooks) -> tup
 
 def copy(folder: Path, commit: str, tree: str, *parents: str) -> str:
     """A commit with another's message and author, as a rebase makes it."""
-    layout = ("-1", "--no-show-signature", "--format=%an%x00%ae%x00%aI%x00%B")
-    *author, message = git.run(folder, "log", *layout, commit, "--").text.split("\0", 3)
+    layout = "%an%x00%ae%x00%aI%x00%B"
+    *author, message = repository.log(folder, layout, "-1", commit).text.split("\0", 3)
     names = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
     try:
         return _signed(folder, tree, parents, message, dict(zip(names, author, strict=True)))
