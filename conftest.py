@@ -53,7 +53,8 @@ def pytest_collection_modifyitems(items):
     """Marks each test by the costliest thing that its fixtures start. See docs/contributing.md."""
     seen = set()
     for item in items:
-        if (test := item.nodeid.partition("[")[0]) in seen:
+        test = item.nodeid.partition("[")[0]
+        if test in seen and not test.startswith("tests/postgresql"):
             item.add_marker("exhaustive")
         seen.add(test)
         if not any(item.get_closest_marker(name) for name in _NEEDS):

@@ -40,7 +40,7 @@ def health(request: HttpRequest) -> HttpResponse:
 def show_access(request: HttpRequest, new_token: str = "") -> HttpResponse:
     context = {
         "access": True,
-        "has_password": passwords.is_set(),
+        "has_password": auth.has_password(),
         "browsers": sessions.browsers(),
         "own_id": sessions.id_of(request.session.session_key or ""),
         "tokens": _tokens(),

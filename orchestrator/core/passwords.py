@@ -21,10 +21,6 @@ def _normalised(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).strip()
 
 
-def is_set() -> bool:
-    return auth.has_password()
-
-
 def change(request: HttpRequest, typed: str | None) -> None:
     """Set the password, or remove it with None. Either way, every other browser is logged out."""
     password = None if typed is None else _normalised(typed)

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header
 from django_htmx.http import trigger_client_event
 
-from orchestrator.core import passwords
+from orchestrator.core import auth
 from orchestrator.core.errors import BadInput, Fault, Forbidden, NotFound, Refusal
 
 
@@ -27,7 +27,7 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     # The pages' own scripts read the same JSON as any other caller.
     if is_for_api(request) or is_htmx(request):
         return JsonResponse(refusal.json, status=refusal.status)
-    asks_password = refusal.status in (401, 429) and passwords.is_set()
+    asks_password = refusal.status in (401, 429) and auth.has_password()
     page = render_to_string("core/refusal.html", {"refusal": refusal, "asks": asks_password})
     return HttpResponse(page, status=refusal.status)
 

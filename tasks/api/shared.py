@@ -25,7 +25,7 @@ def part_action(parts: Callable[[Task], QuerySet[Any]]) -> Adapter[Any]:
     """For a row that belongs to a task. The answer is the task."""
     return Adapter(
         lambda task_id, part_id: find(parts(find_task(task_id)), part_id),
-        lambda part: task_response(getattr(part, "checkout", part).task.pk),
+        lambda part: task_response(part.task_id),
     )
 
 

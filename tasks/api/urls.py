@@ -1,3 +1,4 @@
+from django.db.models import Value
 from django.urls import include, path
 
 from orchestrator.core.api import route
@@ -13,7 +14,7 @@ from worktrees.shared_state import actions as shared_state
 _REWOUND = "The files are put back. Undo is in the conversation."
 _queued = part_action(lambda task: task.queue.all())
 _edit_queued = _queued(turns.edit_queued, QueuedForm)
-_change = part_action(lambda task: task.checkout.shared_changes.all())
+_change = part_action(lambda task: task.checkout.shared_changes.annotate(task_id=Value(task.pk)))
 
 _conversation = [
     route(
