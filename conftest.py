@@ -150,6 +150,8 @@ def home(transactional_db, settings, scratch_env):
         settings.HOME.uploads,
         settings.HOME.keys,
         settings.HOME.trash,
+        settings.HOME.sandboxes,
+        settings.HOME.temporary,
     ):
         shutil.rmtree(folder, ignore_errors=True)
 

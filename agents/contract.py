@@ -7,7 +7,11 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Protocol
 
+from agents import tool_use
 from agents.events import AgentEvent, Permission, Question, Session, Verdict
+from orchestrator.core.sandbox import denials
+from orchestrator.core.sandbox.denials import Denial
+from orchestrator.core.sandbox.policy import Access, Policy
 
 
 class Mode(StrEnum):
@@ -25,9 +29,9 @@ class ModeSupport:
     """What one mode really means with one agent."""
 
     mode: Mode
-    sandboxed: bool
-    network: bool
     summary: str
+    network: bool = True
+    sandboxed: bool = True  # unless the project has chosen full access
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class Capabilities:
     settings_paths: tuple[str, ...] = ()
     # Variables that would replace the person's subscription with pay-per-token billing.
     api_key_variables: tuple[str, ...] = ()
+    login_variables: tuple[str, ...] = ()  # others that no sandboxed command may inherit
 
 
 @dataclass(frozen=True)
@@ -120,9 +125,18 @@ class TurnRequest:
     trusted: bool = False  # whether the repository's own agent hooks and settings may run
     one_shot: bool = False  # only read, whatever `mode` says, and keep no session
     also_readable: tuple[Path, ...] = ()  # where attached files are
-    also_writable: tuple[Path, ...] = ()  # what a sandbox must open for `git commit` to work
+    sandbox: Policy | None = None  # for its commands and file tools; None is full access
     account: Account = field(default_factory=Account)
     environment: Mapping[str, str] = field(default_factory=dict)
+
+    def refusal_to_write(self, path: str) -> tuple[str, Denial | None]:
+        """Why a file tool must ask before it writes there: a card's reason, or an empty string."""
+        located = tool_use.locate(self.directory, path)
+        is_inside = tool_use.is_inside(self.directory, path)
+        if self.sandbox.permits(Access.WRITE, located) if self.sandbox else is_inside:
+            return "", None
+        denial = denials.of(self.sandbox, Access.WRITE, located, False) if self.sandbox else None
+        return tool_use.PROTECTED if is_inside else tool_use.OUTSIDE_THE_WORKTREE, denial
 
 
 class Host(Protocol):
@@ -159,6 +173,10 @@ class Driver(ABC):
     @abstractmethod
     def check_connection(self, account: Account) -> Connection:
         """Whether a turn could run now, and on which models. This must make no model request."""
+
+    def private_paths(self) -> Sequence[Path]:
+        """Where its login is kept. Every sandbox hides these."""
+        return ()
 
     def login_command(self) -> Sequence[str]:
         """A command that prints a sign-in link, and exits once the person has signed in."""

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from agents.tool_use import ToolUse
+from orchestrator.core.sandbox.denials import Denial
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,7 @@ class Question:
 class Permission:
     use: ToolUse
     reason: str = ""
+    denial: Denial | None = None  # set if allowing it lets the call leave the sandbox
 
 
 @dataclass(frozen=True)

@@ -65,10 +65,12 @@ def run(driver: Driver, ask: Prompt) -> str:
     owner = Owner.under_this_process(settings.HOME, f"one-shot-{record.pk}")
     inbox: queue.SimpleQueue[RunEvent] = queue.SimpleQueue()
     with tempfile.TemporaryDirectory(prefix="orchestrator-") as empty:
+        directory = ask.directory or Path(empty)
         request = TurnRequest(
-            ask.directory or Path(empty),
+            directory,
             ask.prompt,
             one_shot=True,
+            sandbox=registry.base_policy(Path(empty)).revealing([directory]),
             account=accounts.account(driver),
             environment=owner.environment,
         )

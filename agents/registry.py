@@ -1,5 +1,8 @@
 """The drivers. No other module outside `agents/drivers/` names one."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from django.conf import settings
 
 from agents.contract import Driver
@@ -8,6 +11,8 @@ from agents.drivers.claude import ClaudeDriver
 from agents.drivers.codex import CodexDriver
 from agents.drivers.demo import DemoDriver
 from orchestrator.core.errors import NotFound, Refusal
+from orchestrator.core.sandbox import defaults
+from orchestrator.core.sandbox.policy import Access, Policy
 
 DRIVERS: tuple[Driver, ...] = (ClaudeDriver(), CodexDriver(), AcpDriver(), DemoDriver())
 
@@ -45,3 +50,12 @@ def can_steer(agent: str) -> bool:
 
 def api_key_variables() -> list[str]:
     return [name for driver in DRIVERS for name in driver.capabilities.api_key_variables]
+
+
+def base_policy(temporary: Path) -> Policy:
+    """The machine's sandbox policy, with every agent's login out of reach too."""
+    policy = defaults.machine_policy(temporary)
+    logins = [name for driver in DRIVERS for name in driver.capabilities.login_variables]
+    policy = replace(policy, withheld=policy.withheld.union(api_key_variables(), logins))
+    private = (path for driver in DRIVERS for path in driver.private_paths())
+    return policy.with_rules(Access.NONE, private)

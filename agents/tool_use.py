@@ -12,6 +12,7 @@ from orchestrator.core.text import first_line
 
 PEEK_LENGTH = 160
 OUTSIDE_THE_WORKTREE = "This edits a file outside the task’s worktree."
+PROTECTED = "This edits a file that the sandbox protects."
 _QUICK_LINES = 150  # diffing can take cubic time, so longer texts go to a helper process
 _COMPARE_SECONDS = 0.5
 
@@ -60,15 +61,15 @@ def diff_between(old: str, new: str) -> str:
 
 
 def is_inside(directory: Path, path: str) -> bool:
-    return _locate(directory, path).is_relative_to(directory.resolve())
+    return locate(directory, path).is_relative_to(directory.resolve())
 
 
 def shown_path(directory: Path, path: str) -> str:
     """The path to show: relative if inside `directory`, else absolute, with links resolved."""
-    located = _locate(directory, path)
+    located = locate(directory, path)
     return str(located.relative_to(directory.resolve()) if is_inside(directory, path) else located)
 
 
-def _locate(directory: Path, path: str) -> Path:
+def locate(directory: Path, path: str) -> Path:
     path = path.replace("\0", "")
     return (directory / (Path(path).expanduser() if path.startswith("~/") else path)).resolve()

@@ -15,6 +15,7 @@ from agents.events import Option, Question
 from orchestrator.core.errors import BadInput, Refusal
 
 SERVER_NAME = "orchestrator"
+RUN_OUTSIDE_SANDBOX = "run_outside_sandbox"
 
 logger = logging.getLogger(__name__)
 

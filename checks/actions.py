@@ -2,6 +2,7 @@ from checks.models import LIVE_STATES, CheckRun, ChecksChanged, RunState
 from orchestrator.core import commits, db, events, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced
+from projects import sandbox_settings
 from projects.models import Project
 from tasks.models import Task
 from worktrees import changes, readiness
@@ -34,6 +35,22 @@ def check_work(task: Task) -> CheckRun:
         raise readiness.nothing_to_land()
     commit = commits.internal(task.project.folder, work.tree, [work.head], "To be checked")
     return request(task, commit, again=True)
+
+
+def retry_denied(run: CheckRun, *, allow_path: bool) -> None:
+    """Run a check again: with the path allowed that the sandbox refused, or else outside it.
+
+    The same row runs again, so that a landing or a step that waits on it sees the new result.
+    """
+    with db.write(durable=True):
+        run.refresh_from_db()
+        if not run.denial or run != result_for(run.project, run.tree):
+            raise Refusal("not_denied", "This check has run again, or its command has changed.")
+        if allow_path:
+            sandbox_settings.allow_path(run.project, run.denial)
+        fresh = {"state": RunState.WAITING, "ending": "", "log": "", "denial": None}
+        CheckRun.objects.filter(pk=run.pk).update(is_outside_sandbox=not allow_path, **fresh)
+        events.publish(ChecksChanged(run.project_id))
 
 
 def stop(run: CheckRun) -> None:

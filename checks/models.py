@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from orchestrator.core.events import Change
-from orchestrator.core.models import one_of
+from orchestrator.core.models import SandboxedRun, one_of
 from projects.models import Project
 from tasks.models import Task
 
@@ -26,7 +26,7 @@ class RunState(models.TextChoices):
 LIVE_STATES = (RunState.WAITING, RunState.RUNNING)
 
 
-class CheckRun(models.Model):
+class CheckRun(SandboxedRun):
     """One run of a project's check command. Its result is about that tree and that command only."""
 
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="check_runs")

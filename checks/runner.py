@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import nullcontext
+from dataclasses import asdict
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -13,8 +14,10 @@ from orchestrator.core import db, events, shell_command
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Run, StatefulJob
 from orchestrator.core.processes import Owner
+from orchestrator.core.sandbox import denials
+from orchestrator.core.sandbox.policy import Policy
 from tasks import places
-from worktrees import checkouts
+from worktrees import checkouts, confinement
 from worktrees.models import Checkout, CheckoutState
 from worktrees.shared_state import watching
 
@@ -44,8 +47,7 @@ class RunCheck(StatefulJob[CheckRun]):
             with watched or nullcontext():
                 try:
                     with owner.owning_git_commands():
-                        _check_out(check)
-                        state, ending = _run_commands(check, owner)
+                        state, ending = _run_commands(check, _check_out(check), owner)
                 finally:
                     _clear(check, owner)
         except (Refusal, OSError) as error:
@@ -64,39 +66,50 @@ class RunCheck(StatefulJob[CheckRun]):
         events.publish(ChecksChanged(row.project_id))
 
 
-def _check_out(check: CheckRun) -> None:
+def _check_out(check: CheckRun) -> Checkout:
+    confinement.require_sandbox(check.project)
     with db.write():
         checkout = check.project.checkouts.create(
             path=str(check.folder), state=CheckoutState.DISPOSABLE
         )
     troubles = checkouts.fill_disposable(checkout, check.commit)
     actions.update(check, log="".join(f"{each}\n" for each in troubles))
+    return checkout
 
 
-def _run_commands(check: CheckRun, owner: Owner) -> Verdict:
+def _run_commands(check: CheckRun, checkout: Checkout, owner: Owner) -> Verdict:
     project = check.project
     port = places.spare_port()
     env = os.environ | {"CI": "1", "PORT": str(port), "ORCHESTRATOR_PROJECT_DIR": project.path}
     deadline = time.monotonic() + project.check_minutes * 60
 
-    def follow(command: str) -> int | None:
+    def failure_of(name: str, command: str, policy: Policy | None) -> str:
         earlier = check.log[-2000:]
-        return shell_command.run(
+        status = shell_command.run(
             command,
             check.folder,
             env,
             owner,
+            policy,
             seconds=deadline - time.monotonic(),
             show=lambda text: actions.update(check, log=earlier + text),
         )
-
-    strict = shell_command.strict(check.command)
-    for name, command in (("setup command", project.setup_command), ("check", strict)):
-        if status := follow(command):
-            return RunState.FAILED, f"The {name} exited with status {status}."
         if status is None:
-            limit = f"the time limit of {project.check_minutes} min"
-            return RunState.FAILED, f"The {name} did not finish within {limit}."
+            return (
+                f"The {name} did not finish within the time limit of {project.check_minutes} min."
+            )
+        if status and (denial := denials.find_in(check.log, policy)):
+            actions.update(check, denial=asdict(denial))
+            return f"The {name} exited with status {status}. {denial.sentence}"
+        return f"The {name} exited with status {status}." if status else ""
+
+    if project.setup_command:
+        with confinement.policy_for_setup(checkout, is_outside=check.is_outside_sandbox) as policy:
+            if failure := failure_of("setup command", project.setup_command, policy):
+                return RunState.FAILED, failure
+    policy = None if check.is_outside_sandbox else confinement.policy_for(checkout)
+    if failure := failure_of("check", shell_command.strict(check.command), policy):
+        return RunState.FAILED, failure
     return RunState.PASSED, ""
 
 

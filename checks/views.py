@@ -5,8 +5,11 @@ from django.shortcuts import render
 
 from checks import actions
 from checks.models import CheckRun
-from orchestrator.core import api
+from orchestrator.core import api, gate
+from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
+from orchestrator.core.responses import done
+from tasks.forms import DenialForm
 from tasks.models import Task
 
 
@@ -25,6 +28,12 @@ def get_run(request: HttpRequest, run_id: int) -> HttpResponse:
 def stop(request: HttpRequest, run_id: int) -> HttpResponse:
     actions.stop(run := find(CheckRun, run_id))
     return JsonResponse(run_json(run), status=202)
+
+
+def retry_denied(request: HttpRequest, run_id: int) -> HttpResponse:
+    gate.person(request)
+    actions.retry_denied(find(CheckRun, run_id), **cleaned(DenialForm(request.POST)))
+    return done()
 
 
 def show_result(request: HttpRequest, task_id: int, tree: str, where: str) -> HttpResponse:

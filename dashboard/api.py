@@ -9,6 +9,7 @@ from landing.serializers import branch_status_json
 from orchestrator.core import api, gate
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
+from orchestrator.core.sandbox import probe
 from planning.models import Automation
 from projects.models import Project
 from tasks import guards
@@ -48,6 +49,10 @@ def get_settings(request: HttpRequest) -> HttpResponse:
 def update_settings(request: HttpRequest) -> HttpResponse:
     actions.save_automation(**api.read(request, AutomationForm, partial=True))
     return get_settings(request)
+
+
+def get_sandbox(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"available": not (fault := probe.fault()), "reason": fault or None})
 
 
 def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -65,6 +65,7 @@ urlpatterns = [
     route("chains/<int:chain_id>", "chain", GET=chain.show_chain),
     route("api/tasks/<int:task_id>/diff", GET=api.get_diff),
     route("api/tasks/<int:task_id>/move", POST=api.move),
+    route("api/instance/sandbox", GET=api.get_sandbox),
     route("api/search", GET=api.find_text),
     route("api/settings", GET=api.get_settings, PATCH=api.update_settings),
     route("drawer", "drawer", GET=workspace.show_drawer),

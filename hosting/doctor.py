@@ -12,6 +12,7 @@ from orchestrator.core import git
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs import queues
 from orchestrator.core.models import Worker
+from orchestrator.core.sandbox import probe
 from projects import inspection
 from projects.forges import github
 from projects.models import LandsBy, Project
@@ -38,6 +39,10 @@ def _agents() -> Iterator[str]:
     for project in Project.objects.all():
         if not (status := found.get(project.default_agent)) or not status.connected:
             yield f"The default agent of {project} is not connected. See Settings → Agents."
+
+
+def _sandbox() -> Iterator[str]:
+    yield from filter(None, [probe.fault()])
 
 
 def _gh() -> Iterator[str]:
@@ -104,6 +109,7 @@ def _present_projects() -> list[Project]:
 EXAMINATIONS: dict[str, Callable[[], Iterator[str]]] = {
     "Git": _git,
     "Agents": _agents,
+    "Sandbox": _sandbox,
     "GitHub": _gh,
     "Disk": _disk,
     "Database": _database,

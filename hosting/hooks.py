@@ -11,6 +11,7 @@ from landing import attention as landing_attention
 from landing import coming_conflicts, queue
 from landing import guard as landing_guard
 from landing.local import recovery
+from orchestrator.core import git
 from planning import scheduling, suggestions
 from planning import tools as planning_tools
 from projects import actions as project_actions
@@ -21,19 +22,21 @@ from reviews import tools as review_tools
 from services import actions as service_actions
 from services import tools as service_tools
 from services import views as service_views
-from tasks import attention_sources, events, hooks, tallies, transcript
+from tasks import attention_sources, events, hooks, sandbox_tool, tallies, transcript
 from tasks.turns import failures, handoffs
 from terminal import shells
-from worktrees import bases
+from worktrees import bases, git_safeguards
 from worktrees import hooks as worktree_hooks
 
 
 def connect() -> None:
+    git.SAFEGUARDS += [git_safeguards.for_command]
     tools.REGISTRY += [
         *planning_tools.TOOLS,
         *review_tools.TOOLS,
         chain_tools.COMPLETE_STEP,
         service_tools.EXPOSE_SERVICE,
+        sandbox_tool.RUN_OUTSIDE_SANDBOX,
     ]
     agent_actions.AFTER_RECONNECT += [failures.resume_after_reconnect]
     project_actions.AFTER_BASE_CHANGE += [bases.follow_new_base]
@@ -66,6 +69,7 @@ def connect() -> None:
     ]
 
     hooks.PROMPT_SECTIONS += [
+        sandbox_tool.paragraph,
         suggestions.paragraph,
         review_tools.paragraph,
         chain_tools.briefing,

@@ -12,14 +12,13 @@ from landing.stacks import Stack, Work
 from orchestrator.core import db, git, lfs, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced, listing, without_terminal_codes
-from projects import inspection
 from projects.forges import github
 from projects.models import without_credentials
 from reviews import guard as review_guard
 from tasks import transcript
 from tasks.models import Task
 from tasks.turns.actions import send_message
-from worktrees import bases, remote, snapshots
+from worktrees import bases, committing, remote, snapshots
 from worktrees.bases import Base
 from worktrees.remote import Upstream
 
@@ -153,7 +152,7 @@ def _push(task: Task, upstream: Upstream, head: str) -> None:
     snapshots.keep_commit(task.checkout, f"pushed/{head}", head)
     spec = f"{head}:{repository.branch_ref(task.checkout.branch)}"
     arguments = ("--quiet", "--no-follow-tags", "--", upstream.remote, spec)
-    hooks = inspection.hooks(task.project).config
+    hooks = committing.hooks_of(task.checkout).config
     try:
         lfs.push(task.checkout.folder, upstream.remote, head, hooks)
         git.run(task.checkout.folder, "push", *arguments, config=hooks, timeout=git.SLOW_SECONDS)

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from orchestrator.core import api
 from orchestrator.core.lookup import find
-from projects import actions
+from projects import actions, sandbox_settings
 from projects.forms import FolderForm, SettingsForm
 from projects.models import Project
 
@@ -18,7 +18,8 @@ def list_projects(request: HttpRequest) -> HttpResponse:
 
 
 def add_project(request: HttpRequest) -> HttpResponse:
-    project, created = actions.add_project(**api.read(request, FolderForm))
+    values = sandbox_settings.checked(request, api.read(request, FolderForm))
+    project, created = actions.add_project(**values)
     return JsonResponse(project_json(project), status=201 if created else 200)
 
 
@@ -28,5 +29,6 @@ def get_project(request: HttpRequest, project_id: int) -> HttpResponse:
 
 def update_project(request: HttpRequest, project_id: int) -> HttpResponse:
     project = find(Project, project_id)
-    actions.update_project(project, **api.read(request, SettingsForm, partial=True))
+    values = api.read(request, SettingsForm, partial=True)
+    actions.update_project(project, **sandbox_settings.checked(request, values, project))
     return JsonResponse(project_json(project))

@@ -5,12 +5,32 @@ from django import forms
 
 from agents.forms import AgentField, ModeField, ModelOrReasoningField
 from orchestrator.core.forms import LineField, PathField, TextField
+from orchestrator.core.sandbox import denials
 from projects.models import NAME_LENGTH, LandsBy, MergeStyle
 
 CONTEXT_LENGTH = 50_000
 
 
+class SandboxPathsField(TextField):
+    """Paths, one to a line. Each is stored in full, with its links resolved."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__(label=label, max_length=10_000, required=False)
+
+    def to_python(self, value: Any) -> str:
+        paths = filter(
+            None, map(PathField(required=False).clean, super().to_python(value).split("\n"))
+        )
+        found = dict.fromkeys(paths)
+        if ours := next(filter(denials.is_ours, found), None):
+            raise forms.ValidationError(f"{ours} is Orchestrator's own, and stays out of reach.")
+        return "\n".join(map(str, found))
+
+
 class _WorktreeFields(forms.Form):
+    sandbox = forms.BooleanField(required=False)
+    sandbox_writable = SandboxPathsField("Also writable")
+    sandbox_readable = SandboxPathsField("Also readable")
     branch_prefix = LineField(max_length=100, required=False)
     copy_patterns = TextField(label="Files to copy", max_length=10_000, required=False)
     setup_command = TextField(max_length=10_000, required=False)
@@ -28,12 +48,13 @@ class NewProjectForm(_WorktreeFields):
     merge_style = forms.ChoiceField(choices=MergeStyle.choices, required=False)
 
     def clean(self) -> dict[str, Any]:
-        """Drop empty values so that the defaults apply. Only two settings may be set to empty."""
+        """Drop empty values so that the defaults apply. A few settings may be set to empty."""
         given = self.cleaned_data.items()
         return {
             name: value
             for name, value in given
-            if value or (name in ("copy_patterns", "branch_prefix") and name in self.data)
+            if value
+            or (name in ("copy_patterns", "branch_prefix", "sandbox") and name in self.data)
         }
 
 

@@ -54,6 +54,9 @@ class Project(models.Model):
     trusted = models.BooleanField(
         default=False, help_text="Whether the repository's own agent hooks and settings run."
     )
+    sandbox = models.BooleanField(default=True, help_text="Off gives its tasks full access.")
+    sandbox_writable = models.TextField(blank=True, help_text="More paths, one to a line.")
+    sandbox_readable = models.TextField(blank=True, help_text="More paths, one to a line.")
     copy_patterns = models.TextField(
         blank=True, default=DEFAULT_PATTERNS, help_text="Ignored files to copy into each worktree."
     )
@@ -96,6 +99,14 @@ class Project(models.Model):
     @property
     def folder(self) -> Path:
         return Path(self.path)
+
+    @property
+    def writable_paths(self) -> list[Path]:
+        return [Path(line).expanduser() for line in self.sandbox_writable.splitlines()]
+
+    @property
+    def readable_paths(self) -> list[Path]:
+        return [Path(line).expanduser() for line in self.sandbox_readable.splitlines()]
 
     @property
     def lands_by_pull_request(self) -> bool:

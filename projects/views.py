@@ -18,7 +18,15 @@ from orchestrator.core import edits
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.forms import IdField, cleaned
 from orchestrator.core.lookup import find
-from projects import actions, check_suggestion, cloning, folders, included_files, inspection
+from projects import (
+    actions,
+    check_suggestion,
+    cloning,
+    folders,
+    included_files,
+    inspection,
+    sandbox_settings,
+)
 from projects.forms import BrowseForm, CloneForm, FolderForm, SettingsForm
 from projects.models import Clone, LandsBy, MergeStyle, Project
 
@@ -55,14 +63,16 @@ def _retry_context(clone: Clone) -> dict[str, Any]:
 
 
 def add_folder(request: HttpRequest) -> HttpResponse:
-    project, created = actions.add_project(**cleaned(FolderForm(request.POST)))
+    values = sandbox_settings.checked(request, cleaned(FolderForm(request.POST)))
+    project, created = actions.add_project(**values)
     if not created:
         messages.info(request, f"{project.name} was already a project. Its settings are unchanged.")
     return HttpResponseClientRedirect(project.get_absolute_url())
 
 
 def add_clone(request: HttpRequest) -> HttpResponse:
-    clone = cloning.request_clone(**cleaned(CloneForm(request.POST)))
+    values = sandbox_settings.checked(request, cleaned(CloneForm(request.POST)))
+    clone = cloning.request_clone(**values)
     response = HttpResponseClientRedirect(clone.get_absolute_url())
     filled_in = f"{reverse('new-project')}?clone&retry={clone.pk}"
     return trigger_client_event(response, "orch:return-to", {"url": filled_in})
@@ -109,7 +119,7 @@ def save_settings(request: HttpRequest, project_id: int) -> HttpResponse:
     project = find(Project, project_id)
     with_agent = ("default_agent", "default_model", "default_reasoning")
     values = edits.edited(SettingsForm(request.POST), with_agent=with_agent)
-    actions.update_project(project, **values)
+    actions.update_project(project, **sandbox_settings.checked(request, values, project))
     return HttpResponseClientRedirect(project.get_absolute_url())
 
 

@@ -5,7 +5,7 @@ import select
 import socket
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 
 import psutil
 from django.db.models import Q
@@ -13,10 +13,12 @@ from ptyprocess import PtyProcess, PtyProcessError
 
 from orchestrator.core import processes, pseudo_terminal, shell_command
 from orchestrator.core.errors import Refusal
+from orchestrator.core.sandbox.policy import Policy
 from services import actions
 from services.log import LogWriter
 from services.models import Service, ServiceState
 from tasks import places
+from worktrees import confinement
 from worktrees.shared_state import watching
 
 _TICK_SECONDS = 0.05
@@ -52,14 +54,14 @@ class ServiceRunner:
             raise Refusal("port_taken", message)
         folder, log = service.place.folder(), LogWriter(service.log_file)
         env = service.place.environment() | {"PORT": str(service.port), "BROWSER": "none"}
-        with self._start_up:
+        with self._start_up, self._policy() as policy:
             if task := service.place.task:
                 during = f"the start of {service.name}"
                 self._start_up.enter_context(
                     watching.watch(task.checkout, during, f"service-{service.pk}")
                 )
             process = pseudo_terminal.spawn(
-                shell_command.arguments(service.command),
+                shell_command.arguments(service.command, policy),
                 folder,
                 env | {"PAGER": "cat"} | service.owner.environment,
                 _SIZE,
@@ -73,6 +75,14 @@ class ServiceRunner:
             finally:
                 self._end(process)
         return int(128 + process.signalstatus if process.signalstatus else process.exitstatus)
+
+    def _policy(self) -> AbstractContextManager[Policy | None]:
+        """A service in the person's own checkout runs their code, and so is not confined."""
+        if not (task := self._service.task):
+            return nullcontext()
+        if self._service.name == "setup":
+            return confinement.policy_for_setup(task.checkout)
+        return nullcontext(confinement.policy_for(task.checkout))
 
     def _end(self, process: PtyProcess) -> None:
         self._service.owner.note_session(process.pid)

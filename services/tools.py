@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from agents import registry, tool_use, tools
+from agents import tool_use, tools
 from agents.contract import Mode
 from agents.events import Permission
 from agents.tools import Call, Tool
@@ -19,7 +19,7 @@ from tasks.places import Place
 from tasks.tools import turn_of
 
 _START_SECONDS = 3  # most servers that fail do so at once
-_WHY_IT_ASKS = "Orchestrator would run this as you, outside any sandbox, and keep it running."
+_WHY_IT_ASKS = "Orchestrator would keep this running after the turn."
 
 
 def port_paragraph(task: Task) -> str:
@@ -40,9 +40,7 @@ def _command_to_approve(call: Call) -> str:
         return ""
     if task.permission_mode == Mode.PLAN:
         raise Refusal("read_only", "Plan mode runs no server.")
-    modes = registry.get(task.agent).capabilities.modes
-    is_sandboxed = any(each.sandboxed for each in modes if each.mode == task.permission_mode)
-    return command if is_sandboxed or task.permission_mode == Mode.ASK else ""
+    return command if task.permission_mode == Mode.ASK else ""
 
 
 def _command(task: Task, call: Call) -> str:

@@ -17,6 +17,8 @@ def open_card(turn: Turn, about: Permission | PlanProposed | tuple[Question, ...
     match about:
         case Permission(use=use):
             kind, text, content = CardKind.PERMISSION, f"{use.title} {use.detail}", asdict(about)
+            if not about.denial:
+                del content["denial"]
         case PlanProposed(text=text):
             kind = CardKind.PLAN
         case _:

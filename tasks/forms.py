@@ -93,8 +93,14 @@ class AnswerForm(forms.Form):
 
 
 class VerdictForm(forms.Form):
-    verdict = forms.ChoiceField(choices=[(each, each) for each in ("allow", "deny", "auto", "ask")])
+    verdict = forms.ChoiceField(
+        choices=[(each, each) for each in ("allow", "path", "deny", "auto", "ask")]
+    )
     note = TextField(max_length=MESSAGE_LENGTH, required=False)
+
+
+class DenialForm(forms.Form):
+    allow_path = forms.BooleanField(required=False)
 
 
 class RewindForm(forms.Form):

@@ -12,6 +12,7 @@ _task = [
     route("controls", "task-controls", GET=editing.show_controls, POST=editing.save_controls),
     route("clear-and-retry", "clear-and-retry", POST=task_page_action(turns.clear_and_retry)),
     route("worker-is-dead", "declare-worker-dead", POST=conversation.declare_worker_dead),
+    route("denied-setup", "denied-setup", POST=conversation.retry_denied_setup),
     route("messages", "more-messages", GET=conversation.more_messages),
     route("title", "rename-task", POST=editing.rename_task),
     route("context-panel", "context-panel", GET=context.context_panel),
@@ -41,5 +42,6 @@ urlpatterns = [
     route("messages/<int:message_id>/answer", "answer", POST=conversation.answer_card),
     route("messages/<int:message_id>/tool", "tool-details", GET=conversation.tool_details),
     route("turns/<int:turn_id>/prompt", "turn-prompt", GET=context.turn_prompt),
+    route("settings/no-sandbox", "no-sandbox", POST=conversation.go_on_without_sandbox),
     route("settings/storage", "storage", GET=storage.show_storage, POST=storage.save_preferences),
 ]

@@ -2,14 +2,13 @@
 
 import secrets
 from contextlib import suppress
-from pathlib import Path
 
 from django.conf import settings
 
-from orchestrator.core import db, git, lfs, repository
+from orchestrator.core import db, git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.repository import Head
-from worktrees import bases, contents, moves, preparation, prepared_files, remote
+from worktrees import bases, confinement, contents, moves, preparation, prepared_files, remote
 from worktrees.models import Checkout, CheckoutState
 
 
@@ -52,22 +51,6 @@ def verify(checkout: Checkout) -> Head:
     raise Refusal("worktree_broken", message)
 
 
-def git_paths_for_commits(checkout: Checkout) -> tuple[Path, ...]:
-    """What `git commit` writes outside the worktree, as narrowly as the repository allows."""
-    common = repository.common_dir(checkout.folder)
-    shared: list[str | Path] = ["objects"]
-    if "lfs" in repository.filters(checkout.folder):  # even `git status` writes there
-        shared.append(lfs.store(checkout.folder).parent)
-    if repository.uses_reftable(common):
-        shared.append("reftable")
-    else:
-        branches = repository.branch_ref(checkout.branch).rpartition("/")[0]
-        shared += [branches, f"logs/{branches}"]
-    for name in shared:
-        (common / name).mkdir(parents=True, exist_ok=True)  # packing refs removes empty folders
-    return (repository.git_dir(checkout.folder), *(common / name for name in shared))
-
-
 def _create(checkout: Checkout) -> None:
     project = checkout.project
     bases.read_base(checkout)  # refuses if there is nothing to branch from
@@ -108,7 +91,7 @@ def ensure_branch(checkout: Checkout) -> None:
         checkout.notify(f"{checkout.branch} had been deleted. It is back where it last stood.")
     else:
         start = checkout.stack_base or _freshest_base(checkout)
-    git.run(folder, "branch", "--no-track", checkout.branch, start)
+    git.run(folder, "branch", "--no-track", "--create-reflog", checkout.branch, start)
 
 
 def _freshest_base(checkout: Checkout) -> str:
@@ -134,6 +117,7 @@ def remove_disposable_folder(checkout: Checkout) -> None:
     if checkout.state == CheckoutState.ABSENT:
         move_stray_folder_aside(checkout)
     contents.remove(checkout.project, checkout.folder)
+    confinement.remove_leftovers(checkout)
     checkout.update(state=CheckoutState.ABSENT)
 
 
@@ -167,5 +151,6 @@ def fill_disposable(checkout: Checkout, commit: str) -> list[str]:
 def delete_disposable(checkout: Checkout) -> None:
     if checkout.folder.exists():
         contents.remove(checkout.project, checkout.folder)
+    confinement.remove_leftovers(checkout)
     with db.write():
         checkout.delete()

@@ -5,8 +5,18 @@ from dataclasses import dataclass
 
 from orchestrator.core import commits, git, repository, trees
 from orchestrator.core.errors import Refusal
+from orchestrator.core.git_hooks import Hooks
 from projects import inspection
-from worktrees import bases, changes, conflicts, encryption, moves, prepared_files, snapshots
+from worktrees import (
+    bases,
+    changes,
+    conflicts,
+    encryption,
+    moves,
+    prepared_files,
+    setup_hooks,
+    snapshots,
+)
 from worktrees.models import Checkout
 
 MESSAGE_SCHEMA = {
@@ -21,6 +31,14 @@ class CommitMessage:
     default: str
 
 
+def hooks_of(checkout: Checkout) -> Hooks:
+    """The hooks for our commits and pushes: the person's, or else those that setup installed."""
+    persons = inspection.hooks(checkout.project)
+    if checkout.project.skip_git_hooks or not checkout.is_on_disk:
+        return persons
+    return setup_hooks.in_place_of(persons, checkout.folder) or persons
+
+
 def commit_pending(checkout: Checkout, message: CommitMessage) -> bool:
     """Commit uncommitted work and any merge in progress. Returns whether it made a commit."""
     moves.catch_submodules_up(checkout)
@@ -33,7 +51,7 @@ def commit_pending(checkout: Checkout, message: CommitMessage) -> bool:
     encryption.require_unlocked(checkout)
     changes.stage(checkout)
     offered = for_a_merge(checkout, message) if is_merging else for_work(checkout, message)
-    commits.commit_staged(checkout.folder, offered, hooks=inspection.hooks(checkout.project))
+    commits.commit_staged(checkout.folder, offered, hooks=hooks_of(checkout))
     _take_out_restaged(checkout)
     remember(checkout, message.given)
     return True
@@ -73,7 +91,7 @@ def commit_all(checkout: Checkout, message: CommitMessage) -> None:
 
 def require_accepted_message(checkout: Checkout, message: CommitMessage) -> None:
     """Refuse now if the commit-msg hook would refuse the commit of what is pending."""
-    hooks = inspection.hooks(checkout.project)
+    hooks = hooks_of(checkout)
     if "commit-msg" in hooks.events and (
         message.given
         or repository.tree_of(checkout.folder, "HEAD") != changes.tree_to_land(checkout)

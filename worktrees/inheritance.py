@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agents.tool_use import is_inside
 from orchestrator.core import git, git_hooks, repository, trees
+from worktrees import setup_hooks
 
 _MOST_FILES = 200
 # Git's own entries in its folder, and those of tools (LFS, annex) that worktrees already share.
@@ -51,6 +52,9 @@ def hooks_for(original: Path, folder: Path) -> HookNeeds:
     new worktree lacks it, and git would silently run no hook.
     """
     hooks = git_hooks.find_hooks(original)
+    if installed := setup_hooks.in_place_of(hooks, folder):
+        return HookNeeds(environment=_point_at(folder, Path(installed.config["core.hooksPath"])))
+    _settings_file(folder).unlink(missing_ok=True)
     named = os.path.normpath(hooks.named_folder)
     if not hooks.events or not hooks.named_folder or Path(named).is_absolute():
         return HookNeeds()
@@ -72,11 +76,13 @@ def hooks_for(original: Path, folder: Path) -> HookNeeds:
 
 def _point_at(folder: Path, hooks: Path) -> dict[str, str]:
     """Variables that set core.hooksPath for this worktree only, not for repositories tests make."""
-    own = repository.git_dir(folder)
-    file = own / "orchestrator-hooks"
-    git.run(folder, "config", f"--file={file}", "core.hooksPath", str(hooks))
-    setting = (f"includeIf.gitdir:{own}.path", str(file))
-    quoted = "=".join("'" + each.replace("'", r"'\''") + "'" for each in setting)
-    return {
-        "GIT_CONFIG_PARAMETERS": f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} {quoted}".strip()
-    }
+    git.run(folder, "config", f"--file={_settings_file(folder)}", "core.hooksPath", str(hooks))
+    return git.as_variable(hook_settings(folder))
+
+
+def hook_settings(folder: Path) -> dict[str, str]:
+    return {f"includeIf.gitdir:{repository.git_dir(folder)}.path": str(_settings_file(folder))}
+
+
+def _settings_file(folder: Path) -> Path:
+    return repository.git_dir(folder) / "orchestrator-hooks"

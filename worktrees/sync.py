@@ -3,7 +3,6 @@
 from orchestrator.core import commits, git, repository, trees
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
-from projects import inspection
 from worktrees import (
     bases,
     changes,
@@ -50,7 +49,7 @@ def sync(checkout: Checkout, message: CommitMessage) -> list[str]:
 
 
 def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> list[str]:
-    folder, hooks = checkout.folder, inspection.hooks(checkout.project)
+    folder, hooks = checkout.folder, committing.hooks_of(checkout)
     tip = base.sync_source
     if repository.is_ancestor(folder, tip, "HEAD"):
         return []

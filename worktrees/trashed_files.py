@@ -9,7 +9,15 @@ from django.conf import settings
 
 from orchestrator.core import commits, folders, git, repository
 from orchestrator.core.errors import Refusal
-from worktrees import branch_names, checkouts, checkpoints, contents, snapshots, submodules
+from worktrees import (
+    branch_names,
+    checkouts,
+    checkpoints,
+    confinement,
+    contents,
+    snapshots,
+    submodules,
+)
 from worktrees.models import Checkout
 
 
@@ -39,6 +47,7 @@ def move_in(checkout: Checkout, kept: Path) -> None:
             _pin_objects(checkout)
         kept.mkdir(parents=True, exist_ok=True)
         checkout.folder.rename(kept / "files")
+    confinement.remove_leftovers(checkout)
     if not has_repository(checkout):
         return
     project = checkout.project.folder

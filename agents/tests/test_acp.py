@@ -20,7 +20,7 @@ def driver():
 @pytest.fixture
 def prompts(scratch_env):
     return lambda: [
-        json.loads(line) for line in (scratch_env / "acp/prompts").read_text().splitlines()
+        json.loads(line) for line in (scratch_env / ".cache/acp/prompts").read_text().splitlines()
     ]
 
 

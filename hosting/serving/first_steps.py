@@ -1,5 +1,7 @@
 """What is done once for each `serve`, before anything else touches the database."""
 
+import logging
+
 from django.conf import settings
 
 from agents import connections
@@ -8,6 +10,7 @@ from hosting.sample import workspace
 from orchestrator.core import auth, git
 from orchestrator.core.jobs import queues
 from orchestrator.core.models import Credential
+from orchestrator.core.sandbox import probe
 
 
 def take() -> dict[str, str]:
@@ -18,6 +21,8 @@ def take() -> dict[str, str]:
     if settings.ON_POSTGRESQL:
         pairing.note_path()
     connections.mark_unchecked()
+    if fault := probe.fault():
+        logging.getLogger(__name__).warning(fault)
     if settings.DEMO_WORKSPACE:
         workspace.create()
     auth.revoke_links()

@@ -23,6 +23,7 @@ def test_agents_are_offered_these_tools():
         "withdraw_review",
         "complete_step",
         "expose_service",
+        "run_outside_sandbox",
     ]
 
 

@@ -45,18 +45,24 @@ def test_a_cancelled_command_ends_with_all_that_it_started(macos, tmp_path):
         owner.cancelled.set()
 
     script = f"{LINGERS}; echo up; sleep 300"
-    assert shell_command.run(script, tmp_path, os.environ, owner, seconds=60, show=cancel) is None
+    assert (
+        shell_command.run(script, tmp_path, os.environ, owner, None, seconds=60, show=cancel)
+        is None
+    )
     assert list(map(is_gone, seen)) == [True, True]
 
 
 def test_a_time_limit_ends_a_command(macos, tmp_path):
     owner = Owner(Home(tmp_path), "check-1")
-    assert shell_command.run("sleep 300", tmp_path, os.environ, owner, seconds=0, show=len) is None
+    assert (
+        shell_command.run("sleep 300", tmp_path, os.environ, owner, None, seconds=0, show=len)
+        is None
+    )
 
 
 def test_what_a_finished_command_left_running_ends_with_its_owner_in_any_process(macos, tmp_path):
     owner = Owner(Home(tmp_path), "worker/check-1")
-    assert shell_command.run(LINGERS, tmp_path, os.environ, owner, seconds=60, show=len) == 0
+    assert shell_command.run(LINGERS, tmp_path, os.environ, owner, None, seconds=60, show=len) == 0
     [orphan] = lingering(tmp_path, ["orphan"])
     Owner(Home(tmp_path), "worker/check-12").end_processes()
     assert not is_gone(orphan)

@@ -15,7 +15,6 @@ from landing.stacks import Work
 from orchestrator.core import commits, db, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing
-from projects import inspection
 from reviews import guard as review_guard
 from tasks import idle, transcript
 from tasks.models import Task
@@ -164,5 +163,5 @@ def _merged(task: Task, ours: str, theirs: str) -> str:
 
 def _commit(task: Task, tree: str, parents: list[str], messages: Iterable[str]) -> str:
     return commits.commit_tree(
-        task.checkout.folder, tree, parents, messages, hooks=inspection.hooks(task.project)
+        task.checkout.folder, tree, parents, messages, hooks=committing.hooks_of(task.checkout)
     )

@@ -64,7 +64,8 @@ def accepted_message(folder: Path, messages: Iterable[str], hooks: Hooks) -> tup
     """The first message that the hooks accept: as it was given, and as they rewrote it."""
     refusals = []
     for message in messages:
-        with tempfile.TemporaryDirectory() as scratch:
+        # In git's own folder, which a hook can write to from inside the sandbox.
+        with tempfile.TemporaryDirectory(dir=repository.git_dir(folder)) as scratch:
             file = Path(scratch, "COMMIT_EDITMSG")
             file.write_text(message.rstrip() + "\n", encoding="utf-8")
             try:

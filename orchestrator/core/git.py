@@ -7,9 +7,9 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import git as gitpython
@@ -63,6 +63,29 @@ class Output:
         return os.fsdecode(self.data).split("\0")[:-1]
 
 
+@dataclass(frozen=True)
+class Safeguards:
+    """What keeps one git command from running a worktree's code outside its sandbox."""
+
+    settings: Mapping[str, str] = field(default_factory=dict)
+    prefix: Sequence[str] = ()
+
+
+# Each is given the folder, the command with its arguments, and the caller's settings.
+SAFEGUARDS: list[Callable[[Path, Sequence[str], Mapping[str, str]], Safeguards]] = []
+
+
+def as_variable(settings: Mapping[str, str]) -> dict[str, str]:
+    """The environment that gives git these settings, after any that ours gives it."""
+    quoted = ["=".join(map(_quoted, setting)) for setting in settings.items()]
+    inherited = os.environ.get("GIT_CONFIG_PARAMETERS", "")
+    return {"GIT_CONFIG_PARAMETERS": " ".join([inherited, *quoted]).strip()}
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", r"'\''") + "'"
+
+
 def nul_separated(fields: Iterable[str]) -> str:
     """The input of a command run with -z."""
     return "".join(f"{field}\0" for field in fields)
@@ -84,6 +107,10 @@ def run(
         raise RuntimeError("git must not run inside a transaction.")
     # With core.ignoreStat, git would overlook each later edit of a file that we check out or stage.
     settings = {"core.quotePath": "false", "core.ignoreStat": "false", **(config or {})}
+    prefix: list[str] = []
+    for safeguards in (hook(folder, [command, *arguments], settings) for hook in SAFEGUARDS):
+        settings |= safeguards.settings
+        prefix += safeguards.prefix
     options = [part for item in settings.items() for part in ("-c", "=".join(item))]
     owner = current_owner.get()
     if owner and owner.cancelled.is_set():
@@ -96,7 +123,7 @@ def run(
         # -C, because GitPython runs in our own directory when the one it is given is gone.
         # A session of its own leaves ssh and gpg no terminal to prompt on.
         running = gitpython.Git("/").execute(
-            ["git", "-C", str(folder), *options, command, *arguments],
+            [*prefix, "git", "-C", str(folder), *options, command, *arguments],
             as_process=True,
             istream=source,
             env={**_ENVIRONMENT, **locale, **(owner.environment if owner else {}), **(env or {})},

@@ -32,6 +32,11 @@ def find_hooks(checkout: Path, *, skipped: bool = False) -> Hooks:
         if named is None
         else checkout / (named or os.devnull)
     )
-    files = [each.name for each in folder.iterdir() if not each.suffix] if folder.is_dir() else []
-    events = frozenset([*files, *(event for _, event in configured)])
+    events = frozenset([*names_in(folder), *(event for _, event in configured)])
     return Hooks({"core.hooksPath": str(folder)}, events, named or "")
+
+
+def names_in(folder: Path) -> list[str]:
+    return (
+        sorted(each.name for each in folder.iterdir() if not each.suffix) if folder.is_dir() else []
+    )

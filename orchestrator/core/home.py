@@ -77,6 +77,15 @@ class Home:
         return self.path / "keys"
 
     @property
+    def sandboxes(self) -> Path:
+        return self.path / "sandboxes"
+
+    @property
+    def temporary(self) -> Path:
+        """Holds each worktree's TMPDIR. It is under /tmp, since a socket's path must be short."""
+        return Path("/tmp").resolve() / f"orch-{self.instance_id}"
+
+    @property
     def trash(self) -> Path:
         return self.path / "trash"
 

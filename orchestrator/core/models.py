@@ -118,3 +118,15 @@ class Settings(models.Model):
     @classmethod
     def current(cls) -> Self:
         return cls._default_manager.first() or cls(pk=1)
+
+
+class SandboxedRun(models.Model):
+    """One run of a project's command, which the sandbox may make fail."""
+
+    denial = models.JSONField(null=True, blank=True, help_text="What the sandbox refused it.")
+    is_outside_sandbox = models.BooleanField(
+        default=False, help_text="Whether the person let this one run do without."
+    )
+
+    class Meta:
+        abstract = True

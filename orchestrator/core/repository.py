@@ -8,6 +8,8 @@ from pathlib import Path
 
 from orchestrator.core import git
 
+SKIP_SUBMODULES = "--ignore-submodules=dirty"  # `git status` then runs no git inside them
+
 _HEADS = "refs/heads/"
 # Files that git keeps while an operation waits for a person.
 _UNFINISHED = {
@@ -144,8 +146,9 @@ def git_dir(folder: Path) -> Path:
 def common_dir(folder: Path) -> Path:
     """Where the objects and refs that all checkouts share live."""
     own = git_dir(folder)
-    with suppress(FileNotFoundError):  # only a linked worktree has one
-        return (own / _path_in(own / "commondir")).resolve()
+    if own.parent.name == "worktrees":  # only a linked worktree's is to be believed
+        with suppress(FileNotFoundError):
+            return (own / _path_in(own / "commondir")).resolve()
     return own
 
 
@@ -227,13 +230,20 @@ def count_commits(folder: Path, *revisions: str) -> int:
 
 def ignored(folder: Path) -> list[str]:
     """Ignored files, and ignored folders as one entry that ends in a slash."""
-    options = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching")
+    options = (
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "-unormal",
+        "--ignored=matching",
+        SKIP_SUBMODULES,
+    )
     return [each[3:] for each in git.run(folder, "status", *options).fields if each[:2] == "!!"]
 
 
 def status(folder: Path, *, inside_submodules: bool = False) -> list[Uncommitted]:
     """Each file that differs from HEAD, in the index or on disk, whatever the settings hide."""
-    submodules = f"--ignore-submodules={'none' if inside_submodules else 'dirty'}"
+    submodules = "--ignore-submodules=none" if inside_submodules else SKIP_SUBMODULES
     options = ("--porcelain=v2", "-z", "--no-renames", "-uall", submodules)
     found = []
     for record in git.run(folder, "status", *options, timeout=git.SLOW_SECONDS).paths:

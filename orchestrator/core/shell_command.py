@@ -10,15 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.core.processes import Owner
+from orchestrator.core.sandbox import launching
+from orchestrator.core.sandbox.policy import Policy
 from orchestrator.core.text import storable, without_terminal_codes
 
 TAIL_BYTES = 30_000
 _MOST_FILE_BYTES = 64 * 2**20
 
 
-def arguments(command: str) -> list[str]:
+def arguments(command: str, policy: Policy | None) -> list[str]:
     """Keep an outer shell as parent, so we can still find a program that clears its environment."""
-    return ["bash", "-c", 'bash -e -c "$0"; exit', command]
+    return [*launching.prefix(policy), "bash", "-c", 'bash -e -c "$0"; exit', command]
 
 
 def strict(script: str) -> str:
@@ -48,6 +50,7 @@ def run(
     folder: Path,
     env: Mapping[str, str],
     owner: Owner,
+    policy: Policy | None,
     *,
     seconds: float,
     show: Callable[[str], None],
@@ -56,7 +59,7 @@ def run(
     with tempfile.TemporaryFile() as log:
         fcntl.fcntl(log, fcntl.F_SETFL, os.O_APPEND)
         process = subprocess.Popen(
-            arguments(command),
+            arguments(command, policy),
             cwd=folder,
             env={**env, **owner.environment},
             stdin=subprocess.DEVNULL,

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from agents import registry
 from agents.spending import Spending
-from orchestrator.core.models import one_of
+from orchestrator.core.models import SandboxedRun, one_of
 
 
 class TurnState(models.TextChoices):
@@ -25,8 +25,11 @@ class TurnQuerySet(models.QuerySet["Turn"]):
         return self.filter(state__in=LIVE_STATES)
 
 
-class Turn(Spending):
-    """One run of the agent, from the moment that a message is accepted."""
+class Turn(Spending, SandboxedRun):
+    """One run of the agent, from the moment that a message is accepted.
+
+    Its sandbox fields are about the setup command, if it ran one.
+    """
 
     task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="turns")
     state = models.CharField(max_length=20, choices=TurnState, default=TurnState.WAITING)

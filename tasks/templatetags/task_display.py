@@ -10,6 +10,7 @@ from orchestrator.core.trees import SUBMODULE_MODE
 from tasks import hooks
 from tasks.models import Activity, Task, Turn, TurnState
 from tasks.panes import Pane
+from worktrees import confinement
 from worktrees.changes import FileChange
 from worktrees.diffs import listing
 from worktrees.diffs.file_diff import Row
@@ -63,6 +64,11 @@ def activity_icon(activity: Activity) -> str:
 @register.filter
 def stranded_turn(task: Task) -> Turn | None:
     return task.turns.live().filter(worker__is_lost=True).first() if task.running else None
+
+
+@register.filter
+def is_confined(task: Task) -> bool:
+    return confinement.is_confined(task.project)
 
 
 @register.filter

@@ -13,11 +13,14 @@ from django.utils import timezone
 from agents import registry
 from orchestrator.core import db, disk, events
 from orchestrator.core.errors import BadInput, Refusal
+from projects import sandbox_settings
 from tasks import attachments as files
 from tasks import dependencies, idle, transcript
 from tasks.events import TaskChanged
-from tasks.models import QueuedMessage, Role, Task, TurnState
+from tasks.models import QueuedMessage, Role, Task, Turn, TurnState
 from tasks.turns import handoffs, lifecycle, prompts, settling, stop_notes
+from worktrees import confinement
+from worktrees.actions import save_worktree_preferences
 from worktrees.models import CheckoutState
 
 
@@ -119,12 +122,34 @@ def retry_turn(task: Task) -> None:
 def skip_setup(task: Task) -> None:
     """Start the agent though the setup command failed."""
     with db.write(durable=True):
-        last = task.turns.last()
-        if last is None or last.failure != "setup_failed":
-            raise Refusal("no_failed_setup", "This task is not waiting on a failed setup.")
+        _failed_setup(task)
         if task.checkout.has_files:
             task.checkout.update(state=CheckoutState.READY)
         lifecycle.begin(task)
+
+
+def retry_denied_setup(task: Task, *, allow_path: bool) -> None:
+    """Run the setup again: with the path allowed that the sandbox refused, or else outside it."""
+    with db.write(durable=True):
+        denial = _failed_setup(task).denial
+        if allow_path:
+            sandbox_settings.allow_path(task.project, denial or {})
+        task.turns.filter(pk=lifecycle.begin(task).pk).update(is_outside_sandbox=not allow_path)
+
+
+def _failed_setup(task: Task) -> Turn:
+    if (last := task.turns.last()) is None or last.failure != "setup_failed":
+        raise Refusal("no_failed_setup", "This task is not waiting on a failed setup.")
+    return last
+
+
+def go_on_without_sandbox() -> None:
+    """Let code run unconfined while the sandbox cannot run, and retry the turns that it failed."""
+    with db.write(durable=True):
+        save_worktree_preferences(may_run_unconfined=True)
+        for task in Task.objects.open().with_activity():
+            if task.turn_failure == confinement.NO_SANDBOX:
+                lifecycle.begin(task)
 
 
 def resume_queue(task: Task) -> None:

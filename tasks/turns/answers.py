@@ -11,6 +11,7 @@ from agents.contract import Mode
 from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.lookup import find
+from projects import sandbox_settings
 from tasks.events import publish_message
 from tasks.forms import MESSAGE_LENGTH
 from tasks.models import Card, CardKind, CardState, Task
@@ -56,6 +57,13 @@ def decide(card: Card, *, allowed: bool, note: str = "", mode: str = "") -> None
             usual = card.task.project.default_mode
             chosen = mode or (Mode.ASK.value if usual == Mode.PLAN else usual)
             Task.objects.filter(pk=card.task_id).update(permission_mode=chosen)
+
+
+def allow_with_path(card: Card) -> None:
+    """Allow the call, and from now on the path that the sandbox refused it."""
+    with db.write(durable=True):
+        sandbox_settings.allow_path(card.task.project, card.content.get("denial") or {})
+        decide(card, allowed=True)
 
 
 def _store(card: Card, **answer: Any) -> None:

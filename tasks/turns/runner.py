@@ -25,7 +25,7 @@ from tasks.turns import failures, prompts, settling, setup
 from tasks.turns.failures import Failure
 from tasks.turns.inputs import Inputs
 from tasks.turns.recorder import Recorder
-from worktrees import checkouts, checkpoints, moves, prepared_files, repair
+from worktrees import checkouts, checkpoints, confinement, moves, prepared_files, repair
 from worktrees.shared_state import watching
 
 # How long a stopped agent has to save its session, before its processes are ended.
@@ -171,21 +171,23 @@ class TurnRunner:
     def _request(
         self, task: Task, in_prompt: list[Message], environment: dict[str, str]
     ) -> TurnRequest:
+        mode, uploads = Mode(task.permission_mode), attachments.readable_folder(task)
+        policy = confinement.policy_for(task.checkout, is_read_only=mode is Mode.PLAN)
         return TurnRequest(
             directory=task.checkout.folder,
             prompt=prompts.for_turn(self._turn, in_prompt),
             images=attachments.images(
                 [each for sent in in_prompt for each in sent.attachments.all()]
             ),
-            mode=Mode(task.permission_mode),
+            mode=mode,
             model=task.model,
             reasoning=task.reasoning,
             session=Session(**task.session) if task.session else None,
             instructions=prompts.instructions(task),
             tools=tools.specs(self._turn.pk),
             trusted=task.project.trusted,
-            also_readable=(attachments.readable_folder(task),),
-            also_writable=checkouts.git_paths_for_commits(task.checkout),
+            also_readable=(uploads,),
+            sandbox=policy and policy.revealing([uploads]),
             account=accounts.account(registry.get(task.agent)),
             environment=environment | self._owner.environment,
         )

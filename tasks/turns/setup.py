@@ -1,17 +1,19 @@
 """Readies a task's worktree for a turn: checks it out, copies files, runs the setup command."""
 
+from dataclasses import asdict
 from functools import partial
 
 from agents.tool_use import PEEK_LENGTH, ToolKind
 from orchestrator.core import db, shell_command
 from orchestrator.core.errors import Refusal
 from orchestrator.core.processes import Owner
+from orchestrator.core.sandbox import denials
 from orchestrator.core.text import first_line
 from tasks import dependencies, transcript
 from tasks.events import publish_message
 from tasks.models import Message, Role, ToolCall, ToolState, Turn
 from tasks.places import Place
-from worktrees import bases, branch_names, preparation, prepared_files, repair
+from worktrees import bases, branch_names, confinement, preparation, prepared_files, repair
 from worktrees.models import CheckoutState
 
 SETUP_SECONDS = 30 * 60
@@ -20,6 +22,7 @@ SETUP_SECONDS = 30 * 60
 def prepare_worktree(turn: Turn, owner: Owner) -> dict[str, str]:
     """Returns the variables that the agent's environment needs there."""
     task, checkout = turn.task, turn.task.checkout
+    confinement.require_sandbox(task.project)
     bases.follow_project(checkout)
     if not checkout.branch:
         branch_names.assign(checkout, branch_names.stem_for(task.pk, task.title))
@@ -33,6 +36,7 @@ def prepare_worktree(turn: Turn, owner: Owner) -> dict[str, str]:
             prepared_files.begin(checkout)
             _run_setup_command(turn, owner)
             prepared_files.finish(checkout)
+            environment = preparation.install_git_hooks(checkout)
         checkout.update(state=CheckoutState.READY)
     return environment
 
@@ -48,14 +52,20 @@ def _run_setup_command(turn: Turn, owner: Owner) -> None:
             message=message, kind=ToolKind.COMMAND, title="Setup", peek=peek, detail=command
         )
     env, show = Place.of(task).environment(), partial(_show, message)
-    status = shell_command.run(
-        command, task.checkout.folder, env, owner, seconds=SETUP_SECONDS, show=show
-    )
+    with confinement.policy_for_setup(task.checkout, is_outside=turn.is_outside_sandbox) as policy:
+        status = shell_command.run(
+            command, task.checkout.folder, env, owner, policy, seconds=SETUP_SECONDS, show=show
+        )
     show(message.text, ToolState.OK if status == 0 else ToolState.FAILED)
     if status != 0:
         too_slow = f"did not finish in {SETUP_SECONDS // 60} minutes"
         ending = f"exited with status {status}" if status else too_slow
-        raise Refusal("setup_failed", f"The setup command {ending}, so the agent has not started.")
+        news = f"The setup command {ending}, so the agent has not started."
+        if denial := denials.find_in(message.text, policy):
+            news += f" {denial.sentence}"
+            with db.write():
+                Turn.objects.filter(pk=turn.pk).update(denial=asdict(denial))
+        raise Refusal("setup_failed", news)
 
 
 def _show(message: Message, text: str, state: ToolState = ToolState.RUNNING) -> None:

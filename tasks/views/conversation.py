@@ -1,5 +1,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRefresh
 
 from agents.contract import Mode
 from orchestrator.core import gate
@@ -7,8 +8,9 @@ from orchestrator.core.forms import TextField, cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
 from tasks import transcript
-from tasks.forms import TranscriptForm, VerdictForm
+from tasks.forms import DenialForm, TranscriptForm, VerdictForm
 from tasks.models import Card, CardKind, Task, ToolCall
+from tasks.turns import actions as turns
 from tasks.turns import answers, workers
 
 
@@ -28,13 +30,27 @@ def declare_worker_dead(request: HttpRequest, task_id: int) -> HttpResponse:
     return done()
 
 
+def retry_denied_setup(request: HttpRequest, task_id: int) -> HttpResponse:
+    gate.person(request)
+    turns.retry_denied_setup(find(Task, task_id), **cleaned(DenialForm(request.POST)))
+    return done()
+
+
+def go_on_without_sandbox(request: HttpRequest) -> HttpResponse:
+    gate.person(request)
+    turns.go_on_without_sandbox()
+    return HttpResponseClientRefresh()
+
+
 def answer_card(request: HttpRequest, message_id: int) -> HttpResponse:
     card = find(Card, message_id)
     if card.kind == CardKind.QUESTION:
         count = len(card.content["questions"])
         answers.answer_questions(card, [_reply(request, number) for number in range(count)])
+    elif (values := cleaned(VerdictForm(request.POST)))["verdict"] == "path":
+        gate.person(request)
+        answers.allow_with_path(card)
     else:
-        values = cleaned(VerdictForm(request.POST))
         verdict = values["verdict"]
         mode = verdict if verdict in (Mode.AUTO, Mode.ASK) else ""
         answers.decide(card, allowed=verdict != "deny", note=values["note"], mode=mode)

@@ -1,7 +1,7 @@
 """An ACP agent process that plays the demo directives, built on the protocol's own SDK.
 
 Like a careful real agent it asks before every edit and command, keeps its sessions on disk, and
-reaches the client's tools over MCP. Each prompt that it gets is logged in $HOME/acp/prompts.
+reaches the client's tools over MCP. Each prompt that it gets is logged in ~/.cache/acp/prompts.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ from agents.drivers.demo.player import Player
 from agents.events import FailureKind, TurnFailed, Verdict
 from agents.tool_use import ToolKind
 
-STORE = Path.home() / "acp"
+STORE = Path.home() / ".cache/acp"
 ERRORS = {
     FailureKind.LOGIN: acp.RequestError.auth_required(),
     FailureKind.USAGE_LIMIT: acp.RequestError(-32603, "Quota exceeded"),
@@ -55,7 +55,7 @@ class ScriptedAgent:
 
     async def new_session(self, cwd, mcp_servers=(), **_):
         session_id = str(uuid.uuid4())
-        STORE.mkdir(exist_ok=True)
+        STORE.mkdir(parents=True, exist_ok=True)
         (STORE / session_id).write_text("0")
         return schema.NewSessionResponse(
             session_id=session_id, **self.open(cwd, session_id, mcp_servers)

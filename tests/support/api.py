@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 from django.utils import timezone
 
 from chains import progress
 from chains.models import Chain
-from orchestrator.core import db
+from orchestrator.core import auth, db
 from tasks.models import Task, Turn
 from tasks.turns import lifecycle
 from tests.support.repos import Repo
@@ -61,6 +62,11 @@ class ClientApi(Api):
         data = "" if body is None else json.dumps(body)
         return self.client.generic(method, path, data, content_type="application/json")
 
+    def as_the_person(self, method, path, body=None):
+        browser = Client()
+        browser.force_login(auth.owner())
+        return ClientApi(browser).request(method, path, body)
+
     def is_running(self, task_id):
         """From the rows, because a polled view would take the GIL from the worker's threads."""
         return Turn.objects.live().filter(task=task_id).exists()
@@ -82,6 +88,11 @@ class ProjectHandle:
 
     def edit(self, **body):
         self.api.call("PATCH", self.path, body)
+        return self
+
+    def loosen(self, **settings):
+        """Changes the sandbox's settings, which only a logged-in browser may do."""
+        assert self.api.as_the_person("PATCH", self.path, settings).status_code == 200
         return self
 
     def create(self, description="", title="A task", **options):

@@ -136,6 +136,7 @@ class Instance(Api):
         self._resources.close()
         self.stop()
         Owner(Home(self.home.resolve())).end_processes()
+        shutil.rmtree(Home(self.home.resolve()).temporary, ignore_errors=True)
         self.database.drop()
 
     def empty(self):
@@ -210,8 +211,11 @@ class Instance(Api):
     def as_a_browser(self, client=None):
         """A function that posts a body to a path with a session's cookies."""
         client = client or self.logged_in()
-        [csrf] = (value for name, value in client.cookies.items() if name.endswith("csrftoken"))
-        return lambda path, body: client.post(path, content=body, headers={"X-CSRFToken": csrf})
+        return lambda path, body: client.post(path, content=body, headers=_csrf_header(client))
+
+    def as_the_person(self, method, path, body=None):
+        client = self.logged_in()
+        return client.request(method, path, json=body, headers=_csrf_header(client))
 
     @contextmanager
     def stream(self, path, **headers):
@@ -220,6 +224,11 @@ class Instance(Api):
         with httpx.stream("GET", self.url + path, headers=headers, timeout=30) as response:
             assert response.status_code == 200
             yield _events(response.iter_lines())
+
+
+def _csrf_header(client):
+    [token] = (value for name, value in client.cookies.items() if name.endswith("csrftoken"))
+    return {"X-CSRFToken": token}
 
 
 def _events(lines):

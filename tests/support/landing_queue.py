@@ -1,3 +1,5 @@
+import os
+
 from tests.support.waiting import wait_for
 
 
@@ -38,12 +40,16 @@ class Gate:
 
     def __init__(self, folder):
         self._starts, self._open = folder / "starts", folder / "open"
-        self._starts.touch()
+        self._starts.unlink(missing_ok=True)
+        os.mkfifo(self._starts)  # a pipe, which unlike a file can be written from a sandbox
+        self._pipe = os.fdopen(os.open(self._starts, os.O_RDWR | os.O_NONBLOCK), "rb", 0)
+        self._count = 0
         self.command = f"echo >> {self._starts}; until [ -e {self._open} ]; do sleep 0.05; done"
 
     @property
     def starts(self):
-        return len(self._starts.read_text())
+        self._count += len(self._pipe.read() or b"")
+        return self._count
 
     def reached(self, times=1):
         wait_for(lambda: self.starts >= times, "the check to start")

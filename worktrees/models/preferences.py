@@ -25,6 +25,9 @@ class WorktreePreferences(Settings):
     reclaim_on_landing = models.BooleanField(default=False)
     reclaim_after_days = models.PositiveSmallIntegerField(null=True, blank=True)
     editor = models.CharField(max_length=10, choices=Editor, default=Editor.VSCODE)
+    may_run_unconfined = models.BooleanField(
+        default=False, help_text="Whether to go on without the sandbox while it cannot run."
+    )
 
     class Meta:
         db_table = "tasks_worktreepreferences"

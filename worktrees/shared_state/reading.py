@@ -60,7 +60,8 @@ def read(original: Path, like: State | None = None) -> State:
     common = repository.common_dir(original)
     folders = like.hook_folders if like else _hook_folders(original, common)
     hooks = (each for folder in folders if Path(folder).is_dir() for each in Path(folder).iterdir())
-    files = [common / "info/exclude", common / "info/attributes", *hooks]
+    redirect = repository.git_dir(original) / "commondir"
+    files = [common / "info/exclude", common / "info/attributes", redirect, *hooks]
     xdg = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     settings = [
         common / "config",

@@ -1,6 +1,6 @@
 """Notices when the person's stash, git settings or hooks change while a worktree is in use.
 
-Nothing is undone here, since the change may be the person's own.
+None of that is undone here, since the change may be the person's own.
 
 Delivery: at least once. The state from before is on disk until it has been compared, so after a
 crash the next watch of that name compares it.
@@ -23,7 +23,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.text import listing, storable
 from worktrees import snapshots
 from worktrees.models import Checkout, SharedChange
-from worktrees.shared_state import reading
+from worktrees.shared_state import branches, reading
 from worktrees.shared_state.reading import Change, State
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def watch(checkout: Checkout, during: str, name: str = "worktree") -> Iterator[N
     try:
         with _logged():
             _end(checkout, original, name)
-            _begin(original, name, during)
+            _begin(checkout, name, during)
         yield
     finally:
         open_names.remove(name)
@@ -68,11 +68,13 @@ def _logged() -> Iterator[None]:
         logger.info("The shared git state could not be watched: %s", error)
 
 
-def _begin(original: Path, name: str, during: str) -> None:
-    state = reading.read(original)
+def _begin(checkout: Checkout, name: str, during: str) -> None:
+    state = reading.read(original := checkout.project.folder)
     _pin(original, name, state, "update {ref} {commit}")  # keeps dropped entries from `git gc`
     noted = {"during": during, "since": timezone.now().isoformat(), "state": asdict(state)}
-    (draft := _folder() / f"{name}.draft").write_text(json.dumps(noted))
+    (draft := _folder() / f"{name}.draft").write_text(
+        json.dumps(noted | {"branches": branches.read(checkout)})
+    )
     draft.replace(draft.with_suffix(".json"))
 
 
@@ -84,6 +86,8 @@ def _end(checkout: Checkout, original: Path, name: str) -> None:
     found = list(reading.changes(original, before, reading.read(original, before), checkout.branch))
     if found:
         _report(checkout, found, noted["during"], datetime.fromisoformat(noted["since"]))
+    if checkout.project.sandbox:
+        branches.put_back(checkout, noted.get("branches", {}), noted["during"])
     file.unlink()
     _pin(original, name, before, "delete {ref}")
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import importlib
+from collections.abc import Sequence
+from pathlib import Path
 
 from agents.contract import (
     Account,
@@ -14,6 +16,7 @@ from agents.contract import (
     Setting,
     TurnRequest,
 )
+from agents.drivers.acp import own_folders
 from agents.events import FailureKind, TurnFailed
 
 
@@ -23,23 +26,10 @@ class AcpDriver(Driver):
     # In ACP the agent decides when to ask for permission, so a mode only decides our answers.
     capabilities = Capabilities(
         modes=(
+            ModeSupport(Mode.AUTO, "Whatever it asks is allowed."),
+            ModeSupport(Mode.ASK, "You answer what it asks; its own settings decide what that is."),
             ModeSupport(
-                Mode.AUTO,
-                sandboxed=False,
-                network=True,
-                summary="Whatever it asks is allowed, except edits outside the worktree.",
-            ),
-            ModeSupport(
-                Mode.ASK,
-                sandboxed=False,
-                network=True,
-                summary="You answer what it asks; its own settings decide what that is.",
-            ),
-            ModeSupport(
-                Mode.PLAN,
-                sandboxed=False,
-                network=True,
-                summary="Uses its own plan mode, and whatever it asks to change is denied.",
+                Mode.PLAN, "Uses its own plan mode, and whatever it asks to change is denied."
             ),
         ),
         settings=(
@@ -70,6 +60,9 @@ class AcpDriver(Driver):
         # The SDK is slow to import. Importing it in a thread lets Stop take effect meanwhile.
         turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
         await turn.run(request, host)
+
+    def private_paths(self) -> Sequence[Path]:
+        return own_folders.of_all()
 
     def check_connection(self, account: Account) -> Connection:
         from agents.drivers.acp import connection

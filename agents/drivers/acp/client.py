@@ -95,6 +95,8 @@ class Client:
         inside = all(tool_use.is_inside(directory, path) for path in tool_calls.paths(call))
         # Some agents ask about a folder outside before they say what they will do in it.
         outside = not inside and kind not in (*tool_calls.READING_KINDS, "execute")
+        # In a sandbox, the system refuses what is outside, whatever the person would answer.
+        outside &= not self._request.sandbox
         if mode is Mode.AUTO and not outside:
             return Verdict(True)
         reason = tool_use.OUTSIDE_THE_WORKTREE if outside else ""

@@ -14,7 +14,10 @@ from acp.connection import Connection
 from acp.transports import spawn_stdio_transport
 
 from agents.contract import Account
+from agents.drivers.acp import own_folders
 from agents.events import FailureKind, TurnFailed
+from orchestrator.core.sandbox import launching
+from orchestrator.core.sandbox.policy import Policy
 
 Json = dict[str, Any]
 Handler = Callable[[str, Any, bool], Awaitable[Any]]
@@ -33,7 +36,11 @@ _FAILURE_PHRASES = {
 
 @asynccontextmanager
 async def start(
-    account: Account, directory: Path, environment: Mapping[str, str], handler: Handler
+    account: Account,
+    directory: Path,
+    environment: Mapping[str, str],
+    handler: Handler,
+    policy: Policy | None = None,
 ) -> AsyncIterator[tuple[Connection, Json]]:
     """Start the agent, and yield the connection and the agent's capabilities."""
     async with AsyncExitStack() as stack:
@@ -41,6 +48,9 @@ async def start(
         try:
             reader, writer, _ = await stack.enter_async_context(
                 spawn_stdio_transport(
+                    *launching.prefix_with_own_session(
+                        policy and own_folders.opened_in(policy, account)
+                    ),
                     *_command(account),
                     env={**os.environ, **environment},
                     cwd=directory,

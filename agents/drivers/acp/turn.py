@@ -20,7 +20,9 @@ from agents.events import FailureKind, PlanProposed, Session, SessionSaved, Spen
 
 async def run(request: TurnRequest, host: Host) -> None:
     client = Client(request, host)
-    starting = process.start(request.account, request.directory, request.environment, client.handle)
+    starting = process.start(
+        request.account, request.directory, request.environment, client.handle, request.sandbox
+    )
     async with endpoint.serve(request, host) as bridge, starting as (agent, capabilities):
         session_id, opened = await _open_session(agent, capabilities, request, bridge)
         await choices.apply(agent, session_id, opened, request)

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 from collections.abc import Sequence
+from pathlib import Path
 
 from agents.contract import (
     Account,
@@ -23,23 +24,10 @@ class ClaudeDriver(Driver):
     capabilities = Capabilities(
         modes=(
             ModeSupport(
-                Mode.AUTO,
-                sandboxed=False,
-                network=True,
-                summary="Runs any command as you. Its file tools ask to leave the worktree.",
+                Mode.AUTO, "Edits and runs commands freely, and asks to leave the sandbox."
             ),
-            ModeSupport(
-                Mode.ASK,
-                sandboxed=False,
-                network=True,
-                summary="Asks before each edit, and each command that is not read-only.",
-            ),
-            ModeSupport(
-                Mode.PLAN,
-                sandboxed=False,
-                network=True,
-                summary="Reads and searches; edits and writing commands are denied.",
-            ),
+            ModeSupport(Mode.ASK, "Asks before each edit, and each command that is not read-only."),
+            ModeSupport(Mode.PLAN, "Reads and searches; edits and writing commands are denied."),
         ),
         steering=True,
         one_shots=True,
@@ -47,6 +35,7 @@ class ClaudeDriver(Driver):
         login_takes_code=True,
         settings_paths=(".claude", ".mcp.json"),
         api_key_variables=cli.key_variables(),
+        login_variables=("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
     )
 
     async def run_turn(self, request: TurnRequest, host: Host) -> None:
@@ -58,6 +47,9 @@ class ClaudeDriver(Driver):
         from agents.drivers.claude import connection
 
         return connection.check(account)
+
+    def private_paths(self) -> Sequence[Path]:
+        return (cli.config_folder(), Path.home() / ".claude", Path.home() / ".claude.json")
 
     def login_command(self) -> Sequence[str]:
         return (str(cli.path()), "auth", "login", "--claudeai")

@@ -44,6 +44,7 @@ def for_turn(
     host: Host,
     decider: Permissions,
     scratch: Path,
+    confining: dict[str, str],
     on_error: Callable[[str], None],
 ) -> ClaudeAgentOptions:
     # The instructions go in a file: an argument has a size limit and shows in the process list.
@@ -56,7 +57,7 @@ def for_turn(
     options = ClaudeAgentOptions(
         cwd=request.directory,
         add_dirs=list(request.also_readable),
-        env={**_SWITCHES, **cli.environment(request.account), **request.environment},
+        env={**_SWITCHES, **cli.environment(request.account), **request.environment, **confining},
         model=request.model or _default_model(request.session),
         effort=cast(EffortLevel, request.reasoning) or None,
         resume=request.session.id if request.session else None,
@@ -72,6 +73,8 @@ def for_turn(
             {
                 "useAutoModeDuringPlan": False,
                 "permissions": {"ask": permissions.rules_to_ask(request)},
+                # These outrank a settings file that the agent could edit. Sandboxes do not nest.
+                **({"env": confining, "sandbox": {"enabled": False}} if confining else {}),
             }
         ),
         permission_mode="plan" if request.mode is Mode.PLAN else "default",

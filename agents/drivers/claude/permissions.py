@@ -7,6 +7,7 @@ about an edit outside the worktree.
 import asyncio
 import json
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from claude_agent_sdk import (
@@ -16,17 +17,19 @@ from claude_agent_sdk import (
     ToolPermissionContext,
 )
 
-from agents import tool_use
+from agents import tool_use, tools
 from agents.contract import Host, Mode, TurnRequest
-from agents.drivers.claude import cli, tool_calls
+from agents.drivers.claude import cli, confinement, tool_calls
 from agents.events import Option, Permission, PlanProposed, Question
 
-_READING_TOOLS = ("Read", "Glob", "Grep", "WebFetch", "WebSearch")
+_FILE_READING_TOOLS = ("Read", "Glob", "Grep")
+_READING_TOOLS = (*_FILE_READING_TOOLS, "WebFetch", "WebSearch")
+_HOW_TO_ASK = f"If the task needs it, call {tools.RUN_OUTSIDE_SANDBOX}, which asks the person."
 
 
 def rules_to_ask(request: TurnRequest) -> list[str]:
     """The "ask" rules that send calls to our callback even if the person's settings allow them."""
-    rules = list(tool_calls.EDIT_TOOLS)
+    rules = [*tool_calls.EDIT_TOOLS, *(_FILE_READING_TOOLS if request.sandbox else ())]
     if request.mode is not Mode.PLAN:
         return rules
     # In plan mode, ask about each allow rule. Asking about all of Bash would also catch the
@@ -55,6 +58,13 @@ class Permissions:
             return PermissionResultDeny(message="This job may only read its own folder.")
         if name.startswith(tool_calls.OUR_PREFIX):
             return PermissionResultAllow()
+        if name in _FILE_READING_TOOLS and self._request.sandbox:
+            if hidden := confinement.hidden_from(self._request, name, arguments):
+                return PermissionResultDeny(message=f"The sandbox hides {hidden}. {_HOW_TO_ASK}")
+            if self._is_own(confinement.read_by(self._request, name, arguments)):
+                return PermissionResultAllow()
+        if self._request.sandbox and arguments.get("dangerouslyDisableSandbox"):
+            return PermissionResultDeny(message=f"That option has no effect here. {_HOW_TO_ASK}")
         if name == "AskUserQuestion":
             return await self._ask(arguments)
         if name == "ExitPlanMode":
@@ -71,19 +81,22 @@ class Permissions:
             if name in _READING_TOOLS or is_the_plan:
                 return PermissionResultAllow()
             return PermissionResultDeny(message="Plan mode is read-only. Propose a plan instead.")
-        outside = name in tool_calls.EDIT_TOOLS and not tool_use.is_inside(
-            directory, tool_calls.target_path(arguments)
-        )
-        if mode is Mode.AUTO and not outside:
+        reason, denial = "", None
+        if name in tool_calls.EDIT_TOOLS:
+            reason, denial = self._request.refusal_to_write(tool_calls.target_path(arguments))
+        if mode is Mode.AUTO and not reason:
             return PermissionResultAllow()
         use = await asyncio.to_thread(tool_calls.to_approve, directory, name, arguments)
-        reason = tool_use.OUTSIDE_THE_WORKTREE if outside else ""
-        verdict = await self._host.request(Permission(use, reason))
+        verdict = await self._host.request(Permission(use, reason, denial))
         if verdict.allowed:
             if verdict.note:
                 self.notes.put_nowait(verdict.note)
             return PermissionResultAllow()
         return PermissionResultDeny(message=f"The person denied this. {verdict.note}".strip())
+
+    def _is_own(self, path: Path) -> bool:
+        own = (self._request.directory, *self._request.also_readable)
+        return any(tool_use.is_inside(folder, str(path)) for folder in own)
 
     async def _ask(self, arguments: dict[str, Any]) -> PermissionResult:
         questions = [

@@ -20,7 +20,7 @@ from claude_agent_sdk import (
 )
 
 from agents.contract import Host, Image, TurnRequest
-from agents.drivers.claude import options
+from agents.drivers.claude import confinement, options
 from agents.drivers.claude.permissions import Permissions
 from agents.drivers.claude.translator import Translator
 from agents.events import ContextFilled, FailureKind, MessageTaken, Notice, TurnFailed
@@ -33,10 +33,13 @@ _INTERRUPT_SECONDS = 0.6
 async def run(request: TurnRequest, host: Host) -> None:
     errors: deque[str] = deque(maxlen=20)
     decider = Permissions(request, host)
-    with tempfile.TemporaryDirectory(prefix="orchestrator-") as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix="orchestrator-") as scratch,
+        confinement.variables(request) as confining,
+    ):
         try:
             async with ClaudeSDKClient(
-                options.for_turn(request, host, decider, Path(scratch), errors.append)
+                options.for_turn(request, host, decider, Path(scratch), confining, errors.append)
             ) as client:
                 await _Turn(client, request, host).run(decider.notes)
         except ClaudeSDKError as error:

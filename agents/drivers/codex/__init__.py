@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 from collections.abc import Sequence
+from pathlib import Path
 
 from agents.contract import (
     Account,
@@ -23,22 +24,11 @@ class CodexDriver(Driver):
     capabilities = Capabilities(
         modes=(
             ModeSupport(
-                Mode.AUTO,
-                sandboxed=True,
-                network=True,
-                summary="Reads anything, writes only in the worktree, and asks to do more.",
+                Mode.AUTO, "Edits and runs commands freely, and asks to leave the sandbox."
             ),
+            ModeSupport(Mode.ASK, "Asks before each edit and command.", network=False),
             ModeSupport(
-                Mode.ASK,
-                sandboxed=True,
-                network=False,
-                summary="Asks before each edit and command. What you allow may leave the sandbox.",
-            ),
-            ModeSupport(
-                Mode.PLAN,
-                sandboxed=True,
-                network=False,
-                summary="Reads and searches; the sandbox lets nothing be written.",
+                Mode.PLAN, "Reads and searches; it cannot change the worktree.", network=False
             ),
         ),
         steering=True,
@@ -57,6 +47,9 @@ class CodexDriver(Driver):
         from agents.drivers.codex import connection
 
         return connection.check(account)
+
+    def private_paths(self) -> Sequence[Path]:
+        return (cli.config_folder(), Path.home() / ".codex")
 
     def login_command(self) -> Sequence[str]:
         return (cli.path(), "login", "--device-auth")

@@ -45,12 +45,10 @@ class Approvals:
     def _patch(self, params: Json) -> Permission:
         directory, item = self._request.directory, self._items[params["itemId"]]
         paths = tool_calls.changed_paths(item["changes"])
-        inside = all(tool_use.is_inside(directory, path) for path in paths)
+        refusals = (each for each in map(self._request.refusal_to_write, paths) if each[0])
         use = tool_calls.describe(directory, item)
         assert use
-        return Permission(
-            use, (params.get("reason") or "") if inside else tool_use.OUTSIDE_THE_WORKTREE
-        )
+        return Permission(use, *next(refusals, (params.get("reason") or "", None)))
 
     async def _elicit(self, params: Json) -> Json:
         """Answer an MCP server's request to approve a call. Requests with a form are declined."""

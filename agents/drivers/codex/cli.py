@@ -20,3 +20,7 @@ def chosen() -> str | None:
 
 def path() -> str:
     return chosen() or str(bundled_codex_path())
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")

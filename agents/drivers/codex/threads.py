@@ -6,15 +6,12 @@ from openai_codex.errors import InvalidRequestError
 
 from agents import guidance
 from agents.contract import Mode, TurnRequest
+from agents.drivers.codex import confinement
 from agents.drivers.codex.server import AppServer, Json
 from agents.events import FailureKind, Session, TurnFailed
 
 _GUIDANCE_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
-_POLICIES = {  # mode: sandbox, when to ask
-    Mode.AUTO: ("workspace-write", "on-request"),
-    Mode.ASK: ("workspace-write", "untrusted"),
-    Mode.PLAN: ("read-only", "never"),
-}
+_WHEN_TO_ASK = {Mode.AUTO: "on-request", Mode.ASK: "untrusted", Mode.PLAN: "never"}
 
 
 def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, Json]:
@@ -23,14 +20,14 @@ def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, Json]
     if not request.trusted:
         instructions = guidance.with_guidance(instructions, request.directory, _GUIDANCE_FILES)
     digest = hashlib.sha256(instructions.encode()).hexdigest()
-    sandbox, approvals = _POLICIES[Mode.PLAN if request.one_shot else request.mode]
+    sandbox_options, sandbox_settings = confinement.thread_options(request)
     options = {
         "cwd": str(request.directory),
-        "sandbox": sandbox,
-        "approvalPolicy": approvals,
+        **sandbox_options,
+        "approvalPolicy": _WHEN_TO_ASK[Mode.PLAN if request.one_shot else request.mode],
         "approvalsReviewer": "user",
         "developerInstructions": instructions,
-        "config": _config(request),
+        "config": _config(request) | sandbox_settings,
     }
     if request.session is None:
         tools = [
@@ -88,10 +85,4 @@ def _config(request: TurnRequest) -> Json:
         "project_doc_fallback_filenames": ["CLAUDE.md"],
         "features.default_mode_request_user_input": not request.one_shot,
         "tools.update_plan.enabled": True,
-        "sandbox_workspace_write": {
-            "writable_roots": [str(path) for path in request.also_writable],
-            "network_access": request.mode is Mode.AUTO,
-            # /tmp may hold other people's files. The turn has a TMPDIR of its own.
-            "exclude_slash_tmp": True,
-        },
     }

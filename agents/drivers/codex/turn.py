@@ -5,7 +5,6 @@ approval.
 """
 
 import asyncio
-import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -23,11 +22,10 @@ from agents.events import FailureKind, TurnFailed
 
 
 async def run(request: TurnRequest, host: Host) -> None:
-    with tempfile.TemporaryDirectory(prefix="orchestrator-", ignore_cleanup_errors=True) as scratch:
-        try:
-            await _Turn(request, host, scratch).run()
-        except CodexError as error:
-            raise TurnFailed(FailureKind.OTHER, str(error)) from error
+    try:
+        await _Turn(request, host).run()
+    except CodexError as error:
+        raise TurnFailed(FailureKind.OTHER, str(error)) from error
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,15 @@ class _Incoming:
 
 
 class _Turn:
-    def __init__(self, request: TurnRequest, host: Host, scratch: str) -> None:
+    def __init__(self, request: TurnRequest, host: Host) -> None:
         self._request, self._host = request, host
         self._loop = asyncio.get_running_loop()
         self._inbox: asyncio.Queue[_Incoming | Exception] = asyncio.Queue()
         self._over: Future[Json] = Future()
         self._translator = Translator(request, host)
         self._approvals = Approvals(request, host, self._translator.open_items)
-        environment = {**request.environment, "TMPDIR": scratch}
+        temporary = {"TMPDIR": str(request.sandbox.temporary)} if request.sandbox else {}
+        environment = {**request.environment, **temporary}
         self._server = AppServer(
             request.account, request.directory, environment, self._on_request, self._on_notice
         )

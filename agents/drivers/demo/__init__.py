@@ -18,11 +18,9 @@ class DemoDriver(Driver):
     label = "Demo (scripted)"
     capabilities = Capabilities(
         modes=(
-            ModeSupport(
-                Mode.AUTO, sandboxed=False, network=True, summary="Plays its script as you."
-            ),
-            ModeSupport(Mode.ASK, sandboxed=False, network=True, summary="Asks before each step."),
-            ModeSupport(Mode.PLAN, sandboxed=False, network=False, summary="Only plays its text."),
+            ModeSupport(Mode.AUTO, "Plays its script."),
+            ModeSupport(Mode.ASK, "Asks before each step."),
+            ModeSupport(Mode.PLAN, "Only plays its text.", network=False),
         ),
         scripted=True,
         steering=True,

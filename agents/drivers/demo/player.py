@@ -7,8 +7,9 @@ import signal
 import string
 import uuid
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ from agents.contract import Host, Mode, TurnRequest
 from agents.drivers.demo import script
 from agents.drivers.demo.script import Directive, ScriptError
 from agents.events import FailureKind, Option, Permission, Question, Session, TurnFailed, Verdict
-from agents.tool_use import ToolKind, ToolUse
+from agents.tool_use import ToolKind
 from orchestrator.core import patches
+from orchestrator.core.sandbox import launching
 from orchestrator.core.text import first_line
 
 SCRIPTS_FOLDER = ".demo"
@@ -36,6 +38,7 @@ class Player:
         self._request, self._host = request, host
         self._said = ""
         self._pace = 0.0
+        self._resources = ExitStack()
         self._values: dict[str, str] = {}  # for $name in a repository's script
 
     async def play(self) -> None:
@@ -55,6 +58,7 @@ class Player:
             self._say(f"Script error: {error}")
         finally:
             interjection.cancel()
+            self._resources.close()
         if not self._said:
             self._say("Done.")
         self._finish_text()
@@ -80,7 +84,7 @@ class Player:
                 self._host.report(events.TextFinished(directive.text, thinking=True))
             case "run":
                 await self._call(
-                    tool_use.command(directive.rest), lambda: self._run(directive.rest)
+                    Permission(tool_use.command(directive.rest)), lambda: self._run(directive.rest)
                 )
             case "write":
                 await self._write(*directive.file())
@@ -135,26 +139,31 @@ class Player:
             return "", False
 
         shown, diff = tool_use.shown_path(directory, path), patches.whole_file(content, "+")
-        reason = "" if tool_use.is_inside(directory, path) else tool_use.OUTSIDE_THE_WORKTREE
-        await self._call(tool_use.describe(ToolKind.EDIT, "Write", shown, diff=diff), write, reason)
+        use = tool_use.describe(ToolKind.EDIT, "Write", shown, diff=diff)
+        await self._call(Permission(use, *self._request.refusal_to_write(path)), write)
 
     async def _call(
-        self, use: ToolUse, act: Callable[[], Awaitable[tuple[str, bool]]], reason: str = ""
+        self, permission: Permission, act: Callable[[], Awaitable[tuple[str, bool]]]
     ) -> None:
         call_id, mode = str(uuid.uuid4()), self._request.mode
-        self._host.report(events.ToolStarted(call_id, use))
+        self._host.report(events.ToolStarted(call_id, permission.use))
         verdict = Verdict(mode is not Mode.PLAN and not self._request.one_shot)
-        if verdict.allowed and (reason or mode is Mode.ASK):
-            verdict = await self._host.request(Permission(use, reason))
+        if verdict.allowed and (permission.reason or mode is Mode.ASK):
+            verdict = await self._host.request(permission)
         try:
             output, failed = await act() if verdict.allowed else ("This was not allowed.", True)
         except OSError as error:
             output, failed = str(error), True
         self._host.report(events.ToolFinished(call_id, output, failed))
 
+    @cached_property
+    def _sandbox_prefix(self) -> list[str]:
+        shared = launching.shared_prefix(self._request.sandbox, self._request.environment)
+        return self._resources.enter_context(shared)
+
     async def _run(self, command: str) -> tuple[str, bool]:
         shell = await asyncio.create_subprocess_exec(
-            *("bash", "-c", command),
+            *(*self._sandbox_prefix, "bash", "-c", command),
             cwd=self._request.directory,
             env={**os.environ, **self._request.environment},
             stdin=asyncio.subprocess.DEVNULL,

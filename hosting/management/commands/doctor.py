@@ -9,7 +9,7 @@ from hosting.database import upgrade
 
 
 class Command(BaseCommand):
-    help = "Checks git, the agents, gh, the disk and the repositories, and says how to mend each."
+    help = "Checks git, the agents, the sandbox, gh, the disk and the repositories."
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:

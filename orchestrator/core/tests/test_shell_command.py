@@ -25,5 +25,7 @@ from orchestrator.core.processes import Owner
 def test_a_strict_script_ends_at_its_first_failed_line(tmp_path, script, status, output):
     shown, owner = [""], Owner(Home(tmp_path))
     strict = shell_command.strict(script)
-    ended = shell_command.run(strict, tmp_path, os.environ, owner, seconds=60, show=shown.append)
+    ended = shell_command.run(
+        strict, tmp_path, os.environ, owner, None, seconds=60, show=shown.append
+    )
     assert (ended, shown[-1]) == (status, output)
