@@ -82,6 +82,7 @@ def test_a_note_never_ends_a_later_process_with_the_same_pid(tmp_path):
 
 
 def test_stop_ends_a_setup_command(macos, project):
+    project.loosen(sandbox=False)  # Linux's gives processes other ids, which macOS's does not
     task = project.edit(setupCommand=f"{LINGERS}; sleep 300").start("@say Hello")
     folder = wait_for(lambda: task["worktree"])
     processes = lingering(Path(folder))

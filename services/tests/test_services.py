@@ -2,7 +2,6 @@ import socket
 import sys
 
 import httpx
-import psutil
 import pytest
 
 from services import log, proxy_headers
@@ -10,7 +9,7 @@ from services.models import Service
 from tasks.models import ToolCall
 from tests.support import dev_server
 from tests.support.api import TaskHandle, tool
-from tests.support.waiting import is_gone, wait_for
+from tests.support.waiting import is_gone, wait_for, working_in
 
 
 @pytest.fixture
@@ -88,15 +87,11 @@ def test_a_service_and_its_daemons_go_with_the_worktree(project, removal):
     assert (owner.processes(), Service.objects.count()) == (set(), 0)
 
 
-@pytest.mark.parametrize(("agent", "asks"), [("claude", False), ("codex", True)])
-def test_an_agent_exposes_a_server_that_outlives_its_turn(project, model, agent, asks):
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_an_agent_exposes_a_server_that_outlives_its_turn(project, model, agent):
     task = project.start(
         tool("expose_service", name="web", command=dev_server.COMMAND), agent=agent
     )
-    if asks:  # it would leave its sandbox
-        assert task.asking()["card"]["use"]["detail"] == dev_server.COMMAND
-        assert not Service.objects.exists()
-        task.post("answer", text="allow")
     service = task.settled().service("web", listening=True)
     assert (page_at(service["port"]), service["visibility"]) == ("<h1># Sample\n</h1>", "private")
 
@@ -150,9 +145,9 @@ def test_idleness_counts_work_but_not_a_dev_server_or_a_question(task, project, 
 
 
 def test_stop_ends_a_server_that_clears_its_environment(project):
-    task = project.edit(devCommand="echo $$ > pid; exec env -i sleep 300").run()
-    task.post("services/dev/start").wrote("pid")
-    process = psutil.Process(int(wait_for(lambda: task.worktree.read("pid"))))
+    task = project.edit(devCommand="exec env -i sleep 300").run()
+    task.post("services/dev/start")
+    [process] = working_in(task.worktree.path, "sleep")
     task.post("services/dev/stop")
     wait_for(lambda: is_gone(process))
 
@@ -198,3 +193,11 @@ def test_they_can_be_switched_off(project, settings):
     assert task.refusal("services/dev/start")["code"] == "services_off"
     task.send(tool("expose_service", name="dev")).settled()
     assert "no tool expose_service is offered" in task.texts("assistant")[-1]
+
+
+def test_in_ask_mode_a_server_starts_only_once_it_is_allowed(project):
+    exposing = tool("expose_service", name="web", command=dev_server.COMMAND)
+    task = project.start(exposing, permissionMode="ask")
+    assert task.asking()["card"]["use"]["detail"] == dev_server.COMMAND
+    assert not Service.objects.exists()
+    task.post("answer", text="allow").service("web", listening=True)

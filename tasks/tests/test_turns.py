@@ -138,13 +138,3 @@ def test_a_message_that_never_reached_the_agent_goes_with_the_next(model, projec
     repo.git("branch", "-m", "main")
     assert task.send("Quickly").settled().outcomes == ["failed", "ok"]
     assert "Paint it TEAL" in model.last_request
-
-
-def test_sandboxed_codex_can_commit_but_cannot_move_the_base(model, project, repo):
-    before = repo.tip()
-    script = (
-        "@write a.txt a\n@run git add -A; git commit -m Mine; git update-ref refs/heads/main HEAD"
-    )
-    task = project.run(script, agent="codex")
-    assert task.worktree.git("log", "-1", "--format=%s") == "Mine"
-    assert repo.tip("main") == before

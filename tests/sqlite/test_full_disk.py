@@ -4,14 +4,13 @@ import resource
 import shutil
 from contextlib import contextmanager
 
-import psutil
 import pytest
 from django.db import OperationalError
 
 from orchestrator.core import disk
 from tasks.turns import settling
 from tests.support.api import HOLD
-from tests.support.waiting import is_gone, wait_for
+from tests.support.waiting import is_gone, wait_for, working_in
 
 
 @contextmanager
@@ -56,9 +55,9 @@ def test_a_turn_that_meets_a_full_disk_says_so_and_can_be_retried(project, home)
 
 
 def test_stop_ends_the_agent_while_nothing_can_be_written(project, home, failed_settlings):
-    task = project.start("@run echo $$ > pid; touch started; exec sleep 300").wrote("started")
+    task = project.start("@run touch started; exec sleep 300").wrote("started")
     wait_for(lambda: task.messages("tool"))
-    command = psutil.Process(int((task.worktree.path / "pid").read_text()))
+    [command] = working_in(task.worktree.path, "sleep")
     with no_room():
         task.post("stop")
         wait_for(lambda: is_gone(command) and failed_settlings, "the agent to be stopped")

@@ -24,6 +24,16 @@ def is_gone(process):
         return True
 
 
+def working_in(folder, name):
+    """The processes of this name there. In a sandbox, `$$` is not the pid that we would see."""
+
+    def find():
+        processes = psutil.process_iter(["name", "cwd"])
+        return [each for each in processes if each.info == {"name": name, "cwd": str(folder)}]
+
+    return wait_for(find, f"{name} to run")
+
+
 def command_line(process):
     """Empty once it has ended, which it may do at any moment."""
     try:

@@ -19,6 +19,12 @@ def repo(repo):
     return repo
 
 
+@pytest.fixture
+def project(project):
+    """With full access, since the sandbox would refuse most of these changes."""
+    return project.loosen(sandbox=False)
+
+
 def state(repo):
     hooks = {
         each.name: (each.read_text(), each.stat().st_mode)
