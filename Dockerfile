@@ -2,7 +2,7 @@ FROM python:3.13-slim-trixie
 
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates gh git git-lfs openssh-client tini \
+    && apt-get install --yes --no-install-recommends bubblewrap ca-certificates gh git git-lfs openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --create-home --home-dir /data --shell /bin/bash orchestrator
 

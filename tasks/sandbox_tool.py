@@ -36,8 +36,9 @@ def paragraph(task: Task) -> str:
 
 
 def _wanted(call: Call) -> tuple[Access, Path] | None:
-    path = Path(call.arguments.get("path", "").strip().replace("~/", f"{Path.home()}/", 1))
-    return (Access(call.arguments.get("access", "write")), path) if path.is_absolute() else None
+    if not (named := call.arguments.get("path", "").strip()).startswith(("/", "~/")):
+        return None
+    return Access(call.arguments.get("access", "write")), tool_use.locate(Path("/"), named)
 
 
 def _policy_if_enough(call: Call) -> Policy | None:

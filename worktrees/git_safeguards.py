@@ -22,7 +22,10 @@ from orchestrator.core.sandbox.policy import Policy
 from worktrees import confinement
 from worktrees.models import Checkout
 
-_RUN_NOTHING = ("config", "rev-parse")
+_RUN_NOTHING = (
+    *("config", "rev-parse", "rev-list", "merge-base", "log", "show-ref", "for-each-ref"),
+    *("cat-file", "diff-tree", "commit-tree"),
+)
 _COMMAND_SETTINGS = (
     r"^(filter\..+\.(clean|smudge|process)|merge\..+\.driver|hook\..+\.command|core\.fsmonitor)$"
 )
@@ -54,6 +57,11 @@ def for_command(folder: Path, command: Sequence[str], asked: Mapping[str, str]) 
         found["core.hooksPath"] = str(written)
         found |= {name: _confined(written / "confined", name, each) for name, each in commands}
     return Safeguards(found)
+
+
+def for_an_agents_cli(folder: Path) -> dict[str, str]:
+    """The variables that do the same for the git that a CLI runs itself, outside the sandbox."""
+    return git.as_variable(for_command(folder, ["diff"], {}).settings)
 
 
 def _policy_at(folder: Path) -> Policy | None:

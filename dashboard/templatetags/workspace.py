@@ -6,7 +6,8 @@ from django.utils.crypto import salted_hmac
 
 from dashboard import workspace
 from orchestrator.core.sandbox import probe
-from worktrees.models import WorktreePreferences
+from projects.models import Project
+from worktrees import confinement
 
 register = template.Library()
 register.simple_tag(workspace.overview, name="read_overview")
@@ -17,9 +18,10 @@ register.simple_tag(workspace.list_page, name="list_page")
 
 @register.simple_tag
 def unanswered_sandbox_fault() -> str:
-    """Why the sandbox cannot run, until the person has chosen to go on without it."""
-    fault = probe.fault()
-    return "" if fault and WorktreePreferences.current().may_run_unconfined else fault
+    """Why the sandbox cannot run, unless the person has chosen to do without it."""
+    if not (fault := probe.fault()):
+        return ""
+    return fault if any(map(confinement.is_confined, Project.objects.all() or [Project()])) else ""
 
 
 @register.simple_tag

@@ -25,7 +25,15 @@ from tasks.turns import failures, prompts, settling, setup
 from tasks.turns.failures import Failure
 from tasks.turns.inputs import Inputs
 from tasks.turns.recorder import Recorder
-from worktrees import checkouts, checkpoints, confinement, moves, prepared_files, repair
+from worktrees import (
+    checkouts,
+    checkpoints,
+    confinement,
+    git_safeguards,
+    moves,
+    prepared_files,
+    repair,
+)
 from worktrees.shared_state import watching
 
 # How long a stopped agent has to save its session, before its processes are ended.
@@ -173,6 +181,8 @@ class TurnRunner:
     ) -> TurnRequest:
         mode, uploads = Mode(task.permission_mode), attachments.readable_folder(task)
         policy = confinement.policy_for(task.checkout, is_read_only=mode is Mode.PLAN)
+        if policy:  # which gives each of the agent's commands the settings for its hooks
+            environment = git_safeguards.for_an_agents_cli(task.checkout.folder)
         return TurnRequest(
             directory=task.checkout.folder,
             prompt=prompts.for_turn(self._turn, in_prompt),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.api import COMMIT_ALL
 from tests.support.repos import Repo
 
 
@@ -50,3 +51,16 @@ def test_the_trash_comes_back_to_a_clone_that_stores_refs_the_other_way(
     assert elsewhere.run("restore", tmp_path / "backup", move).returncode == 0
     task.api = elsewhere.start()
     assert task.post("restore").changed == {"a.txt": "added"}
+
+
+def test_an_agent_moves_only_its_own_branch_in_a_reftable(project, repo):
+    other, before = project.run(), repo.tip()
+    refs = ("refs/heads/main", f"refs/heads/{other['branch']}", "refs/orchestrator/x")
+    moves = "; ".join(f"git update-ref {ref} HEAD" for ref in refs)
+    task = project.run(f"@write a.txt a\n{COMMIT_ALL}\n@run {moves}")
+    assert task.worktree.git("log", "-1", "--format=%s") == "All"
+    assert [repo.git("for-each-ref", "--format=%(objectname)", ref) for ref in refs] == [
+        before,
+        before,
+        "",
+    ]

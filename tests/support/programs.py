@@ -20,4 +20,11 @@ def require(programs, find=shutil.which):
 
 
 if __name__ == "__main__":
-    require({"git-lfs": "git-lfs", "git-crypt": "git-crypt"})
+    require(
+        {
+            "git-lfs": "git-lfs",
+            "git-crypt": "git-crypt",
+            "curl": "curl",
+            "openssh-client": "ssh-keygen",
+        }
+    )

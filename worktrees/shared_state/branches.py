@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from django.db.models import Q
+
 from orchestrator.core import git, repository
 from worktrees import snapshots
 from worktrees.models import Checkout
@@ -29,22 +31,27 @@ def put_back(checkout: Checkout, before: Mapping[str, str], during: str) -> None
         ref = repository.branch_ref(branch)
         file = repository.common_dir(original) / ref
         logged = _last_logged(repository.common_dir(original) / "logs" / ref)
-        if logged in (None, now.get(branch)) or Path(f"{file}.lock").exists():
+        if not logged or logged == now.get(branch) or Path(f"{file}.lock").exists():
             continue
         if (found := repository.branch_tip(original, branch)) == logged:
             continue
+        if found and not _is_ours_to_guard(checkout, branch):
+            continue  # a few git libraries, which the person may use, write no reflog
         news = f"During {during}, the branch {branch} was {'moved' if found else 'deleted'}."
         with suppress(git.GitError):  # it has moved again, or another watch has put it back
             if found:
                 snapshots.keep_commit(checkout, f"left/{found}", found)
             elif branch in now:
                 file.unlink(missing_ok=True)  # git cannot replace a file that it cannot read
-            assert logged
             git.run(
                 original, "update-ref", "-m", "orchestrator: put back", ref, logged, found or ""
             )
             for each in {checkout, *checkout.project.checkouts.filter(branch=branch)}:
                 each.notify(f"{news} It is back at {logged[:8]}.", for_agent=True)
+
+
+def _is_ours_to_guard(checkout: Checkout, branch: str) -> bool:
+    return checkout.project.checkouts.filter(Q(branch=branch) | Q(base_branch=branch)).exists()
 
 
 def _last_logged(log: Path) -> str | None:

@@ -36,8 +36,9 @@ class Denial:
 
 def find_in(output: str, policy: Policy | None) -> Denial | None:
     """The last denial that a failed command's output reports."""
-    for line in reversed(output.splitlines()) if policy else ():
-        assert policy
+    if policy is None:
+        return None
+    for line in reversed(output.splitlines()):
         found = _PATH.findall(line[:_LONGEST_LINE])
         paths = [Path(quoted or bare.rstrip(".")) for quoted, bare in reversed(found)]
         if _REFUSED_WRITE.search(line):
@@ -58,6 +59,8 @@ def of(policy: Policy, access: Access, path: Path, may_be_a_folder: bool = True)
 
     Never the data folder, the home folder whole, or what a rule protects, such as the checkout.
     """
+    if not str(real(path)).isprintable():  # a line break would make it two paths in the settings
+        return Denial("", access)
     if rule := policy.rule_for(path):
         is_secret = policy.rules[rule] is Access.NONE and not is_ours(rule)
         return Denial(str(rule) if is_secret else "", access)
