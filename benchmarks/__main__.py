@@ -9,6 +9,7 @@ from benchmarks import stage
 BENCHMARKS = {
     "resources": ("start", "idle"),
     "live": ("follow_up", "model_text", "stored_events"),
+    "sandbox": ("sandbox",),
     "pages": ("floor", "transcripts", "switching", "diff", "tabs", "board", "search"),
     "costly_text": ("costly_replies", "huge_files"),
     "strain": ("long_output", "long_watch", "flood"),

@@ -4,11 +4,12 @@ from dataclasses import replace
 import pytest
 
 from agents import registry, tools
-from agents.contract import Account, TurnRequest
+from agents.contract import Account, Mode, TurnRequest
 from agents.events import SessionSaved, TextFinished
 from agents.run import AgentRun, Asked, Ended
 from orchestrator.core.home import Home
 from orchestrator.core.processes import Owner
+from orchestrator.core.sandbox.policy import Access
 from tests.support import ACP_COMMAND
 
 
@@ -75,7 +76,9 @@ def account():
 
 
 @pytest.fixture
-def start(driver, model, worktree, owner, account):
+def start(driver, model, worktree, owner, account, scratch_env):
+    (temporary := scratch_env / "temporary").mkdir()
+
     def start(prompt, **options):
         request = TurnRequest(
             worktree.path,
@@ -84,6 +87,10 @@ def start(driver, model, worktree, owner, account):
             account=account,
             environment=owner.environment,
         )
-        return Turn(driver, replace(request, **options))
+        request = replace(request, **options)
+        is_read_only = request.one_shot or request.mode is Mode.PLAN
+        work = Access.READ if is_read_only else Access.WRITE
+        policy = registry.base_policy(temporary).with_rules(work, [worktree.path])
+        return Turn(driver, replace(request, sandbox=options.get("sandbox", policy)))
 
     return start

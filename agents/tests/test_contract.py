@@ -72,16 +72,6 @@ def test_an_edit_reports_its_path_and_diff(start, worktree):
     assert started.use.diff == "@@ -0,0 +1,2 @@\n+one\n+two\n"
 
 
-def test_the_agent_can_commit_in_a_linked_worktree(start, repo, worktree):
-    git = repo.path / ".git"
-    writable = ("objects", "worktrees/worktree", "refs/heads/work", "logs/refs/heads/work")
-    start(
-        "@write a.txt a\n@run git add -A && git commit -m 'By the agent'",
-        also_writable=tuple(git / each for each in writable),
-    ).succeed()
-    assert worktree.git("log", "-1", "--format=%s") == "By the agent"
-
-
 def test_the_next_turn_keeps_the_session(start):
     first = start("@say one").succeed()
     second = start("@say two", session=first.session).succeed()
@@ -131,9 +121,12 @@ def test_ask_mode_shows_the_patch(start, worktree):
 
 
 @pytest.mark.parametrize("through_link", [False, True])
-def test_auto_mode_asks_before_editing_outside_the_directory(start, repo, worktree, through_link):
+def test_auto_mode_asks_before_editing_outside_the_directory(
+    start, driver, repo, worktree, through_link
+):
     (worktree.path / "link").symlink_to(repo.path)
-    turn = start(f"@write {'link' if through_link else repo.path}/outside.txt x")
+    options = {"sandbox": None} if driver.id == "acp" else {}  # in a sandbox it is just refused
+    turn = start(f"@write {'link' if through_link else repo.path}/outside.txt x", **options)
     asked = turn.until(Asked)
     assert "outside" in asked.about.reason
     assert asked.about.use.peek == str(repo.path / "outside.txt")

@@ -110,6 +110,7 @@ def test_the_children_of_an_agent_that_is_asked_to_end_are_still_found(macos, tm
 
 
 def test_stopping_a_service_ends_it(macos, project):
+    project.loosen(sandbox=False)
     task = project.edit(devCommand=f"{LINGERS}; sleep 300").run("@say Hello")
     processes = lingering(task.post("services/dev/start").worktree.path)
     task.post("services/dev/stop")

@@ -165,7 +165,10 @@ def test_a_signer_that_hangs_is_given_up_on_and_leaves_no_lock(task, repo, monke
     assert repo.read("new.txt") == "hello\n"
 
 
-def test_a_slow_hook_is_waited_for_and_shown(task, repo, browser_client, tmp_path, monkeypatch):
+def test_a_slow_hook_is_waited_for_and_shown(
+    project, task, repo, browser_client, tmp_path, monkeypatch
+):
+    project.loosen(sandboxWritable=str(tmp_path))
     monkeypatch.setattr(git, "QUICK_SECONDS", 0.1)
     repo.hook("pre-commit", f"touch {tmp_path}/in; until [ -e {tmp_path}/go ]; do sleep 0.2; done")
     merging = in_a_thread(task.post, "merge")

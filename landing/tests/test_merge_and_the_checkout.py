@@ -127,6 +127,7 @@ def test_a_hook_that_refuses_the_new_tip_leaves_the_files_as_they_were(project, 
 def test_a_commit_made_during_the_merge_is_not_lost(project, repo):
     task = project.run("@write new.txt x\n@run git add -A && git commit -m Mine")
     sneak = f"unset GIT_DIR GIT_INDEX_FILE; git -C {repo.path} commit -n --allow-empty -m Meanwhile"
+    project.loosen(sandbox=False)  # the hook stands for the person
     repo.hook("commit-msg", sneak)
     assert task.refusal("merge")["code"] == "base_moved"
     assert (repo.git("log", "-1", "--format=%s"), repo.status()) == ("Meanwhile", "")

@@ -51,6 +51,7 @@ def test_a_base_that_moves_after_the_check_is_checked_again(project, repo):
     theirs = repo.commit({"theirs": "x"})
     repo.git("reset", "--hard", "HEAD^")
     move = f"env -i PATH=$PATH git -C {repo.path} merge -q --ff-only {theirs}"
+    project.loosen(sandbox=False)  # the hook stands for the person
     repo.hook("commit-msg", move)
     assert land(task).ended("failed")["failure"]["code"] == "check_failed"
     assert repo.tip() == theirs

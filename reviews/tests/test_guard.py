@@ -15,6 +15,7 @@ from tests.support.api import HOLD, tool
 from tests.support.jobs import run_jobs, sweep_storage
 from tests.support.repos import Repo
 from tests.support.reviews import submit
+from tests.support.waiting import wait_for
 from worktrees.models import WorktreePreferences
 
 WAIVE = "?review_disposition=waive_and_delete"
@@ -112,7 +113,7 @@ def test_the_sweep_skips_it_and_an_accepted_one_is_retired_with_its_checkout(rev
     review.do("accept")
     sweep_storage()
     assert (review.task["worktree"], review["applicability"]) == (None, "retired")
-    [receipt] = review.history[0]["receipts"]
+    [receipt] = wait_for(lambda: review.history[0]["receipts"])
     assert Cleanup.objects.get(pk=receipt["evidence"]["cleanupId"]).succeeded_at
     review.task.edit(status="done")
 

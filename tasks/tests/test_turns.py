@@ -70,6 +70,7 @@ def test_stop_ends_the_command_and_keeps_the_queue(project):
 
 
 def test_stop_ends_a_hook_that_holds_up_the_worktree(project, repo, tmp_path):
+    project.loosen(sandboxWritable=str(tmp_path))
     repo.hook("post-checkout", f"touch {tmp_path}/held; sleep 300")
     task = project.start("@say at last")
     wait_for((tmp_path / "held").exists)

@@ -126,6 +126,7 @@ def test_a_task_is_deleted_after_a_preview_and_restored_from_storage(page, proje
 
 
 def test_an_open_page_does_not_keep_reading_an_idle_worktree(page, project, show, repo, tmp_path):
+    project.loosen(sandboxWritable=str(tmp_path))
     repo.commit({".gitattributes": "*.txt filter=count\n"})
     repo.git("config", "filter.count.clean", f"echo >> {tmp_path}/calls; cat")
     task = project.start("@write a.txt a\n@write ../outside.txt x")

@@ -154,8 +154,8 @@ class History(RuleBasedStateMachine):
     @rule(index=anyone, name=names)
     def stop(self, index, name):
         script, task = self.script(name), self.task(index)
-        task.send(f"{script}; touch ~/reached; sleep 300")
-        wait_for((reached := self.repo.path.home() / "reached").exists, "the agent to write")
+        task.send(f"{script}; touch ~/.cache/reached; sleep 300")
+        wait_for((reached := self.repo.path.home() / ".cache/reached").exists, "the agent to write")
         reached.unlink()
         assert task.post("stop").settled().outcomes[-1] == "stopped"
         self.succeeded.add("stop")

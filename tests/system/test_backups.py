@@ -2,6 +2,7 @@ import gzip
 import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -47,9 +48,9 @@ def test_a_backup_under_load_comes_back_whole_in_a_fresh_clone(
     assert "no repository at" in elsewhere.run("restore", file).stderr
     assert (clone.state(), clone.git("for-each-ref")) == before
 
-    clone.hook("post-checkout", f"env > {tmp_path / 'inherited'}")
+    clone.hook("post-checkout", "env > ~/.cache/inherited")
     restored = elsewhere.run("restore", file, move)
-    assert "DATABASE_URL" not in (tmp_path / "inherited").read_text()
+    assert "DATABASE_URL" not in Path("~/.cache/inherited").expanduser().read_text()
     assert f"The backup's is at refs/orchestrator/restored/{landed}" in restored.stdout
     assert clone.state() == before[0]
     clone.git("merge", "--ff-only", landed)

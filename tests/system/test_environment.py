@@ -40,7 +40,7 @@ def test_keys_and_our_own_settings_are_withheld(instance, repo):
 
 def test_keys_are_passed_on_when_chosen_and_the_billing_is_shown(instance, repo):
     instance.env |= STRAY | {"ORCH_ALLOW_API_KEY_ENV": "1"}
-    names = names_seen_by(instance.start().add_project(repo), "claude")
+    names = names_seen_by(instance.start().add_project(repo).loosen(sandbox=False), "claude")
     assert "OPENAI_API_KEY" in names
     assert not names & {"PORT", "NODE_ENV", "ORCH_HOME"}
     assert billing(instance)["claude"] == "Billed per token, to an API key."

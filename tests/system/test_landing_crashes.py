@@ -46,7 +46,8 @@ class Hold:
     condition: str = "true"
 
     def set(self, scene):
-        script = f'{self.condition} || exit 0; rm "$0"; touch {scene.folder}/held; sleep 300'
+        script = f"{self.condition} || exit 0; mkdir {scene.folder}/held || exit 0; sleep 300"
+        scene.project.loosen(sandboxWritable=str(scene.folder))
         scene.repo.hook(self.hook, script)
 
 

@@ -67,7 +67,7 @@ class Upgraded(Instance):
             loaded = self.run("load_database", self.home / "orchestrator.sqlite3")
             assert loaded.returncode == 0, loaded.stderr
         self.start()
-        self.gate.reached(2)
+        self.gate.reached()
         self.first_answers = {path: self.request("GET", path) for path in self.stored.answers}
         self.browser = self.logged_in()
 

@@ -4,10 +4,11 @@ from tests.support.waiting import wait_for
 
 def test_kills_at_each_stage_land_everything_exactly_once(instance, repo, gate, tmp_path):
     project = instance.start().add_project(repo, checkCommand=gate.command)
+    project.loosen(sandboxWritable=str(tmp_path))
     tasks = [project.run(f"@write {name} x") for name in "ab"]
     entries = list(map(land, tasks))
     for hook in ("commit-msg", "post-merge"):
-        repo.hook(hook, f"rm $0; touch {tmp_path / hook}; sleep 300")
+        repo.hook(hook, f"mkdir {tmp_path / hook} || exit 0; sleep 300")
 
     gate.reached()
     instance.child("worker").kill()

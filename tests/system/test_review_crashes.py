@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
@@ -30,11 +31,9 @@ def test_queued_feedback_goes_once_and_dispatched_feedback_is_left_in_doubt(inst
     assert len(instance.query("SELECT 1 FROM tasks_turn WHERE prompt LIKE '%@sleep%'")) == 1
 
 
-def test_a_merge_is_unknown_until_retried_or_is_found_to_have_landed(
-    instance, review, repo, tmp_path
-):
+def test_a_merge_is_unknown_until_retried_or_is_found_to_have_landed(instance, review, repo):
     def merge_and_die_in(hook):
-        reached, body = tmp_path / hook, review.body("merge")
+        reached, body = Path.home() / ".cache" / hook, review.body("merge")
         repo.hook(hook, f"touch {reached}; sleep 300")
 
         def ask():

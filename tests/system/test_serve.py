@@ -128,7 +128,7 @@ def test_ctrl_c_leaves_nothing_running(instance, repo):
 
 
 def test_a_web_process_that_is_told_to_stop_first_answers_what_it_was_asked(instance, repo):
-    task = instance.start().add_project(repo).run("@write a.txt a")
+    task = instance.start().add_project(repo).loosen(sandbox=False).run("@write a.txt a")
     web = instance.child("web")
     repo.hook("commit-msg", f"kill -TERM {web.pid}")
     task.post("merge")

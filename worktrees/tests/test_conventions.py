@@ -103,7 +103,8 @@ def test_a_bad_prefix_is_refused(project):
 def test_a_rename_with_plain_git_is_followed_through_the_trash_too(project, repo):
     task = project.run("@write a.txt a")
     above = project.run(baseBranch=task["branch"])
-    task.send("@run git branch -m feature/login").settled().delete()
+    task.worktree.git("branch", "-m", "feature/login")
+    task.send("@say Hello").settled().delete()
     assert (task.post("restore")["branch"], above["baseBranch"]) == ("feature/login",) * 2
     assert task.worktree.git("branch", "--show-current") == "feature/login"
 
@@ -138,7 +139,7 @@ def test_the_agents_own_commits_run_huskys_hooks(api, worker, tmp_path):
 def test_so_they_do_from_any_other_relative_folder_but_only_there(project, repo, folder):
     repo.hook("pre-commit", "exit 1", folder)
     repo.git("config", "core.hooksPath", folder)
-    other = "@run git init ~/other && git -C ~/other commit --allow-empty -m Fine"
+    other = "@run git init $TMPDIR/other && git -C $TMPDIR/other commit --allow-empty -m Fine"
     task = project.run(f"{FORBIDDEN}\n{other}")
     assert [each["tool"]["state"] for each in task.messages("tool")] == ["ok", "failed", "ok"]
 

@@ -7,6 +7,12 @@ import pytest
 COMMIT = "@write a.txt a\n@run git add -A && git commit -m A"
 
 
+@pytest.fixture
+def project(project):
+    """With full access, since the sandbox would prevent much of this."""
+    return project.loosen(sandbox=False)
+
+
 @pytest.mark.parametrize("switch", ["switch -c other", "switch --detach"])
 def test_work_on_another_branch_is_adopted_and_lands_as_shown(project, repo, switch):
     task = project.run(f"@run git {switch}\n{COMMIT}")

@@ -50,4 +50,5 @@ def _work(*, is_extra: bool) -> None:
         signal.signal(number, lambda *_: stopping.set())
     with jobs.running(is_extra=is_extra):
         lifeline.report_ready()
-        stopping.wait()
+        while not stopping.wait(0.5):  # a signal that comes just as a wait begins does not end it
+            pass
