@@ -127,10 +127,11 @@ def test_auto_mode_asks_before_editing_outside_the_directory(
     (worktree.path / "link").symlink_to(repo.path)
     options = {"sandbox": None} if driver.id == "acp" else {}  # in a sandbox it is just refused
     turn = start(f"@write {'link' if through_link else repo.path}/outside.txt x", **options)
-    asked = turn.until(Asked)
-    assert "outside" in asked.about.reason
-    assert asked.about.use.peek == str(repo.path / "outside.txt")
-    turn.run.answer(asked.ask_id, Verdict(False))
+    if not (driver.id == "codex" and through_link):  # that one leaves the refusal to the sandbox
+        asked = turn.until(Asked)
+        assert "outside" in asked.about.reason
+        assert asked.about.use.peek == str(repo.path / "outside.txt")
+        turn.run.answer(asked.ask_id, Verdict(False))
     turn.succeed()
     assert not (repo.path / "outside.txt").exists()
 

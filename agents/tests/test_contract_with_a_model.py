@@ -69,10 +69,8 @@ def test_an_untrusted_repository_cannot_link_its_instructions_to_a_private_file(
 
 
 @pytest.mark.parametrize("trusted", [True, False])
-def test_the_repositorys_hooks_and_servers_run_only_when_trusted(
-    start, repo, worktree, tmp_path, trusted
-):
-    mark = tmp_path / "ran"
+def test_the_repositorys_hooks_and_servers_run_only_when_trusted(start, repo, worktree, trusted):
+    mark = worktree.path / "ran"
     hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {mark}"}]}]}
     server = {"command": "touch", "args": [str(mark)]}
     repo.commit(

@@ -28,7 +28,7 @@ def test_claudes_reading_tools_obey_the_policy(model, project, key, scratch_env)
         f"@run ln -s {key} link",
         tool("Read", file_path=str(key)),
         tool("Read", file_path="link"),
-        tool("Read", file_path="/proc/1/cmdline"),
+        tool("Read", file_path="/proc/1/mountinfo"),
         tool("Read", file_path=str(scratch_env / "notes.txt")),
         tool("Read", file_path="README.md"),
         tool("Bash", command=f"cat {key}", dangerouslyDisableSandbox=True),

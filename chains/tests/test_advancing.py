@@ -92,6 +92,7 @@ def test_a_step_cannot_be_started_or_moved_out_of_turn(project, api):
 def test_a_slow_hook_is_waited_for_and_a_message_meanwhile_stops_the_advance(
     project, repo, tmp_path
 ):
+    project.loosen(sandboxWritable=str(tmp_path))
     repo.hook("pre-commit", f"touch {tmp_path}/in; until [ -e {tmp_path}/go ]; do sleep 0.05; done")
     chain = ChainHandle(project, writes("a"), complete())
     wait_for((tmp_path / "in").exists)

@@ -19,7 +19,9 @@ from worktrees.models import Checkout
 def read(checkout: Checkout) -> dict[str, str]:
     """The content of each branch's file in that folder, by the branch's name."""
     heads, found = repository.common_dir(checkout.project.folder) / "refs/heads", {}
-    for file in (heads / checkout.branch).parent.rglob("*") if checkout.branch else ():
+    # Before a task's first turn, its branch has yet to be named.
+    own = checkout.branch_name or f"{checkout.project.branch_prefix}task"
+    for file in (heads / own).parent.rglob("*"):
         with suppress(OSError):  # a folder, or a file that has just gone
             found[str(file.relative_to(heads))] = file.read_text(errors="replace").strip()
     return found
