@@ -24,9 +24,9 @@ NO_SANDBOX = "no_sandbox"
 
 # Git deletes no ref without making a lock file at the top of its shared folder, and so could
 # neither rebase nor stash. That folder is therefore writable, and what it holds is protected.
-_SHARED_AND_WRITABLE = ("objects", "refs", "logs", "logs/refs", "lfs", "rr-cache", "reftable")
+_SHARED_AND_WRITABLE = ("objects", "refs", "logs/refs", "lfs", "rr-cache", "reftable")
 _SHARED_AND_PROTECTED = (
-    *("HEAD", "index", "config", "config.worktree", "packed-refs", "logs/HEAD"),
+    *("HEAD", "index", "config", "config.worktree", "packed-refs"),
     *("refs/heads", "refs/tags", "refs/orchestrator", "logs/refs/heads"),
 )
 _TRANSIENT_FOLDERS = ("rebase-", "sequencer", "tmp", ".")
