@@ -2,6 +2,9 @@
 
 import pytest
 
+from agents import registry
+from agents.contract import TurnRequest
+from agents.drivers.claude import confinement
 from tasks.models import ToolCall
 from tests.support import PIXEL, REAL_CLIS
 from tests.support.api import tool
@@ -40,6 +43,23 @@ def test_claudes_reading_tools_obey_the_policy(model, project, key, scratch_env)
     assert "# Sample" in own
     assert "run_outside_sandbox" in unconfined
     assert task.messages("card") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "is_refused"),
+    [
+        ("Grep", {"pattern": "words", "path": "~/.ssh"}, True),
+        ("Grep", {"pattern": "words", "path": "~"}, True),
+        ("Glob", {"pattern": "~/.ssh/*"}, True),
+        ("Glob", {"pattern": "../.ssh/**/k?y"}, True),
+        ("Grep", {"pattern": "words"}, False),
+        ("Glob", {"pattern": "src/**/*.py"}, False),
+    ],
+)
+def test_claude_searches_no_folder_that_holds_a_secret(key, tmp_path, name, arguments, is_refused):
+    (folder := key.parent.parent / "work").mkdir()
+    request = TurnRequest(folder, "", sandbox=registry.base_policy(tmp_path))
+    assert bool(confinement.hidden_from(request, name, arguments)) == is_refused
 
 
 def test_codex_cannot_view_a_hidden_image(model, project, key):
