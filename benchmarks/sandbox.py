@@ -32,5 +32,7 @@ def sandbox(stage: Stage) -> Iterator[Figure]:
             for script in ("@say Hello", "@run true\n" * _COMMANDS):
                 inside, outside = (median(partial(turn, task, script)) for task in tasks)
                 added.append(inside - outside)
+            states = {each["tool"]["state"] for task in tasks for each in task.messages("tool")}
+            assert states == {"ok"}, states
             yield Figure(f"The sandbox adds to a turn, {agent}", added[0], "ms", 100)
             yield Figure("  and to each command", (added[1] - added[0]) / _COMMANDS, "ms", 100)

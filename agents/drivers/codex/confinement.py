@@ -13,6 +13,7 @@ _PROFILE = "orchestrator"
 # What commands need from Codex's folder, which is otherwise hidden.
 _FOR_COMMANDS = ("tmp", "shell_snapshots", "skills", "plugins", "memories", "packages")
 # Unless each has a rule, Codex makes these in every writable folder, to mount them read-only.
+# For a writable file it tries to as well, and then fails every command.
 _PLACEHOLDERS = (".git", ".agents", ".aws", ".codex")
 
 
@@ -24,12 +25,7 @@ def thread_options(request: TurnRequest) -> tuple[Json, Json]:
     (cli.config_folder() / "shell_snapshots").mkdir(parents=True, exist_ok=True)
     policy = request.sandbox.revealing(cli.config_folder() / name for name in _FOR_COMMANDS)
     rules = _as_codex_can_apply(policy, request.also_readable)
-    # Codex's start-up time grows steeply with the number of rules, so none is added needlessly.
-    writable = [
-        path
-        for path, access in rules.items()
-        if access is Access.WRITE and path.is_dir() and path not in request.also_readable
-    ]
+    writable = [path for path, access in rules.items() if access is Access.WRITE]
     unwanted = {folder / name: Access.WRITE for folder in writable for name in _PLACEHOLDERS}
     # A trusted repository's settings for Codex can start commands outside the sandbox.
     unwanted.pop(request.directory / ".codex" if request.trusted else Path(), None)
