@@ -9,7 +9,6 @@ from chains import progress, restacking
 from chains.models import Chain, Pause, Step, StepState
 from chains.stack import tip_of
 from checks import actions as checks
-from checks.models import RunState
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
@@ -232,10 +231,9 @@ def _judge_check(step: Step) -> None:
             _store_verdict(step, None)
             return
         _store_verdict(step, Pause.CHECK, run.ending)
-        if run.state == RunState.FAILED and step.check_failures < step.task.project.check_retries:
+        instruction = "Fix the cause, and call complete_step again."
+        if checks.send_back(run, step.task, step.check_failures, instruction):
             step.update(check_failures=step.check_failures + 1)
-            asked = "Fix the cause, and call complete_step again."
-            turns.send_message(step.task, f"{checks.report(run)}\n\n{asked}")
 
 
 def _commit(step: Step) -> dict[str, int]:

@@ -18,7 +18,7 @@ from tasks.turns.actions import send_message
 def comment_place(chain: Chain) -> tuple[Task | None, str]:
     """The task and scope that hold the comments on a chain's own page."""
     first = chain.steps.filter(task__trashed_at=None).first()
-    return first.task if first else None, f"chain-{chain.pk}"
+    return first.task if first else None, f"{comments.CHAIN_SCOPE}{chain.pk}"
 
 
 def keep_comments(attempt: Attempt) -> None:

@@ -5,6 +5,7 @@ from orchestrator.core.text import fenced
 from projects import sandbox_settings
 from projects.models import Project
 from tasks.models import Task
+from tasks.turns.actions import send_message
 from worktrees import changes, readiness
 
 _OUTPUT_FOR_AN_AGENT = 12_000
@@ -27,6 +28,12 @@ def request(task: Task, commit: str, *, again: bool = False) -> CheckRun:
         events.publish(ChecksChanged(project.pk))
         about = {"task": task, "commit": commit, "tree": tree, "command": project.check_command}
         return project.check_runs.create(**about)
+
+
+def of_base(task: Task, commit: str) -> CheckRun:
+    """The check of a base alone. Every task on that base shares one run, even one that failed."""
+    known = result_for(task.project, repository.tree_of(task.project.folder, commit) or "")
+    return known or request(task, commit)
 
 
 def check_work(task: Task) -> CheckRun:
@@ -67,6 +74,14 @@ def update(run: CheckRun, **values: object) -> None:
         CheckRun.objects.filter(pk=run.pk, state__in=LIVE_STATES).update(**values)
         events.publish(ChecksChanged(run.project_id))
     vars(run).update(values)
+
+
+def send_back(run: CheckRun, task: Task, tries_used: int, instruction: str) -> bool:
+    """Give the agent a failed check to fix, unless the project's second tries are used up."""
+    is_agents_fault = run.state == RunState.FAILED and not run.denial
+    if is_sent := is_agents_fault and tries_used < task.project.check_retries:
+        send_message(task, f"{report(run)}\n\n{instruction}")
+    return is_sent
 
 
 def report(run: CheckRun) -> str:

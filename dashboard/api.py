@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from dashboard import actions, moving, search
+from dashboard import actions, moving, search, work_center
 from dashboard.forms import AutomationForm, MoveForm, SearchForm
 from landing import branch_status
 from landing.serializers import branch_status_json
@@ -12,12 +12,13 @@ from orchestrator.core.lookup import find
 from orchestrator.core.sandbox import probe
 from planning.models import Automation
 from projects.models import Project
-from tasks import guards
+from tasks import attention, guards
 from tasks.api.shared import task_response
 from tasks.guards import Operation
 from tasks.models import Task
 from tasks.serializers import changes_json
 from worktrees import changes
+from worktrees.diffs import edits
 from worktrees.diffs.forms import DiffViewForm
 
 RESULTS = 50
@@ -42,6 +43,16 @@ def find_text(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"tasks": tasks, "messages": messages})
 
 
+def list_attention(request: HttpRequest) -> HttpResponse:
+    needs = attention.of_all()
+    projects = dict(Task.objects.filter(pk__in=list(needs)).values_list("pk", "project"))
+    items = [
+        {"taskId": pk, "projectId": projects[pk], "kind": needs[pk][0].kind}
+        for pk in sorted(projects, key=lambda pk: work_center.by_urgency(needs[pk]))
+    ]
+    return JsonResponse({"items": items})
+
+
 def get_settings(request: HttpRequest) -> HttpResponse:
     return JsonResponse(api.as_json(Automation.current(), *AutomationForm.base_fields))
 
@@ -57,7 +68,16 @@ def get_sandbox(request: HttpRequest) -> HttpResponse:
 
 def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task, task_id)
-    if turn_id := cleaned(DiffViewForm(request.GET))["turn"]:
-        turn = find(task.turns.all(), turn_id)
-        return JsonResponse(changes_json(changes.between_checkpoints(turn.before, turn.after)))
-    return JsonResponse(branch_status_json(branch_status.read_status(task)))
+    view, folder = cleaned(DiffViewForm(request.GET)), task.project.folder
+    if view["turn"]:
+        turn = find(task.turns.all(), view["turn"])
+        work = changes.between_checkpoints(turn.before, turn.after)
+        answer = changes_json(work)
+    elif status := branch_status.read_status(task):
+        work, answer = status.work, branch_status_json(status)
+    else:
+        return JsonResponse({**changes_json(None), "repeats": []})
+    if view["whitespace"]:
+        answer |= changes_json(changes.ignoring_whitespace(folder, work))
+    repeats = [{"paths": [file.path for file in group]} for group in edits.repeats(folder, work)]
+    return JsonResponse({**answer, "repeats": repeats})

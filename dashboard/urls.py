@@ -4,7 +4,7 @@ from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
 from dashboard import api
-from dashboard.views import access, chain, diff, moving, overview, settings, workspace
+from dashboard.views import access, chain, diff, inbox, moving, overview, settings, workspace
 from orchestrator.core.api import by_method, route
 from planning.views import preview
 
@@ -66,6 +66,10 @@ urlpatterns = [
     route("api/tasks/<int:task_id>/diff", GET=api.get_diff),
     route("api/tasks/<int:task_id>/move", POST=api.move),
     route("api/instance/sandbox", GET=api.get_sandbox),
+    route("tasks/<int:task_id>/land", "land-from-inbox", POST=inbox.land),
+    route("tasks/<int:task_id>/land-and-next", "land-and-next", POST=inbox.land_and_go_on),
+    route("work/land", "land-several", POST=inbox.land_several),
+    route("api/attention", GET=api.list_attention),
     route("api/search", GET=api.find_text),
     route("api/settings", GET=api.get_settings, PATCH=api.update_settings),
     route("drawer", "drawer", GET=workspace.show_drawer),

@@ -1,6 +1,7 @@
 """Sorts every project's tasks into the Work Center's sections. A task is in at most one."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -13,6 +14,13 @@ from tasks.models import Status, Task, TurnState
 
 PAGE_SIZE = 30
 RECENT = timedelta(days=7)
+# The inbox's order. Failures, and any other kind, come after the blocked agents.
+_BLOCKED, _FAILED, _READY, _FINISHED = range(4)
+_URGENCY = {
+    **dict.fromkeys(("question", "permission", "review"), _BLOCKED),
+    **dict.fromkeys(("ready", "chain_review"), _READY),
+    "finished": _FINISHED,
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,15 @@ class Need:
     @property
     def first(self) -> Item:
         return self.items[0]
+
+    @property
+    def urgency(self) -> int:
+        return _urgency(self.items)
+
+    @property
+    def shown_items(self) -> list[Item]:
+        continued = {item.continues for item in self.items}
+        return [item for item in self.items if item.kind not in continued]
 
     @property
     def newest(self) -> Item:
@@ -73,11 +90,52 @@ class Center:
     finished: list[Row]
     has_more: bool
 
+    @property
+    def pressing(self) -> list[Need]:
+        return [each for each in self.entries if each.urgency < _READY]
 
-def group_needs(needs: dict[int, list[Item]], chosen: slice = slice(None)) -> list[Need]:
-    """One `Need` for each task, or for each outage, oldest first."""
+    @property
+    def ready(self) -> list[Need]:
+        return [each for each in self.entries if each.urgency == _READY]
+
+    @property
+    def clean(self) -> list[Task]:
+        """The ready tasks with no conflict and no flag."""
+        tasks = (each.task for each in self.ready if each.first.kind == "ready")
+        return [task for task in tasks if task.facts.is_clean]
+
+    @property
+    def unread(self) -> list[Need]:
+        return [each for each in self.entries if each.urgency == _FINISHED]
+
+
+def _urgency(items: list[Item]) -> int:
+    return _URGENCY.get(items[0].kind, _FAILED)
+
+
+def by_age(items: list[Item]) -> tuple[int, datetime]:
+    return 0, min(item.since for item in items)
+
+
+def by_urgency(items: list[Item]) -> tuple[int, datetime]:
+    return _urgency(items), min(item.since for item in items)
+
+
+def next_after(task: Task) -> str:
+    """The address of the next change that is ready to land, or else of the Work Center."""
+    needs = group_needs(attention.of_all(), order=by_urgency)
+    others = (each for each in needs if each.urgency == _READY and each.task != task)
+    return next((each.url for each in others), reverse("work"))
+
+
+def group_needs(
+    needs: dict[int, list[Item]],
+    chosen: slice = slice(None),
+    order: Callable[[list[Item]], tuple[int, datetime]] = by_age,
+) -> list[Need]:
+    """One `Need` for each task, or for each outage."""
     groups: dict[object, list[int]] = defaultdict(list)
-    for pk in sorted(needs, key=lambda pk: min(item.since for item in needs[pk])):
+    for pk in sorted(needs, key=lambda pk: order(needs[pk])):
         groups[needs[pk][0].outage or pk].append(pk)
     shown = list(groups.values())[chosen]
     tasks = _tasks([pk for group in shown for pk in group])
@@ -111,9 +169,8 @@ def read(limit: int = PAGE_SIZE) -> Center:
     )
     count = attention.count(needs.values())
     has_more = max(count, *map(len, sections)) > limit
-    return Center(
-        count, group_needs(needs, slice(limit)), next(rows), next(rows), next(rows), has_more
-    )
+    entries = group_needs(needs, slice(limit), by_urgency)
+    return Center(count, entries, next(rows), next(rows), next(rows), has_more)
 
 
 def _tasks(ids: list[int]) -> dict[int, Task]:

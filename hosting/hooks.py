@@ -8,7 +8,7 @@ from chains import guard as chain_guard
 from chains import revising
 from chains import tools as chain_tools
 from landing import attention as landing_attention
-from landing import coming_conflicts, queue
+from landing import coming_conflicts, inbox, queue, turn_checks
 from landing import guard as landing_guard
 from landing.local import recovery
 from orchestrator.core import git
@@ -53,13 +53,16 @@ def connect() -> None:
         attention_sources.shared_changes,
         attention_sources.lost_workers,
         landing_attention.failing_checks,
+        inbox.failed_checks,
         attention_sources.new_agent_edits,
+        inbox.ready_work,
         attention_sources.unseen_work,
         chain_attention.chain_items,
     ]
     hooks.WAITS += [
         attention_sources.turns_in_line,
         landing_attention.queued_landings,
+        inbox.checks_under_way,
         attention_sources.timed_waits,
         attention_sources.blockers,
         landing_attention.open_pull_requests,
@@ -85,6 +88,7 @@ def connect() -> None:
         coming_conflicts.scan_after_turn,
         feedback.settle_turn,
         chain_advancing.judge_turn,
+        turn_checks.after_turn,
     ]
     hooks.AFTER_FILES_CHANGE += [coming_conflicts.request_scan]
 

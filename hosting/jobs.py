@@ -9,10 +9,12 @@ from chains.advancing import AdvanceChain
 from checks.runner import RunCheck
 from dashboard import notifications
 from dashboard.notifications import SendNotification
-from landing import coming_conflicts, pull_request_poll
+from landing import coming_conflicts, facts, pull_request_poll
 from landing.coming_conflicts import ScanForConflicts
+from landing.facts import RefreshFacts
 from landing.jobs import AdvanceQueue, CleanUpAfterMerge, SettleLanding
 from landing.review_merges import SettleReviewMerge
+from landing.turn_checks import JudgeTurnCheck
 from orchestrator import settings
 from orchestrator.core import events, leases
 from orchestrator.core.jobs.base import Chore, Job
@@ -49,6 +51,8 @@ def for_rows() -> list[Job]:
         SummariseSession(),
         RetryFailedTurn(),
         RunCheck(),
+        RefreshFacts(),
+        JudgeTurnCheck(),
         *for_interrupted_landings(),
         AdvanceQueue(),
         AdvanceChain(),
@@ -75,6 +79,7 @@ CHORES = [
     Chore(applicability.reconcile_all, minute="*"),
     Chore(recaps.sweep, minute="*/5"),
     Chore(coming_conflicts.sweep, minute="*/5"),
+    Chore(facts.add_missing, at_start=True),
     Chore(events.prune, minute="17"),
     Chore(notifications.forget_old, minute="17"),
     Chore(trash.sweep, minute="43", at_start=True),

@@ -1,4 +1,11 @@
-from landing.models import ComingConflict, ConflictScan, Landing, LandingRequest, PullRequest
+from landing.models import (
+    ComingConflict,
+    ConflictScan,
+    Landing,
+    LandingRequest,
+    PullRequest,
+    TurnCheck,
+)
 from orchestrator.core.admin import HistoryAdmin
 
 HistoryAdmin.register(
@@ -7,4 +14,5 @@ HistoryAdmin.register(
 HistoryAdmin.register(Landing, "id", "task", "state", "base_branch", "commit", "created_at")
 HistoryAdmin.register(PullRequest, "url", "task", "state", "head", "auto_merge")
 HistoryAdmin.register(ComingConflict, "id", "task", "other", "files")
+HistoryAdmin.register(TurnCheck, "task", "state", "run", "tries_used")
 HistoryAdmin.register(ConflictScan, "project")

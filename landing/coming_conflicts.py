@@ -9,11 +9,11 @@ from pathlib import Path
 
 from django.db.models import Q, QuerySet
 
-from landing.models import ComingConflict, ConflictScan, ConflictsChanged
+from landing.models import ComingConflict, ConflictScan, ConflictsChanged, TurnCheckState
 from orchestrator.core import db, events, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
-from tasks.models import Status, Task, Turn
+from tasks.models import Status, Task, TaskFacts, Turn
 from worktrees import bases, changes, prepared_files
 
 MOST_TASKS = 60
@@ -25,6 +25,7 @@ class _Work:
     task: Task
     commit: str
     start: str
+    base: str
     against_base: list[str]
     prepared: frozenset[str]  # a checkpoint holds what the setup command wrote, too
 
@@ -81,7 +82,8 @@ def _under_way() -> QuerySet[Task]:
 def _scan(project_id: int) -> None:
     with db.write():
         ConflictScan.objects.filter(project=project_id).delete()
-    tasks = _under_way().filter(project=project_id).select_related("project", "checkout__project")
+    related = ("project", "checkout__project", "facts", "turn_check")
+    tasks = _under_way().filter(project=project_id).select_related(*related)
     works = list(filter(None, map(_work_of, tasks.order_by("-active_at")[:MOST_TASKS])))
     found = {(each.task.pk, 0): each.against_base for each in works}
     for one, other in combinations(sorted(works, key=lambda each: each.task.pk), 2):
@@ -91,6 +93,17 @@ def _scan(project_id: int) -> None:
             paths = _conflicts(one.task.project.folder, one.commit, other.commit)
             found[one.task.pk, other.task.pk] = sorted(shared.intersection(paths))
     _store(project_id, {pair: paths for pair, paths in found.items() if paths})
+    for each in works:
+        if _has_outdated_facts(each):
+            TaskFacts.request_refresh(each.task.pk)
+
+
+def _has_outdated_facts(work: _Work) -> bool:
+    """Whether the base has moved in a way that the task's row must show."""
+    facts, check = getattr(work.task, "facts", None), getattr(work.task, "turn_check", None)
+    if check and check.state == TurnCheckState.BASE_FAILING and check.base_commit != work.base:
+        return True
+    return bool(facts and facts.conflicts != bool(work.against_base))
 
 
 def _work_of(task: Task) -> _Work | None:
@@ -103,7 +116,8 @@ def _work_of(task: Task) -> _Work | None:
         start, onto = base.fork_point(commit), base.for_merging(base.target, head)
         against_base = [] if start == onto else _conflicts(folder, onto, commit)
         prepared = frozenset(prepared_files.preparation_of(task.checkout).files)
-        return _Work(task, commit, start, sorted(set(against_base) - prepared), prepared)
+        against_base = sorted(set(against_base) - prepared)
+        return _Work(task, commit, start, base.target, against_base, prepared)
     return None
 
 

@@ -1,7 +1,7 @@
 from django import forms
 
 from chains.forms import ThroughForm
-from orchestrator.core.forms import ObjectIdField
+from orchestrator.core.forms import LineField, ObjectIdField
 from worktrees.forms import CommitForm
 
 
@@ -12,6 +12,21 @@ class ShownForm(forms.Form):
 
 class MergeForm(CommitForm, ShownForm):
     pass
+
+
+class ShownMergeForm(MergeForm):
+    tree = ObjectIdField(required=True)
+    base = ObjectIdField(required=True)
+
+
+class ManyShownForm(forms.Form):
+    """For each task its id, tree and base, all separated by spaces."""
+
+    shown = forms.RegexField(r"\A(\d{1,12} [0-9a-f]{40,64} [0-9a-f]{40,64}\s*)+\Z")
+
+    def clean_shown(self) -> list[tuple[int, str, str]]:
+        words = self.cleaned_data["shown"].split()
+        return list(zip(map(int, words[::3]), words[1::3], words[2::3], strict=False))
 
 
 class ChainMergeForm(MergeForm, ThroughForm):
@@ -32,3 +47,11 @@ class LandForm(ConfirmForm, MergeForm):
 
 class ShiftForm(forms.Form):
     earlier = forms.BooleanField(required=False)
+
+
+class BranchForm(forms.Form):
+    branch = LineField(max_length=255)
+
+
+class PushForm(BranchForm):
+    commit = ObjectIdField(required=True)

@@ -11,7 +11,7 @@ from chains.progress import Phase, Progress
 from landing import stacks
 from landing.branch_status import BranchStatus
 from landing.local import recovery
-from landing.models import PullRequest, PullRequestState, Route
+from landing.models import PullRequest, PullRequestState, Route, TurnCheck, TurnCheckState
 from orchestrator.core.errors import Refusal
 from projects.models import Project
 from reviews import guard as review_guard
@@ -36,6 +36,7 @@ class MergeBar:
     disabled_because: str = ""
     is_merging: bool = False
     objection: Refusal | None = None
+    is_discouraged: bool = False  # by a failed check or unsent comments, which come first
 
 
 def usual_route(project: Project) -> Route:
@@ -90,7 +91,13 @@ def for_task(task: Task, status: BranchStatus, pull_request: PullRequest | None)
         disabled_because,
         is_merging and not task.project.lands_by_pull_request,
         objection,
+        _has_failed(task, work.tree) or task.comments.unsent().filter(is_chosen=True).exists(),
     )
+
+
+def _has_failed(task: Task, tree: str) -> bool:
+    failed = TurnCheck.objects.filter(task=task, work_tree=tree, state=TurnCheckState.FAILED)
+    return failed.exists()
 
 
 def _objection(task: Task) -> Refusal | None:

@@ -8,7 +8,7 @@ from landing.models import Landing, LandingRequest, LandingState, RequestState, 
 from orchestrator.core import db
 from tasks import guards, statuses, tallies, transcript
 from tasks.guards import Operation
-from tasks.models import Status, Task
+from tasks.models import Status, Task, TaskFacts
 from worktrees.models import Checkout
 
 _SHARED_BY_STEPS = ("base_branch", "base_before", "commit", "pull_request", "has_other_commits")
@@ -24,6 +24,7 @@ def record_landing(landing: Landing, *, has_unlanded_work: bool = False) -> None
         )
         task.update(merged_at=timezone.now(), active_at=timezone.now())
         task.checkout.viewed_files.all().delete()
+        task.comments.filter(is_sent=True).delete()
         receipts.record(landing)
         _record_steps(landing)
         _end_requests(task)
@@ -34,6 +35,7 @@ def record_landing(landing: Landing, *, has_unlanded_work: bool = False) -> None
         transcript.notice(task, news)
         tallies.count_landing(task, landing.additions, landing.deletions)
         coming_conflicts.request_scan(task)
+        TaskFacts.request_refresh(task.pk)
         statuses.announce(task)
 
 

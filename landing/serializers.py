@@ -10,9 +10,7 @@ from tasks.serializers import changes_json
 Json = dict[str, Any]
 
 
-def branch_status_json(status: BranchStatus | None) -> Json:
-    if status is None:
-        return changes_json(None)
+def branch_status_json(status: BranchStatus) -> Json:
     return {
         **changes_json(status.work),
         "ahead": status.ahead,

@@ -3,7 +3,7 @@ from functools import partial
 from django.urls import include, path
 
 from chains.api import chain_action
-from landing import actions, api, landed_steps, pull_requests, queue, views
+from landing import actions, api, landed_steps, pull_requests, queue, turn_checks, views
 from landing.forms import ChainMergeForm, MergeForm, ShiftForm
 from landing.local import recovery
 from landing.models import LandingRequest, Route
@@ -30,6 +30,8 @@ _task = [
     route("pull-request/fix-ci", "api-fix-ci", POST=task_action(pull_requests.fix_ci, status=202)),
     route("reviews/<int:request_id>/actions", "review-actions", POST=api.decide_review),
     route("clean-up", "api-clean-up", POST=task_action(recovery.require_settled)),
+    route("check-again", "check-again", POST=task_action(turn_checks.check_again, status=202)),
+    route("send-back", "send-back", POST=task_action(turn_checks.send_back, status=202)),
     route("conflicts", GET=api.list_coming_conflicts),
     route("landings", GET=api.list_landings),
 ]
@@ -68,6 +70,9 @@ urlpatterns = [
         "landing-queue",
         GET=views.show_queue,
         POST=views.land_accepted,
+    ),
+    route(
+        "projects/<int:project_id>/push", "push-base", GET=views.show_unpushed, POST=views.push_base
     ),
     route("projects/<int:project_id>/queue-card", "queue-card", GET=views.show_card),
     route("tasks/<int:task_id>/queue-entry", "queue-entry", GET=views.show_entry),

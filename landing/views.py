@@ -1,11 +1,14 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from landing import coming_conflicts, queue
+from landing import base_push, coming_conflicts, queue
+from landing.forms import BranchForm, PushForm
 from landing.models import LandingRequest, RequestState
+from orchestrator.core import gate
 from orchestrator.core.errors import Refusal
+from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from orchestrator.core.responses import done, page_or_part
+from orchestrator.core.responses import done, page_or_part, with_toast
 from projects.models import Project
 from tasks.models import Task
 
@@ -39,3 +42,18 @@ def land_accepted(request: HttpRequest, project_id: int) -> HttpResponse:
     if refusals := queue.add_accepted(find(Project, project_id)):
         raise Refusal("left_out", "\n".join(["These were left out of the queue.", *refusals]))
     return done()
+
+
+def show_unpushed(request: HttpRequest, project_id: int) -> HttpResponse:
+    project, branch = find(Project, project_id), cleaned(BranchForm(request.GET))["branch"]
+    context = {"project": project, "unpushed": base_push.unpushed(project, branch)}
+    return render(request, "landing/inbox.html#unpushed", context)
+
+
+def push_base(request: HttpRequest, project_id: int) -> HttpResponse:
+    gate.person(request)
+    project, values = find(Project, project_id), cleaned(PushForm(request.POST))
+    base_push.push(project, **values)
+    context = {"project": project, "unpushed": base_push.unpushed(project, values["branch"])}
+    answer = render(request, "landing/inbox.html#unpushed", context)
+    return with_toast(answer, f"Pushed {values['branch']}.")

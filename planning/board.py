@@ -1,6 +1,7 @@
 """A project's tasks in columns, and what it means to move one to another."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from planning.suggestions import Tray
 from projects.models import Project
 from tasks import actions, attention, paging
 from tasks.actions import mark_seen
+from tasks.attention import Item
 from tasks.models import CLOSED_STATUSES, Status, Task
 from tasks.turns.actions import send_message
 
@@ -59,13 +61,17 @@ def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
     every_need = attention.of_all()
     here = tasks.filter(pk__in=list(every_need)).values_list("pk", flat=True)
     needs = {pk: every_need[pk] for pk in here}
+    ready = [pk for pk, items in needs.items() if _is_ready(items)]
     calm = tasks.exclude(pk__in=list(needs))
-    counts = dict(calm.order_by().values_list("status").annotate(Count("pk")))
+    counts = Counter(dict(calm.order_by().values_list("status").annotate(Count("pk"))))
+    counts.update({Status.IN_REVIEW: len(ready), ColumnName.NEEDS_YOU: len(needs) - len(ready)})
+    by_need = {
+        ColumnName.NEEDS_YOU: tasks.filter(pk__in=needs.keys() - ready),
+        ColumnName.IN_REVIEW: calm.filter(status=Status.IN_REVIEW) | tasks.filter(pk__in=ready),
+    }
     shown = {
         place: _first(
-            tasks.filter(pk__in=list(needs))
-            if place == ColumnName.NEEDS_YOU
-            else calm.filter(status__in=_statuses(place)),
+            by_need[place] if place in by_need else calm.filter(status__in=_statuses(place)),
             "-active_at" if place == ColumnName.DONE else "-priority",
             limits.get(place) or PAGE_SIZE,
         )
@@ -84,11 +90,14 @@ def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
             tray = suggestions.tray(tasks, limit)
             found.append(Column(place, [], count, tray.next_limit, tray))
         else:
-            count = len(needs) if place == ColumnName.NEEDS_YOU else count
             cards = [loaded[pk] for pk in shown[place] if pk in loaded]
             more = paging.next_limit(limit, 2 * PAGE_SIZE, has_more=count > limit)
             found.append(Column(place, cards, count, more))
     return found
+
+
+def _is_ready(needs: list[Item]) -> bool:
+    return any(item.kind == "ready" for item in needs[:1])
 
 
 def _statuses(place: ColumnName) -> Sequence[str]:
@@ -105,6 +114,8 @@ def move(task: Task, to: str) -> None:
         raise Refusal("not_a_destination", f"Only agents put a task in {ColumnName(to).label}.")
     if to == Status.IN_PROGRESS and not task.turns.exists():
         send_message(task)
+    elif to == task.status == Status.IN_PROGRESS and _is_ready(task.needs):
+        raise Refusal("ready", "This task is ready to land. Send it a message to have more done.")
     elif to == task.status:
         mark_seen(task)  # it has this status already, so it came from Needs you
     else:

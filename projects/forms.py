@@ -9,6 +9,7 @@ from orchestrator.core.sandbox import denials
 from projects.models import NAME_LENGTH, LandsBy, MergeStyle
 
 CONTEXT_LENGTH = 50_000
+_MAY_BE_EMPTY = ("copy_patterns", "branch_prefix", "sandbox", "check_after_turn")
 
 
 class SandboxPathsField(TextField):
@@ -37,6 +38,7 @@ class _WorktreeFields(forms.Form):
     dev_command = TextField(max_length=10_000, required=False)
     test_command = TextField(max_length=10_000, required=False)
     check_command = TextField(max_length=10_000, required=False)
+    check_after_turn = forms.BooleanField(required=False)
 
 
 class NewProjectForm(_WorktreeFields):
@@ -53,8 +55,7 @@ class NewProjectForm(_WorktreeFields):
         return {
             name: value
             for name, value in given
-            if value
-            or (name in ("copy_patterns", "branch_prefix", "sandbox") and name in self.data)
+            if value or (name in _MAY_BE_EMPTY and name in self.data)
         }
 
 

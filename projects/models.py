@@ -66,8 +66,9 @@ class Project(models.Model):
     check_command = models.TextField(blank=True, help_text="Must pass before work lands by queue.")
     check_minutes = models.PositiveIntegerField(default=30)
     check_retries = models.PositiveIntegerField(
-        default=2, help_text="How often a chain's step is sent back for a failed check."
+        default=2, help_text="How often work is sent back to its agent for a failed check."
     )
+    check_after_turn = models.BooleanField(default=True)
     carries_acceptance = models.BooleanField(default=True)
     most_unreviewed = models.PositiveIntegerField(
         default=0, help_text="Automatic starts wait while so many tasks await the person. 0: never."

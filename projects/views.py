@@ -119,8 +119,9 @@ def save_settings(request: HttpRequest, project_id: int) -> HttpResponse:
     project = find(Project, project_id)
     with_agent = ("default_agent", "default_model", "default_reasoning")
     values = edits.edited(SettingsForm(request.POST), with_agent=with_agent)
-    if "sandbox_writable" not in request.POST:  # a form from before the upgrade has no box to tick
+    if "sandbox_writable" not in request.POST:  # a form from before the upgrade lacks these boxes
         values.pop("sandbox", None)
+        values.pop("check_after_turn", None)
     actions.update_project(project, **sandbox_settings.checked(request, values, project))
     return HttpResponseClientRedirect(project.get_absolute_url())
 

@@ -1,6 +1,10 @@
 """Line comments on a diff."""
 
+from contextlib import suppress
+from functools import cache
 from typing import Any
+
+from django.db.models import QuerySet
 
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
@@ -10,13 +14,15 @@ from tasks.events import publish_worktree
 from tasks.forms import MESSAGE_LENGTH
 from tasks.models import Task
 from tasks.turns.actions import send_message
+from worktrees import editing
 
 MOST_COMMENTS = 200
+CHAIN_SCOPE = "chain-"
 
 
 def add_comment(task: Task, **values: Any) -> None:
     with db.write(durable=True):
-        if task.comments.count() >= MOST_COMMENTS:
+        if task.comments.unsent().count() >= MOST_COMMENTS:
             raise Refusal(
                 "too_many_comments", f"Send these {MOST_COMMENTS} comments before you add more."
             )
@@ -50,15 +56,41 @@ def send_comments(task: Task, scope: str = "") -> None:
 
 
 def take_comments(task: Task, scope: str) -> str:
-    """Delete the chosen comments and return their text. Call in the transaction that stores it."""
-    comments = task.comments.filter(scope=scope, is_chosen=True)
+    """Mark the chosen comments as sent, and return their text. Call in its transaction."""
+    comments = to_send(task, scope).filter(is_chosen=True)
     text = "\n\n".join(map(_with_place, comments))
     if len(text) > MESSAGE_LENGTH:
         limit = f"a message's {MESSAGE_LENGTH:,} characters"
         raise Refusal("too_long", f"Together the comments are over {limit}. Shorten some.")
-    comments.delete()
+    if scope.startswith(CHAIN_SCOPE):  # they may be about any of its steps
+        comments.delete()
+    else:
+        comments.update(is_sent=True, scope="")
     publish_worktree(task.pk)
     return text
+
+
+def to_send(task: Task, scope: str) -> QuerySet[LineComment]:
+    """A review's comments go together with those made in the task's Diff tab."""
+    scopes = [scope] if scope.startswith(CHAIN_SCOPE) else [scope, ""]
+    return task.comments.unsent().filter(scope__in=scopes)
+
+
+def sent(task: Task) -> list[tuple[LineComment, bool]]:
+    """Each unresolved comment that was sent, and whether its lines have changed since."""
+
+    @cache
+    def text_of(path: str) -> str:
+        with suppress(Refusal):
+            return editing.read(task.checkout, path).text.replace("\r\n", "\n")
+        return ""
+
+    def has_changed(comment: LineComment) -> bool:
+        if not (comment.code.strip() and task.checkout.has_files):
+            return False
+        return (comment.code in text_of(comment.path)) == comment.on_removed_line
+
+    return [(each, has_changed(each)) for each in task.comments.filter(is_sent=True)]
 
 
 def _with_place(comment: LineComment) -> str:

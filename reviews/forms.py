@@ -101,6 +101,7 @@ class ScopeForm(forms.Form):
 
 class CommentPlaceForm(FileForm, ScopeForm):
     line = forms.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
+    last_line = forms.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
     on_removed_line = forms.BooleanField(required=False)
     code = TextField(max_length=1000, required=False)
 

@@ -59,7 +59,9 @@ class AskSecondOpinion(StatefulJob[SecondOpinion]):
         findings = _FINDING.findall(reply)
         found = list(_comments(opinion, findings[:MOST_FINDINGS]))
         with db.write(durable=True):
-            room = min(MOST_FINDINGS, comments.MOST_COMMENTS - opinion.task.comments.count())
+            room = min(
+                MOST_FINDINGS, comments.MOST_COMMENTS - opinion.task.comments.unsent().count()
+            )
             count = len(LineComment.objects.bulk_create(found[:room]))
             outcome = f"It left {count} comment{pluralize(count)}. Choose those to send."
             if count < len(findings):

@@ -10,7 +10,7 @@ from orchestrator.core import gate
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from reviews import applicability, carrying, decisions, feedback, previews, submitting
+from reviews import applicability, carrying, comments, decisions, feedback, previews, submitting
 from reviews.capture import document, marker
 from reviews.forms import PanelForm, SubmissionForm
 from reviews.models import Kind, Request, State, Submission, Verb
@@ -60,7 +60,7 @@ def _review(review: Request, view: dict[str, Any]) -> dict[str, Any]:
         "merge": review.submission.actions.filter(verb=Verb.MERGE).last(),
         "decision": review.submission.actions.filter(verb__in=(Verb.WAIVE, Verb.WITHDRAW)).last(),
         "scope": review.comment_scope,
-        "comments": review.task.comments.filter(scope=review.comment_scope),
+        "comments": comments.to_send(review.task, review.comment_scope),
         "opinion": review.task.second_opinions.filter(scope=review.comment_scope).last(),
         "comments_wait": "to go with “Request changes”" if Verb.REQUEST_CHANGES in allowed else "",
         "project_id": shown.artifact.project_id,
@@ -80,9 +80,9 @@ def _files(
         changes = previews.listed(folder, shown.artifact, since.artifact if since else None)
     except Refusal as refusal:
         return {"refusal": refusal}
-    return listing.for_panel(
-        task.checkout, changes, view if shown.artifact.is_code else view | {"q": ""}
-    )
+    if not shown.artifact.is_code:
+        view = view | {"q": "", "whitespace": ""}
+    return listing.for_panel(task.checkout, changes, view, folder)
 
 
 def show_form(request: HttpRequest, task_id: int) -> HttpResponse:

@@ -21,6 +21,7 @@ from tasks.models import (
     SendReceipt,
     Tally,
     Task,
+    TaskFacts,
     ToolCall,
     Turn,
 )
@@ -77,3 +78,4 @@ HistoryAdmin.register(Handoff, "task", "generation", "agent", "written_by", "is_
 PartOfATaskAdmin.register(Dependency, "id", "task", "blocker")
 HistoryAdmin.register(AgentEdit, "message_id", "task", "state")
 HistoryAdmin.register(Tally, "id", "kind", "day", "project", "agent")
+HistoryAdmin.register(TaskFacts, "task", "files", "flags", "conflicts", "check_result")

@@ -31,11 +31,13 @@ class Item:
     subject: Any  # the row that it is about
     outage: str = ""  # items with the same outage are resolved together, and count as one
     covers: str = ""  # a kind of later item that this one hides for the same task
+    continues: str = ""  # a kind of item that this one follows, with no second notification
     url: str = ""  # where it opens, if not at its task
 
     @property
     def key(self) -> str:
-        return f"{self.outage or self.task_id}-{self.kind}-{self.since.timestamp():.3f}"
+        kind = self.continues or self.kind
+        return f"{self.outage or self.task_id}-{kind}-{self.since.timestamp():.3f}"
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
         )
 
 
-def _last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
+def last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
     """The last turn of each started, open task, unless an open card is shown instead."""
     last, without_card = _last_turn_queries()
     last_ids = tasks.filter(status__in=_BEGUN).annotate(last=last).values("last")
@@ -79,7 +79,7 @@ def _last_turn_queries() -> tuple[Subquery, QuerySet[Turn]]:
 
 
 def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
-    failed = _last_turns(tasks).filter(state__in=_CUT_SHORT)
+    failed = last_turns(tasks).filter(state__in=_CUT_SHORT)
     outage_start = cache(_outage_start)
     for turn in failed.annotate(resume_at=F("task__resume_at"), next_agent=F("task__agent")):
         if turn.failure == FailureKind.LOGIN and turn.resume_at:
@@ -151,7 +151,7 @@ def new_agent_edits(tasks: QuerySet[Task]) -> Iterator[Item]:
 
 
 def unseen_work(tasks: QuerySet[Task]) -> Iterator[Item]:
-    for turn in _last_turns(tasks).filter(state=TurnState.OK, ended_at__gt=F("task__seen_at")):
+    for turn in last_turns(tasks).filter(state=TurnState.OK, ended_at__gt=F("task__seen_at")):
         yield Item(
             turn.task_id,
             "finished",

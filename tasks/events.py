@@ -25,6 +25,10 @@ class WorktreeChanged(Change):
     pass
 
 
+class StepChanged(Change):
+    """A working agent has gone on to another step or command."""
+
+
 class UsageChanged(Change):
     pass
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from orchestrator.core.errors import Refusal
-from tasks.models import Task
+from tasks.models import Task, TaskFacts
 from worktrees import bases
 from worktrees.shared_state import watching
 
@@ -31,4 +31,5 @@ def between_turns(task: Task) -> Iterator[None]:
             with watching.watch(task.checkout, "an action on this task"):
                 yield
         finally:
+            TaskFacts.request_refresh(task.pk)
             task.checkout.announce()

@@ -8,7 +8,16 @@ from django.db.models import prefetch_related_objects
 from agents.spending import Total
 from orchestrator.core import api
 from tasks import attention, dependencies
-from tasks.models import UNSTARTED_STATUSES, Attachment, Message, Priority, Role, Task, Turn
+from tasks.models import (
+    UNSTARTED_STATUSES,
+    Attachment,
+    CheckResult,
+    Message,
+    Priority,
+    Role,
+    Task,
+    Turn,
+)
 from tasks.transcript import Page
 from worktrees.changes import Changes
 
@@ -33,7 +42,16 @@ def task_json(task: Task) -> Json:
         "blocked": task.is_blocked and task.status in UNSTARTED_STATUSES,
         "snoozedUntil": task.snoozed_until if task.is_snoozed else None,
         "suggestedBy": task.suggested_by_id,
+        "change": _change_json(task),
     }
+
+
+def _change_json(task: Task) -> Json | None:
+    if not ((facts := getattr(task, "facts", None)) and facts.tree):
+        return None
+    sizes = api.as_json(facts, "files", "additions", "deletions", "conflicts", "flags")
+    is_left_running = task.is_closed and facts.check_result == CheckResult.RUNNING
+    return {**sizes, "check": None if is_left_running else facts.check_result or None}
 
 
 def tasks_json(tasks: Iterable[Task]) -> list[Json]:

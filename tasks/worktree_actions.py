@@ -3,9 +3,9 @@
 from orchestrator.core.errors import Refusal
 from orchestrator.core.lookup import find
 from tasks import hooks, idle
-from tasks.models import Task
+from tasks.models import Task, TaskFacts
 from tasks.turns.actions import send_message
-from worktrees import branch_names, conflicts, prepared_files, repair, rewind, sync
+from worktrees import branch_names, conflicts, editing, prepared_files, repair, rewind, sync
 from worktrees.committing import CommitMessage
 
 
@@ -37,6 +37,12 @@ def include_file(task: Task, path: str) -> None:
         prepared_files.include(task.checkout, path)
 
 
+def save_file(task: Task, path: str, text: str, version: str, *, overwrite: bool = False) -> None:
+    """Unlike the other actions here, this may be done during a turn."""
+    editing.save(task.checkout, path, text, version, overwrite=overwrite)
+    TaskFacts.request_refresh(task.pk)
+
+
 def repair_worktree(task: Task) -> None:
     with idle.between_turns(task):
         if not task.checkout.branch:
@@ -63,6 +69,12 @@ def rewind_task(
         if not checkpoint:
             raise Refusal("no_checkpoint", "There is no checkpoint of this turn's files.")
         rewind.rewind(task.checkout, checkpoint, when)
+        _after_files_change(task)
+
+
+def revert_file(task: Task, path: str, tree: str) -> None:
+    with idle.between_turns(task):
+        rewind.revert_file(task.checkout, path, tree)
         _after_files_change(task)
 
 

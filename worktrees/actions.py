@@ -1,7 +1,8 @@
+from collections.abc import Mapping
 from typing import Any
 
 from orchestrator.core import db
-from worktrees.models import Checkout, WorktreePreferences
+from worktrees.models import Checkout, ViewedFile, WorktreePreferences
 
 
 def save_worktree_preferences(**values: Any) -> None:
@@ -9,8 +10,14 @@ def save_worktree_preferences(**values: Any) -> None:
         WorktreePreferences.objects.update_or_create(pk=1, defaults=values)
 
 
-def mark_viewed(checkout: Checkout, path: str, blob: str, viewed: bool) -> None:
+def mark_viewed(
+    checkout: Checkout, path: str, blob: str, viewed: bool, repeats: Mapping[str, str]
+) -> None:
+    blobs = {path: blob, **repeats}
     with db.write():
-        checkout.viewed_files.filter(path=path).delete()
-        if viewed:
-            checkout.viewed_files.create(path=path, blob=blob)
+        checkout.viewed_files.filter(path__in=blobs).delete()
+        ViewedFile.objects.bulk_create(
+            ViewedFile(checkout=checkout, path=path, blob=blob)
+            for path, blob in blobs.items()
+            if viewed
+        )

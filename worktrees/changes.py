@@ -51,6 +51,11 @@ class Changes:
     head: str
     files: list[FileChange]
     left_out: list[str] = field(default_factory=list)  # setup's output, which does not land
+    stored_tree: str = ""  # if git lacks `tree`: the same without the changes to large files
+
+    @property
+    def readable_tree(self) -> str:
+        return self.stored_tree or self.tree
 
     @property
     def additions(self) -> int:
@@ -129,7 +134,7 @@ def _in_worktree(checkout: Checkout, head: str, start: str, purpose: SnapshotPur
     files = list(_between_ids(folder, start, stored))
     if large:
         files = sorted(files + large, key=lambda file: file.path)
-    return Changes(start, tree, head, files, _shown(left_out))
+    return Changes(start, tree, head, files, _shown(left_out), stored if stored != tree else "")
 
 
 def _unstored(
@@ -158,6 +163,24 @@ def _unstored(
 def _between_ids(folder: Path, old: str, new: str) -> list[FileChange]:
     """Cached, because an open diff is read again at each event and has seldom changed."""
     return between(folder, old, new)
+
+
+def ignoring_whitespace(folder: Path, work: Changes) -> Changes:
+    """The same files, with their lines counted as `git diff -w` counts them."""
+    options = ("-r", "-z", "-w", "--find-renames", "--numstat", work.base, work.readable_tree)
+    config = {"core.bigFileThreshold": str(CHECKPOINT_FILE_BYTES)}
+    fields = git.run(folder, "diff-tree", *options, config=config).fields[::-1]
+    counts = {each.path: (0, 0) for each in _between_ids(folder, work.base, work.readable_tree)}
+    while fields:
+        path, additions, deletions = _take_counts(fields)
+        counts[path] = additions, deletions
+    files = [
+        FileChange(each.status, each.old, each.new, *counts[each.path])
+        if each.path in counts
+        else each
+        for each in work.files
+    ]
+    return replace(work, files=files)
 
 
 def between_checkpoints(before: Checkpoint | None, after: Checkpoint | None) -> Changes:
@@ -207,14 +230,17 @@ def between(
         new_path = fields.pop() if letters[0] == "R" else old_path
         sides = _side(old_path, old_mode, old_id), _side(new_path, new_mode, new_id)
         records.append((_STATUSES.get(letters[0], "modified"), *sides))
-    files = []
-    for status, before, after in records:
-        *counts, path = fields.pop().split("\t", 2)
-        if not path:  # a rename's two paths follow
-            del fields[-2:]
-        additions, deletions = (int(count) if count.isdigit() else 0 for count in counts)
-        files.append(FileChange(status, before, after, additions, deletions))
-    return files
+    return [FileChange(*record, *_take_counts(fields)[1:]) for record in records]
+
+
+def _take_counts(fields: list[str]) -> tuple[str, int, int]:
+    """Pop one `--numstat` record off the reversed fields: a path, its additions and deletions."""
+    *counts, path = fields.pop().split("\t", 2)
+    if not path:  # a rename's two paths follow
+        fields.pop()
+        path = fields.pop()
+    additions, deletions = (int(count) if count.isdigit() else 0 for count in counts)
+    return path, additions, deletions
 
 
 def _side(path: str, mode: str, object_id: str) -> Side:

@@ -37,7 +37,7 @@ class TextFile:
 
 
 def paths(checkout: Checkout) -> list[str]:
-    _require_worktree(checkout)
+    require_worktree(checkout)
     listed = git.run(
         checkout.folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
     ).fields
@@ -95,14 +95,14 @@ def _encode_like(original: TextFile, text: str) -> bytes:
     return codecs.BOM_UTF8 * original.content.startswith(codecs.BOM_UTF8) + body.encode()
 
 
-def _require_worktree(checkout: Checkout) -> None:
+def require_worktree(checkout: Checkout) -> None:
     if not checkout.is_on_disk:
         raise Refusal("no_worktree", "This task has no worktree now. Its next message makes one.")
     checkouts.verify(checkout)
 
 
 def _locate(checkout: Checkout, path: str) -> Path:
-    _require_worktree(checkout)
+    require_worktree(checkout)
     top = checkout.folder.resolve()
     try:
         file = (top / path).resolve()

@@ -1,11 +1,11 @@
-"""Puts a worktree's files back as a checkpoint has them."""
+"""Puts a worktree's files back as a checkpoint has them, or one file as its base has it."""
 
 import os
 
 from orchestrator.core import git, repository, trees
-from orchestrator.core.errors import Refusal
-from orchestrator.core.text import listing
-from worktrees import bases, checkpoints, moves, readiness, repair, snapshots
+from orchestrator.core.errors import NotFound, Refusal
+from orchestrator.core.text import listing, storable
+from worktrees import bases, changes, checkpoints, moves, readiness, repair, snapshots
 from worktrees.models import Checkout, Checkpoint
 from worktrees.staging import Snapshot, SnapshotPurpose
 
@@ -18,18 +18,48 @@ def rewind(checkout: Checkout, checkpoint: Checkpoint, when: str) -> None:
     incoming = snapshots.incoming(checkout, checkpoint.commit)
     tree, head = _destination(checkout, checkpoint, incoming)
     with snapshots.snapshot_files(checkout, SnapshotPurpose.CHECKPOINT) as now:
-        moves.require_no_overwrite(checkout, now.tree, tree)
-        checkout.advance_epoch()
-        undo = checkpoints.store(checkout, now, "Before a rewind")
-        news = f"The files were put back {when}."
-        # Add the notice first, so that even an interrupted rewind has an Undo.
-        checkout.notify(news, undo=undo, for_agent=True)
-        moves.replace_files(checkout, now.tree, tree, now.index)
+        _replace_files(checkout, now, tree, f"The files were put back {when}.")
         _bring_back_ignored(checkout, now, tree)
     git.run(checkout.folder, "reset", "--quiet", "--mixed", head, "--")
     if head != "HEAD":
         snapshots.resume_merge(checkout, incoming)
     checkpoints.take(checkout, "After a rewind")  # coming conflicts use the latest checkpoint
+
+
+def revert_file(checkout: Checkout, path: str, tree: str) -> None:
+    """Take back one file's change in the diff whose tree is `tree`. It can be undone."""
+    repair.ensure(checkout)
+    readiness.require_own_branch(checkout)
+    readiness.require_no_operation(checkout)
+    work = changes.current(checkout, purpose=SnapshotPurpose.READ)
+    if not work or work.tree != tree:
+        raise Refusal("tree_changed", "The changes are no longer the ones that were shown.")
+    if not (file := next((each for each in work.files if each.path == path), None)):
+        raise NotFound("not_found", f"The diff has no change to {path}.")
+    with snapshots.snapshot_files(checkout, SnapshotPurpose.CHECKPOINT) as now:
+        if path in map(storable, now.too_large):
+            raise Refusal("too_large", f"{path} is too large to keep for Undo. Delete it yourself.")
+        undone = trees.differences(checkout.folder, now.tree, work.base)
+        entries = {
+            name: each.new
+            for name, each in undone.items()
+            if storable(name) in (file.old.path, file.new.path)
+        }
+        target = trees.with_entries(checkout.folder, now.tree, entries)
+        if trees.differences(checkout.folder, now.tree, target).keys() != entries.keys():
+            raise Refusal("in_the_way", f"Other changed files are where {file.old.path} was.")
+        _replace_files(checkout, now, target, f"The change to {path} was taken back.")
+    git.run(checkout.folder, "reset", "--quiet", "HEAD", "--", *map(trees.literal, entries))
+    checkpoints.take(checkout, "After a revert")
+
+
+def _replace_files(checkout: Checkout, now: Snapshot, tree: str, news: str) -> None:
+    moves.require_no_overwrite(checkout, now.tree, tree)
+    checkout.advance_epoch()
+    undo = checkpoints.store(checkout, now, "Before a rewind")
+    # Add the notice first, so that even an interrupted rewind has an Undo.
+    checkout.notify(news, undo=undo, for_agent=True)
+    moves.replace_files(checkout, now.tree, tree, now.index)
 
 
 def _destination(

@@ -74,9 +74,11 @@ def test_a_sub_agent_is_held_too(model, project, key, agent, scratch_env):
     script = f"@run cat {key} > read; touch {scratch_env}/written; touch ran"
     spawn = {
         "claude": tool("Agent", description="Look", prompt=script, subagent_type="general-purpose"),
-        "codex": tool("spawn_agent", task_name="look", message=script),
+        "codex": tool("spawn_agent", task_name="look", message=script, fork_turns="none"),
     }
-    task = project.run(spawn[agent], agent=agent).wrote("ran")
+    # Codex's sub-agents end with the turn, so the turn is kept open.
+    task = project.start(f"{spawn[agent]}\n@sleep 300", agent=agent).wrote("ran")
+    task.post("stop").settled()
     assert task.worktree.read("read") == ""
     assert not (scratch_env / "written").exists()
 

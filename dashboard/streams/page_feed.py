@@ -17,8 +17,15 @@ from planning.models import WriteupChanged
 from projects.models import Clone, CloneChanged, ProjectChanged
 from services.models import ServiceChanged
 from tasks import attention
-from tasks.events import MessageChanged, TaskChanged, UsageChanged, WorktreeChanged, channel
-from tasks.models import Message, Role, Status, Task
+from tasks.events import (
+    MessageChanged,
+    StepChanged,
+    TaskChanged,
+    UsageChanged,
+    WorktreeChanged,
+    channel,
+)
+from tasks.models import Message, Role, Status, Task, TaskFacts
 from tasks.templatetags.task_display import panes
 
 _USAGE_PARTS = ("status.html#choices",)
@@ -133,6 +140,9 @@ class PageFeed(Feed):
         for task in tasks:
             if task.project_id == self._project_id and not task.is_suggested:
                 yield _render("dashboard/task_list.html#row", task=task)
+        for facts in TaskFacts.objects.in_bulk(batch.subjects(StepChanged)).values():
+            for where in ("list", "page"):
+                yield _render("tasks/marks.html#step", facts=facts, where=where)
         for clone in Clone.objects.in_bulk(batch.subjects(CloneChanged)).values():
             yield _render("projects/clone.html#progress", clone=clone)
         if batch.subjects(AgentChanged):

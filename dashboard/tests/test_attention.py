@@ -21,7 +21,7 @@ def soon(**delta):
     return (timezone.now() + timedelta(**delta)).isoformat()
 
 
-def test_each_task_stands_in_one_section_and_the_oldest_need_is_first(project):
+def test_each_task_stands_in_one_section_and_the_most_urgent_need_is_first(project):
     failed = project.run("@fail 500")
     asking = project.start(f"{tool('update_task', title='Edited')}\n@ask Well?")
     asking.asking()
@@ -31,8 +31,8 @@ def test_each_task_stands_in_one_section_and_the_oldest_need_is_first(project):
     project.create()
     now = work_center.read()
     assert [(entry.task.pk, [item.kind for item in entry.items]) for entry in now.entries] == [
-        (failed.id, ["turn_failure"]),
         (asking.id, ["question", "agent_edit"]),
+        (failed.id, ["turn_failure"]),
         (finished.id, ["finished"]),
     ]
     rest = [[row.task.pk for row in rows] for rows in (now.working, now.waiting, now.finished)]
@@ -77,9 +77,9 @@ def test_a_retry_that_fails_again_is_the_same_need_but_a_later_outage_is_not(pro
 def test_each_new_need_of_a_task_is_news(project):
     task = project.start(f"{tool('update_task', title='New')}\n{HOLD}").wrote("started")
     [edited] = work_center.read().entries
-    task.release().settled()
+    task.release().settled().with_change(files=2)
     [finished] = work_center.read().entries
-    assert (finished.newest.label, finished.key == edited.key) == ("Finished", False)
+    assert (finished.newest.label, finished.key == edited.key) == ("Ready to land", False)
 
 
 def test_failing_checks_need_the_person_until_they_pass(project, github):

@@ -14,6 +14,7 @@ from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
+from reviews import comments
 from tasks.events import publish_worktree
 from tasks.models import Task
 from worktrees import actions, changes
@@ -39,7 +40,8 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
         "turn": next((turn for turn in turns if turn.pk == view["turn"]), None),
         "landings": task.landings.filter(state=LandingState.LANDED).order_by("-pk"),
         "pull_request": task.pull_requests.last(),
-        "comments": task.comments.filter(scope=""),
+        "comments": comments.to_send(task, ""),
+        "sent_comments": comments.sent(task),
         "coming_conflicts": coming_conflicts.of_task(task),
         "opinion": task.second_opinions.filter(scope="").last(),
         "preferences": WorktreePreferences.current(),
@@ -63,17 +65,20 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
         context |= listing.for_panel(task.checkout, work, view)
         if view["first"]:
             with suppress(Refusal):  # each file then asks for its own lines, and shows why not
-                context["entries"] = _with_first_lines(task, context["entries"], view["split"])
+                context["entries"] = _with_first_lines(task, context["entries"], view)
     return render_to_string("dashboard/diff/panel.html", context, request)
 
 
-def _with_first_lines(task: Task, entries: list[ListedFile], split: bool) -> list[ListedFile]:
+def _with_first_lines(
+    task: Task, entries: list[ListedFile], view: dict[str, Any]
+) -> list[ListedFile]:
     """Render the first files' lines with the list, to save the browser a request for each."""
     lines = {}
     for entry in listing.quick_to_show(task.project.folder, entries):
         file, query = entry.file, QueryDict(mutable=True)
         query.update({"path": file.path, "old": file.old.blob, "new": file.new.blob})
-        query.update({"split": "on"} if split else {})
+        query.update({"split": "on"} if view["split"] else {})
+        query.update({"whitespace": "ignore"} if view["whitespace"] else {})
         lines[entry] = _render_lines(task, query)
     return [replace(entry, lines=lines.get(entry, "")) for entry in entries]
 
@@ -88,9 +93,9 @@ def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def _render_lines(task: Task, query: QueryDict) -> str:
     asked = cleaned(FileDiffForm(query))
-    diff = unstored.read(
-        task.checkout, _folder(task, asked["project"]), asked["path"], asked["old"], asked["new"]
-    )
+    file = (asked["path"], asked["old"], asked["new"])
+    folder = _folder(task, asked["project"])
+    diff = unstored.read(task.checkout, folder, *file, ignores_whitespace=bool(asked["whitespace"]))
     context: dict[str, Any] = {
         "task": task,
         "project_id": asked["project"],

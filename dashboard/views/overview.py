@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from dashboard import insights, notifications, search, work_center
 from dashboard.forms import SearchForm
+from landing import base_push
 from orchestrator.core.forms import IdField, LineField, cleaned
 from orchestrator.core.responses import done, is_htmx, page_or_part
 from planning.forms import LimitForm
@@ -43,7 +44,7 @@ def show_work_center(request: HttpRequest) -> HttpResponse:
     limit = cleaned(LimitForm(request.GET))["limit"] or work_center.PAGE_SIZE
     found = work_center.read(limit)
     more = paging.next_limit(limit, work_center.PAGE_SIZE, has_more=found.has_more)
-    context = {"center": found, "next_limit": more}
+    context = {"center": found, "next_limit": more, "landings": base_push.latest_landings()}
     return page_or_part(request, "dashboard/work.html", "sections", context)
 
 

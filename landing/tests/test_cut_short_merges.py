@@ -29,7 +29,8 @@ def test_a_killed_git_leaves_no_stray_file_and_no_lock(task, repo):
     before = repo.state()
     when_git_is_half_way(repo, KILL)
     assert task.refusal("merge")["code"] == "merge_failed"
-    assert (repo.state(), repo.status(), task["attention"]) == (before, "", ["finished"])
+    assert (repo.state(), repo.status(), task["attention"][-1:]) == (before, "", ["finished"])
+    assert "cleanup_pending" not in task["attention"]
     when_git_is_half_way(repo, "cat")
     task.post("merge")
     assert repo.read("z.txt") == NEW
@@ -75,7 +76,8 @@ def test_a_clean_up_that_fails_is_named_and_tried_until_it_succeeds(
 
     stuck.unlink()
     run_jobs(SettleLanding, CleanUpAfterMerge)
-    assert (repo.status(), repo.read("a.txt"), task["attention"]) == ("", OLD, ["finished"])
+    assert (repo.status(), repo.read("a.txt")) == ("", OLD)
+    assert "cleanup_pending" not in task["attention"]
     assert doctor.troubles("Repositories") == []
 
 

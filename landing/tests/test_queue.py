@@ -31,7 +31,7 @@ def test_work_that_fails_only_when_merged_comes_back_and_the_queue_goes_on(proje
 
     second.post("send-to-agent")
     assert "old: command not found" in calls.settled().texts("user")[-1]
-    assert (calls.worktree.read("uses/1.sh"), calls["attention"]) == ("new\n", ["finished"])
+    assert calls.needing("ready").worktree.read("uses/1.sh") == "new\n"
     land(calls.send("@write uses/2.sh new").settled()).ended("landed")
     assert (repo.read("uses/2.sh"), calls["status"], repo.status()) == ("new\n", "done", "")
 

@@ -51,8 +51,9 @@ def test_line_comments_travel_with_it(review, browser_client):
         f"/tasks/{review.task.id}/comment", {**comment, "scope": "", "text": "Live"}
     )
     reaches(review.do("request_changes"), "delivered")
-    assert "\n\na.txt:1\n```\none\n```\nTwo\n\nWhen" in review.task.texts("user")[-1]
-    assert [each.text for each in Task.objects.get().comments.all()] == ["Live"]
+    assert "\n\na.txt:1\n```\none\n```\nTwo\n\n" in (sent := review.task.texts("user")[-1])
+    assert "\nLive\n\nWhen" in sent
+    assert not Task.objects.get().comments.unsent()
 
 
 def test_it_never_goes_to_a_later_session(busy):

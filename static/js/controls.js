@@ -20,25 +20,48 @@ on("click", "[data-reveal]", (button) => {
 });
 
 // navigator.clipboard is missing over plain HTTP; this works everywhere.
-on("click", "[data-copy]", (button) => {
-  const holder = make("textarea", "unseen", button.dataset.copy);
+function copy(button, text) {
+  const holder = make("textarea", "unseen", text);
   button.after(holder);
   holder.select();
   const copied = document.execCommand("copy");
   holder.remove();
   button.focus();
-  toast(copied ? "Copied." : button.dataset.copy);
-});
+  toast(copied ? "Copied." : text);
+}
+on("click", "[data-copy]", (button) => copy(button, button.dataset.copy));
+on("click", ".stamp", (button) => copy(button, find(".prose, .as-typed", button.parentElement).innerText));
+
+function localTime(moment) {
+  const date = new Date(moment);
+  const day = date.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
+  return date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
+}
+
+// A message's time is worked out only when it shows, since formatting hundreds is slow.
+for (const type of ["pointerover", "focusin"]) {
+  on(type, ".message:has(> .stamp)", (message) => {
+    const { dataset } = find(".stamp", message);
+    dataset.time ??= localTime(dataset.at);
+  });
+}
 
 when("content", () => {
-  for (const time of findAll("time")) {
-    const date = new Date(time.dateTime);
-    const day = date.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
-    time.textContent = date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
-  }
+  for (const time of findAll("time")) time.textContent = localTime(time.dateTime);
   const destination = find("[data-go-to]")?.dataset.goTo;
   if (destination) location.replace(destination);
 });
+
+function showElapsed() {
+  for (const element of findAll("[data-since]")) {
+    const seconds = Math.max(0, Math.floor((Date.now() - new Date(element.dataset.since)) / 1000)) || 0;
+    const minutes = Math.floor(seconds / 60);
+    const text = minutes >= 60 ? `${Math.floor(minutes / 60)} h ${minutes % 60} min` : minutes ? `${minutes} min` : `${seconds} s`;
+    if (element.textContent !== text) element.textContent = text;
+  }
+}
+when("content", showElapsed);
+setInterval(showElapsed, 1000);
 
 // Times are typed in the browser's time zone, and sent as UTC.
 when("view", () => {

@@ -1,6 +1,7 @@
 // The panels' view: which turn, which files, and how they are laid out. It lives in the URL.
 
 import { activate, announce, find, findAll, on, parse, when } from "./dom.js";
+import { isShortcut } from "./keys.js";
 import { request } from "./requests.js";
 import { recall, remember } from "./storage.js";
 import { toastError } from "./toasts.js";
@@ -60,4 +61,16 @@ on("click", "[data-replace-with]", async (button) => {
 
 on("click", "[data-widen]", (button) => {
   button.ariaPressed = find("#task").classList.toggle("widened");
+  remember("diff-wide", button.ariaPressed === "true");
+});
+// Only a diff opens wide. A link to the conversation must show the conversation.
+when("view", () => {
+  if (recall("diff-wide") && find("#task")?.dataset.pane === "diff") find("[data-widen]").ariaPressed = find("#task").classList.toggle("widened", true);
+});
+
+// The keys that walk through a diff. They load with the first such key.
+document.addEventListener("keydown", async (event) => {
+  if (!"JK.,vc".includes(event.key) || !isShortcut(event) || !find(".file")) return;
+  event.preventDefault();
+  (await import("./diff_keys.js")).press(event.key);
 });

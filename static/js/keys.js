@@ -23,7 +23,8 @@ function step(direction, row) {
 function targetOf({ key, target, repeat }, row) {
   const isNative = key === "Enter" && target !== row;
   const own = row && !isNative && !repeat && findAll("[data-row-key]", row).find((each) => each.dataset.rowKey === key);
-  return own || findAll("[data-key]").find((each) => each.dataset.key === key);
+  const isShowing = (each) => each.closest(".panel")?.checkVisibility() ?? true;
+  return own || findAll("[data-key]").find((each) => each.dataset.key === key && isShowing(each));
 }
 
 // If a field is removed while the person is typing, do not treat their next keys as shortcuts.

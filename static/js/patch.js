@@ -18,7 +18,7 @@ const callbacks = {
     return false;
   },
   beforeAttributeUpdated: (name, element) =>
-    !["open", "hidden", "aria-disabled"].includes(name) && !(name === "class" && element.classList.contains("htmx-request")),
+    !["open", "hidden", "aria-disabled"].includes(name) && !(name === "class" && element.matches(".htmx-request, .chosen")),
   beforeNodeRemoved: rescueTypedText,
 };
 

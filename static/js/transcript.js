@@ -1,6 +1,6 @@
 // Follows the tail while the reader is at the bottom, and loads more pages at either end.
 
-import { activate, find, make, on, parse, when } from "./dom.js";
+import { activate, find, findAll, make, on, parse, when } from "./dom.js";
 import { patchHeld } from "./patch.js";
 import { request } from "./requests.js";
 import { toastFault } from "./toasts.js";
@@ -101,4 +101,16 @@ on("click", "[data-to-latest]", followLatest);
 // Stop following when a card is expanded, so that it stays under the pointer.
 on("click", "#transcript details:not([open]) > summary", () => {
   if (pane.scrollHeight > pane.clientHeight) setFollowing(false);
+});
+
+// A `path:line` in the agent's words opens that file.
+const PLACE = /^([^\s:]+\.\w+):(\d+)(?:[-:]\d+)?$/;
+when("content", () => {
+  for (const code of findAll("#transcript .assistant :not(pre, a) > code:not(:has(a))")) {
+    const [, path, line] = PLACE.exec(code.textContent) ?? [];
+    if (!path || path.includes("//") || !/[a-z]/i.test(path)) continue;
+    const link = make("a", "", code.textContent);
+    link.href = `${pane.dataset.fileUrl}?${new URLSearchParams({ path, line })}#L${line}`;
+    code.replaceChildren(link);
+  }
 });

@@ -8,9 +8,11 @@ from tasks.api import conversation, tasks, trash, work
 from tasks.api.shared import part_action, task_action
 from tasks.forms import MessageForm, QueuedForm, RewindForm
 from tasks.turns import actions as turns
+from worktrees.diffs.forms import RevertForm
 from worktrees.forms import PathForm, SideForm
 from worktrees.shared_state import actions as shared_state
 
+_REVERTED = "Taken back. Undo is in the conversation."
 _REWOUND = "The files are put back. Undo is in the conversation."
 _queued = part_action(lambda task: task.queue.all())
 _edit_queued = _queued(turns.edit_queued, QueuedForm)
@@ -63,6 +65,11 @@ _work = [
         "sync/choose", "api-choose-side", POST=task_action(worktree_actions.choose_side, SideForm)
     ),
     route("sync/abort", "api-abort-sync", POST=task_action(worktree_actions.abort_sync)),
+    route(
+        "revert",
+        "api-revert",
+        POST=task_action(worktree_actions.revert_file, RevertForm, toast=_REVERTED),
+    ),
     route("include", "api-include", POST=task_action(worktree_actions.include_file, PathForm)),
     route(
         "rewind",

@@ -1,5 +1,6 @@
 from tasks.models.agent_edit import AgentEdit, EditState
 from tasks.models.attachment import Attachment, AttachmentQuerySet, uploads_folder
+from tasks.models.facts import CheckResult, TaskFacts
 from tasks.models.handoff import Handoff
 from tasks.models.message import (
     TODO_MARKS,

@@ -19,6 +19,7 @@ from orchestrator.core.models import Announced, one_of
 from projects.models import Project
 from tasks import attention, hooks
 from tasks.events import TaskChanged
+from tasks.models.facts import CheckResult
 from tasks.models.message import Card, CardKind, CardState, QueuedMessage
 from tasks.models.turn import LIVE_STATES, Turn, TurnState
 from worktrees.models import Checkout
@@ -105,7 +106,7 @@ def _activity() -> dict[str, Any]:
 class TaskQuerySet(models.QuerySet["Task"]):
     def with_activity(self) -> Self:
         """Adds what `Task.activity` reads, in the same query."""
-        return self.select_related("checkout").annotate(**_activity())
+        return self.select_related("checkout", "facts").annotate(**_activity())
 
     def awaiting_login(self) -> Self:
         last_turn = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
@@ -281,7 +282,11 @@ class Task(Announced):
 
     @property
     def state_label(self) -> str:
-        return self.needs[0].label if self.needs else self.activity.label
+        if self.needs:
+            return self.needs[0].label
+        facts = self.activity == Activity.FINISHED and getattr(self, "facts", None)
+        is_being_checked = facts and facts.check_result == CheckResult.RUNNING
+        return "Being checked" if is_being_checked else self.activity.label
 
     @property
     def is_suggested(self) -> bool:

@@ -91,7 +91,7 @@ def test_a_failed_turn_says_why_keeps_the_queue_and_needs_the_person(project):
     assert (task.outcomes, task["queued"], task["attention"]) == (["failed"], 1, ["turn_failure"])
     assert "status 500" in task.texts("error")[0]
     assert task.post("retry").settled().outcomes == ["failed", "ok", "ok"]
-    assert task["attention"] == ["finished"]
+    assert task.needing("ready")["attention"] == ["ready", "finished"]
 
 
 def test_several_tasks_run_at_once_each_in_its_own_worktree(project):

@@ -103,7 +103,11 @@ def stop_turn(task: Task) -> None:
 def _request_stop(task: Task) -> None:
     with db.write(durable=True):
         Task.objects.filter(pk=task.pk).update(resume_at=None)
-        task.turns.live().filter(stop_requested_at=None).update(stop_requested_at=timezone.now())
+        # If the last turn has ended, this keeps its failed check from starting another.
+        last = task.turns.order_by("-pk").values("pk")[:1]
+        task.turns.filter(pk__in=last, stop_requested_at=None).update(
+            stop_requested_at=timezone.now()
+        )
         for turn in task.turns.filter(state=TurnState.WAITING):
             settling.settle(turn, TurnState.STOPPED)
         task.announce()

@@ -10,7 +10,7 @@ from orchestrator.core.models import Worker
 from tasks import cards, guards, statuses, transcript
 from tasks.events import TaskChanged, TurnStarted
 from tasks.guards import Operation
-from tasks.models import Role, Status, Task, Turn, TurnState
+from tasks.models import Role, Status, Task, TaskFacts, Turn, TurnState
 from tasks.turns import handoffs
 
 CLEAR_COMMAND = "/clear"
@@ -56,6 +56,9 @@ def claim(turn: Turn, worker: Worker | None) -> bool:
         if claimed := waiting.update(
             state=TurnState.RUNNING, started_at=timezone.now(), worker=worker
         ):
+            now = timezone.now()
+            begun = {"working_since": now, "step": "", "step_since": now}
+            TaskFacts.objects.update_or_create(task_id=turn.task_id, defaults=begun)
             events.publish(TurnStarted(turn.pk))
             events.publish(TaskChanged(turn.task_id))
     return bool(claimed)

@@ -12,6 +12,7 @@ from orchestrator.core.text import clip, first_line, storable, without_terminal_
 from tasks import cards, transcript
 from tasks.events import UsageChanged, channel, publish_message, publish_worktree
 from tasks.models import TODO_MARKS, Message, Role, Task, ToolCall, ToolState, Turn
+from tasks.turns.current_step import CurrentStep
 from tasks.turns.text_blocks import TextBlock
 
 TOOL_TEXT_LIMIT = 200_000
@@ -27,6 +28,7 @@ class Recorder:
         self._turn, self._task = turn, turn.task
         self._in_prompt = [message.pk for message in in_prompt]
         self._block, self._todos = TextBlock(turn), TextBlock(turn, Role.TODOS)
+        self._step, self._todo_in_progress = CurrentStep(self._task.pk), ""
         self._running_tools: dict[str, int] = {}
         self._worktree_announced_at = time.monotonic()
         self._check_disk_at = time.monotonic() + _DISK_CHECK_SECONDS
@@ -56,6 +58,9 @@ class Recorder:
             case agent.TodosChanged():
                 self._todos.text = _todo_text(event.todos)
                 self._todos.store()
+                begun = (each.text for each in event.todos if each.state == "in_progress")
+                self._todo_in_progress = next(begun, "")
+                self._step.begin(self._todo_in_progress)
             case agent.PlanProposed():
                 cards.open_card(self._turn, event)
             case agent.Notice():
@@ -83,6 +88,7 @@ class Recorder:
     def tick(self, *, is_parked: bool) -> None:
         """Do the periodic work that is due. Call this after each event, and often in between."""
         self._block.store_if_due()
+        self._step.store_if_due()
         quiet_for = time.monotonic() - self._worktree_announced_at
         if self._running_tools and not is_parked and quiet_for > _WORKTREE_CHECK_SECONDS:
             self._announce_worktree()
@@ -114,6 +120,7 @@ class Recorder:
             name: _tool_text(getattr(use, name)) for name in ("title", "peek", "detail", "diff")
         }
         summary = f"{texts['title']} {texts['peek']}"
+        self._step.begin(summary)
         with db.write():
             if message_id := self._running_tools.get(event.call_id):
                 Message.objects.filter(pk=message_id).update(text=summary)
@@ -128,6 +135,8 @@ class Recorder:
     def _finish_tool(self, event: agent.ToolFinished) -> None:
         if (message_id := self._running_tools.pop(event.call_id, None)) is None:
             return
+        if not self._running_tools:
+            self._step.begin(self._todo_in_progress)
         changes = {
             "state": ToolState.FAILED if event.failed else ToolState.OK,
             "output": _tool_text(without_terminal_codes(event.output)),

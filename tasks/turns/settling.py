@@ -7,7 +7,17 @@ from orchestrator.core import db, events
 from orchestrator.core.text import first_line, storable
 from tasks import cards, hooks, statuses, transcript
 from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
-from tasks.models import CLOSED_STATUSES, Role, Status, Task, ToolCall, ToolState, Turn, TurnState
+from tasks.models import (
+    CLOSED_STATUSES,
+    Role,
+    Status,
+    Task,
+    TaskFacts,
+    ToolCall,
+    ToolState,
+    Turn,
+    TurnState,
+)
 from tasks.turns import failures, lifecycle, stop_notes
 from tasks.turns.failures import Failure
 
@@ -39,6 +49,7 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         events.publish(TurnEnded(live.pk))
         events.publish(TaskChanged(live.task_id))
         publish_worktree(live.task_id)
+        TaskFacts.request_refresh(live.task_id)
         for hook in hooks.AFTER_TURN:
             hook(live)
         if failure:

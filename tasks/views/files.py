@@ -10,24 +10,30 @@ from orchestrator.core import markdown
 from orchestrator.core.errors import BadInput, NotFound
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
+from tasks import worktree_actions
 from tasks.models import Task
-from worktrees import editing
-from worktrees.diffs.forms import FileForm, SaveFileForm
+from worktrees import browsing, editing
+from worktrees.diffs.forms import BrowseForm, SaveFileForm
 from worktrees.models import WorktreePreferences
 
 
 def show_file(request: HttpRequest, task_id: int) -> HttpResponse:
-    task, path = find(Task, task_id), cleaned(FileForm(request.GET))["path"]
+    task, asked = find(Task, task_id), cleaned(BrowseForm(request.GET))
+    path = asked["path"]
     context: dict[str, Any] = {
         "task": task,
         "project": task.project,
-        "path": path,
+        **asked,
         "paths": editing.paths(task.checkout),
     }
     context["full_path"] = str(task.checkout.folder / path)
     context["editor_link"] = WorktreePreferences.current().editor_link(context["full_path"])
     try:
-        context["file"] = editing.read(task.checkout, path) if path else None
+        if asked["q"]:
+            context["matches"] = browsing.search(task.checkout, asked["q"])
+        elif path:
+            context["file"] = file = editing.read(task.checkout, path)
+            context["page"] = asked["line"] and browsing.page_with(file, asked["line"])
     except (BadInput, NotFound) as refusal:
         context["refusal"] = refusal
     return render(request, "tasks/file.html", context)
@@ -35,7 +41,7 @@ def show_file(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def save_file(request: HttpRequest, task_id: int) -> HttpResponse:
     values = cleaned(SaveFileForm(request.POST))
-    editing.save(find(Task, task_id).checkout, **values)
+    worktree_actions.save_file(find(Task, task_id), **values)
     messages.info(request, f"Saved {values['path']}.")
     return HttpResponseClientRedirect(f"{request.path}?{urlencode({'path': values['path']})}")
 

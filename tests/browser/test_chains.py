@@ -20,7 +20,7 @@ def test_a_typed_chain_of_real_clis_runs_to_a_merge(page, project, instance, rep
     expect(page.locator(".step .prose")).to_have_text(["Wrote a", "Wrote b", "Wrote c"])
     expect(page.locator(".chain-card")).to_contain_text("Ready to review · 3 of 3")
     expect(page.locator("#needs")).to_have_text("1 needs you")
-    expect(page.locator(".file .path")).to_have_text(["a", "b", "c"])
+    expect(page.locator(".file summary")).to_contain_text("same edit in 3 files")
     page.get_by_role("button", name="Merge all").click()
     expect(page.locator(".step .state")).to_have_text(["Merged"] * 3)
     assert repo.git("ls-files").split() == ["README.md", "a", "b", "c"]

@@ -18,7 +18,7 @@ def test_a_silent_connection_is_noticed_and_caught_up_on(page, project, instance
         expect(page.locator("#connection")).to_contain_text("may be stale")
         expect(page.locator(".task-head .state")).to_have_text("Working")
         proxy.silent = False
-        expect(page.locator(".task-head .state")).to_have_text("Finished")
+        expect(page.locator(".task-head .state")).to_have_text("Ready to land")
         expect(page.locator("#connection")).to_be_hidden()
         expect(page.locator(".message.assistant")).to_have_text(["Before", "After"])
         expect(page.locator(".file .path")).to_have_text(["go", "started"])

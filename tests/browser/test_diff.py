@@ -26,7 +26,7 @@ def test_the_diff_is_filtered_split_unfolded_and_marked_as_viewed(page, project,
     page.get_by_role("button", name="Mark as viewed").click()
     expect(page.locator(".file")).not_to_have_attribute("open", "")
     page.reload()
-    expect(page.locator(".file summary")).to_contain_text("viewed")
+    expect(page.get_by_role("button", name="Mark as not viewed")).to_be_visible()
     task.send("@run echo more >> src/app/a.py")
     expect(page.locator(".file[open] .added").last).to_have_text("more")
 
@@ -41,12 +41,42 @@ def test_line_comments_go_to_the_agent_as_one_message(page, project, repo, show)
         expect(page.locator(f".file {row} + .comment")).to_contain_text(text)
     page.reload()
     page.locator(".comments").get_by_role("button", name="Send").click()
-    expect(page.locator(".comment")).to_have_count(0)
+    expect(page.locator(".sent-comments .pill")).to_have_text(["Sent, and not changed"] * 2)
     assert task.settled().texts("user")[-1] == (
         "Comments on your changes:\n\n"
         "README.md:1 (removed line)\n```\n# Sample\n```\nKeep this\n\n"
         "README.md:2\n```\nSecond\n```\nWhy <b>this</b>?"
     )
+    task.send("@write README.md # Changed\\nOther").settled()
+    changed = page.locator(".sent-comments .comment", has_text="changed since")
+    expect(changed).to_contain_text("Why <b>this</b>?")
+    changed.get_by_role("button", name="Resolve").click()
+    expect(page.locator(".sent-comments .comment")).to_contain_text(["Keep this"])
+
+
+def test_a_comment_on_a_range(page, project, show):
+    task = show(project.run("@write a.txt one\\ntwo\\nthree\\nfour"))
+    number = {"position": {"x": 50, "y": 8}}
+    page.locator(".added").nth(2).click(**number)
+    page.get_by_role("textbox", name="Comment").fill("These")
+    page.locator(".added").nth(1).click(modifiers=["Shift"], **number)
+    expect(page.locator(".comment-form h2")).to_have_text(["Comment on a.txt:2-3"])
+    page.get_by_role("button", name="Add comment").click()
+    expect(page.locator("[data-new='3'] + .comment")).to_contain_text("These")
+    page.locator(".comments").get_by_role("button", name="Send").click()
+    expect(page.locator(".sent-comments")).to_be_visible()
+    assert task.texts("user")[-1].endswith("a.txt:2-3\n```\ntwo\nthree\n```\nThese")
+
+
+def test_code_is_searched_and_a_place_in_a_reply_opens(page, project, show):
+    show(project.run("@write é.py x = 1\\ndef Needle(): ...\n@write b.txt b\n@say See `é.py:2`."))
+    page.get_by_label("Filter files").fill("needle")
+    expect(page.locator(".file .path")).to_have_text(["é.py"])
+    page.get_by_role("link", name="é.py:2").click()
+    expect(page.locator(".viewer > :target .k").first).to_have_text("def")
+    page.get_by_label("Search the worktree’s code").fill("NEEDLE(")
+    page.keyboard.press("Enter")
+    expect(page.locator(".matches a")).to_have_text(["é.py:2 def Needle(): ..."])
 
 
 def test_a_file_is_edited_with_a_preview_and_a_stale_save_keeps_the_text(page, project, show):

@@ -23,16 +23,15 @@ def test_cards_move_by_drag_and_by_keys_and_a_second_tab_follows(page, context, 
     page.locator(".card", has_text="Build").drag_to(page.get_by_role("region", name="In progress"))
     expect(titles(other, "In progress")).to_have_text(["Build"])
     task.release()
-    expect(titles(page, "Needs you")).to_have_text(["Build"])
+    expect(titles(page, "In review")).to_have_text(["Build"])
 
     page.locator(".card", has_text="Idea").focus()
     page.keyboard.press("1")
     expect(other.locator(".card", has_text="Idea")).to_contain_text("Urgent")
     page.keyboard.press("l")
-    for column in ("In review", "Done"):
-        page.keyboard.press("Shift+ArrowRight")
-        expect(titles(page, column)).to_have_text(["Build"])
-        expect(page.locator(".card:not([aria-busy])", has_text="Build")).to_be_focused()
+    page.keyboard.press("Shift+ArrowRight")
+    expect(titles(page, "Done")).to_have_text(["Build"])
+    expect(page.locator(".card:not([aria-busy])", has_text="Build")).to_be_focused()
     expect(titles(other, "Done")).to_have_text(["Build"])
 
 

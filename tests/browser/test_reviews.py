@@ -28,7 +28,9 @@ def test_submit_request_changes_resubmit_accept_and_merge(page, project, show, r
         "npm test passed Unverified"
     )
     panel.get_by_role("button", name="Mark as viewed").last.click()
-    expect(panel.locator(".file summary").last).to_contain_text("viewed")
+    expect(panel.locator(".viewed-holder button").last).to_have_accessible_name(
+        "Mark as not viewed"
+    )
     panel.locator(".added").first.click(position={"x": 20, "y": 8})
     page.get_by_role("textbox", name="Comment").fill("Make it two")
     page.get_by_role("button", name="Add comment").click()
@@ -41,7 +43,9 @@ def test_submit_request_changes_resubmit_accept_and_merge(page, project, show, r
     panel.get_by_role("button", name="Send").click()
     expect(panel.get_by_role("heading", name="revision 2")).to_be_visible()
     assert "a.txt:1\n```\none\n```\nMake it two" in task.settled().texts("user")[-1]
-    expect(panel.locator(".file summary").last).to_contain_text("viewed")
+    expect(panel.locator(".viewed-holder button").last).to_have_accessible_name(
+        "Mark as not viewed"
+    )
     panel.get_by_label("What to show").select_option(label="Since revision 1")
     expect(panel.locator(".file .path")).to_have_text(["a.txt"])
     expect(panel.locator(".removed, .added")).to_have_text(["one", "two"])
@@ -150,11 +154,12 @@ def test_the_work_center_accepts_waives_and_opens_at_the_summary(page, project, 
     page.set_viewport_size({"width": 390, "height": 844})
     page.goto(f"{instance.url}/work")
     page.get_by_role("button", name="Accept rev 1").first.click()
-    expect(page.locator(".need")).to_have_count(2)
+    expect(page.locator("#needs-you .need")).to_have_count(2)
     page.get_by_role("button", name="Waive…").first.click()
     page.get_by_label("Why waive it?").first.fill("Trivial")
     page.get_by_role("button", name="Waive", exact=True).click()
-    expect(page.locator(".need")).to_have_count(1)
+    expect(page.locator("#needs-you .need")).to_have_count(1)
+    expect(page.locator("#ready .need")).to_have_count(2)
     assert [Review(task, None)["state"] for task in tasks] == ["accepted", "waived", "pending"]
     page.get_by_role("link", name="Review implementation").click()
     expect(page.get_by_role("heading", name="implementation, revision 1")).to_be_focused()

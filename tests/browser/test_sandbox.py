@@ -18,7 +18,7 @@ def test_each_refusal_offers_a_way_on(page, instance, project, show, tmp_path):
 
     expect(page.locator(".question-card.open")).to_contain_text("It keeps its cache there")
     page.get_by_role("button", name="Allow once").click()
-    expect(page.locator(".task-head .state")).to_have_text("Finished")
+    expect(page.locator(".task-head .state")).to_have_text("Ready to land")
 
     page.get_by_role("button", name="Run the check").click()
     page.get_by_role("button", name="Run it outside once").click()

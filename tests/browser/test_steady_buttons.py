@@ -30,8 +30,11 @@ def test_accepting_twice_in_the_work_center_accepts_one_review(page, project, in
     page.keyboard.press("j")
     for _ in range(2):
         page.mouse.click(*point) if by == "tap" else page.keyboard.press("a")
-        expect(page.locator(".need")).to_have_count(1)
-    expect(page.locator(".toast")).to_contain_text(REFUSED)
+        expect(page.locator("#needs-you .need")).to_have_count(1)
+    if by == "tap":
+        expect(page.locator(".toast")).to_contain_text(REFUSED)
+    else:  # the focus has followed the first task to Ready to land
+        expect(page.locator("#ready .need")).to_be_focused()
     assert [Review(task, None)["state"] for task in tasks] == ["accepted", "pending"]
 
 

@@ -42,7 +42,7 @@ def test_an_update_keeps_an_open_card_the_focus_and_the_draft(page, project, sho
     composer = page.get_by_label("Message", exact=True)
     composer.fill("half a thou")
     task.wrote("started").worktree.write({"go": ""})
-    expect(page.locator(".task-head .state")).to_have_text("Finished")
+    expect(page.locator(".task-head .state")).to_have_text("Ready to land")
     expect(page.locator(".tool-details pre").last).to_have_text("42")
     expect(page.locator(".tool-details")).to_be_visible()
     expect(composer).to_be_focused()

@@ -56,7 +56,7 @@ def test_a_phone_answers_retries_and_reverts_inline(page, project, instance):
     page.get_by_role("button", name="Revert").click()
     expect(page.locator(".changes")).to_have_count(0)
     page.get_by_role("button", name="Retry").click()
-    expect(page.locator(".need .state")).to_have_text(["Finished"] * 3)
+    expect(page.get_by_role("region", name="Finished").locator(".need")).to_have_count(3)
     assert asking.messages("card")[0]["card"]["replies"] == ["Half typed"]
     assert (failed.outcomes, other["title"]) == (["failed", "ok"], "Before")
 

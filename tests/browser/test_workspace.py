@@ -15,7 +15,7 @@ def test_rows_follow_their_tasks_with_no_request_from_the_page(page, project, in
     expect(page.locator(".task-row .state")).to_have_text(["Has a question", "Failed", "Working"])
     expect(page.locator(".rail .count")).to_contain_text("2")
     first.worktree.write({"go": ""})
-    expect(page.locator(".task-row .state").last).to_have_text("Finished")
+    expect(page.locator(".task-row .state").last).to_have_text("Ready to land")
     unrelated = ("/static/", "/presence", "/agents/pickers")
     assert [url for url in requests if not any(each in url for each in unrelated)] == []
 

@@ -50,7 +50,8 @@ class Api:
         return self.call("GET", f"/api/chains/{chain_id}")["state"]
 
     def add_project(self, repo, **options):
-        body = {"path": str(repo.path), "defaultAgent": "demo", **options}
+        """Its checks run only when a test asks, unless that test turns `checkAfterTurn` on."""
+        body = {"path": str(repo.path), "defaultAgent": "demo", "checkAfterTurn": False, **options}
         return ProjectHandle(self, self.call("POST", "/api/projects", body)["id"])
 
 
@@ -180,6 +181,15 @@ class TaskHandle:
 
     def settled(self):
         wait_for(lambda: not self.api.is_running(self.id), "the turn to settle")
+        return self
+
+    def needing(self, kind):
+        wait_for(lambda: self["attention"][:1] == [kind], f"the task to need {kind}", timeout=60)
+        return self
+
+    def with_change(self, **wanted):
+        """Waits until its row's facts are as `wanted`."""
+        wait_for(lambda: wanted.items() <= (self["change"] or {}).items(), f"facts {wanted}")
         return self
 
     def began(self):

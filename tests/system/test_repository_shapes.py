@@ -59,7 +59,7 @@ def test_work_goes_from_a_turn_to_the_base_and_through_a_backup(
     task.delete()
     repo.git("gc", "--quiet", "--prune=now")
     assert task.post("restore").worktree.state() == files
-    assert (task.changed, task["attention"]) == ({special: "modified"}, ["finished"])
+    assert task.needing("ready").changed == {special: "modified"}
     assert settings_of(repo) == settings
     assert repo.git("status", "--porcelain", "--", ":!old.bat") == ""
 

@@ -36,7 +36,7 @@ def test_each_agent_is_held_to_the_policy(instance, repo, scratch_env, agents, a
             assert task.send().settled().outcomes == ["ok"], task.texts("error")
             sandbox.assert_outcomes(agent, (task.worktree.path / "report").read_text())
             assert task.messages("card") == []
-            assert task["attention"] == ["finished"]
+            assert set(task["attention"]) <= {"ready", "finished"}
         assert bystander.poll() is None
 
     assert (repo.git(*refs), repo.status(), (repo.path / ".git/config").read_text()) == before

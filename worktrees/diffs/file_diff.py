@@ -14,7 +14,7 @@ from orchestrator.core import git, highlight, images, repository
 from orchestrator.core.budgets import helpers
 from orchestrator.core.budgets.cache import SizedCache
 from orchestrator.core.patches import Line
-from worktrees.diffs import byte_lines, patch_pages, words
+from worktrees.diffs import byte_lines, line_pairs, patch_pages, words
 from worktrees.diffs.patch_pages import Gap, PatchRow
 
 PAGE_LINES = 500
@@ -48,6 +48,7 @@ class Row:
     line: Line
     html: SafeString
     gap: Gap | None = None
+    sameness: str = ""  # "moved" or "reindented", if that is all that happened to its line
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ class FileDiff:
         )
 
     def _rows(self, entries: list[PatchRow]) -> list[Row]:
-        pairs, most = list(_replacements(entries)), _line_limit(entries)
+        pairs, sameness = line_pairs.match(entries)
+        most = _line_limit(entries)
         others = {at: entries[other].content for pair in pairs for at, other in (pair, pair[::-1])}
         texts = [
             byte_lines.shortened(entry.content, most, others.get(at, b""))
@@ -106,11 +108,14 @@ class FileDiff:
             )
             is_whole = len(entry.content) <= most
             runs = colours[number - 1] if colours and number and is_whole else [("", text)]
-            rows.append(Row(line, SafeString(highlight.paint(runs, marks.get(at, ()))), entry.gap))
+            html = SafeString(highlight.paint(runs, marks.get(at, ())))
+            rows.append(Row(line, html, entry.gap, sameness.get(at, "")))
         return rows
 
 
-def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
+def read(
+    folder: Path, path: str, old_blob: str, new_blob: str, *, ignores_whitespace: bool = False
+) -> FileDiff:
     """Diff two blobs. Sizes are checked first, so a huge blob is never read whole."""
     sides = {name: blob for name, blob in (("Before", old_blob), ("After", new_blob)) if blob}
     sizes = repository.sizes(folder, list(sides.values()))
@@ -135,7 +140,9 @@ def read(folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
                 for blob, start in starts.items()
             }
             old, new = whole.get(old_blob, b""), whole.get(new_blob, b"")
-            patch = _patch(folder, old_blob, new_blob, old, new)
+            patch = _patch(folder, old_blob, new_blob, old, new, *["-w"] * ignores_whitespace)
+        if ignores_whitespace and patch == b"" and old_blob and new_blob:
+            return FileDiff(notice="Only its whitespace has changed.")
         if patch is not None:
             return FileDiff(patch, new, *_coloured(path, (old_blob, new_blob), old, new))
     shown = new_blob or old_blob
@@ -157,13 +164,15 @@ def _binary(blob: str, size: int, start: bytes) -> Binary:
     return Binary(blob, size, size <= MOST_IMAGE_BYTES and bool(images.media_type(start)))
 
 
-def _patch(folder: Path, old_blob: str, new_blob: str, old: bytes, new: bytes) -> bytes | None:
+def _patch(
+    folder: Path, old_blob: str, new_blob: str, old: bytes, new: bytes, *more: str
+) -> bytes | None:
     """The hunks of the diff, or None if computing them would take too much time or memory."""
     if (lines := max(byte_lines.count(old), byte_lines.count(new))) > MOST_LINES:
         return None
     if not (old_blob and new_blob):
         return _one_hunk(old or new, b"+" if new_blob else b"-")
-    options = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=3")
+    options = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=3", *more)
     seconds = _MANY_LINES_SECONDS if lines > _MANY_LINES else git.QUICK_SECONDS
     try:
         patch = git.run(folder, "diff", *options, old_blob, new_blob, timeout=seconds).data
@@ -222,15 +231,6 @@ def _line_limit(entries: list[PatchRow]) -> int:
         if sum(min(len(entry.content), most) for entry in entries) <= _PAGE_BYTES:
             break
     return most
-
-
-def _replacements(entries: list[PatchRow]) -> Iterator[tuple[int, int]]:
-    """The index of each removed line, paired with that of the added line that replaces it."""
-    kinds = [entry.line.kind for entry in entries]
-    for _, group in groupby(range(len(kinds)), lambda at: kinds[at] in ("context", "heading")):
-        block = list(group)
-        removed, added = ([at for at in block if kinds[at] == k] for k in ("removed", "added"))
-        yield from zip(removed, added, strict=False)
 
 
 def _changed_words(

@@ -1,9 +1,15 @@
+from typing import Any
+
 from django import forms
 
-from orchestrator.core.forms import IdField, ObjectIdField
+from orchestrator.core.forms import IdField, LineField, ObjectIdField
 
 
-class DiffViewForm(forms.Form):
+class WhitespaceForm(forms.Form):
+    whitespace = forms.ChoiceField(choices=[("ignore", "ignore")], required=False)
+
+
+class DiffViewForm(WhitespaceForm):
     turn = forms.IntegerField(required=False)
     q = forms.CharField(required=False)
     page = forms.IntegerField(min_value=1, required=False)
@@ -16,11 +22,16 @@ class FileForm(forms.Form):
     path = forms.CharField(strip=False, max_length=4096, required=False)
 
 
+class BrowseForm(FileForm):
+    line = forms.IntegerField(min_value=1, required=False)
+    q = LineField(max_length=500, required=False)
+
+
 class RepositoryForm(forms.Form):
     project = IdField()  # a review's revision may be in the task's former project
 
 
-class FileDiffForm(FileForm, RepositoryForm):
+class FileDiffForm(FileForm, RepositoryForm, WhitespaceForm):
     old = ObjectIdField()
     new = ObjectIdField()
     split = forms.BooleanField(required=False)
@@ -38,6 +49,19 @@ class BlobForm(RepositoryForm):
 class ViewedForm(FileForm):
     blob = ObjectIdField()
     viewed = forms.BooleanField(required=False)
+    repeats = forms.JSONField(required=False)  # the blob of each other file with the same edit
+
+    def clean_repeats(self) -> Any:
+        found = self.cleaned_data["repeats"] or {}
+        is_object = isinstance(found, dict)
+        if not is_object or any(not isinstance(each, str) or each[64:] for each in found.values()):
+            raise forms.ValidationError("Give a blob for each path.")
+        return found
+
+
+class RevertForm(forms.Form):
+    path = forms.CharField(strip=False, max_length=4096)
+    tree = ObjectIdField(required=True)
 
 
 class SaveFileForm(FileForm):

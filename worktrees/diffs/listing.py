@@ -1,15 +1,18 @@
 """A diff's files as its panel lists them: filtered, a page at a time, and as a tree."""
 
 import hashlib
+import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from orchestrator.core import repository
+from worktrees import changes
 from worktrees.changes import Changes, FileChange
+from worktrees.diffs import edits, file_kinds
 from worktrees.models import Checkout
 
 PAGE_FILES = 50
@@ -25,6 +28,20 @@ class ListedFile:
     page: int
     is_viewed: bool
     lines: str = ""  # the diff as HTML, or empty if the page fetches it later
+    repeats: tuple[FileChange, ...] = ()  # the other files whose whole change is the same edit
+
+    @property
+    def is_generated(self) -> bool:
+        kinds = (file_kinds.LOCK_FILES, file_kinds.GENERATED)
+        return any(kind.match_file(self.file.path) for kind in kinds)
+
+    @property
+    def is_folded(self) -> bool:
+        return self.is_viewed or self.is_generated
+
+    @property
+    def repeated_blobs(self) -> str:
+        return json.dumps({each.path: each.new.object_id for each in self.repeats})
 
     @property
     def key(self) -> str:
@@ -46,13 +63,25 @@ def key_of(path: str) -> str:
     return hashlib.sha256(path.encode()).hexdigest()[:12]
 
 
-def entries(files: list[FileChange], search: str, viewed: Mapping[str, str]) -> list[ListedFile]:
+def entries(
+    files: list[FileChange],
+    search: str,
+    viewed: Mapping[str, str],
+    repeats: Iterable[list[FileChange]] = (),
+    mentions: Container[str] = (),
+) -> list[ListedFile]:
+    """The files of each group in `repeats` share one entry, which is its first file's."""
     wanted = search.casefold().split()
-    matching = (file for file in files if all(word in file.path.casefold() for word in wanted))
-    return [
-        ListedFile(file, 1 + index // PAGE_FILES, viewed.get(file.path) == file.new.object_id)
-        for index, file in enumerate(matching)
-    ]
+    others = {first.path: tuple(rest) for first, *rest in repeats}
+    folded = {file.path for rest in others.values() for file in rest}
+    listed: list[ListedFile] = []
+    for file in files:
+        is_match = file.path in mentions or all(word in file.path.casefold() for word in wanted)
+        if is_match and file.path not in folded:
+            same = others.get(file.path, ())
+            is_viewed = all(viewed.get(each.path) == each.new.object_id for each in (file, *same))
+            listed.append(ListedFile(file, 1 + len(listed) // PAGE_FILES, is_viewed, repeats=same))
+    return listed
 
 
 def tree(listed: list[ListedFile], name: str = "", depth: int = 0) -> Folder:
@@ -73,7 +102,7 @@ def quick_to_show(folder: Path, listed: list[ListedFile]) -> list[ListedFile]:
     first = [
         entry
         for entry in listed
-        if not entry.is_viewed and entry.file.old.blob != entry.file.new.blob
+        if not entry.is_folded and entry.file.old.blob != entry.file.new.blob
     ][:_FIRST_FILES]
     blobs = [[side.blob for side in (each.file.old, each.file.new) if side.blob] for each in first]
     size_of = repository.sizes(folder, list(chain(*blobs)))
@@ -86,8 +115,17 @@ def quick_to_show(folder: Path, listed: list[ListedFile]) -> list[ListedFile]:
     ]
 
 
-def for_panel(checkout: Checkout, work: Changes, view: dict[str, Any]) -> dict[str, Any]:
-    listed = entries(work.files, view["q"], dict(checkout.viewed_files.values_list("path", "blob")))
+def for_panel(
+    checkout: Checkout, work: Changes, view: dict[str, Any], folder: Path | None = None
+) -> dict[str, Any]:
+    """`folder` is the repository that has `work`, if that is not the checkout's own."""
+    folder = folder or checkout.project.folder
+    if view["whitespace"]:
+        work = changes.ignoring_whitespace(folder, work)
+    repeats = [] if view["q"] else edits.repeats(folder, work)  # a search must find every file
+    mentions = edits.mentioning(folder, work, view["q"]) if view["q"] else set()
+    viewed = dict(checkout.viewed_files.values_list("path", "blob"))
+    listed = entries(work.files, view["q"], viewed, repeats, mentions)
     pages = listed[-1].page if listed else 1
     page = min(view["page"] or 1, pages)
     return {

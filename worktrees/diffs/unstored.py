@@ -14,17 +14,29 @@ from worktrees.models import Checkout
 from worktrees.staging import SnapshotPurpose
 
 
-def read(checkout: Checkout, folder: Path, path: str, old_blob: str, new_blob: str) -> FileDiff:
+def read(
+    checkout: Checkout,
+    folder: Path,
+    path: str,
+    old_blob: str,
+    new_blob: str,
+    *,
+    ignores_whitespace: bool = False,
+) -> FileDiff:
     """Like `file_diff.read`, but also works if the repository lacks the new blob."""
     if (file := _file_of(checkout, folder, new_blob)) is None:
-        return file_diff.read(folder, path, old_blob, new_blob)
+        return file_diff.read(
+            folder, path, old_blob, new_blob, ignores_whitespace=ignores_whitespace
+        )
     if (size := file.stat().st_size) > file_diff.MOST_BYTES:
         with file.open("rb") as content:
             return file_diff.from_first_bytes(
                 content.read(file_diff.START_BYTES), size, old_blob, new_blob
             )
     with _stored_aside(checkout, file, new_blob) as scratch:
-        return file_diff.read(scratch, path, old_blob, new_blob)
+        return file_diff.read(
+            scratch, path, old_blob, new_blob, ignores_whitespace=ignores_whitespace
+        )
 
 
 @contextmanager

@@ -28,6 +28,13 @@ def changed_in_each(pairs: list[tuple[str, str]], seconds: float) -> list[Marks]
 def changed(old: str, new: str) -> Marks:
     if max(len(old), len(new)) > 10 * _MOST_WORDS:
         return _between_common_ends(old, new)
+    indents = [len(line) - len(line.lstrip()) for line in (old, new)]
+    if any(indents) and old.lstrip() != new.lstrip():  # a new indentation must not drown the words
+        removed, added = (
+            [(start + indent, end + indent) for start, end in spans]
+            for spans, indent in zip(changed(old.lstrip(), new.lstrip()), indents, strict=True)
+        )
+        return removed, added
     before, after = _WORD.findall(old), _WORD.findall(new)
     if max(len(before), len(after)) > _MOST_WORDS:
         return _between_common_ends(old, new)

@@ -1,0 +1,17 @@
+def test_push_sends_what_was_shown_and_never_forces(api, repo, origin, browser_client):
+    project = api.add_project(repo)
+    url, theirs, remote = f"/projects/{project.id}/push", origin.theirs, origin.bare
+    assert "Push" not in browser_client.get(url, {"branch": "main"}).text
+    project.with_work({"a": "x"}).merge_as_shown()
+    assert url in browser_client.get("/work").text
+    assert "2 commits ahead of origin/main" in browser_client.get(url, {"branch": "main"}).text
+    shown = {"branch": "main", "commit": repo.git("rev-parse", "main")}
+    later = {"branch": "main", "commit": repo.commit({"b": "later"})}
+    assert "1 commit ahead" in browser_client.post(url, shown).text
+    assert remote.git("rev-parse", "main") == shown["commit"]
+
+    theirs.git("pull")
+    pushed = theirs.commit({"c": "theirs"})
+    theirs.git("push")
+    assert "main was not pushed" in browser_client.post(url, later).text
+    assert remote.git("rev-parse", "main") == pushed
