@@ -13,6 +13,7 @@ from tasks import guards, trash, worktree_actions
 from tasks.guards import Attempt, Operation
 from tasks.models import Task
 from tasks.turns.actions import send_message
+from worktrees.diffs import edits
 
 
 def comment_place(chain: Chain) -> tuple[Task | None, str]:
@@ -52,8 +53,10 @@ def send_back(chain: Chain, task_id: int, feedback: str, *, in_place: bool = Tru
         later = [step for step in steps if step.position > fixer.position]
         stack.require_no_pull_request(later, "That cannot be restacked, so send this as a fix-up.")
         start, (holder, scope) = stack.tip_of(fixer), comment_place(chain)
+        made = list(comments.to_send(holder, scope)) if holder else []
+        on_others = _on_other_steps(made, about, steps) if made else []
         with db.write(durable=True):
-            taken = comments.take_comments(holder, scope) if holder else ""
+            taken = comments.take_comments(holder, scope, but=on_others) if holder else ""
             parts = [f"The person has sent {about} of this chain back."]
             if fixer != about:
                 parts.append(
@@ -63,6 +66,30 @@ def send_back(chain: Chain, task_id: int, feedback: str, *, in_place: bool = Tru
             fixer.fix_ups.create(about=about, feedback=feedback, start=start)
             send_message(fixer.task, "\n\n".join(filter(None, parts)))
             chain.announce()
+
+
+def _on_other_steps(made: list[LineComment], about: Step, steps: list[Step]) -> list[int]:
+    """The ids of the comments on lines, or else on files, that only other steps have changed."""
+    changed = {step: _changed_lines(step) for step in steps if step.task.checkout.branch}
+    found = []
+    for comment in made:
+        line = ("-" if comment.on_removed_line else "+", comment.code.partition("\n")[0].strip())
+        in_file = [step for step, files in changed.items() if comment.path in files]
+        authors = [step for step in in_file if line in changed[step][comment.path]] or in_file
+        if authors and about not in authors:
+            found.append(comment.pk)
+    return found
+
+
+def _changed_lines(step: Step) -> dict[str, set[tuple[str, str]]]:
+    """For each file that the step changes, the sign and the text of each changed line."""
+    work = stack.combined([step])
+    hunks = edits.read(step.task.project.folder, work.base, work.readable_tree)
+    texts = {file.path: hunks.get(edits.blobs_of(file), b"") for file in work.files}
+    return {
+        path: {(line[:1], line[1:].strip()) for line in text.decode(errors="replace").split("\n")}
+        for path, text in texts.items()
+    }
 
 
 def from_step(chain: Chain, task_id: int) -> list[Task]:

@@ -51,7 +51,9 @@ def _complete(call: Call) -> str:
     )
     with db.write(durable=True):
         is_a_fix = step.fix_ups.filter(is_open=True).update(summary=summary)
-        own = step.summary if is_a_fix and step.summary else summary
+        # A later completion, as after a conflict, tells only of its own turn, and so is added.
+        is_known = (is_a_fix and step.summary) or summary in step.summary
+        own = step.summary if is_known else f"{step.summary}\n\n{summary}".strip()[:SUMMARY_LENGTH]
         step.update(completed_in_id=call.caller, summary=own, commit_message=message)
     return "Recorded. End your turn now, and the chain goes on."
 

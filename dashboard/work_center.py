@@ -101,7 +101,8 @@ class Center:
     @property
     def clean(self) -> list[Task]:
         """The ready tasks with no conflict and no flag."""
-        tasks = (each.task for each in self.ready if each.first.kind == "ready")
+        ready = (each for each in self.ready if each.first.kind == "ready")
+        tasks = (each.task for each in ready if not each.first.subject.has_outdated_review)
         return [task for task in tasks if task.facts.is_clean]
 
     @property

@@ -46,12 +46,13 @@ _FAILING = RareRows(
     .annotate(base_branch=F("task__checkout__base_branch"))
 )
 _PUSHED = PullRequest.objects.filter(state=PullRequestState.OPEN, tree=OuterRef("tree"), **_OF_TASK)
+_UNSATISFIED = Request.objects.unsatisfied().filter(**_OF_TASK)
 _READY = TaskFacts.objects.filter(
     _IS_IDLE,
     _IS_UNDECIDED,
     ~Exists(_PUSHED),
     ~Exists(Request.objects.filter(state=State.PENDING, **_OF_TASK)),
-    ~Exists(Request.objects.unsatisfied().filter(**_OF_TASK)),
+    ~Exists(_UNSATISFIED.exclude(state=State.ACCEPTED)),
     files__gt=0,
     epoch=F("task__checkout__content_epoch"),
     check_result__in=(CheckResult.NONE, CheckResult.PASSED),
@@ -83,7 +84,9 @@ def ready_work(tasks: QuerySet[Task]) -> Iterator[Item]:
     if not (ids := [facts.pk for facts in _READY_IDS.filter(task__in=tasks)]):
         return
     is_finished = Q(state=TurnState.OK) | Q(state=TurnState.STOPPED, task__status=Status.IN_REVIEW)
-    for turn in attention_sources.last_turns(Task.objects.filter(pk__in=ids)).filter(is_finished):
+    turns = attention_sources.last_turns(Task.objects.filter(pk__in=ids)).filter(is_finished)
+    # Only its diff can tell whether an outdated acceptance can be carried.
+    for turn in turns.annotate(has_outdated_review=Exists(_UNSATISFIED)):
         yield Item(
             turn.task_id,
             "ready",

@@ -11,9 +11,17 @@ from chains.progress import Phase, Progress
 from landing import stacks
 from landing.branch_status import BranchStatus
 from landing.local import recovery
-from landing.models import PullRequest, PullRequestState, Route, TurnCheck, TurnCheckState
+from landing.models import (
+    LandingRequest,
+    PullRequest,
+    PullRequestState,
+    Route,
+    TurnCheck,
+    TurnCheckState,
+)
 from orchestrator.core.errors import Refusal
 from projects.models import Project
+from reviews import carrying
 from reviews import guard as review_guard
 from tasks.models import Task
 
@@ -75,7 +83,10 @@ def for_task(task: Task, status: BranchStatus, pull_request: PullRequest | None)
     )
     is_pushed = pushed and (pushed.tree, pushed.base_branch) == (work.tree, base)
     is_offered = work.files and not status.syncing and not is_pushed
-    objection, disabled_because = _objection(task), ""
+    must_be_carried = carrying.must_be_carried(task)
+    if must_be_carried:
+        main, others = for_review(task, is_to_be_carried=True) or main, []
+    objection, disabled_because = _objection(task, must_be_carried), ""
     if task.running:
         disabled_because = "The agent is still working"
     elif is_merging:
@@ -97,17 +108,18 @@ def for_task(task: Task, status: BranchStatus, pull_request: PullRequest | None)
 
 def _has_failed(task: Task, tree: str) -> bool:
     failed = TurnCheck.objects.filter(task=task, work_tree=tree, state=TurnCheckState.FAILED)
-    return failed.exists()
+    refused = LandingRequest.objects.needing_the_person().filter(task=task, tree=tree)
+    return failed.exists() or refused.exists()
 
 
-def _objection(task: Task) -> Refusal | None:
+def _objection(task: Task, must_be_carried: bool) -> Refusal | None:
     """As far as the rows tell."""
     try:
         if step := stacks.bottom_step(task):
             chain_stack.require_fixes([step])
     except Refusal as refusal:
         return refusal
-    unsatisfied = list(task.reviews.unsatisfied())
+    unsatisfied = [] if must_be_carried else list(task.reviews.unsatisfied())
     return review_guard.refusal_for(unsatisfied) if unsatisfied else None
 
 

@@ -11,6 +11,8 @@ from orchestrator.core.api import route
 from tasks.api.shared import task_action
 from worktrees.forms import CommitForm
 
+_REBASED = "The steps now stand on the latest base."
+
 
 def _by(way: Route) -> partial[LandingRequest]:
     return partial(actions.land, route=way)
@@ -44,7 +46,11 @@ _chain = [
         "chain-merge-pr",
         POST=chain_action(_by(Route.MERGE_PULL_REQUEST), ChainMergeForm),
     ),
-    route("rebase", "chain-rebase", POST=chain_action(landed_steps.rebase_chain, CommitForm)),
+    route(
+        "rebase",
+        "chain-rebase",
+        POST=chain_action(landed_steps.rebase_chain, CommitForm, toast=_REBASED),
+    ),
     route("resolve", "chain-resolve", POST=chain_action(landed_steps.resolve_restack, status=202)),
 ]
 

@@ -9,7 +9,7 @@ from orchestrator.core.errors import Refusal
 from reviews import applicability, guard, records, submitting
 from reviews.applicability import Applicability
 from reviews.capture import code, document
-from reviews.models import Artifact, Request, State, Verb
+from reviews.models import Action, Artifact, Request, State, Verb
 from tasks import transcript
 from tasks.models import Task
 from worktrees import bases, changes
@@ -20,7 +20,7 @@ ACTOR = "orchestrator"
 
 @dataclass(frozen=True)
 class CarriableAcceptance:
-    """An accepted review that is outdated, although the change that it accepted is the same."""
+    """A review that is outdated, although its change is still the same."""
 
     request: Request
     why: str
@@ -28,9 +28,12 @@ class CarriableAcceptance:
     base: str = ""
 
 
-def carriable_acceptance(request: Request) -> CarriableAcceptance | None:
+def carriable_acceptance(
+    request: Request, state: State = State.ACCEPTED
+) -> CarriableAcceptance | None:
+    """With `State.PENDING`, it is the acceptance that the person is about to give."""
     task, artifact = request.task, request.submission.artifact
-    if request.state != State.ACCEPTED or not task.project.carries_acceptance:
+    if request.state != state or not task.project.carries_acceptance:
         return None
     if applicability.assess(request.submission).state is not Applicability.CHANGED:
         return None
@@ -60,6 +63,15 @@ def _is_same(task: Task, accepted: Artifact, start: str, head: str, tree: str) -
     return not changes.adds_to_history(task.checkout, accepted.head, head)
 
 
+def must_be_carried(task: Task) -> bool:
+    """Whether the task can land only by carrying an acceptance, which the queue alone does."""
+    required = task.reviews.with_related().required_unwaived()
+    if task.project.lands_by_pull_request or required.exclude(state=State.ACCEPTED).exists():
+        return False
+    stale = [each for each in required if not applicability.assess(each.submission).is_valid]
+    return bool(stale) and all(map(carriable_acceptance, stale))
+
+
 def carriable_acceptances(task: Task) -> list[CarriableAcceptance]:
     """The acceptances that can be carried. Refuses if a required review would still be unmet."""
     accepted = task.reviews.with_related().filter(state=State.ACCEPTED)
@@ -75,7 +87,9 @@ def carriable_acceptances(task: Task) -> list[CarriableAcceptance]:
     return found
 
 
-def carry_acceptance(acceptance: CarriableAcceptance, grounds: str, actor: str = ACTOR) -> None:
+def carry_acceptance(
+    acceptance: CarriableAcceptance, grounds: str, actor: str = ACTOR, **more: str
+) -> Action:
     """Store a new revision and its acceptance in one transaction. Needs the task's lock."""
     task, earlier = Task.objects.get(pk=acceptance.request.task_id), acceptance.request.submission
     artifact = _capture(task, earlier.artifact)
@@ -98,9 +112,9 @@ def carry_acceptance(acceptance: CarriableAcceptance, grounds: str, actor: str =
             request = Request.objects.with_related().get(pk=acceptance.request.pk)
             submitting.require_position(request, earlier.pk, acceptance.request.version)
             submitting.store(request, submitted, artifact, task.checkout.content_epoch, ACTOR)
-            about = {"reason": reason, "operation": {"carriedFrom": earlier.pk}}
-            records.record_decision(request, State.ACCEPTED, Verb.ACCEPT, actor, **about)
+            about = {"reason": reason, "operation": {"carriedFrom": earlier.pk}, **more}
             transcript.notice(task, f"It needs no new decision. {reason}")
+            return records.record_decision(request, State.ACCEPTED, Verb.ACCEPT, actor, **about)
     except Refusal:
         code.unpin(task.checkout.folder, list(artifact.pins))
         raise

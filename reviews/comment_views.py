@@ -7,14 +7,15 @@ from orchestrator.core import responses
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from reviews import comments
-from reviews.forms import CommentPlaceForm, ScopeForm
+from reviews.forms import CommentPlaceForm, RevertibleForm, ScopeForm
 from reviews.models import LineComment
 from tasks.models import Task
 
 
 def new_comment(request: HttpRequest, task_id: int) -> HttpResponse:
     comment = LineComment(task=find(Task, task_id), **cleaned(CommentPlaceForm(request.GET)))
-    return render(request, "dashboard/diff/comments.html#form", {"comment": comment})
+    context = {"comment": comment, **cleaned(RevertibleForm(request.GET))}
+    return render(request, "dashboard/diff/comments.html#form", context)
 
 
 def show_comment(request: HttpRequest, comment_id: int) -> HttpResponse:

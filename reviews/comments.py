@@ -1,5 +1,6 @@
 """Line comments on a diff."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -55,9 +56,9 @@ def send_comments(task: Task, scope: str = "") -> None:
         send_message(task, f"Comments on your changes:\n\n{comments}")
 
 
-def take_comments(task: Task, scope: str) -> str:
+def take_comments(task: Task, scope: str, but: Collection[int] = ()) -> str:
     """Mark the chosen comments as sent, and return their text. Call in its transaction."""
-    comments = to_send(task, scope).filter(is_chosen=True)
+    comments = to_send(task, scope).filter(is_chosen=True).exclude(pk__in=but)
     text = "\n\n".join(map(_with_place, comments))
     if len(text) > MESSAGE_LENGTH:
         limit = f"a message's {MESSAGE_LENGTH:,} characters"

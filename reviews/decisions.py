@@ -7,11 +7,12 @@ from typing import Any
 from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.lookup import find
-from reviews import applicability, feedback, merge_actions, records, serializers
+from reviews import applicability, carrying, feedback, merge_actions, records, serializers
 from reviews.applicability import Finding
+from reviews.carrying import CarriableAcceptance
 from reviews.models import Action, Kind, Request, State, Verb
 from reviews.submitting import AGENT, require_position
-from tasks import transcript
+from tasks import idle, transcript
 from tasks.actions import mark_seen
 
 _FROM = {
@@ -45,7 +46,9 @@ class Reply:
 def allowed(request: Request, finding: Finding) -> list[Verb]:
     """The decisions to offer for the review as it now stands."""
     unless = {
-        Verb.ACCEPT: not finding.is_current,
+        Verb.ACCEPT: not (
+            finding.is_current or carrying.carriable_acceptance(request, State.PENDING)
+        ),
         Verb.WAIVE: request.state == State.ACCEPTED and finding.is_valid,
         Verb.MERGE: not (finding.is_current or merge_actions.unverified(request)),
         Verb.RETRY_FEEDBACK: not feedback.is_worth_retrying(request),
@@ -72,6 +75,9 @@ def perform(
         return replayed
     _require_possible(request, decision)
     finding = applicability.reconcile(request) if verb in _NEED_NO_REASON else None
+    is_outdated = verb is Verb.ACCEPT and finding and not finding.is_current
+    if is_outdated and (same := carrying.carriable_acceptance(request, State.PENDING)):
+        return _accept_as_new_revision(same, decision, actor)
     with db.write(durable=True):
         request = Request.objects.with_related().get(pk=request.pk)
         if replayed := _replay(request, decision):
@@ -87,6 +93,17 @@ def perform(
     merge(action, finding, decision.auto)
     with db.write(durable=True):
         return _keep_reply(action)
+
+
+def _accept_as_new_revision(same: CarriableAcceptance, decision: Decision, actor: str) -> Reply:
+    key = {"idempotency_key": decision.idempotency_key, "digest": records.digest(asdict(decision))}
+    with idle.between_turns(task := same.request.task):
+        if replayed := _replay(same.request, decision):
+            return replayed
+        action = carrying.carry_acceptance(same, "the person has accepted it", actor, **key)
+        with db.write(durable=True):
+            mark_seen(task)
+            return _keep_reply(action)
 
 
 def _replay(request: Request, decision: Decision) -> Reply | None:

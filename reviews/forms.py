@@ -106,6 +106,10 @@ class CommentPlaceForm(FileForm, ScopeForm):
     code = TextField(max_length=1000, required=False)
 
 
+class RevertibleForm(forms.Form):
+    revertible = ObjectIdField()  # the diff's tree, if the line's hunk can be taken back
+
+
 class SecondOpinionForm(ScopeForm):
     base = ObjectIdField(required=True)
     tree = ObjectIdField(required=True)

@@ -53,6 +53,7 @@ def _review(review: Request, view: dict[str, Any]) -> dict[str, Any]:
         "is_outdated": is_superseded or not finding.is_current,
         "allowed": allowed,
         "to_carry": None if finding.is_valid else carrying.carriable_acceptance(review),
+        "must_be_carried": carrying.must_be_carried(review.task),
         "carried": next(
             (each for each in shown.actions.all() if "carriedFrom" in each.operation), None
         ),

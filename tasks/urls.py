@@ -17,6 +17,7 @@ _task = [
     route("title", "rename-task", POST=editing.rename_task),
     route("context-panel", "context-panel", GET=context.context_panel),
     route("file", "file", GET=files.show_file, POST=files.save_file),
+    route("file/image", "file-image", GET=files.show_image),
     route("file/preview", "file-preview", POST=files.preview),
     route("size", "disk-use", GET=storage.disk_use),
     route("reclaim", "reclaim", GET=partial(storage.confirm, what="reclaim"), POST=storage.reclaim),

@@ -1,11 +1,22 @@
 """What the person does to a task's files, each between turns."""
 
+from contextlib import suppress
+
 from orchestrator.core.errors import Refusal
 from orchestrator.core.lookup import find
 from tasks import hooks, idle
 from tasks.models import Task, TaskFacts
 from tasks.turns.actions import send_message
-from worktrees import branch_names, conflicts, editing, prepared_files, repair, rewind, sync
+from worktrees import (
+    branch_names,
+    checkpoints,
+    conflicts,
+    editing,
+    prepared_files,
+    repair,
+    rewind,
+    sync,
+)
 from worktrees.committing import CommitMessage
 
 
@@ -41,6 +52,10 @@ def save_file(task: Task, path: str, text: str, version: str, *, overwrite: bool
     """Unlike the other actions here, this may be done during a turn."""
     editing.save(task.checkout, path, text, version, overwrite=overwrite)
     TaskFacts.request_refresh(task.pk)
+    if not task.turns.live().exists():
+        with suppress(Refusal):  # the file is saved, whether or not git can read the worktree
+            checkpoints.take(task.checkout, "After an edit")  # coming conflicts use the latest
+        _after_files_change(task)
 
 
 def repair_worktree(task: Task) -> None:
@@ -72,9 +87,9 @@ def rewind_task(
         _after_files_change(task)
 
 
-def revert_file(task: Task, path: str, tree: str) -> None:
+def revert_file(task: Task, path: str, tree: str, line: int | None, on_removed_line: bool) -> None:
     with idle.between_turns(task):
-        rewind.revert_file(task.checkout, path, tree)
+        rewind.revert_file(task.checkout, path, tree, line, on_removed_line)
         _after_files_change(task)
 
 

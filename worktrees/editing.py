@@ -9,13 +9,14 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.core import git
+from orchestrator.core import git, images
 from orchestrator.core.errors import BadInput, NotFound, Refusal
 from worktrees import checkouts, checkpoints
 from worktrees.models import Checkout
 
 MOST_BYTES = 2 * 2**20
 MOST_LISTED = 5000
+_MOST_IMAGE_BYTES = 20 * 2**20
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,14 @@ def read(checkout: Checkout, path: str) -> TextFile:
     except UnicodeDecodeError:
         pass
     raise BadInput("not_text", f"{path} is not UTF-8 text, so it cannot be edited here.")
+
+
+def read_image(checkout: Checkout, path: str) -> tuple[bytes, str]:
+    """Its content and media type."""
+    file = _locate(checkout, path)
+    if file.stat().st_size > _MOST_IMAGE_BYTES or not (media_type := images.media_type(file)):
+        raise BadInput("not_an_image", f"{path} is not an image that can be shown here.")
+    return file.read_bytes(), media_type
 
 
 def save(

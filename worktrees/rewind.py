@@ -5,7 +5,9 @@ import os
 from orchestrator.core import git, repository, trees
 from orchestrator.core.errors import NotFound, Refusal
 from orchestrator.core.text import listing, storable
+from orchestrator.core.trees import TreeEntry
 from worktrees import bases, changes, checkpoints, moves, readiness, repair, snapshots
+from worktrees.diffs import hunks
 from worktrees.models import Checkout, Checkpoint
 from worktrees.staging import Snapshot, SnapshotPurpose
 
@@ -26,8 +28,10 @@ def rewind(checkout: Checkout, checkpoint: Checkpoint, when: str) -> None:
     checkpoints.take(checkout, "After a rewind")  # coming conflicts use the latest checkpoint
 
 
-def revert_file(checkout: Checkout, path: str, tree: str) -> None:
-    """Take back one file's change in the diff whose tree is `tree`. It can be undone."""
+def revert_file(
+    checkout: Checkout, path: str, tree: str, line: int | None, on_removed_line: bool
+) -> None:
+    """Take back one file's change, or its hunk at `line`, in the diff whose tree is `tree`."""
     repair.ensure(checkout)
     readiness.require_own_branch(checkout)
     readiness.require_no_operation(checkout)
@@ -45,10 +49,16 @@ def revert_file(checkout: Checkout, path: str, tree: str) -> None:
             for name, each in undone.items()
             if storable(name) in (file.old.path, file.new.path)
         }
+        if line:
+            blob = hunks.without_hunk(checkout.folder, file, line, on_removed_line)
+            entries = {
+                name: TreeEntry(file.new.mode, blob) for name in entries if storable(name) == path
+            }
         target = trees.with_entries(checkout.folder, now.tree, entries)
         if trees.differences(checkout.folder, now.tree, target).keys() != entries.keys():
             raise Refusal("in_the_way", f"Other changed files are where {file.old.path} was.")
-        _replace_files(checkout, now, target, f"The change to {path} was taken back.")
+        news = f"The change to {path}{f' at line {line}' if line else ''} was taken back."
+        _replace_files(checkout, now, target, news)
     git.run(checkout.folder, "reset", "--quiet", "HEAD", "--", *map(trees.literal, entries))
     checkpoints.take(checkout, "After a revert")
 

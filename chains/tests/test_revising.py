@@ -110,3 +110,20 @@ def test_unsent_comments_outlast_the_first_steps_deletion_and_its_return(pair, b
     for change in (pair[1].delete, lambda: pair[1].post("restore")):
         change()
         assert "Mind the gap" in browser_client.get(f"/chains/{pair.id}").text
+
+
+def test_a_comment_goes_to_the_step_that_wrote_its_line(project, browser_client):
+    chain = ChainHandle(project, writes("a"), writes("a", "one\\ntwo"), writes("b")).settled()
+    for path, line, code in (("a", 1, "one"), ("a", 2, "two"), ("b", 1, "one")):
+        comment = {"path": path, "line": line, "code": code, "text": f"About {path}{line}"}
+        browser_client.post(
+            f"/tasks/{chain[1].id}/comment", {"scope": f"chain-{chain.id}", **comment}
+        )
+    for step, own in ((2, "a2"), (3, "b1"), (1, "a1")):
+        sent = chain.send_back(step, complete()).settled()[step].texts("user")[-1]
+        assert [each for each in ("a1", "a2", "b1") if f"About {each}" in sent] == [own]
+
+
+def test_a_later_completion_keeps_the_steps_summary(pair):
+    pair[2].send(complete("Resolved")).settled()
+    assert pair.settled().of_steps("summary") == ["Wrote a", "Wrote b\n\nResolved"]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from agents import connections
@@ -9,7 +10,7 @@ from chains import counts, progress, revising, stack
 from chains.api import find_chain
 from chains.forms import ChainPageForm
 from chains.models import FixUp, Step
-from landing import merge_bar, pull_requests
+from landing import coming_conflicts, merge_bar, pull_requests
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.responses import page_or_part
@@ -36,7 +37,7 @@ def show_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
         "task": holder,
         "scope": scope,
         "comments": holder.comments.filter(scope=scope) if holder else (),
-        "comments_wait": "to go with “Send back”",
+        "comments_wait": "to go with their step’s “Send back”",
         "is_outdated": True,  # hides Edit: a chain's diff spans several worktrees
     }
     if holder and started:
@@ -53,6 +54,10 @@ def _diff(started: list[Step], holder: Task, view: dict[str, Any]) -> dict[str, 
     )
     found: dict[str, Any] = {"only": only, "top": shown[-1], "bottom": shown[0]}
     found["pull_request"] = pull_requests.open_one(shown[-1].task)
+    # A step's conflicts with the base include those of the steps below it.
+    concerning = Q(task=shown[-1].pk) | Q(other__isnull=False, task__in=ids) | Q(other__in=ids)
+    found["coming_conflicts"] = coming_conflicts.all_open().filter(concerning)
+    found["own_tasks"] = [step.task for step in started]
     try:
         found |= listing.for_panel(holder.checkout, stack.combined(shown), view)
         stack.require_stacked(started if only else shown)

@@ -9,18 +9,19 @@ from django.urls import reverse
 
 from landing import branch_status, coming_conflicts, merge_bar
 from landing.models import LandingState
-from orchestrator.core import db, git, images, responses
+from orchestrator.core import db, git, images, markdown, responses
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
 from reviews import comments
+from tasks import looks
 from tasks.events import publish_worktree
 from tasks.models import Task
 from worktrees import actions, changes
 from worktrees.changes import Changes
 from worktrees.diffs import file_diff, listing, unstored
-from worktrees.diffs.forms import BlobForm, DiffViewForm, FileDiffForm, ViewedForm
+from worktrees.diffs.forms import BlobForm, DiffViewForm, FileDiffForm, LookForm, ViewedForm
 from worktrees.diffs.listing import ListedFile
 from worktrees.diffs.patch_pages import Gap
 from worktrees.models import WorktreePreferences
@@ -62,7 +63,14 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
     except Refusal as refusal:
         context["refusal"], work = refusal, None
     if work:
-        context |= listing.for_panel(task.checkout, work, view)
+        can_be_recent = work.files and not context["turn"]
+        context["recent"] = recent = looks.since_last_look(task, work) if can_be_recent else None
+        context["since"] = recent and view["turn"] is None and not view["q"]
+        context |= listing.for_panel(
+            task.checkout, recent if recent and context["since"] else work, view
+        )
+        if context["since"]:
+            context["changes"] = work  # the merge bar is always about the whole
         if view["first"]:
             with suppress(Refusal):  # each file then asks for its own lines, and shows why not
                 context["entries"] = _with_first_lines(task, context["entries"], view)
@@ -85,6 +93,19 @@ def _with_first_lines(
 
 def _folder(task: Task, project_id: int | None) -> Path:
     return (find(Project.with_trash.all(), project_id) if project_id else task.project).folder
+
+
+def note_look(request: HttpRequest, task_id: int) -> HttpResponse:
+    looks.note_look(find(Task, task_id), **cleaned(LookForm(request.GET)))
+    return responses.done()
+
+
+def rendered(request: HttpRequest, task_id: int) -> HttpResponse:
+    return HttpResponse(markdown.render(_blob(request, task_id).decode("utf-8-sig", "replace")))
+
+
+def svg(request: HttpRequest, task_id: int) -> HttpResponse:
+    return responses.svg(_blob(request, task_id))
 
 
 def file_lines(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -123,6 +144,11 @@ def _render_lines(task: Task, query: QueryDict) -> str:
 
 
 def blob(request: HttpRequest, task_id: int) -> HttpResponse:
+    content = _blob(request, task_id)
+    return responses.file(content, request.GET["id"], images.media_type(content))
+
+
+def _blob(request: HttpRequest, task_id: int) -> bytes:
     asked = cleaned(BlobForm(request.GET))
     task, most = find(Task, task_id), file_diff.MOST_IMAGE_BYTES
     with unstored.repository_with(
@@ -133,7 +159,7 @@ def blob(request: HttpRequest, task_id: int) -> HttpResponse:
         raise BadInput(
             "too_large", f"This file is over {most // 2**20} MB. Open it in your editor."
         )
-    return responses.file(found.data, asked["id"], images.media_type(found.data))
+    return found.data
 
 
 def mark_viewed(request: HttpRequest, task_id: int) -> HttpResponse:

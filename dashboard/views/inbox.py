@@ -11,6 +11,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
+from reviews import comments
 from tasks.models import Task
 
 
@@ -21,6 +22,12 @@ def land(request: HttpRequest, task_id: int) -> HttpResponse:
 def land_and_go_on(request: HttpRequest, task_id: int) -> HttpResponse:
     task = find(Task, task_id)
     messages.info(request, inbox.land(task, **cleaned(ShownMergeForm(request.POST))))
+    return HttpResponseClientRedirect(work_center.next_after(task))
+
+
+def send_comments_and_go_on(request: HttpRequest, task_id: int) -> HttpResponse:
+    comments.send_comments(task := find(Task, task_id))
+    messages.info(request, f"The comments on “{task}” are sent.")
     return HttpResponseClientRedirect(work_center.next_after(task))
 
 

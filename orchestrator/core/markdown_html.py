@@ -1,10 +1,12 @@
 """Converts Markdown in a helper process. Markup in the source stays text, and no image loads."""
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from html import escape
 from typing import Any
+from urllib.parse import unquote
 
 import nh3
 from markdown_it import MarkdownIt
@@ -21,6 +23,7 @@ _SPARE_CHARACTERS = 100_000
 _MOST_GROWTH = 10
 _MOST_TOKENS = 150_000
 _DEEPEST = 100
+_HAS_SCHEME = re.compile(r"//|[a-z]+:(?!\d)", re.IGNORECASE)
 
 
 class _TooComplex(Exception):
@@ -74,23 +77,36 @@ def _code_block(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) ->
 
 def _image_as_link(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
     image = tokens[index]
-    return f'<a href="{escape(str(image.attrs["src"]))}">{escape(image.content or "image")}</a>'
+    return f"<a {_target(str(image.attrs['src']))}>{escape(image.content or 'image')}</a>"
+
+
+def _link(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    link = tokens[index].attrs
+    title = f' title="{escape(str(link["title"]))}"' if "title" in link else ""
+    return f"<a {_target(str(link['href']))}{title}>"
+
+
+def _target(address: str) -> str:
+    """A path names one of the repository's files. A page that knows the worktree links to it."""
+    if _HAS_SCHEME.match(address):
+        return f'href="{escape(address)}"'
+    return f'data-path="{escape(unquote(address))}"'
 
 
 _parser = MarkdownIt("js-default", {"breaks": True})
 _parser.block.ruler.before("table", "limit_tokens", _limit_tokens, {"alt": ["blockquote"]})
 _parser.add_render_rule("fence", _code_block)
 _parser.add_render_rule("image", _image_as_link)
+_parser.add_render_rule("link_open", _link)
 _cleaner = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"img"},
     attributes={
-        "a": {"href", "title"},
+        "a": {"href", "title", "data-path"},
         "ol": {"start"},
         "pre": {"class", "tabindex"},
         "span": {"class"},
     },
     url_schemes={"http", "https", "mailto"},
-    # A relative link names one of the repository's files, but would point at one of our pages.
     url_relative="deny",
     set_tag_attribute_values={"a": {"target": "_blank"}},
 )

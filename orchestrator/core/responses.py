@@ -59,6 +59,14 @@ def file(content: bytes, name: str, image_type: str = "") -> HttpResponse:
     return HttpResponse(content, image_type or "application/octet-stream", headers=headers)
 
 
+def svg(content: bytes) -> HttpResponse:
+    """For an <img>, where no script runs. Opened by itself it is a download, in a sandbox."""
+    response = file(content, "image.svg")
+    response["Content-Type"] = "image/svg+xml"
+    response["Content-Security-Policy"] += "; style-src 'unsafe-inline'; img-src data:"
+    return response
+
+
 async def send_over_asgi(response: HttpResponse, send: Any) -> None:
     headers = [(name.encode(), value.encode()) for name, value in response.items()]
     headers += [(b"Set-Cookie", each.OutputString().encode()) for each in response.cookies.values()]

@@ -34,6 +34,8 @@ on("click", ".file .lines > :is(.context, .added, .removed)", async (row, event)
   const rows = rowsBetween(anchor, row, side);
   const [line, last] = [rows[0], rows.at(-1)].map((each) => each.dataset[side]);
   const place = { line, last_line: rows[1] ? last : "", on_removed_line: side === "old", code: rows.map(codeOf).join("\n").slice(0, 900) };
+  const isOneFilesHunk = !rows[1] && !row.matches(".context") && find("[data-status=modified]:not([data-repeats])", row.closest(".file-box"));
+  place.revertible = (isOneFilesHunk && row.closest("[data-revertible]")?.dataset.revertible) || "";
   const answer = await request(formUrl(row, place)).catch(toastError);
   if (!answer || !row.isConnected) return;
   const form = find("form", parse(answer));

@@ -1,6 +1,6 @@
 // What every htmx request shares. A refused form keeps its input, and shows the reason.
 
-import { find, findAll, on } from "./dom.js";
+import { find, findAll, on, when } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
 import { pageHeaders, RequestFailed } from "./requests.js";
 import { toastError } from "./toasts.js";
@@ -30,6 +30,7 @@ function finish(form, { detail: { xhr } }) {
 function showFailure({ detail: { elt, xhr } }) {
   const failure = new RequestFailed(xhr.status, xhr.responseText);
   const slot = elt.isConnected && errorSlot(elt);
+  queueMicrotask(dropRepeatedErrors);
   if (!slot) return toastError(failure);
   slot.textContent = failure.message;
   // The repository's hook has refused our commit message, so the person writes one.
@@ -40,6 +41,18 @@ function showFailure({ detail: { elt, xhr } }) {
   }
   slot.scrollIntoView({ block: "nearest" });
 }
+
+// A refusal that the page also explains in a callout of its own is not said twice.
+function dropRepeatedErrors() {
+  for (const error of findAll(".landing [data-error]:not(:empty), .toast.attention")) {
+    const callout = findAll(".landing .callout").find((each) => !each.contains(error) && each.checkVisibility() && each.textContent.includes(error.textContent));
+    if (!callout) continue;
+    error.matches(".toast") ? error.remove() : error.replaceChildren();
+    callout.scrollIntoView({ block: "nearest" });
+    callout.animate({ opacity: [0.2, 1] }, 400);
+  }
+}
+when("content", dropRepeatedErrors);
 
 // Listen on the element itself: if it leaves the page before the response, its events no longer
 // reach the document.

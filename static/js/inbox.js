@@ -18,8 +18,8 @@ function choose(row) {
 // A pointer chooses only once its click is over, so that nothing moves between press and release.
 let isPressing = false;
 for (const type of ["pointerdown", "click", "keydown"]) addEventListener(type, () => (isPressing = type === "pointerdown"), { capture: true });
-on("focusin", ".dense > .need", (row) => isPressing || choose(row));
-on("click", ".dense > .need", (row, { target }) => target.closest("a, button, summary") || choose(row));
+on("focusin", ".need", (row) => isPressing || choose(row));
+on("click", ".need", (row, { target }) => target.closest("header :is(a, button, summary)") || choose(row));
 
 on("keydown", "[data-enter-sends]", (field, event) => {
   if (event.key !== "Enter" || event.shiftKey || event.ctrlKey || event.metaKey || event.isComposing) return;

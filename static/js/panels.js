@@ -3,6 +3,7 @@
 import { resetView, view } from "./diff.js";
 import { find, findAll, when } from "./dom.js";
 import { refresh } from "./live.js";
+import { request } from "./requests.js";
 
 const urlOf = (panel) => `${panel.dataset.liveUrl}?${view}${panel.dataset.files ? "" : "&first=on"}`;
 
@@ -10,6 +11,16 @@ when("content", () => {
   const count = Number(find("[data-panel=diff][data-files]")?.dataset.files);
   for (const badge of findAll("[data-file-count]")) badge.textContent = count || "";
 });
+
+// Tell the server which diff the person has had in front of them.
+let lastLook;
+function noteLook() {
+  const panel = find("[data-look]");
+  if (!panel || panel.dataset.look === lastLook || document.hidden || !panel.checkVisibility()) return;
+  lastLook = panel.dataset.look;
+  request(lastLook, { method: "POST" }).catch(() => (lastLook = null));
+}
+for (const name of ["content", "pane"]) when(name, noteLook);
 
 function refreshAll() {
   // The diff's count shows on its tab, so it is kept fresh even while hidden.

@@ -1,9 +1,11 @@
 // Follows the tail while the reader is at the bottom, and loads more pages at either end.
 
-import { activate, find, findAll, make, on, parse, when } from "./dom.js";
+import { activate, find, make, on, parse, when } from "./dom.js";
+import { linkFiles } from "./file_links.js";
 import { patchHeld } from "./patch.js";
 import { request } from "./requests.js";
 import { toastFault } from "./toasts.js";
+import { foldRuns } from "./tool_runs.js";
 
 const NEAR_BOTTOM_PX = 40;
 const NEAR_END_PX = 600;
@@ -59,20 +61,25 @@ function onScroll() {
 
 const belowTheScreen = () => pane.scrollHeight - pane.scrollTop - pane.clientHeight;
 
-async function loadMoreIfNear() {
+async function loadMoreIfNear(isAsked) {
   if (!pane?.clientHeight || loading?.isConnected) return;
   const older = pane.scrollTop < NEAR_END_PX && find("[data-older]", pane);
   const more = older || (belowTheScreen() < NEAR_END_PX && find("[data-newer]", pane));
   if (!more) return;
+  // Folded calls take no room, so filling the screen could otherwise load the whole transcript.
+  const mayNeverFill = older && older.parentElement.childElementCount > MOST_KEPT / 2 && (following || older.nextElementSibling.matches(".tool-run"));
+  if (mayNeverFill && isAsked !== true) return older.replaceChildren(make("button", "button quiet", "Show earlier messages"));
   loading = more;
   const html = await request(more.dataset.older ?? more.dataset.newer).catch(toastFault);
   loading = null;
   if (!html || !more.isConnected) return;
   const fromBottom = pane.scrollHeight - pane.scrollTop;
   more.replaceWith(parse(html));
+  foldRuns(find("ol", pane), following);
   if (older) pane.scrollTop = pane.scrollHeight - fromBottom;
   else patchHeld();
   activate(pane);
+  if (older) loadMoreIfNear(); // a page of folded calls changes no size
 }
 
 function show(message) {
@@ -99,18 +106,16 @@ when("connected", loadMoreIfNear);
 
 on("click", "[data-to-latest]", followLatest);
 // Stop following when a card is expanded, so that it stays under the pointer.
-on("click", "#transcript details:not([open]) > summary", () => {
+on("click", "#transcript :is(details:not([open]) > summary, .tool-run)", () => {
   if (pane.scrollHeight > pane.clientHeight) setFollowing(false);
 });
 
-// A `path:line` in the agent's words opens that file.
-const PLACE = /^([^\s:]+\.\w+):(\d+)(?:[-:]\d+)?$/;
 when("content", () => {
-  for (const code of findAll("#transcript .assistant :not(pre, a) > code:not(:has(a))")) {
-    const [, path, line] = PLACE.exec(code.textContent) ?? [];
-    if (!path || path.includes("//") || !/[a-z]/i.test(path)) continue;
-    const link = make("a", "", code.textContent);
-    link.href = `${pane.dataset.fileUrl}?${new URLSearchParams({ path, line })}#L${line}`;
-    code.replaceChildren(link);
-  }
+  if (!pane?.isConnected) return;
+  foldRuns(find("ol", pane), following);
+  linkFiles(pane);
+});
+on("click", "#transcript [data-older]", () => {
+  setFollowing(false);
+  loadMoreIfNear(true);
 });

@@ -25,6 +25,11 @@ class TaskFacts(Announced):
     step = models.CharField(max_length=200, blank=True, help_text="What its agent is doing now.")
     step_since = models.DateTimeField(null=True, blank=True)
 
+    last_look = models.JSONField(null=True, blank=True, help_text="The diff's base and tree then.")
+    look_before_turn = models.JSONField(
+        null=True, blank=True, help_text="`last_look`, as the latest turn began."
+    )
+
     # The rest describes its diff. That is read again whenever the two counts differ.
     refreshes_asked = models.PositiveIntegerField(default=0)
     refreshes_done = models.PositiveIntegerField(default=0)

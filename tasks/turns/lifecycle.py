@@ -1,6 +1,6 @@
 """Begins a turn, which waits as a row until a worker claims it. `settling` ends it."""
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from agents.contract import Mode
@@ -58,7 +58,9 @@ def claim(turn: Turn, worker: Worker | None) -> bool:
         ):
             now = timezone.now()
             begun = {"working_since": now, "step": "", "step_since": now}
-            TaskFacts.objects.update_or_create(task_id=turn.task_id, defaults=begun)
+            facts = TaskFacts.objects.filter(pk=turn.task_id)
+            if not facts.update(look_before_turn=F("last_look"), **begun):
+                TaskFacts.objects.create(task_id=turn.task_id, **begun)
             events.publish(TurnStarted(turn.pk))
             events.publish(TaskChanged(turn.task_id))
     return bool(claimed)

@@ -6,14 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRedirect
 
-from orchestrator.core import markdown
+from orchestrator.core import markdown, responses
 from orchestrator.core.errors import BadInput, NotFound
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from tasks import worktree_actions
 from tasks.models import Task
 from worktrees import browsing, editing
-from worktrees.diffs.forms import BrowseForm, SaveFileForm
+from worktrees.diffs.forms import BrowseForm, FileForm, SaveFileForm
 from worktrees.models import WorktreePreferences
 
 
@@ -37,6 +37,14 @@ def show_file(request: HttpRequest, task_id: int) -> HttpResponse:
     except (BadInput, NotFound) as refusal:
         context["refusal"] = refusal
     return render(request, "tasks/file.html", context)
+
+
+def show_image(request: HttpRequest, task_id: int) -> HttpResponse:
+    path = cleaned(FileForm(request.GET))["path"]
+    content, media_type = editing.read_image(find(Task, task_id).checkout, path)
+    response = responses.file(content, "image", media_type)
+    response["Cache-Control"] = "no-store"  # the agent may draw it again
+    return response
 
 
 def save_file(request: HttpRequest, task_id: int) -> HttpResponse:

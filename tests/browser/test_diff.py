@@ -167,3 +167,39 @@ def test_an_open_page_does_not_keep_reading_an_idle_worktree(page, project, show
     calls = (tmp_path / "calls").read_text()
     page.wait_for_timeout(4500)  # past two of the checks that a running command gets
     assert (tmp_path / "calls").read_text() == calls
+
+
+def test_a_hunk_is_reverted_and_undone(page, project, repo, show):
+    repo.commit({"a.py": LONG})
+    show(project.run("@run sed -i 's/= 10$/= 0/; s/= 90$/= 0/' a.py"))
+    page.locator(".added").first.click(position={"x": 50, "y": 8})
+    page.get_by_role("button", name="Revert this hunk").click()
+    expect(page.locator(".added")).to_have_text(["value_90 = 0"])
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".added")).to_have_text(["value_10 = 0", "value_90 = 0"])
+
+
+def test_markdown_and_svg_are_rendered_and_run_nothing(page, project, show):
+    task = project.run()
+    script = "<script>top.document.title = 'ran'</script>"
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7">{script}</svg>'
+    task.worktree.write({"a.md": f"# Title\n\n{script}\n", "b.svg": svg})
+    show(task)
+    for index in range(2):
+        page.get_by_text("Rendered", exact=True).nth(index).click()
+    expect(page.locator(".rendered h1")).to_have_text("Title")
+    expect(page.locator(".rendered img")).to_have_js_property("naturalWidth", 7)
+    answer = page.request.get(page.locator(".rendered img").evaluate("image => image.src"))
+    assert answer.headers["content-security-policy"].startswith("sandbox")
+    assert page.title() != "ran"
+
+
+def test_on_a_phone_the_code_gets_most_of_the_screen(page, project, instance):
+    task = project.edit(checkCommand="true").run("@run seq 200 > a.txt")
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto(f"{instance.url}/tasks/{task.id}/diff")
+    page.locator(".added").nth(100).scroll_into_view_if_needed()
+    header = page.locator(".file > summary").bounding_box()
+    assert header["y"] + header["height"] < 844 * 0.3
+    for name in ("Land on main", "Mark as viewed"):
+        expect(page.get_by_role("button", name=name)).to_be_in_viewport()

@@ -37,6 +37,8 @@ def test_from_an_empty_data_folder_to_a_merged_commit(
 
     page.get_by_label("Message", exact=True).fill("@write notes.md Greets people")
     page.keyboard.press("Enter")
+    expect(page.locator(".file .path")).to_have_text(["notes.md"])  # since the last look
+    page.get_by_role("button", name="Show all 2 files").click()
     expect(page.locator(".file .path")).to_have_text(["greet.py", "notes.md"])
     page.get_by_role("button", name="Merge into main").click()
     expect(page.get_by_role("heading", name="Merged into main")).to_be_visible()
@@ -105,7 +107,7 @@ def test_a_conflict_is_shown_beside_the_diff(page, project, show, repo):
 
 
 def test_the_button_merges_only_the_tree_on_the_screen(page, project, show, repo):
-    task = show(project.run("@write a.txt a").post("seen"))
+    task = show(project.run("@write a.txt a").needing("ready").post("seen"))
     expect(page.locator(".file .added")).to_have_text("a")
     task.worktree.write({"a.txt": "unseen\n"})
     page.get_by_role("button", name="Merge into main").click()

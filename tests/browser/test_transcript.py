@@ -1,4 +1,9 @@
+import re
+
 from playwright.sync_api import expect
+
+from tests.support import PIXEL
+from tests.support.api import HOLD
 
 SCROLL_TOP = "pane => pane.scrollTop"
 
@@ -76,8 +81,36 @@ def test_a_long_watched_turn_keeps_the_page_small_and_loses_nothing(page, projec
     task.send("".join(f"@think {number}\n" for number in range(400)) + "@say Last")
     expect(page.locator(".message.assistant").last).to_have_text("Last")
     page.wait_for_function("() => document.querySelectorAll('.message').length <= 300")
+    page.get_by_role("button", name="Show earlier messages").click()
+    page.locator(".tool-run button").click()
     page.wait_for_function(
         "() => (transcript.scrollTop = 0) || !document.querySelector('[data-older]')", polling=200
     )
     thoughts = page.locator(".message.thinking summary .clip").all_text_contents()
     assert thoughts == [str(number) for number in range(400)]
+
+
+def test_a_run_of_calls_folds_once_it_is_over(page, project, show):
+    task = show(project.start(f"@run true\n@run false\n@write a a\n{HOLD}\n@say All done"))
+    expect(page.locator(".message.tool:visible")).to_have_count(4)
+    task.release()
+    expect(page.locator(".tool-run")).to_have_text("4 steps, 1 failed · Run ×3, Write")
+    expect(page.locator(".message.tool:visible")).to_have_count(0)
+    page.locator(".tool-run button").click()
+    task.send("@say More").settled()
+    expect(page.locator(".message.assistant").last).to_have_text("More")
+    expect(page.locator(".message.tool:visible")).to_have_count(4)
+
+
+def test_a_reply_shows_a_worktrees_image_and_can_be_copied(page, context, project, show, repo):
+    repo.commit({"a shot.png": PIXEL})
+    show(project.run("@say ![Mine](a%20shot.png) ![Not mine](../../../x.png) [Here](README.md:1)"))
+    expect(page.locator(".worktree-image")).to_have_count(1)
+    expect(page.locator(".worktree-image")).to_have_js_property("naturalWidth", 1)
+    context.grant_permissions(["clipboard-read"])
+    page.locator(".message.user").hover()
+    expect(page.locator(".user > .stamp")).to_have_attribute("data-time", re.compile(r"\d:\d\d"))
+    page.locator(".user > .stamp").click()
+    assert "![Mine]" in page.evaluate("navigator.clipboard.readText()")
+    page.get_by_role("link", name="Here").click()
+    expect(page.locator(".viewer > :target")).to_have_text("# Sample")

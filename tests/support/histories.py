@@ -65,7 +65,7 @@ class History(RuleBasedStateMachine):
     def begin(self, style, check):
         setup = "pwd > lock; ln -s /nowhere link"
         options = {"mergeStyle": style, "setupCommand": setup, "checkCommand": check}
-        self.project = self.api.add_project(self.repo, **options)
+        self.project = self.api.add_project(self.repo, checkAfterTurn=True, **options)
         self.elsewhere = self.api.add_project(self.other)
         self.tasks = [self.project.run(self.script("shared.txt")) for _ in range(2)]
         scripts = (f"{self.script(name)}\n{complete()}" for name in ("shared.txt", "new.txt"))

@@ -62,6 +62,13 @@ class ViewedForm(FileForm):
 class RevertForm(forms.Form):
     path = forms.CharField(strip=False, max_length=4096)
     tree = ObjectIdField(required=True)
+    line = forms.IntegerField(min_value=1, required=False)  # to take back only the hunk with it
+    on_removed_line = forms.BooleanField(required=False)
+
+
+class LookForm(forms.Form):
+    base = ObjectIdField(required=True)
+    tree = ObjectIdField(required=True)
 
 
 class SaveFileForm(FileForm):

@@ -17,6 +17,7 @@ from worktrees.models import Checkout
 
 PAGE_FILES = 50
 DEEPEST_FOLDER = 30  # files further down are listed in the folder at this depth
+_RENDERED = {".md": "markdown", ".markdown": "markdown", ".svg": "svg"}
 _FIRST_FILES = 3
 _FIRST_LINES = 120
 _FIRST_BYTES = 20_000  # highlighting time depends on the whole file's size
@@ -34,6 +35,16 @@ class ListedFile:
     def is_generated(self) -> bool:
         kinds = (file_kinds.LOCK_FILES, file_kinds.GENERATED)
         return any(kind.match_file(self.file.path) for kind in kinds)
+
+    @property
+    def rendered_as(self) -> str:
+        suffix = PurePosixPath(self.file.path).suffix.lower()
+        return _RENDERED.get(suffix, "") if self.file.new.blob else ""
+
+    @property
+    def versions(self) -> list[tuple[str, str]]:
+        both = (("Before", self.file.old.blob), ("After", self.file.new.blob))
+        return [(name, blob) for name, blob in both if blob]
 
     @property
     def is_folded(self) -> bool:

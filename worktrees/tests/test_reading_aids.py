@@ -1,5 +1,7 @@
 """What makes a diff quick to read: whitespace, repeats, moved lines, and taking a file back."""
 
+import re
+
 import pytest
 
 from worktrees.diffs import file_diff
@@ -93,3 +95,37 @@ def test_a_revert_touches_no_other_change(work):
     assert task.refusal("revert", path="a", tree=tree)["code"] == "in_the_way"
     assert task.refusal("revert", 404, path="README.md", tree=tree)["code"] == "not_found"
     assert task.get("diff")["tree"] == tree
+
+
+@pytest.mark.parametrize(
+    ("place", "wanted"),
+    [
+        ({"line": 1}, b"a\r\nb\r\nC\xe9\r\nd\r\nf"),
+        ({"line": 4}, b"top\r\na\r\nb\r\nc\xe9\r\nd\r\nf"),
+        ({"line": 5, "onRemovedLine": True}, b"top\r\na\r\nb\r\nC\xe9\r\nd\r\ne\r\nf"),
+    ],
+)
+def test_one_hunk_is_taken_back_byte_for_byte(work, place, wanted):
+    before = b"a\r\nb\r\nc\xe9\r\nd\r\ne\r\nf"
+    task = work({"a": before}, {"a": b"top\r\na\r\nb\r\nC\xe9\r\nd\r\nf"})
+    tree = task.get("diff")["tree"]
+    assert task.refusal("revert", 404, path="a", tree=tree, line=2)["code"] == "not_found"
+    task.post("revert", path="a", tree=tree, **place)
+    assert (task.worktree.path / "a").read_bytes() == wanted
+    assert task.undo().get("diff")["tree"] == tree
+
+
+def test_a_follow_up_shows_what_changed_since_the_last_look(project, browser_client, repo):
+    def paths(**view):
+        page = browser_client.get(f"/tasks/{task.id}/files", view).text
+        return re.findall(r'data-path="(\w+)"', page)
+
+    task = project.run("@write a 1").send("@write b 2").settled()
+    assert paths() == ["a", "b"]
+    diff = task.get("diff")
+    browser_client.post(f"/tasks/{task.id}/look?base={diff['base']}&tree={diff['tree']}")
+    task.send("@write c 3").settled().send("@write d 4").settled()
+    assert (paths(), paths(turn=0)) == (["c", "d"], list("abcd"))
+    repo.commit({"theirs": "x"})
+    task.post("sync")
+    assert paths() == list("abcd")
