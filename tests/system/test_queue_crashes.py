@@ -27,3 +27,16 @@ def test_kills_at_each_stage_land_everything_exactly_once(instance, repo, gate, 
     assert [len(task.get("landings")["landings"]) for task in tasks] == [1, 1]
     assert (repo.git("rev-list", "--merges", "--count", "main"), repo.status()) == ("2", "")
     assert len(repo.git("worktree", "list").splitlines()) == 3
+
+
+def test_a_crash_during_a_turns_check_sends_the_failure_back_once(instance, repo, gate):
+    command = f"{gate.command}; test ! -e broken"
+    project = instance.start().add_project(repo, checkCommand=command, checkAfterTurn=True)
+    task = project.edit(checkRetries=1).run("@write broken x")
+    gate.reached()
+    instance.kill_everything()
+    instance.start()
+    gate.reached(2)
+    gate.open()
+    assert task.needing("check_failure").outcomes == ["ok", "ok"]
+    assert len(repo.git("worktree", "list").splitlines()) == 2

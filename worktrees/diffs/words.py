@@ -29,6 +29,9 @@ def changed(old: str, new: str) -> Marks:
     if max(len(old), len(new)) > 10 * _MOST_WORDS:
         return _between_common_ends(old, new)
     indents = [len(line) - len(line.lstrip()) for line in (old, new)]
+    if indents[0] != indents[1] and old.lstrip() == new.lstrip():
+        removed, added = ([(min(indents), end)] if end > min(indents) else [] for end in indents)
+        return removed, added
     if any(indents) and old.lstrip() != new.lstrip():  # a new indentation must not drown the words
         removed, added = (
             [(start + indent, end + indent) for start, end in spans]

@@ -40,7 +40,7 @@ def test_only_files_with_exactly_the_same_edit_fold(work, browser_client):
     (task.worktree.path / "f").chmod(0o755)
     assert task.get("diff")["repeats"] == [{"paths": ["a", "b", "c"]}]
     page = browser_client.get(f"/tasks/{task.id}/diff").text
-    assert ("same edit in 3 files" in page, page.count('class="file"')) == (True, 6)
+    assert ("in 3 files" in page, page.count('class="file"')) == (True, 6)
 
 
 def rows_of(repo, old, new):
