@@ -45,7 +45,8 @@ async function refresh() {
   const query = new URLSearchParams({ project: document.body.dataset.project, task: find("[data-selected-task]")?.dataset.selectedTask ?? "" });
   const asked = (latest = request(`${drawer.dataset.tabsUrl}?${query}`).catch(() => null));
   const html = await asked;
-  if (!html || asked !== latest || drawer.hidden) return;
+  // The first answer is used even if a later one is coming, since opening the drawer waits for it.
+  if (!html || (asked !== latest && tabs().dataset.place) || drawer.hidden) return;
   patch(html);
   if (screen?.key !== "new") showTab();
 }

@@ -21,11 +21,12 @@ def project(instance, repo):
 
 
 def working_in(task):
+    """But for git, with which the worker reads the diff after each turn."""
     folder = task["worktree"]
     return [
         each
-        for each in psutil.process_iter(["cwd"])
-        if each.info["cwd"] == folder and not is_gone(each)
+        for each in psutil.process_iter(["cwd", "name"])
+        if each.info["cwd"] == folder and each.info["name"] != "git" and not is_gone(each)
     ]
 
 

@@ -28,7 +28,8 @@ class Shell:
 
 
 def working_in(folder):
-    everyone = psutil.process_iter(["cwd"])
+    """But for git, with which the worker reads the diff after each turn."""
+    everyone = (each for each in psutil.process_iter(["cwd", "name"]) if each.info["name"] != "git")
     return [each for each in everyone if each.info["cwd"] == folder and not is_gone(each)]
 
 
