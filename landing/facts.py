@@ -28,7 +28,7 @@ _OUTDATED = RareRows(
         ~Exists(Turn.objects.live().filter(task=OuterRef("pk"))),
         task__status__in=_UNDER_WAY,
         task__trashed_at=None,
-    ).only("pk")
+    )
 )
 
 
@@ -40,7 +40,7 @@ class RefreshFacts(Job):
         return 2
 
     def due(self) -> Iterable[int]:
-        return [facts.pk for facts in _OUTDATED.filter()]
+        return _OUTDATED.ids()
 
     def run(self, row_id: int, run: Run) -> None:
         related = ("facts", "project", "checkout__project")

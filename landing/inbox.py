@@ -1,6 +1,7 @@
 """Finished work as the Work Center holds it: being checked, failing, or ready to land."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -40,11 +41,7 @@ _IS_UNDECIDED = Q(
 )
 _CHECKS = TurnCheck.objects.filter(_IS_IDLE, _IS_UNDECIDED)
 _BEING_CHECKED = RareRows(TurnCheck.objects.filter(_IS_IDLE, state__in=UNDER_WAY))
-_FAILING = RareRows(
-    _CHECKS.filter(state__in=(TurnCheckState.FAILED, TurnCheckState.BASE_FAILING))
-    .select_related("run", "base_run")
-    .annotate(base_branch=F("task__checkout__base_branch"))
-)
+_FAILING = RareRows(_CHECKS.filter(state__in=(TurnCheckState.FAILED, TurnCheckState.BASE_FAILING)))
 _PUSHED = PullRequest.objects.filter(state=PullRequestState.OPEN, tree=OuterRef("tree"), **_OF_TASK)
 _UNSATISFIED = Request.objects.unsatisfied().filter(**_OF_TASK)
 _READY = TaskFacts.objects.filter(
@@ -57,13 +54,28 @@ _READY = TaskFacts.objects.filter(
     epoch=F("task__checkout__content_epoch"),
     check_result__in=(CheckResult.NONE, CheckResult.PASSED),
 )
-_READY_IDS = RareRows(_READY.only("pk"))
+_READY_TURNS = RareRows(
+    attention_sources.last_turns(Task.objects.filter(pk__in=_READY.values("pk"))).filter(
+        Q(state=TurnState.OK) | Q(state=TurnState.STOPPED, task__status=Status.IN_REVIEW)
+    )
+)
+_OUTDATED = RareRows(
+    Request.objects.unsatisfied().filter(state=State.ACCEPTED, task__status__in=_BEGUN)
+)
+
+
+@dataclass(frozen=True)
+class Ready:
+    pk: int  # its last turn's
+    has_outdated_review: bool
 
 
 def failed_checks(tasks: QuerySet[Task]) -> Iterator[Item | Suppression]:
-    for check in _BEING_CHECKED.filter(task__in=tasks):
-        yield Suppression(check.pk, "finished")
-    for check in _FAILING.filter(task__in=tasks):
+    yield from (Suppression(pk, "finished") for pk in _BEING_CHECKED.ids())
+    if not (ids := _FAILING.ids()):
+        return
+    failing = TurnCheck.objects.filter(pk__in=ids, task__in=tasks).select_related("run", "base_run")
+    for check in failing.annotate(base_branch=F("task__checkout__base_branch")):
         is_base = check.state == TurnCheckState.BASE_FAILING
         if run := check.base_run if is_base else check.run:
             yield Item(
@@ -81,12 +93,12 @@ def failed_checks(tasks: QuerySet[Task]) -> Iterator[Item | Suppression]:
 
 
 def ready_work(tasks: QuerySet[Task]) -> Iterator[Item]:
-    if not (ids := [facts.pk for facts in _READY_IDS.filter(task__in=tasks)]):
+    if not (ids := _READY_TURNS.ids()):
         return
-    is_finished = Q(state=TurnState.OK) | Q(state=TurnState.STOPPED, task__status=Status.IN_REVIEW)
-    turns = attention_sources.last_turns(Task.objects.filter(pk__in=ids)).filter(is_finished)
     # Only its diff can tell whether an outdated acceptance can be carried.
-    for turn in turns.annotate(has_outdated_review=Exists(_UNSATISFIED)):
+    outdated = {review.task_id for review in _OUTDATED.filter()}
+    turns = Turn.objects.filter(pk__in=ids, task__in=tasks)
+    for turn in turns.only("task", "created_at", "ended_at", "last_words"):
         yield Item(
             turn.task_id,
             "ready",
@@ -94,7 +106,7 @@ def ready_work(tasks: QuerySet[Task]) -> Iterator[Item]:
             turn.ended_at or turn.created_at,
             turn.last_words,
             "landing/inbox.html#ready",
-            turn,
+            Ready(turn.pk, turn.task_id in outdated),
             continues="finished",
             url=reverse("task-diff", args=[turn.task_id]),
         )

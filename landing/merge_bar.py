@@ -16,14 +16,12 @@ from landing.models import (
     PullRequest,
     PullRequestState,
     Route,
-    TurnCheck,
-    TurnCheckState,
 )
 from orchestrator.core.errors import Refusal
 from projects.models import Project
 from reviews import carrying
 from reviews import guard as review_guard
-from tasks.models import Task
+from tasks.models import CheckResult, Task
 
 
 @dataclass(frozen=True)
@@ -107,9 +105,11 @@ def for_task(task: Task, status: BranchStatus, pull_request: PullRequest | None)
 
 
 def _has_failed(task: Task, tree: str) -> bool:
-    failed = TurnCheck.objects.filter(task=task, work_tree=tree, state=TurnCheckState.FAILED)
-    refused = LandingRequest.objects.needing_the_person().filter(task=task, tree=tree)
-    return failed.exists() or refused.exists()
+    facts = getattr(task, "facts", None)
+    if facts and (facts.tree, facts.check_result) == (tree, CheckResult.FAILED):
+        return True
+    requests = LandingRequest.objects.filter(task=task, tree=tree)
+    return requests.exists() and requests.needing_the_person().exists()
 
 
 def _objection(task: Task, must_be_carried: bool) -> Refusal | None:

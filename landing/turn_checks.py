@@ -135,7 +135,7 @@ class JudgeTurnCheck(Job):
     """Delivery: exactly once. A verdict and the message that it sends are one transaction."""
 
     def due(self) -> Iterable[int]:
-        return [check.pk for check in _TO_JUDGE.filter()]
+        return _TO_JUDGE.ids()
 
     def run(self, row_id: int, run: Run) -> None:
         check = TurnCheck.objects.get(pk=row_id)

@@ -65,8 +65,10 @@ def _is_same(task: Task, accepted: Artifact, start: str, head: str, tree: str) -
 
 def must_be_carried(task: Task) -> bool:
     """Whether the task can land only by carrying an acceptance, which the queue alone does."""
-    required = task.reviews.with_related().required_unwaived()
-    if task.project.lands_by_pull_request or required.exclude(state=State.ACCEPTED).exists():
+    if task.project.lands_by_pull_request or not task.reviews.exists():
+        return False
+    required = list(task.reviews.with_related().required_unwaived())
+    if any(each.state != State.ACCEPTED for each in required):
         return False
     stale = [each for each in required if not applicability.assess(each.submission).is_valid]
     return bool(stale) and all(map(carriable_acceptance, stale))

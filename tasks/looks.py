@@ -16,7 +16,7 @@ def note_look(task: Task, base: str, tree: str) -> None:
 
 def since_last_look(task: Task, work: Changes) -> Changes | None:
     """None if that is nothing, or if a sync or a large file makes it other than what is new."""
-    look = TaskFacts.objects.filter(pk=task.pk).values_list("look_before_turn", flat=True).first()
+    look = task.facts.look_before_turn if hasattr(task, "facts") else None
     if look and look["base"] == work.base and look["tree"] != work.tree and not work.stored_tree:
         with suppress(git.GitError):  # git no longer has that tree
             files = changes.between(task.project.folder, look["tree"], work.tree)

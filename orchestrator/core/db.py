@@ -106,6 +106,16 @@ class RareRows(Generic[Row]):
     def _sql(self) -> tuple[str, Any]:
         return self._rows.order_by().values("pk")[:1].query.sql_with_params()
 
+    @cached_property
+    def _ids_sql(self) -> tuple[str, Any]:
+        return self._rows.order_by().values("pk").query.sql_with_params()
+
+    def ids(self) -> list[int]:
+        """For a query that is costly to compile and does often find rows."""
+        with connection.cursor() as cursor:
+            cursor.execute(*self._ids_sql)
+            return [row[0] for row in cursor.fetchall()]
+
     def filter(self, *conditions: Any, **lookups: Any) -> Iterable[Row]:
         with connection.cursor() as cursor:
             cursor.execute(*self._sql)

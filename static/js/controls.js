@@ -38,11 +38,13 @@ function localTime(moment) {
   return date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
 }
 
-// A message's time is worked out only when it shows, since formatting hundreds is slow.
+// One stamp goes to whichever message is pointed at or has the focus, so that hundreds cost nothing.
+const stamp = Object.assign(make("button", "stamp"), { type: "button", ariaLabel: "Copy the message" });
 for (const type of ["pointerover", "focusin"]) {
-  on(type, ".message:has(> .stamp)", (message) => {
-    const { dataset } = find(".stamp", message);
-    dataset.time ??= localTime(dataset.at);
+  on(type, ".message[data-at]", (message) => {
+    if (stamp.parentElement === message) return;
+    stamp.dataset.time = localTime(message.dataset.at);
+    message.append(stamp);
   });
 }
 

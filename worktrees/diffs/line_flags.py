@@ -20,8 +20,12 @@ _SKIP = re.compile(
     |^\s*x(?:it|test|describe)\b|\bt\.Skip|\#\[ignore|@(?:Disabled|Ignore)\b""",
     re.VERBOSE,
 )
-# These take ordinary test data and addresses for secrets.
-_NOISY_DETECTORS = ("IPPublicDetector", "BasicAuthDetector", "ArtifactoryDetector")
+_LEFT_OUT = (
+    # These take ordinary test data and addresses for secrets.
+    *("IPPublicDetector", "BasicAuthDetector", "ArtifactoryDetector"),
+    # These are for rare services, and take twice as long as all the rest.
+    *("IbmCloudIamDetector", "IbmCosHmacDetector", "SoftlayerDetector", "CloudantDetector"),
+)
 
 
 def find(tests: list[bytes], everything: list[bytes], seconds: float) -> list[str]:
@@ -72,5 +76,5 @@ def _secret_patterns() -> list[re.Pattern[str]]:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
     detectors: Iterable[type[object]] = get_mapping_from_secret_type_to_class().values()
-    wanted = (each() for each in detectors if each.__name__ not in _NOISY_DETECTORS)
+    wanted = (each() for each in detectors if each.__name__ not in _LEFT_OUT)
     return [pattern for detector in wanted for pattern in getattr(detector, "denylist", ())]

@@ -5,7 +5,8 @@ import json
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain
+from functools import cached_property
+from itertools import accumulate, chain, islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -31,7 +32,7 @@ class ListedFile:
     lines: str = ""  # the diff as HTML, or empty if the page fetches it later
     repeats: tuple[FileChange, ...] = ()  # the other files whose whole change is the same edit
 
-    @property
+    @cached_property
     def is_generated(self) -> bool:
         kinds = (file_kinds.LOCK_FILES, file_kinds.GENERATED)
         return any(kind.match_file(self.file.path) for kind in kinds)
@@ -54,7 +55,7 @@ class ListedFile:
     def repeated_blobs(self) -> str:
         return json.dumps({each.path: each.new.object_id for each in self.repeats})
 
-    @property
+    @cached_property
     def key(self) -> str:
         return key_of(self.file.path)
 
@@ -110,11 +111,9 @@ def tree(listed: list[ListedFile], name: str = "", depth: int = 0) -> Folder:
 
 def quick_to_show(folder: Path, listed: list[ListedFile]) -> list[ListedFile]:
     """The first unviewed files, as many as are small enough to render along with the list."""
-    first = [
-        entry
-        for entry in listed
-        if not entry.is_folded and entry.file.old.blob != entry.file.new.blob
-    ][:_FIRST_FILES]
+    unfolded = (entry for entry in listed if not entry.is_folded)
+    with_lines = (entry for entry in unfolded if entry.file.old.blob != entry.file.new.blob)
+    first = list(islice(with_lines, _FIRST_FILES))
     blobs = [[side.blob for side in (each.file.old, each.file.new) if side.blob] for each in first]
     size_of = repository.sizes(folder, list(chain(*blobs)))
     sizes = accumulate(sum(size_of.get(blob, _FIRST_BYTES) for blob in pair) for pair in blobs)
