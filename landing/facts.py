@@ -46,15 +46,18 @@ class RefreshFacts(Job):
         related = ("facts", "project", "checkout__project")
         if not (task := Task.objects.select_related(*related).filter(pk=row_id).first()):
             return
-        epoch = task.checkout.content_epoch
         try:
             values, merged = _read(task)
         except (Refusal, OSError):  # the Diff tab gives the cause
             values, merged = {"tree": "", "files": 0}, None
         total = spending.total(task.turns.all())
         values["cost"] = total.cost if total.known_cost else ""
-        turn_checks.follow_files(task, merged, epoch)
-        task.facts.update(refreshes_done=task.facts.refreshes_asked, epoch=epoch, **values)
+        turn_checks.follow_files(task, merged)
+        as_read = {
+            "refreshes_done": task.facts.refreshes_asked,
+            "epoch": task.checkout.content_epoch,
+        }
+        task.facts.update(**as_read, **values)
 
 
 def _read(task: Task) -> tuple[dict[str, Any], Merged | None]:

@@ -13,7 +13,6 @@ from landing.models import (
     LandingRequest,
     PullRequest,
     PullRequestState,
-    RequestState,
     Route,
     TurnCheck,
     TurnCheckState,
@@ -32,11 +31,7 @@ _IS_IDLE = Q(~Exists(Turn.objects.live().filter(**_OF_TASK)), task__status__in=_
 # Landing, or a chain, already speaks for such a task.
 _IS_UNDECIDED = Q(
     ~Exists(Step.objects.unlanded().filter(**_OF_TASK)),
-    ~Exists(
-        LandingRequest.objects.filter(
-            state__in=(RequestState.QUEUED, RequestState.RUNNING), **_OF_TASK
-        )
-    ),
+    ~Exists(LandingRequest.objects.queued().filter(**_OF_TASK)),
     ~Exists(LandingRequest.objects.needing_the_person().filter(**_OF_TASK)),
 )
 _CHECKS = TurnCheck.objects.filter(_IS_IDLE, _IS_UNDECIDED)

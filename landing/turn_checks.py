@@ -67,8 +67,7 @@ class Merged:
 
 def after_turn(turn: Turn) -> None:
     task, project = turn.task, turn.task.project
-    is_step = Step.objects.unlanded().filter(task=task).exists()  # its chain checks it
-    if not project.check_command or is_step:
+    if not project.check_command or _is_step(task):
         return
     check, _ = TurnCheck.objects.get_or_create(task=task)
     if turn.number != check.last_try and turn.messages.filter(role=Role.USER).exists():
@@ -79,7 +78,12 @@ def after_turn(turn: Turn) -> None:
         _store(check, state=TurnCheckState.NONE, turn=None, run=None, merged_tree="")
 
 
-def follow_files(task: Task, merged: Merged | None, epoch: int) -> None:
+def _is_step(task: Task) -> bool:
+    """A step's chain checks it, and sends its failures back."""
+    return Step.objects.unlanded().filter(task=task).exists()
+
+
+def follow_files(task: Task, merged: Merged | None) -> None:
     """Start the check that is wanted, or else find the result that these files already have."""
     if not (check := TurnCheck.objects.filter(task=task).first() or _new_check(task)):
         return
@@ -95,10 +99,12 @@ def follow_files(task: Task, merged: Merged | None, epoch: int) -> None:
     elif run and run.pk == check.run_id and is_unchanged and not is_wanted:
         return
     with db.write():
-        if not Task.objects.filter(pk=task.pk, checkout__content_epoch=epoch).exists():
-            return  # a newer turn has begun, and asks again when it ends
-        if not is_wanted and TurnCheck.objects.get(pk=check.pk).state == TurnCheckState.WANTED:
-            return
+        as_read = {
+            "checkout__content_epoch": task.checkout.content_epoch,
+            "facts__refreshes_asked": task.facts.refreshes_asked,
+        }
+        if not Task.objects.filter(pk=task.pk, **as_read).exists():
+            return  # its files may have changed meanwhile, and will be read again
         if check.run and check.run != run:
             _stop_if_unwanted(check.run, task)
         _store(
@@ -141,7 +147,8 @@ class JudgeTurnCheck(Job):
         check = TurnCheck.objects.get(pk=row_id)
         result = checks.result_for(check.task.project, check.merged_tree)
         is_failure = result and result.state == RunState.FAILED and not result.denial
-        base_run = checks.of_base(check.task, check.base_commit) if is_failure else None
+        tries_base = is_failure and check.task.project.check_after_turn and not _is_step(check.task)
+        base_run = checks.of_base(check.task, check.base_commit) if tries_base else None
         with db.write(durable=True):
             now = TurnCheck.objects.get(pk=row_id)
             if now.changed_at == check.changed_at:

@@ -126,6 +126,12 @@ def test_a_sandbox_denial_is_not_the_agents_to_fix(checked, scratch_env):
     assert task.needing("check_failure").outcomes == ["ok"]
 
 
+def test_with_it_off_only_the_check_that_is_asked_for_runs(checked):
+    task = checked.edit(checkAfterTurn=False).run(BREAK).needing("ready")
+    landing_queue.check(task).ended("failed")
+    assert (task.needing("check_failure").outcomes, CheckRun.objects.count()) == (["ok"], 1)
+
+
 def test_a_chain_checks_its_own_steps(checked, api):
     ChainHandle(checked, *map(writes, "ab")).settled()
     assert ([kind for _, kind in items(api)], CheckRun.objects.count()) == (["chain_review"], 2)
