@@ -9,6 +9,7 @@ from tasks.turns.actions import send_message
 from worktrees import changes, readiness
 
 _OUTPUT_FOR_AN_AGENT = 12_000
+_NO_VERDICT = (RunState.STOPPED, RunState.BROKEN)
 
 
 def result_for(project: Project, tree: str) -> CheckRun | None:
@@ -30,10 +31,14 @@ def request(task: Task, commit: str, *, again: bool = False) -> CheckRun:
         return project.check_runs.create(**about)
 
 
-def of_base(task: Task, commit: str) -> CheckRun:
-    """The check of a base alone. Every task on that base shares one run, even one that failed."""
+def of_base(task: Task, commit: str, own_run_id: int | None) -> CheckRun:
+    """The check of a base alone. Every task on that base shares one run, even one that failed.
+
+    A run that gave no verdict is repeated, unless it is the one that this task asked for.
+    """
     known = result_for(task.project, repository.tree_of(task.project.folder, commit) or "")
-    return known or request(task, commit)
+    is_usable = known and (known.state not in _NO_VERDICT or known.pk == own_run_id)
+    return known if known and is_usable else request(task, commit)
 
 
 def check_work(task: Task) -> CheckRun:

@@ -25,10 +25,16 @@ class Unpushed:
     behind: int
 
 
+def _namesake(project: Project, branch: str) -> remote.Upstream | None:
+    """A branch cut from origin/main follows that, yet pushing it must not move main."""
+    upstream = remote.upstream_of(project.folder, branch)
+    return upstream if upstream and upstream.ref_there == repository.branch_ref(branch) else None
+
+
 def unpushed(project: Project, branch: str) -> Unpushed | None:
     """How far the branch is ahead of its remote, as of the last fetch."""
     local, there = remote.tips(project.folder, branch)
-    if not (local and there and (upstream := remote.upstream_of(project.folder, branch))):
+    if not (local and there and (upstream := _namesake(project, branch))):
         return None
     ahead = repository.count_commits(project.folder, local, "--not", there)
     behind = repository.count_commits(project.folder, there, "--not", local)
@@ -51,9 +57,9 @@ def latest_landings() -> list[Landing]:
 def push(project: Project, branch: str, commit: str) -> None:
     """Push the branch up to `commit`, which is where the person saw it. Never by force."""
     folder = project.folder
-    local, upstream = remote.tips(folder, branch)[0], remote.upstream_of(folder, branch)
+    local, upstream = remote.tips(folder, branch)[0], _namesake(project, branch)
     if not (local and upstream):
-        raise Refusal("no_remote", f"{branch} follows no remote branch.")
+        raise Refusal("no_remote", f"{branch} follows no remote branch of that name.")
     if not repository.is_ancestor(folder, commit, local):
         raise Refusal("base_moved", f"{branch} no longer has those commits, so none was pushed.")
     hooks = inspection.hooks(project).config

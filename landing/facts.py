@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from agents import spending
 from landing import turn_checks
 from landing.turn_checks import Merged
-from orchestrator.core import commits, db, repository
+from orchestrator.core import commits, db, git, repository
 from orchestrator.core.db import RareRows
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
@@ -18,6 +18,7 @@ from worktrees import bases, changes, conflicts
 from worktrees.bases import Base
 from worktrees.changes import Changes
 from worktrees.diffs import flags
+from worktrees.models import Flag
 from worktrees.staging import SnapshotPurpose
 
 _FILES_NAMED = 6
@@ -48,7 +49,9 @@ class RefreshFacts(Job):
             return
         try:
             values, merged = _read(task)
-        except (Refusal, OSError):  # the Diff tab gives the cause
+        except (Refusal, OSError) as error:  # the Diff tab gives the cause
+            if isinstance(error, git.GitError) and error.is_cut_short:
+                raise
             values, merged = {"tree": "", "files": 0}, None
         total = spending.total(task.turns.all())
         values["cost"] = total.cost if total.known_cost else ""
@@ -66,7 +69,10 @@ def _read(task: Task) -> tuple[dict[str, Any], Merged | None]:
     if (work := changes.current(checkout, base, SnapshotPurpose.READ)) is None:
         return {"tree": "", "files": 0}, None
     merged = _merged(task, base, work) if work.files else None
-    is_known = (known.tree, known.base) == (work.tree, work.base)
+    is_known = (known.tree, known.base) == (
+        work.tree,
+        work.base,
+    ) and Flag.NOT_ALL_READ not in known.flags
     largest = heapq.nlargest(_FILES_NAMED, work.files, lambda file: file.additions + file.deletions)
     values = {
         "tree": work.tree,

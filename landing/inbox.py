@@ -19,6 +19,7 @@ from landing.models import (
 )
 from landing.models.turn_check import UNDER_WAY
 from orchestrator.core.db import RareRows
+from orchestrator.core.errors import Refusal
 from reviews.models import Request, State
 from tasks import attention_sources
 from tasks.actions import mark_seen
@@ -113,6 +114,8 @@ def checks_under_way(tasks: QuerySet[Task]) -> Iterator[Wait]:
 
 def land(task: Task, *, is_one_of_many: bool = False, **shown: Any) -> str:
     """Land by the project's usual route, or several by the queue. Returns what happened."""
+    if task.comments.unsent().filter(is_chosen=True).exists():
+        raise Refusal("comments_unsent", "Its diff has comments that are not sent. Open it first.")
     route, base = merge_bar.usual_route(task.project), task.checkout.base_branch
     if route == Route.QUEUE or (route == Route.MERGE and is_one_of_many):
         queue.add(task, **shown)

@@ -92,7 +92,9 @@ def follow_files(task: Task, merged: Merged | None) -> None:
     is_wanted = check.state == TurnCheckState.WANTED
     is_new = is_wanted and (not is_unchanged or not check.run or _is_second_try(check))
     run = checks.result_for(task.project, merged.tree)
-    if merged.commit and (is_new or (not run and (is_wanted or _must_follow_base(check)))):
+    if merged.commit and (
+        is_new or (not run and (is_wanted or _is_failure_outdated(check, merged)))
+    ):
         run = checks.request(task, merged.commit)
     elif is_unchanged and not run and not is_wanted and merged.tree:
         return  # only the base has moved. The result stands until Land checks the new merge.
@@ -127,8 +129,10 @@ def _is_second_try(check: TurnCheck) -> bool:
     return bool(check.turn and check.turn.number == check.last_try)
 
 
-def _must_follow_base(check: TurnCheck) -> bool:
-    return check.state == TurnCheckState.BASE_FAILING
+def _is_failure_outdated(check: TurnCheck, merged: Merged) -> bool:
+    """A failure gives way only to a new result, so that a small edit does not make work ready."""
+    is_edited = check.state == TurnCheckState.FAILED and merged.work_tree != check.work_tree
+    return is_edited or check.state == TurnCheckState.BASE_FAILING
 
 
 def _stop_if_unwanted(run: CheckRun, task: Task) -> None:
@@ -148,7 +152,9 @@ class JudgeTurnCheck(Job):
         result = checks.result_for(check.task.project, check.merged_tree)
         is_failure = result and result.state == RunState.FAILED and not result.denial
         tries_base = is_failure and check.task.project.check_after_turn and not _is_step(check.task)
-        base_run = checks.of_base(check.task, check.base_commit) if tries_base else None
+        base_run = (
+            checks.of_base(check.task, check.base_commit, check.base_run_id) if tries_base else None
+        )
         with db.write(durable=True):
             now = TurnCheck.objects.get(pk=row_id)
             if now.changed_at == check.changed_at:
@@ -174,7 +180,8 @@ def _judge(check: TurnCheck, run: CheckRun | None, base_run: CheckRun | None) ->
         state = TurnCheckState.BASE_FAILING
     else:
         state = TurnCheckState.FAILED
-        _try_again(check, run)
+        if base_run and base_run.has_passed:
+            _try_again(check, run)
     turn = check.turn if state in UNDER_WAY else None
     _store(check, state=state, run=run, base_run=base_run, turn=turn)
 
@@ -217,11 +224,14 @@ def _store(check: TurnCheck, **values: Any) -> None:
 
 
 def check_again(task: Task) -> None:
-    """Run a failed check again, and its base's too if that has failed."""
+    """Run its check again, and its base's too if that has failed."""
     check = TurnCheck.objects.filter(task=task).first()
     if not (check and check.run):
         raise Refusal("not_checked", "This task has no check to run again.")
     together = TurnCheck.objects.filter(pk=check.pk)
+    if check.run.has_passed:  # which would otherwise be reused
+        checks.request(task, check.run.commit, again=True)
+        return
     if check.state == TurnCheckState.BASE_FAILING and check.base_run:
         checks.request(task, check.base_run.commit, again=True)
         together = TurnCheck.objects.filter(state=check.state, base_run=check.base_run)

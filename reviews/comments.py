@@ -19,6 +19,7 @@ from worktrees import editing
 
 MOST_COMMENTS = 200
 CHAIN_SCOPE = "chain-"
+_CUT_FROM = 490  # the page sends only the start of longer code
 
 
 def add_comment(task: Task, **values: Any) -> None:
@@ -83,15 +84,23 @@ def sent(task: Task) -> list[tuple[LineComment, bool]]:
     @cache
     def text_of(path: str) -> str:
         with suppress(Refusal):
-            return editing.read(task.checkout, path).text.replace("\r\n", "\n")
+            return _whole_lines(editing.read(task.checkout, path).text)
         return ""
 
     def has_changed(comment: LineComment) -> bool:
         if not (comment.code.strip() and task.checkout.has_files):
             return False
-        return (comment.code in text_of(comment.path)) == comment.on_removed_line
+        code = _whole_lines(comment.code)
+        if len(comment.code) >= _CUT_FROM:
+            code = code.rstrip()
+        return (code in text_of(comment.path)) == comment.on_removed_line
 
     return [(each, has_changed(each)) for each in task.comments.filter(is_sent=True)]
+
+
+def _whole_lines(text: str) -> str:
+    """With a line break at each end, so that only whole lines match."""
+    return "\n".join(["", *(line.rstrip() for line in text.split("\n")), ""])
 
 
 def _with_place(comment: LineComment) -> str:

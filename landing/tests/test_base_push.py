@@ -15,3 +15,11 @@ def test_push_sends_what_was_shown_and_never_forces(api, repo, origin, browser_c
     theirs.git("push")
     assert "main was not pushed" in browser_client.post(url, later).text
     assert remote.git("rev-parse", "main") == pushed
+
+
+def test_a_branch_that_follows_another_name_is_not_pushed(api, repo, origin, browser_client):
+    repo.git("checkout", "-b", "feature", "origin/main")
+    url, before = f"/projects/{api.add_project(repo).id}/push", origin.bare.tip("main")
+    shown = {"branch": "feature", "commit": repo.commit({"a": "x"})}
+    assert "Push" not in browser_client.get(url, shown).text
+    assert (browser_client.post(url, shown).status_code, origin.bare.tip("main")) == (409, before)

@@ -126,6 +126,28 @@ def test_a_sandbox_denial_is_not_the_agents_to_fix(checked, scratch_env):
     assert task.needing("check_failure").outcomes == ["ok"]
 
 
+def test_an_edit_to_failing_work_is_checked_and_not_taken_for_a_fix(checked):
+    task = checked.edit(checkRetries=0).run(f"{BREAK}\n@write other x").needing("check_failure")
+    task.post("revert", path="other", tree=task.get("diff")["tree"])
+    task.with_change(files=1, check="failed").needing("check_failure")
+    task.post("revert", path="broken", tree=task.get("diff")["tree"]).with_change(files=0)
+
+
+def test_a_base_whose_check_was_stopped_is_checked_again(checked, repo):
+    commit = repo.commit({"broken": "x"})
+    about = {"commit": commit, "tree": repo.tip("HEAD^{tree}"), "command": "test ! -e broken"}
+    CheckRun.objects.create(project_id=checked.id, state="stopped", **about)
+    assert checked.run("@write a x").needing("base_failing").outcomes == ["ok"]
+
+
+def test_the_inbox_does_not_land_over_unsent_comments(project, browser_client):
+    task = project.run("@write a x").needing("ready")
+    browser_client.post(f"/tasks/{task.id}/comment", {"path": "a", "text": "Wait"})
+    shown = TaskFacts.objects.values("tree", "base").get()
+    assert "not sent" in browser_client.post(f"/tasks/{task.id}/land", shown).text
+    assert task["status"] == "in_progress"
+
+
 def test_with_it_off_only_the_check_that_is_asked_for_runs(checked):
     task = checked.edit(checkAfterTurn=False).run(BREAK).needing("ready")
     landing_queue.check(task).ended("failed")

@@ -24,7 +24,7 @@ function targetOf({ key, target, repeat }, row) {
   const isNative = key === "Enter" && target !== row;
   const own = row && !isNative && !repeat && findAll("[data-row-key]", row).find((each) => each.dataset.rowKey === key);
   const isShowing = (each) => each.closest(".panel")?.checkVisibility() ?? true;
-  return own || findAll("[data-key]").find((each) => each.dataset.key === key && isShowing(each));
+  return own || findAll("[data-key]").find((each) => each.dataset.key === key && isShowing(each) && !repeat);
 }
 
 // If a field is removed while the person is typing, do not treat their next keys as shortcuts.

@@ -47,7 +47,7 @@ def test_line_comments_go_to_the_agent_as_one_message(page, project, repo, show)
         "README.md:1 (removed line)\n```\n# Sample\n```\nKeep this\n\n"
         "README.md:2\n```\nSecond\n```\nWhy <b>this</b>?"
     )
-    task.send("@write README.md # Changed\\nOther").settled()
+    task.send("@write README.md # Changed\\nSecond thoughts").settled()
     changed = page.locator(".sent-comments .comment", has_text="changed since")
     expect(changed).to_contain_text("Why <b>this</b>?")
     changed.get_by_role("button", name="Resolve").click()

@@ -44,7 +44,7 @@ def test_ten_finished_tasks_to_an_empty_inbox(page, context, instance, repo, ten
         act(task, "l", "Land")
     expect(page.locator(f"#need-{conflicting.id}")).to_contain_text("conflicts", timeout=60_000)
     assert page.evaluate("main.scrollWidth <= innerWidth")
-    act(conflicting, "r", "Send back")
+    act(conflicting, "R", "Send back")
     act(empty, "c", "Close")
     conflicting.settled().send("@write both.txt both").settled().with_change(check="passed")
     page.keyboard.press("j")

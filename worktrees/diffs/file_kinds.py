@@ -28,7 +28,8 @@ CI_AND_HOOKS = _matching("""
     azure-pipelines.yml bitbucket-pipelines.yml
     .husky/ .githooks/ .pre-commit-config.yaml lefthook.* .lefthook* .lintstagedrc*
 """)
-TESTS = _matching("""
-    test_*.py *_test.* *_spec.rb *.test.* *.spec.* *Test.java *Tests.cs tests.py conftest.py
-    test/ tests/ spec/ __tests__/ *.rs
+TEST_NAMES = _matching("""
+    test_*.py *_test.* *_spec.rb *.test.* *.spec.* *Test.java *Tests.cs tests.py
 """)
+# Rust keeps tests in any source file.
+TESTS = TEST_NAMES + _matching("conftest.py test/ tests/ spec/ __tests__/ *.rs")

@@ -25,13 +25,28 @@ def of(folder: Path, work: Changes) -> list[str]:
     texts = [(file, hunks.get(edits.blobs_of(file), b"")) for file in work.files]
     tests = [text for file, text in texts if file_kinds.TESTS.match_file(file.old.path)]
     written = [text for file, text in texts if not file_kinds.LOCK_FILES.match_file(file.path)]
-    found = set(helpers.run(line_flags.find, tests, written, _SECONDS) or ())
+    from_lines = helpers.run(line_flags.find, tests, written, _SECONDS)
+    found = {Flag.NOT_ALL_READ.value} if from_lines is None else set(from_lines)
+    if any(not text and file.additions and _is_plain(file) for file, text in texts):
+        found.add(Flag.NOT_ALL_READ)
+    if any(map(_is_renamed_out_of_the_tests, work.files)):
+        found.add(Flag.TESTS_REMOVED)
     paths = {side.path for file in work.files for side in (file.old, file.new)}
     if any(map(file_kinds.CI_AND_HOOKS.match_file, paths)):
         found.add(Flag.CI_CHANGED)
     if _changes_dependencies(folder, work.files):
         found.add(Flag.DEPENDENCIES_CHANGED)
     return [flag for flag in Flag.values if flag in found]
+
+
+def _is_plain(file: FileChange) -> bool:
+    """Neither side is a link or a submodule, whose hunks are not filed under its two blobs."""
+    return all(side.mode.startswith("100") for side in (file.old, file.new) if side.object_id)
+
+
+def _is_renamed_out_of_the_tests(file: FileChange) -> bool:
+    is_test = file_kinds.TEST_NAMES.match_file
+    return file.status == "renamed" and is_test(file.old.path) and not is_test(file.path)
 
 
 def _changes_dependencies(folder: Path, files: list[FileChange]) -> bool:

@@ -29,7 +29,7 @@ _LEFT_OUT = (
 
 
 def find(tests: list[bytes], everything: list[bytes], seconds: float) -> list[str]:
-    """Each item is one file's hunks. If time runs out, returns the flags found so far."""
+    """Each item is one file's hunks. If time runs out, the flags say so."""
     found, patterns = [], _secret_patterns()
     with suppress(OutOfTime), time_limit(seconds):
         if _removes_tests(tests):
@@ -42,7 +42,8 @@ def find(tests: list[bytes], everything: list[bytes], seconds: float) -> list[st
             if any(match not in removed for match in matches):
                 found.append("secret")
                 break
-    return found
+        return found
+    return [*found, "not_all_read"]
 
 
 def _lines(hunks: bytes, mark: str) -> Iterator[str]:

@@ -9,3 +9,4 @@ class Flag(models.TextChoices):
     TESTS_SKIPPED = "tests_skipped", "tests skipped"
     CI_CHANGED = "ci_changed", "CI or hooks changed"
     DEPENDENCIES_CHANGED = "dependencies_changed", "dependencies changed"
+    NOT_ALL_READ = "not_all_read", "too large to scan"

@@ -20,6 +20,8 @@ BASE = {
         ({"app.py": "password = input()\n", "README.md": "Use pytest.skip here\n"}, []),
         ({"tests/test_app.py": "def test_a():\n    pass\n"}, ["tests_removed"]),
         ({"tests/test_app.py": None}, ["tests_removed"]),
+        ({"tests/test_app.py": None, "tests/app_old.py": TESTS}, ["tests_removed"]),
+        ({"big.txt": "line\n" * 500_000}, ["not_all_read"]),
         ({"app.test.js": "\n"}, ["tests_removed"]),
         ({"tests/test_app.py": TESTS.replace("test_b", "test_c")}, []),
         ({"tests/test_app.py": "def test_a(): ...\n", "tests/test_b.py": "def test_b(): ..."}, []),
