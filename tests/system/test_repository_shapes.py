@@ -44,7 +44,7 @@ def test_work_goes_from_a_turn_to_the_base_and_through_a_backup(
     task.send(f"@run {shape.has_their_commit()}").settled()
     assert task.messages("tool")[-1]["tool"]["state"] == "ok"
 
-    project.edit(checkCommand=f"{shape.has_their_commit()} && grep -q one {special}")
+    project.edit(checkCommand=f"{shape.has_their_commit()} && grep -qE 'one|two' {special}")
     landing_queue.check(task).ended("passed")
     shown = task.get("diff")
     landing_queue.land(task, tree=shown["tree"], base=shown["base"]).ended("landed")
@@ -59,7 +59,7 @@ def test_work_goes_from_a_turn_to_the_base_and_through_a_backup(
     task.delete()
     repo.git("gc", "--quiet", "--prune=now")
     assert task.post("restore").worktree.state() == files
-    assert task.needing("ready").changed == {special: "modified"}
+    assert task.needing("ready").with_change(check="passed").changed == {special: "modified"}
     assert settings_of(repo) == settings
     assert repo.git("status", "--porcelain", "--", ":!old.bat") == ""
 

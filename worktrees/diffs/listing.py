@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, groupby, islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -82,17 +82,21 @@ def entries(
     repeats: Iterable[list[FileChange]] = (),
     mentions: Container[str] = (),
 ) -> list[ListedFile]:
-    """The files of each group in `repeats` share one entry, which is its first file's."""
+    """The files of each group in `repeats` share one entry, or two if only some are viewed."""
     wanted = search.casefold().split()
-    others = {first.path: tuple(rest) for first, *rest in repeats}
+
+    def is_viewed(file: FileChange) -> bool:
+        return viewed.get(file.path) == file.new.object_id
+
+    runs = (run for group in repeats for _, run in groupby(sorted(group, key=is_viewed), is_viewed))
+    others = {first.path: tuple(rest) for first, *rest in runs}
     folded = {file.path for rest in others.values() for file in rest}
     listed: list[ListedFile] = []
     for file in files:
         is_match = file.path in mentions or all(word in file.path.casefold() for word in wanted)
         if is_match and file.path not in folded:
-            same = others.get(file.path, ())
-            is_viewed = all(viewed.get(each.path) == each.new.object_id for each in (file, *same))
-            listed.append(ListedFile(file, 1 + len(listed) // PAGE_FILES, is_viewed, repeats=same))
+            page, same = 1 + len(listed) // PAGE_FILES, others.get(file.path, ())
+            listed.append(ListedFile(file, page, is_viewed(file), repeats=same))
     return listed
 
 

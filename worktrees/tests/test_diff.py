@@ -50,11 +50,11 @@ def test_odd_names_come_through_whole(project):
 
 
 def test_a_task_that_has_not_started_has_an_empty_diff(project):
-    assert project.create().get("diff") == {"tree": None, "base": None, "files": []}
+    assert project.create().get("diff") == {"tree": None, "base": None, "files": [], "repeats": []}
 
 
 def lazy_urls(page):
-    return [html.unescape(url) for url in re.findall('data-load="([^"]+)"', page.text)]
+    return [html.unescape(url) for url in re.findall('data-load="([^"]+/lines[^"]+)"', page.text)]
 
 
 def more_urls(page):
