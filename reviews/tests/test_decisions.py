@@ -113,7 +113,8 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_what_has_changed_cannot_be_accepted(review, repo, change):
+def test_what_has_changed_cannot_be_accepted(review, project, repo, change):
+    project.edit(carriesAcceptance=False)  # or else the same change would be accepted anew
     CHANGES[change](review.task, repo)
     assert (review["applicability"], review.refusal("accept")) == ("changed", "source_changed")
     assert review.resubmit().do("accept")["applicability"] == "current"

@@ -49,7 +49,11 @@ def test_an_unsatisfied_review_holds_every_route(
             "/tasks/bulk", {"do": action, "ids": task.id}, headers={"HX-Request": "true"}
         )
         assert reply.json()["error"]["code"] == "review_required"
-    if how != "pending":
+    if how == "changed":
+        task.needing("ready")
+        page = browser_client.get("/work").text
+        assert (">Open</a>" in page, ">Land</button>" in page) == (True, False)
+    elif how == "withdraw":
         task.post("seen")
         assert work_center.read().waiting[0].wait.reason == "Required review unsatisfied"
 
