@@ -103,7 +103,10 @@ def _has_outdated_facts(work: _Work) -> bool:
     facts, check = getattr(work.task, "facts", None), getattr(work.task, "turn_check", None)
     if check and check.state == TurnCheckState.BASE_FAILING and check.base_commit != work.base:
         return True
-    return bool(facts and (not facts.tree or facts.conflicts != bool(work.against_base)))
+    if not facts:
+        return False
+    was_unreadable = not facts.tree and 0 < facts.refreshes_done == facts.refreshes_asked
+    return was_unreadable or facts.conflicts != bool(work.against_base)
 
 
 def _work_of(task: Task) -> _Work | None:

@@ -163,10 +163,10 @@ class Instance(Api):
         return wait_for(find, f"the {name} process")
 
     def freeze_worker(self):
-        """Not in the middle of a scan for conflicts, or it could keep the write lock for good."""
-        wait_for(
-            lambda: not self.query("SELECT 1 FROM tasks_radarrequest"), "the scan for conflicts"
-        )
+        """Not in the middle of what follows a turn, or it could keep the write lock for good."""
+        unread = "SELECT 1 FROM tasks_taskfacts WHERE refreshes_done != refreshes_asked"
+        for due in ("SELECT 1 FROM tasks_radarrequest", unread):
+            wait_for(lambda due=due: not self.query(due), "the jobs after a turn")
         self.child("worker").suspend()
 
     def kill_everything(self):
