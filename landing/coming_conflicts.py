@@ -106,7 +106,7 @@ def _has_outdated_facts(work: _Work) -> bool:
     if not facts:
         return False
     was_unreadable = not facts.tree and 0 < facts.refreshes_done == facts.refreshes_asked
-    return was_unreadable or facts.conflicts != bool(work.against_base)
+    return bool(was_unreadable or facts.conflicts != bool(work.against_base))
 
 
 def _work_of(task: Task) -> _Work | None:

@@ -72,6 +72,7 @@ def test_a_worker_that_starts_or_stops_disturbs_no_others_turn(instance, project
 
 
 def test_a_lost_machines_turn_waits_for_a_persons_word(instance, project, held):
+    project.loosen(sandbox=False)  # or the demo agent's commands would end with their worker
     extra = Extra(instance, project, **SHORT_LEASE)
     task, url = extra.task, f"/tasks/{extra.task.id}/worker-is-dead"
     assert instance.as_a_browser()(url, "").status_code == 409
