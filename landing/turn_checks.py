@@ -132,7 +132,8 @@ def _is_second_try(check: TurnCheck) -> bool:
 def _is_failure_outdated(check: TurnCheck, merged: Merged) -> bool:
     """A failure gives way only to a new result, so that a small edit does not make work ready."""
     is_edited = check.state == TurnCheckState.FAILED and merged.work_tree != check.work_tree
-    return is_edited or check.state == TurnCheckState.BASE_FAILING
+    is_outdated = is_edited or check.state == TurnCheckState.BASE_FAILING
+    return is_outdated and check.task.project.check_after_turn
 
 
 def _stop_if_unwanted(run: CheckRun, task: Task) -> None:
