@@ -7,7 +7,7 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from landing.models import Landing, LandingState
-from orchestrator.core import git, lfs, repository
+from orchestrator.core import git, repository
 from orchestrator.core.errors import Refusal
 from projects import inspection
 from projects.models import Project, without_credentials
@@ -63,11 +63,8 @@ def push(project: Project, branch: str, commit: str) -> None:
     if not repository.is_ancestor(folder, commit, local):
         raise Refusal("base_moved", f"{branch} no longer has those commits, so none was pushed.")
     hooks = inspection.hooks(project).config
-    arguments = ("--quiet", "--no-follow-tags", "--", upstream.remote)
     try:
-        lfs.push(folder, upstream.remote, commit, hooks)
-        spec = f"{commit}:{upstream.ref_there}"
-        git.run(folder, "push", *arguments, spec, config=hooks, timeout=git.SLOW_SECONDS)
+        remote.push(folder, upstream.remote, commit, upstream.ref_there, hooks)
     except git.GitError as error:
         cause = without_credentials(error.detail)
         raise Refusal("push_failed", f"{branch} was not pushed. {cause}") from error

@@ -13,11 +13,10 @@ from landing.models import ComingConflict, ConflictScan, ConflictsChanged, TurnC
 from orchestrator.core import db, events, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
-from tasks.models import Status, Task, TaskFacts, Turn
+from tasks.models import BEGUN_STATUSES, Task, TaskFacts, Turn
 from worktrees import bases, changes, prepared_files
 
 MOST_TASKS = 60
-_UNDER_WAY = (Status.IN_PROGRESS, Status.IN_REVIEW)
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,9 @@ class _Work:
 
 
 def all_open() -> QuerySet[ComingConflict]:
-    is_open = Q(other=None) | Q(other__status__in=_UNDER_WAY, other__trashed_at=None)
+    is_open = Q(other=None) | Q(other__status__in=BEGUN_STATUSES, other__trashed_at=None)
     found = ComingConflict.objects.filter(
-        is_open, task__status__in=_UNDER_WAY, task__trashed_at=None
+        is_open, task__status__in=BEGUN_STATUSES, task__trashed_at=None
     )
     return found.select_related("task", "other")
 
@@ -76,7 +75,7 @@ def sweep() -> None:
 
 
 def _under_way() -> QuerySet[Task]:
-    return Task.objects.filter(status__in=_UNDER_WAY).exclude(checkout__branch="")
+    return Task.objects.filter(status__in=BEGUN_STATUSES).exclude(checkout__branch="")
 
 
 def _scan(project_id: int) -> None:

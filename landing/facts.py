@@ -13,7 +13,7 @@ from orchestrator.core import commits, db, git, repository
 from orchestrator.core.db import RareRows
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
-from tasks.models import Status, Task, TaskFacts, Turn
+from tasks.models import BEGUN_STATUSES, Task, TaskFacts, Turn
 from worktrees import bases, changes, conflicts
 from worktrees.bases import Base
 from worktrees.changes import Changes
@@ -22,12 +22,11 @@ from worktrees.models import Flag
 from worktrees.staging import SnapshotPurpose
 
 _FILES_NAMED = 6
-_UNDER_WAY = (Status.IN_PROGRESS, Status.IN_REVIEW)
 _OUTDATED = RareRows(
     TaskFacts.objects.filter(
         ~Q(refreshes_done=F("refreshes_asked")) | ~Q(epoch=F("task__checkout__content_epoch")),
         ~Exists(Turn.objects.live().filter(task=OuterRef("pk"))),
-        task__status__in=_UNDER_WAY,
+        task__status__in=BEGUN_STATUSES,
         task__trashed_at=None,
     )
 )
@@ -69,10 +68,8 @@ def _read(task: Task) -> tuple[dict[str, Any], Merged | None]:
     if (work := changes.current(checkout, base, SnapshotPurpose.READ)) is None:
         return {"tree": "", "files": 0}, None
     merged = _merged(task, base, work) if work.files else None
-    is_known = (known.tree, known.base) == (
-        work.tree,
-        work.base,
-    ) and Flag.NOT_ALL_READ not in known.flags
+    is_same = (known.tree, known.base) == (work.tree, work.base)
+    is_known = is_same and Flag.NOT_ALL_READ not in known.flags
     largest = heapq.nlargest(_FILES_NAMED, work.files, lambda file: file.additions + file.deletions)
     values = {
         "tree": work.tree,
@@ -98,11 +95,11 @@ def _merged(task: Task, base: Base, work: Changes) -> Merged:
     incoming = repository.merge_heads(checkout.folder) if checkout.is_on_disk else []
     if incoming and any(each.is_open for each in conflicts.current(checkout)):
         return conflicting
-    if work.base != base.pin or task.project.check_command:
-        commit = commits.internal(base.folder, tree, [work.head, *incoming], "To be checked")
-    else:
+    has_base_moved = work.base != base.pin
+    if not (has_base_moved or task.project.check_command):
         return Merged(work.tree, base.target, tree)
-    if work.base != base.pin:
+    commit = commits.internal(base.folder, tree, [work.head, *incoming], "To be checked")
+    if has_base_moved:
         onto = base.for_merging(base.pin, work.head)
         tree, paths = repository.merged_tree(base.folder, onto, commit)
         if paths:
@@ -113,6 +110,8 @@ def _merged(task: Task, base: Base, work: Changes) -> Merged:
 
 def add_missing() -> None:
     """For the tasks whose last turn ran before facts were stored."""
-    lacking = Task.objects.filter(status__in=_UNDER_WAY, facts=None).exclude(checkout__branch="")
+    lacking = Task.objects.filter(status__in=BEGUN_STATUSES, facts=None).exclude(
+        checkout__branch=""
+    )
     with db.write():
         TaskFacts.objects.bulk_create(TaskFacts(task=task, refreshes_asked=1) for task in lacking)

@@ -24,11 +24,10 @@ from reviews.models import Request, State
 from tasks import attention_sources
 from tasks.actions import mark_seen
 from tasks.attention import Item, Suppression, Wait
-from tasks.models import CheckResult, Status, Task, TaskFacts, Turn, TurnState
+from tasks.models import BEGUN_STATUSES, CheckResult, Status, Task, TaskFacts, Turn, TurnState
 
-_BEGUN = (Status.IN_PROGRESS, Status.IN_REVIEW)
 _OF_TASK = {"task": OuterRef("task")}
-_IS_IDLE = Q(~Exists(Turn.objects.live().filter(**_OF_TASK)), task__status__in=_BEGUN)
+_IS_IDLE = Q(~Exists(Turn.objects.live().filter(**_OF_TASK)), task__status__in=BEGUN_STATUSES)
 # Landing, or a chain, already speaks for such a task.
 _IS_UNDECIDED = Q(
     ~Exists(Step.objects.unlanded().filter(**_OF_TASK)),
@@ -56,7 +55,7 @@ _READY_TURNS = RareRows(
     )
 )
 _OUTDATED = RareRows(
-    Request.objects.unsatisfied().filter(state=State.ACCEPTED, task__status__in=_BEGUN)
+    Request.objects.unsatisfied().filter(state=State.ACCEPTED, task__status__in=BEGUN_STATUSES)
 )
 
 

@@ -9,7 +9,7 @@ from chains import stack as chain_stack
 from landing import pull_request_poll
 from landing.models import LandingRequest, PullRequest, PullRequestState
 from landing.stacks import Stack, Work
-from orchestrator.core import db, git, lfs, repository
+from orchestrator.core import db, git, repository
 from orchestrator.core.errors import Refusal
 from orchestrator.core.text import fenced, listing, without_terminal_codes
 from projects.forges import github
@@ -150,12 +150,10 @@ def _push(task: Task, upstream: Upstream, head: str) -> None:
     if task.checkout.branch == _name_there(upstream):
         raise Refusal("push_refused", "Orchestrator never pushes to a base branch.")
     snapshots.keep_commit(task.checkout, f"pushed/{head}", head)
-    spec = f"{head}:{repository.branch_ref(task.checkout.branch)}"
-    arguments = ("--quiet", "--no-follow-tags", "--", upstream.remote, spec)
+    ref = repository.branch_ref(task.checkout.branch)
     hooks = committing.hooks_of(task.checkout).config
     try:
-        lfs.push(task.checkout.folder, upstream.remote, head, hooks)
-        git.run(task.checkout.folder, "push", *arguments, config=hooks, timeout=git.SLOW_SECONDS)
+        remote.push(task.checkout.folder, upstream.remote, head, ref, hooks)
     except git.GitError as error:
         if "[rejected]" in error.detail:
             raise Refusal(

@@ -121,8 +121,10 @@ def follow_files(task: Task, merged: Merged | None) -> None:
 
 
 def _new_check(task: Task) -> TurnCheck | None:
+    if not task.project.check_command:
+        return None
     with db.write():
-        return TurnCheck.objects.get_or_create(task=task)[0] if task.project.check_command else None
+        return TurnCheck.objects.get_or_create(task=task)[0]
 
 
 def _is_second_try(check: TurnCheck) -> bool:

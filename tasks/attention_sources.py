@@ -13,6 +13,7 @@ from orchestrator.core.db import RareRows
 from orchestrator.core.text import first_line, listing
 from tasks.attention import Item, Wait
 from tasks.models import (
+    BEGUN_STATUSES,
     CLOSED_STATUSES,
     Activity,
     AgentEdit,
@@ -29,7 +30,6 @@ from tasks.models import (
 from worktrees.models import SharedChange, SharedChangeState
 
 _CONTROLS = "tasks/attention.html#"
-_BEGUN = (Status.IN_PROGRESS, Status.IN_REVIEW)
 _CUT_SHORT = (TurnState.FAILED, TurnState.INTERRUPTED)
 _OUTAGES = {
     FailureKind.LOGIN.value: "Login failed",
@@ -64,7 +64,7 @@ def open_cards(tasks: QuerySet[Task]) -> Iterator[Item]:
 def last_turns(tasks: QuerySet[Task]) -> QuerySet[Turn]:
     """The last turn of each started, open task, unless an open card is shown instead."""
     last, without_card = _last_turn_queries()
-    last_ids = tasks.filter(status__in=_BEGUN).annotate(last=last).values("last")
+    last_ids = tasks.filter(status__in=BEGUN_STATUSES).annotate(last=last).values("last")
     return without_card.filter(pk__in=last_ids)
 
 

@@ -7,7 +7,7 @@ from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquer
 from django.db.models.functions import Coalesce, Now, NullIf
 
 from projects.models import Project
-from tasks.models import AgentEdit, Dependency, EditState, Status, Task, Turn
+from tasks.models import BEGUN_STATUSES, AgentEdit, Dependency, EditState, Task, Turn
 
 HAS_PLANNED_START = Q(auto_start=True) | Q(start_at__isnull=False)
 
@@ -50,7 +50,7 @@ def _full_projects() -> QuerySet[Project]:
         ~Exists(Turn.objects.live().filter(task=OuterRef("pk"))),
         Q(checkout__stack_base="") | ~Q(checkout__inherited_commit=""),
         project=OuterRef("pk"),
-        status__in=(Status.IN_PROGRESS, Status.IN_REVIEW),
+        status__in=BEGUN_STATUSES,
     )
     stack = Coalesce(NullIf("checkout__inherited_commit", Value("")), "checkout__key")
     counted = awaiting.order_by().values("project").annotate(count=Count(stack, distinct=True))

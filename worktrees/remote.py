@@ -1,10 +1,11 @@
 """The remote branch that a base branch follows."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.core import git, locks, repository
+from orchestrator.core import git, lfs, locks, repository
 from orchestrator.core.errors import Refusal
 
 FETCH_SECONDS = 8
@@ -61,6 +62,13 @@ def _on_origin(folder: Path, branch: str) -> Upstream | None:
 
 def names(folder: Path) -> list[str]:
     return git.run(folder, "remote").text.splitlines()
+
+
+def push(folder: Path, remote: str, commit: str, ref: str, hooks: Mapping[str, str]) -> None:
+    """Push a commit, with its large files, to that ref of the remote. Never by force."""
+    lfs.push(folder, remote, commit, hooks)
+    arguments = ("--quiet", "--no-follow-tags", "--", remote, f"{commit}:{ref}")
+    git.run(folder, "push", *arguments, config=hooks, timeout=git.SLOW_SECONDS)
 
 
 def fetch(folder: Path, branch: str, seconds: float | None = None) -> str:

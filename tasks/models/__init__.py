@@ -16,6 +16,7 @@ from tasks.models.message import (
 )
 from tasks.models.tally import Tally, TallyKind
 from tasks.models.task import (
+    BEGUN_STATUSES,
     CLOSED_STATUSES,
     RANK_STEP,
     TITLE_LENGTH,

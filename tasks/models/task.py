@@ -39,6 +39,7 @@ class Status(models.TextChoices):
 
 
 UNSTARTED_STATUSES = (Status.SUGGESTED, Status.NOT_STARTED)
+BEGUN_STATUSES = (Status.IN_PROGRESS, Status.IN_REVIEW)
 CLOSED_STATUSES = (Status.DONE, Status.CANCELLED)
 
 
