@@ -9,6 +9,7 @@ from chains import progress, restacking
 from chains.models import Chain, Pause, Step, StepState
 from chains.stack import tip_of
 from checks import actions as checks
+from checks.models import RunState
 from orchestrator.core import db
 from orchestrator.core.errors import Refusal
 from orchestrator.core.jobs.base import Job, Run
@@ -21,6 +22,11 @@ from tasks.turns import lifecycle
 from worktrees import bases, changes, committing, readiness, repair
 from worktrees.committing import CommitMessage
 from worktrees.models import Checkout
+
+_BASE_FAILS = (
+    "What it builds on fails too, so its agent was not asked to fix it. "
+    "Once the base is fixed, rebase the stack and check again."
+)
 
 
 def judge_turn(turn: Turn) -> None:
@@ -207,7 +213,7 @@ def _finish(step: Step) -> None:
                 _store_verdict(step, pause)
                 return
             if run and not run.has_passed:
-                step.update(state=StepState.CHECKING, check_run=run, **counts)
+                step.update(state=StepState.CHECKING, check_run=run, base_run=None, **counts)
                 return
             step.update(state=StepState.FINISHED, check_run=run, check_failures=0, **counts)
             step.fix_ups.update(is_open=False)
@@ -218,22 +224,31 @@ def _finish(step: Step) -> None:
 
 
 def _has_its_result(step: Step) -> bool:
-    return not step.check_run or not step.check_run.is_live
+    return not any(run and run.is_live for run in (step.check_run, step.base_run))
 
 
 def _judge_check(step: Step) -> None:
+    judged, base_run = step.check_run, None
+    if judged and judged.blames_the_code and (work := changes.current(step.task.checkout)):
+        base_run = checks.of_base(judged, step.task, work.base, step.base_run_id)
     with db.write(durable=True):
         step = Step.objects.with_tasks().get(pk=step.pk)
-        if step.state != StepState.CHECKING or step.is_running or not _has_its_result(step):
+        if step.state != StepState.CHECKING or step.is_running or step.check_run != judged:
+            return
+        step.update(base_run=base_run)
+        if not _has_its_result(step):
             return
         if (run := step.check_run) is None or run.has_passed:
             # The step goes back to FINISHING, which checks again if its files have changed.
             _store_verdict(step, None)
-            return
-        _store_verdict(step, Pause.CHECK, run.ending)
-        instruction = "Fix the cause, and call complete_step again."
-        if checks.send_back(run, step.task, step.check_failures, instruction):
-            step.update(check_failures=step.check_failures + 1)
+        elif base_run and base_run.state == RunState.FAILED:
+            _store_verdict(step, Pause.CHECK, _BASE_FAILS)
+        else:
+            _store_verdict(step, Pause.CHECK, run.ending)
+            instruction = "Fix the cause, and call complete_step again."
+            may_try = not base_run or base_run.has_passed
+            if may_try and checks.send_back(run, step.task, step.check_failures, instruction):
+                step.update(check_failures=step.check_failures + 1)
 
 
 def _commit(step: Step) -> dict[str, int]:

@@ -134,6 +134,14 @@ class Step(Announced):
     check_run = models.ForeignKey(
         CheckRun, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )
+    base_run = models.ForeignKey(
+        CheckRun,
+        null=True,
+        blank=True,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        help_text="The check of what it builds on, once its own has failed.",
+    )
     check_failures = models.PositiveIntegerField(default=0, help_text="Since it last passed.")
     additions = models.PositiveIntegerField(default=0)
     deletions = models.PositiveIntegerField(default=0)

@@ -31,11 +31,16 @@ def request(task: Task, commit: str, *, again: bool = False) -> CheckRun:
         return project.check_runs.create(**about)
 
 
-def of_base(task: Task, commit: str, own_run_id: int | None) -> CheckRun:
-    """The check of a base alone. Every task on that base shares one run, even one that failed.
+def of_base(
+    failed: CheckRun | None, task: Task, commit: str, own_run_id: int | None
+) -> CheckRun | None:
+    """The check of a base alone, if that could be why the check of work on it has `failed`.
 
-    A run that gave no verdict is repeated, unless it is the one that this task asked for.
+    Every task on that base shares one run, even one that failed. A run that gave no verdict is
+    repeated, unless it is the one that this task asked for.
     """
+    if not (failed and failed.blames_the_code and task.project.check_after_turn):
+        return None
     known = result_for(task.project, repository.tree_of(task.project.folder, commit) or "")
     is_usable = known and (known.state not in _NO_VERDICT or known.pk == own_run_id)
     return known if known and is_usable else request(task, commit)
@@ -83,8 +88,7 @@ def update(run: CheckRun, **values: object) -> None:
 
 def send_back(run: CheckRun, task: Task, tries_used: int, instruction: str) -> bool:
     """Give the agent a failed check to fix, unless the project's second tries are used up."""
-    is_agents_fault = run.state == RunState.FAILED and not run.denial
-    if is_sent := is_agents_fault and tries_used < task.project.check_retries:
+    if is_sent := run.blames_the_code and tries_used < task.project.check_retries:
         send_message(task, f"{report(run)}\n\n{instruction}")
     return is_sent
 

@@ -60,5 +60,9 @@ class CheckRun(SandboxedRun):
         return self.state == RunState.PASSED
 
     @property
+    def blames_the_code(self) -> bool:
+        return self.state == RunState.FAILED and not self.denial
+
+    @property
     def folder(self) -> Path:
         return Path(settings.HOME.checks, str(self.pk))

@@ -113,7 +113,7 @@ def checks_under_way(tasks: QuerySet[Task]) -> Iterator[Wait]:
 
 def land(task: Task, *, is_one_of_many: bool = False, **shown: Any) -> str:
     """Land by the project's usual route, or several by the queue. Returns what happened."""
-    if task.comments.unsent().filter(is_chosen=True).exists():
+    if task.comments.waiting().exists():
         raise Refusal("comments_unsent", "Its diff has comments that are not sent. Open it first.")
     route, base = merge_bar.usual_route(task.project), task.checkout.base_branch
     if route == Route.QUEUE or (route == Route.MERGE and is_one_of_many):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
+from chains import revising
 from chains import stack as chain_stack
 from chains.models import Step
 from chains.progress import Phase, Progress
@@ -42,7 +43,8 @@ class MergeBar:
     disabled_because: str = ""
     is_merging: bool = False
     objection: Refusal | None = None
-    is_discouraged: bool = False  # by a failed check or unsent comments, which come first
+    has_failed: bool = False  # its check, or its last landing
+    has_unsent_comments: bool = False
 
 
 def usual_route(project: Project) -> Route:
@@ -100,7 +102,8 @@ def for_task(task: Task, status: BranchStatus, pull_request: PullRequest | None)
         disabled_because,
         is_merging and not task.project.lands_by_pull_request,
         objection,
-        _has_failed(task, work.tree) or task.comments.unsent().filter(is_chosen=True).exists(),
+        _has_failed(task, work.tree),
+        task.comments.waiting().exists(),
     )
 
 
@@ -123,7 +126,7 @@ def _objection(task: Task, must_be_carried: bool) -> Refusal | None:
     return review_guard.refusal_for(unsatisfied) if unsatisfied else None
 
 
-def for_chain(now: Progress, top: Step, pull_request: PullRequest | None) -> MergeBar:
+def for_chain(now: Progress, top: Step, tree: str, pull_request: PullRequest | None) -> MergeBar:
     chain, which = now.chain, "all" if top == now.stack[-1] else f"through {top}"
     merge_url = reverse("chain-merge", args=[chain.pk])
     main, others = _buttons(
@@ -140,7 +143,17 @@ def for_chain(now: Progress, top: Step, pull_request: PullRequest | None) -> Mer
         },
     )
     working = "The chain is still working" if now.phase == Phase.RUNNING else ""
-    return MergeBar("chain", f"chain-merge-{chain.pk}", chain.title, main, others, working)
+    holder, scope = revising.comment_place(chain)
+    return MergeBar(
+        "chain",
+        f"chain-merge-{chain.pk}",
+        chain.title,
+        main,
+        others,
+        working,
+        has_failed=_has_failed(top.task, tree),
+        has_unsent_comments=bool(holder and holder.comments.waiting().filter(scope=scope)),
+    )
 
 
 def for_review(task: Task, is_to_be_carried: object) -> Button | None:

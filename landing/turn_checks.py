@@ -92,13 +92,10 @@ def follow_files(task: Task, merged: Merged | None) -> None:
     is_wanted = check.state == TurnCheckState.WANTED
     is_new = is_wanted and (not is_unchanged or not check.run or _is_second_try(check))
     run = checks.result_for(task.project, merged.tree)
-    if merged.commit and (
-        is_new or (not run and (is_wanted or _is_failure_outdated(check, merged)))
-    ):
+    lacks_result = not run and (is_wanted or _is_failure_outdated(check, merged))
+    if merged.commit and (is_new or lacks_result):
         run = checks.request(task, merged.commit)
-    elif is_unchanged and not run and not is_wanted and merged.tree:
-        return  # only the base has moved. The result stands until Land checks the new merge.
-    elif run and run.pk == check.run_id and is_unchanged and not is_wanted:
+    elif is_unchanged and not is_wanted and _result_stands(check, run, merged):
         return
     with db.write():
         as_read = {
@@ -118,6 +115,11 @@ def follow_files(task: Task, merged: Merged | None) -> None:
             merged_tree=merged.tree,
             base_commit=merged.base_commit,
         )
+
+
+def _result_stands(check: TurnCheck, run: CheckRun | None, merged: Merged) -> bool:
+    """If only the base has moved, the old result stands until Land checks the new merge."""
+    return run.pk == check.run_id if run else bool(merged.tree)
 
 
 def _new_check(task: Task) -> TurnCheck | None:
@@ -153,11 +155,8 @@ class JudgeTurnCheck(Job):
     def run(self, row_id: int, run: Run) -> None:
         check = TurnCheck.objects.get(pk=row_id)
         result = checks.result_for(check.task.project, check.merged_tree)
-        is_failure = result and result.state == RunState.FAILED and not result.denial
-        tries_base = is_failure and check.task.project.check_after_turn and not _is_step(check.task)
-        base_run = (
-            checks.of_base(check.task, check.base_commit, check.base_run_id) if tries_base else None
-        )
+        own = None if _is_step(check.task) else result
+        base_run = checks.of_base(own, check.task, check.base_commit, check.base_run_id)
         with db.write(durable=True):
             now = TurnCheck.objects.get(pk=row_id)
             if now.changed_at == check.changed_at:

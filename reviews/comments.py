@@ -16,6 +16,7 @@ from tasks.forms import MESSAGE_LENGTH
 from tasks.models import Task
 from tasks.turns.actions import send_message
 from worktrees import editing
+from worktrees.models import Checkout
 
 MOST_COMMENTS = 200
 CHAIN_SCOPE = "chain-"
@@ -64,10 +65,7 @@ def take_comments(task: Task, scope: str, but: Collection[int] = ()) -> str:
     if len(text) > MESSAGE_LENGTH:
         limit = f"a message's {MESSAGE_LENGTH:,} characters"
         raise Refusal("too_long", f"Together the comments are over {limit}. Shorten some.")
-    if scope.startswith(CHAIN_SCOPE):  # they may be about any of its steps
-        comments.delete()
-    else:
-        comments.update(is_sent=True, scope="")
+    comments.update(is_sent=True, scope=scope if scope.startswith(CHAIN_SCOPE) else "")
     publish_worktree(task.pk)
     return text
 
@@ -78,24 +76,24 @@ def to_send(task: Task, scope: str) -> QuerySet[LineComment]:
     return task.comments.unsent().filter(scope__in=scopes)
 
 
-def sent(task: Task) -> list[tuple[LineComment, bool]]:
-    """Each unresolved comment that was sent, and whether its lines have changed since."""
+def sent(task: Task, scope: str, checkout: Checkout) -> list[tuple[LineComment, bool]]:
+    """Each sent comment that is not resolved, and whether its lines in `checkout` have changed."""
 
     @cache
     def text_of(path: str) -> str:
         with suppress(Refusal):
-            return _whole_lines(editing.read(task.checkout, path).text)
+            return _whole_lines(editing.read(checkout, path).text)
         return ""
 
     def has_changed(comment: LineComment) -> bool:
-        if not (comment.code.strip() and task.checkout.has_files):
+        if not (comment.code.strip() and checkout.has_files):
             return False
         code = _whole_lines(comment.code)
         if len(comment.code) >= _CUT_FROM:
             code = code.rstrip()
         return (code in text_of(comment.path)) == comment.on_removed_line
 
-    return [(each, has_changed(each)) for each in task.comments.filter(is_sent=True)]
+    return [(each, has_changed(each)) for each in task.comments.filter(is_sent=True, scope=scope)]
 
 
 def _whole_lines(text: str) -> str:

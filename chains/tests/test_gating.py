@@ -32,3 +32,21 @@ def test_a_chain_counts_once_against_the_cap_until_it_has_all_landed(project, ch
     assert (is_full(1), is_full(2)) == (True, False)
     chain.post("merge", through=chain[1].id)
     assert (is_full(1), is_full(2)) == (True, False)
+
+
+def test_a_step_is_not_blamed_for_its_base(project, repo):
+    repo.commit({"broken": "", ".demo/default.txt": f"{complete()}\n"})
+    project.edit(checkAfterTurn=True, checkCommand="test ! -e broken")
+    chain = ChainHandle(project, *map(writes, "ab")).settled("paused")
+    assert (chain.of_steps("pause"), chain[1].outcomes) == (["check", None], ["ok"])
+    repo.git("rm", "broken")
+    repo.git("commit", "-m", "Mend the base")
+    assert chain.post("rebase").post("continue").settled()["state"] == "finished"
+
+
+def test_a_step_that_breaks_a_passing_base_gets_its_second_tries(project, repo):
+    repo.commit({".demo/default.txt": f"{complete()}\n"})
+    project.edit(checkAfterTurn=True, checkCommand="test ! -e b", checkRetries=1)
+    chain = ChainHandle(project, *map(writes, "ab"))
+    wait_for(lambda: chain[2]["attention"] == ["chain_paused"])
+    assert chain[2].outcomes == ["ok", "ok"]

@@ -122,6 +122,8 @@ def test_a_comment_goes_to_the_step_that_wrote_its_line(project, browser_client)
     for step, own in ((2, "a2"), (3, "b1"), (1, "a1")):
         sent = chain.send_back(step, complete()).settled()[step].texts("user")[-1]
         assert [each for each in ("a1", "a2", "b1") if f"About {each}" in sent] == [own]
+    page = browser_client.get(f"/chains/{chain.id}").text
+    assert ("3 sent comments" in page, "to go with" in page) == (True, False)
 
 
 def test_a_later_completion_keeps_the_steps_summary(pair):

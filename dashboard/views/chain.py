@@ -14,6 +14,7 @@ from landing import coming_conflicts, merge_bar, pull_requests
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.responses import page_or_part
+from reviews import comments
 from tasks.models import Task
 from worktrees.diffs import listing
 from worktrees.diffs.forms import DiffViewForm
@@ -36,13 +37,15 @@ def show_chain(request: HttpRequest, chain_id: int) -> HttpResponse:
         "view": view,
         "task": holder,
         "scope": scope,
-        "comments": holder.comments.filter(scope=scope) if holder else (),
+        "comments": comments.to_send(holder, scope) if holder else (),
         "comments_wait": "to go with their step’s “Send back”",
         "is_outdated": True,  # hides Edit: a chain's diff spans several worktrees
     }
     if holder and started:
         context |= _diff(started, holder, view)
-        context["bar"] = merge_bar.for_chain(now, context["top"], context["pull_request"])
+        tree = context["changes"].tree if "changes" in context else ""
+        context["bar"] = merge_bar.for_chain(now, context["top"], tree, context["pull_request"])
+        context["sent_comments"] = comments.sent(holder, scope, started[-1].task.checkout)
     return page_or_part(request, "chains/chain.html", "chain", context)
 
 

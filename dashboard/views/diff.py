@@ -20,7 +20,7 @@ from tasks.events import publish_worktree
 from tasks.models import Task
 from worktrees import actions, changes
 from worktrees.changes import Changes
-from worktrees.diffs import file_diff, listing, unstored
+from worktrees.diffs import file_diff, listing, moves, unstored
 from worktrees.diffs.forms import BlobForm, DiffViewForm, FileDiffForm, LookForm, ViewedForm
 from worktrees.diffs.listing import ListedFile
 from worktrees.diffs.patch_pages import Gap
@@ -42,7 +42,7 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
         "landings": task.landings.filter(state=LandingState.LANDED).order_by("-pk"),
         "pull_request": task.pull_requests.last(),
         "comments": comments.to_send(task, ""),
-        "sent_comments": comments.sent(task),
+        "sent_comments": comments.sent(task, "", task.checkout),
         "coming_conflicts": coming_conflicts.of_task(task),
         "opinion": task.second_opinions.filter(scope="").last(),
         "preferences": WorktreePreferences.current(),
@@ -85,6 +85,7 @@ def _with_first_lines(
     for entry in listing.quick_to_show(task.project.folder, entries):
         file, query = entry.file, QueryDict(mutable=True)
         query.update({"path": file.path, "old": file.old.blob, "new": file.new.blob})
+        query.update({"moved": entry.moved} if entry.moved else {})
         query.update({"split": "on"} if view["split"] else {})
         query.update({"whitespace": "ignore"} if view["whitespace"] else {})
         lines[entry] = _render_lines(task, query)
@@ -129,7 +130,8 @@ def _render_lines(task: Task, query: QueryDict) -> str:
         rows = diff.reveal(Gap(asked["gap_old"] or 1, asked["gap_new"] or 1, asked["gap_count"]))
     else:
         start = asked["start"] or 0
-        rows, next_start = diff.page(start), start + file_diff.PAGE_LINES
+        rows = diff.page(start, moves.covers(asked["moved"]))
+        next_start = start + file_diff.PAGE_LINES
         context |= {
             "skipped": start if asked["skipping"] else 0,
             "next_start": next_start,

@@ -7,6 +7,10 @@ class LineCommentQuerySet(models.QuerySet["LineComment"]):
     def unsent(self) -> Self:
         return self.filter(is_sent=False)
 
+    def waiting(self) -> Self:
+        """Those that the next Send would take."""
+        return self.unsent().filter(is_chosen=True)
+
 
 class LineComment(models.Model):
     """A comment on a diff. Comments are sent together as one message, and stay until resolved."""

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.support import PIXEL
@@ -66,6 +68,40 @@ def test_a_comment_on_a_range(page, project, show):
     page.locator(".comments").get_by_role("button", name="Send").click()
     expect(page.locator(".sent-comments")).to_be_visible()
     assert task.texts("user")[-1].endswith("a.txt:2-3\n```\ntwo\nthree\n```\nThese")
+
+
+def test_a_range_by_touch(page, context, project, instance):
+    task = project.run("@write a.txt one\\ntwo\\nthree")
+    size, login = {"width": 390, "height": 844}, context.storage_state()
+    with context.browser.new_page(viewport=size, has_touch=True, storage_state=login) as phone:
+        phone.goto(f"{instance.url}/tasks/{task.id}/diff")
+        for line, place in ((0, "a.txt:1"), (2, "a.txt:1-3")):
+            phone.locator(".added").nth(line).tap(position={"x": 10, "y": 8})
+            expect(phone.locator(".comment-form h2")).to_have_text([f"Comment on {place}"])
+
+
+def test_merging_over_unsent_comments_asks_first(page, project, show):
+    task = show(project.run("@write a.txt one"))
+    page.locator(".added").click(position={"x": 50, "y": 8})
+    page.get_by_role("textbox", name="Comment").fill("Wait")
+    page.get_by_role("button", name="Add comment").click()
+    expect(page.locator(".merge-bar")).to_have_attribute("hx-confirm", re.compile("not sent"))
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_role("button", name="Merge into main").click()
+    assert task.get("landings")["landings"] == []
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Merge into main").click()
+    expect(page.locator(".task-head .state")).to_have_text("Merged")
+
+
+def test_lines_that_moved_to_another_file_are_marked(page, project, show, repo):
+    function = "def total(bill):\n    return sum(item.price for item in bill)\n"
+    repo.commit({"a.py": f"first = 1\n{function}", "b.py": "second = 2\n"})
+    task = project.run()
+    task.worktree.write({"a.py": "first = 1\n", "b.py": f"second = 2\n{function}third = 3\n"})
+    show(task)
+    expect(page.locator(".moved")).to_have_text(function.splitlines() * 2)
+    expect(page.locator(".added:not(.moved)")).to_have_text(["third = 3"])
 
 
 def test_code_is_searched_and_a_place_in_a_reply_opens(page, project, show):

@@ -43,6 +43,8 @@ def test_a_chains_page_shows_its_conflicts_and_a_failed_landing(page, project, i
     page.goto(f"{instance.url}/chains/{chain.id}")
     expect(page.locator(".queue-note pre")).to_contain_text("It broke")
     expect(page.locator(".coming-conflict")).to_contain_text("Will conflict with Another, in b")
+    page.goto(f"{instance.url}/chains/{chain.id}?through={chain[2].id}")
+    expect(page.locator("#land-chain")).to_have_class("button")
     page.get_by_label("More ways to land").click()
     box = page.locator(".merge-bar .menu-list").bounding_box()
     assert 0 <= box["x"] < box["x"] + box["width"] <= 390

@@ -21,6 +21,7 @@ def blobs_of(file: FileChange) -> Blobs:
     return file.old.blob, file.new.blob
 
 
+@lru_cache(maxsize=1)  # a page asks several things of one diff
 def read(folder: Path, old: str, new: str) -> dict[Blobs, bytes]:
     """Each text file's hunks. Large files are left out, as are those past `MOST_BYTES` in all."""
     options = ("-r", "-p", "-U0", "--full-index", "--find-renames", "--no-textconv")

@@ -71,9 +71,9 @@ class FileDiff:
     def length(self) -> int:
         return patch_pages.length(self.patch)
 
-    def page(self, start: int) -> list[Row]:
+    def page(self, start: int, moved: line_pairs.Spans = ()) -> list[Row]:
         new_lines = byte_lines.count(self.new)
-        return self._rows(list(patch_pages.page(self.patch, start, PAGE_LINES, new_lines)))
+        return self._rows(list(patch_pages.page(self.patch, start, PAGE_LINES, new_lines)), moved)
 
     def reveal(self, gap: Gap) -> list[Row]:
         count = max(0, min(gap.count, byte_lines.count(self.new) - gap.new + 1))
@@ -91,8 +91,8 @@ class FileDiff:
             [*lines(0, CONTEXT_LINES), middle, *lines(count - CONTEXT_LINES, CONTEXT_LINES)]
         )
 
-    def _rows(self, entries: list[PatchRow]) -> list[Row]:
-        pairs, sameness = line_pairs.match(entries)
+    def _rows(self, entries: list[PatchRow], moved: line_pairs.Spans = ()) -> list[Row]:
+        pairs, sameness = line_pairs.match(entries, moved)
         most = _line_limit(entries)
         others = {at: entries[other].content for pair in pairs for at, other in (pair, pair[::-1])}
         texts = [

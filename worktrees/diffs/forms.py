@@ -36,6 +36,7 @@ class FileDiffForm(FileForm, RepositoryForm, WhitespaceForm):
     new = ObjectIdField()
     split = forms.BooleanField(required=False)
     start = forms.IntegerField(min_value=0, required=False)
+    moved = forms.CharField(max_length=3000, required=False)
     skipping = forms.BooleanField(required=False)
     gap_old = forms.IntegerField(min_value=1, required=False)
     gap_new = forms.IntegerField(min_value=1, required=False)

@@ -1,20 +1,24 @@
 """Which added line stands for which removed one, whatever has happened to their indentation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
 from worktrees.diffs.patch_pages import PatchRow
 
 Pair = tuple[int, int]
+Spans = Sequence[tuple[str, range]]  # "removed" or "added", and the numbers of lines
 
-_LEAST_MOVED_BYTES = 40  # a shorter run, such as a closing bracket, is alike by chance
+LEAST_MOVED_BYTES = 40  # a shorter run, such as a closing bracket, is alike by chance
 _MOST_COMPARED = 8  # lines in a block, to pair them by their words rather than by their order
 _COMPARED_BYTES = 500
 
 
-def match(rows: list[PatchRow]) -> tuple[list[Pair], dict[int, str]]:
-    """Pairs of a removed row and its replacement, and the rows only moved or reindented."""
+def match(rows: list[PatchRow], spans: Spans = ()) -> tuple[list[Pair], dict[int, str]]:
+    """Pairs of a removed row and its replacement, and the rows only moved or reindented.
+
+    `spans` are the lines that moved to or from another file.
+    """
     texts = [row.content.strip() for row in rows]
     pairs: list[Pair] = []
     changed: list[tuple[list[int], list[int]]] = []
@@ -28,6 +32,9 @@ def match(rows: list[PatchRow]) -> tuple[list[Pair], dict[int, str]]:
                 changed.append(sides)
     sameness = {at: "reindented" for pair in pairs for at in pair}
     sameness |= dict.fromkeys(_moved(changed, texts), "moved")
+    for at, line in enumerate(row.line for row in rows):
+        if any(line.kind == kind and (line.new or line.old) in span for kind, span in spans):
+            sameness.setdefault(at, "moved")
     for sides in changed:
         removed, added = ([at for at in side if at not in sameness] for side in sides)
         pairs += _most_alike(removed, added, texts)
@@ -50,7 +57,7 @@ def _moved(changed: list[tuple[list[int], list[int]]], texts: list[bytes]) -> It
         for sides in changed:
             for is_elsewhere, group in groupby(sides[side], found.__contains__):
                 run = list(group)
-                if is_elsewhere and sum(len(texts[at]) for at in run) >= _LEAST_MOVED_BYTES:
+                if is_elsewhere and sum(len(texts[at]) for at in run) >= LEAST_MOVED_BYTES:
                     yield from run
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from orchestrator.core import repository
 from worktrees import changes
 from worktrees.changes import Changes, FileChange
-from worktrees.diffs import edits, file_kinds
+from worktrees.diffs import edits, file_kinds, moves
 from worktrees.models import Checkout
 
 PAGE_FILES = 50
@@ -31,6 +31,7 @@ class ListedFile:
     is_viewed: bool
     lines: str = ""  # the diff as HTML, or empty if the page fetches it later
     repeats: tuple[FileChange, ...] = ()  # the other files whose whole change is the same edit
+    moved: str = ""  # the spans of its lines that moved to or from another file
 
     @cached_property
     def is_generated(self) -> bool:
@@ -138,6 +139,7 @@ def for_panel(
         work = changes.ignoring_whitespace(folder, work)
     repeats = [] if view["q"] else edits.repeats(folder, work)  # a search must find every file
     mentions = edits.mentioning(folder, work, view["q"]) if view["q"] else set()
+    moved = moves.between_files(folder, work)
     viewed = dict(checkout.viewed_files.values_list("path", "blob"))
     listed = entries(work.files, view["q"], viewed, repeats, mentions)
     pages = listed[-1].page if listed else 1
@@ -145,7 +147,11 @@ def for_panel(
     return {
         "changes": work,
         "matching": len(listed),
-        "entries": [entry for entry in listed if entry.page == page],
+        "entries": [
+            replace(entry, moved=moved.get(edits.blobs_of(entry.file), ""))
+            for entry in listed
+            if entry.page == page
+        ],
         "page": page,
         "pages": pages,
         "tree": tree(listed) if view["tree"] else None,
