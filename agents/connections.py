@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from agents import accounts, registry
+from agents import accounts, meters, registry
 from agents.contract import Connection, Driver, ModelChoice
 from agents.models import AgentChanged, AgentStatus, Login, Preferences
 from orchestrator.core import db, environment, events, locks, processes
@@ -39,6 +39,10 @@ class Agent:
     @property
     def models(self) -> list[ModelChoice]:
         return [ModelChoice(**choice) for choice in self.status.model_choices]
+
+    @property
+    def meters(self) -> list[meters.Meter]:
+        return meters.of(self.status)
 
     def reasoning_levels(self, model: str) -> list[str]:
         found = (each for each in self.models if (each.id == model if model else each.is_default))
@@ -161,6 +165,7 @@ def check(driver: Driver) -> Connection:
     except Exception as error:
         logger.exception("Checking %s failed", driver.id)
         found = Connection(False, f"The check failed: {error}")
+    meters.record(driver.id, found.windows)
     update(
         driver,
         connected=found.connected,

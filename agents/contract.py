@@ -7,8 +7,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Protocol
 
-from agents import tool_use
-from agents.events import AgentEvent, Permission, Question, Session, Verdict
+from agents import tool_use, typed_text
+from agents.events import AgentEvent, Permission, PlanWindow, Question, Session, Verdict
+from agents.sessions import Command, History, SavedSession
 from orchestrator.core.sandbox import denials
 from orchestrator.core.sandbox.denials import Denial
 from orchestrator.core.sandbox.policy import Access, Policy
@@ -50,8 +51,11 @@ class Capabilities:
     scripted: bool = False
     steering: bool = False  # whether a message can join a running turn
     one_shots: bool = False  # whether it can run read-only, for jobs that nobody watches
+    commands: bool = False  # whether it has `list_commands`
+    sessions: bool = False  # whether it can list, copy and read its saved sessions
     takes_api_key: bool = False
     login_takes_code: bool = False  # whether the person pastes a code back into `login_command`
+    login_hint: str = ""  # what must be done before `login_command` can succeed
     settings: tuple[Setting, ...] = ()
     # A repository's files and folders through which it could make this agent run commands.
     settings_paths: tuple[str, ...] = ()
@@ -81,6 +85,7 @@ class Connection:
     connected: bool
     billing: str = ""  # what pays for turns, or why the agent is not connected
     models: tuple[ModelChoice, ...] = ()
+    windows: tuple[PlanWindow, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -109,12 +114,23 @@ class Interjection:
     message_id: int
     text: str
     images: tuple[Image, ...] = ()
+    typed: str = ""  # as in `TurnRequest`, but never a command
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """Where an agent is asked about its commands or its sessions."""
+
+    directory: Path
+    trusted: bool = False
+    account: Account = field(default_factory=Account)
 
 
 @dataclass(frozen=True)
 class TurnRequest:
     directory: Path
-    prompt: str
+    prompt: str  # reaches the model as it is, whatever it looks like
+    typed: str = ""  # the person's own words, which follow it: commands and @files work in these
     images: tuple[Image, ...] = ()
     mode: Mode = Mode.AUTO
     model: str = ""  # empty for the agent's own default, as is `reasoning`
@@ -128,6 +144,10 @@ class TurnRequest:
     sandbox: Policy | None = None  # for its commands and file tools; None is full access
     account: Account = field(default_factory=Account)
     environment: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return typed_text.joined(self.prompt, self.typed)
 
     def refusal_to_write(self, path: str) -> tuple[str, Denial | None]:
         """Why a file tool must ask before it writes there: a card's reason, or an empty string."""
@@ -173,6 +193,26 @@ class Driver(ABC):
     @abstractmethod
     def check_connection(self, account: Account) -> Connection:
         """Whether a turn could run now, and on which models. This must make no model request."""
+
+    def list_commands(self, place: Workplace) -> list[Command]:
+        """This and the next three must make no model request. See `agents.inquiries`."""
+        return []
+
+    def list_sessions(self, place: Workplace) -> list[SavedSession]:
+        """The sessions that were begun in this directory, the latest first."""
+        return []
+
+    def copy_session(self, place: Workplace, session: Session) -> Session:
+        """A new session for this directory, with the conversation up to `session.position`."""
+        raise NotImplementedError
+
+    def read_session(self, place: Workplace, session: Session) -> History:
+        """What was said after `session.position`."""
+        raise NotImplementedError
+
+    def resume_command(self, session: Session) -> Sequence[str]:
+        """A command that continues the session in a terminal."""
+        return ()
 
     def private_paths(self) -> Sequence[Path]:
         """Where its login is kept. Every sandbox hides these."""

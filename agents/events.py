@@ -17,6 +17,7 @@ class Session:
 
     id: str
     notes: Mapping[str, Any] = field(default_factory=dict)
+    position: str = ""  # the driver's id for the last message that the caller has been told of
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,28 @@ class PlanProposed:
 @dataclass(frozen=True)
 class Notice:
     text: str
+    is_standing: bool = False  # whether each turn would repeat it, so that once is enough
+
+
+@dataclass(frozen=True)
+class Delayed:
+    """Why the agent is producing nothing for now. It holds until the agent's next output."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class PlanWindow:
+    """One of a subscription's limits."""
+
+    name: str
+    used_percent: float
+    resets_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class PlanUsed:
+    windows: tuple[PlanWindow, ...]
 
 
 @dataclass(frozen=True)
@@ -121,9 +144,19 @@ AgentEvent = (
     | Spent
     | ContextFilled
     | Notice
+    | Delayed
+    | PlanUsed
 )
 RETRYING = Notice("The model request failed. Trying again.")
 COMPACTED = Notice("The agent condensed the conversation to make room.")
+
+
+def retrying(attempt: int) -> Delayed:
+    return Delayed(f"The model request failed; retry {attempt}")
+
+
+def broken_server(name: str, cause: str = "") -> Notice:
+    return Notice(f"The MCP server “{name}” did not start. {cause}".strip(), is_standing=True)
 
 
 @dataclass(frozen=True)
@@ -157,6 +190,8 @@ class FailureKind(StrEnum):
     USAGE_LIMIT = "usage_limit"
     CONTEXT_FULL = "context_full"
     UNREACHABLE = "unreachable"
+    SERVER_ERROR = "server_error"
+    BLOCKED = "blocked_by_hook"
     SESSION_LOST = "session_lost"
     OTHER = "other"
 

@@ -14,9 +14,12 @@ MOST_CHARACTERS = 100_000
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
 
 
-def with_guidance(instructions: str, directory: Path, names: Sequence[str]) -> str:
-    """`instructions`, then the first of `names` that exists and the files it imports with @path."""
+def with_guidance(
+    instructions: str, directory: Path, names: Sequence[str], also: Sequence[str] = ()
+) -> str:
+    """`instructions`, the first of `names` that exists, what `also` matches, and their @imports."""
     waiting = [directory / name for name in names if _is_own_file(directory, directory / name)][:1]
+    waiting += [file for pattern in also for file in sorted(directory.glob(pattern))]
     sections: dict[Path, str] = {}
     room = MOST_CHARACTERS
     while waiting and room > 0:

@@ -24,6 +24,7 @@ class AgentStatus(models.Model):
     connected = models.BooleanField(default=False)
     billing = models.TextField(blank=True)
     model_choices = models.JSONField(default=list, blank=True)
+    plan_windows = models.JSONField(default=dict, blank=True, help_text="The last reading of each.")
     checked_at = models.DateTimeField(null=True, blank=True, help_text="Empty until it is checked.")
 
     class Meta:

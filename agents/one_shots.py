@@ -9,12 +9,13 @@ from pathlib import Path
 
 from django.conf import settings
 
-from agents import accounts, connections, registry, spending
+from agents import accounts, connections, meters, registry, spending
 from agents.contract import Driver, TurnRequest
 from agents.events import (
     RETRYING,
     Notice,
     Permission,
+    PlanUsed,
     Spent,
     TextDelta,
     TextFinished,
@@ -113,6 +114,8 @@ def _follow(
                     agent.answer(
                         event.ask_id, ["Nobody is here to ask. Decide yourself."] * len(questions)
                     )
+                case PlanUsed():
+                    meters.record(record.agent, event.windows)
                 case Spent():
                     with db.write():
                         spending.add(OneShot.objects.filter(pk=record.pk), event)

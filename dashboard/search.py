@@ -8,9 +8,9 @@ from typing import TypeVar
 from django.db.models import Q, QuerySet
 
 from dashboard import search_index
-from tasks.models import Message, Task
+from tasks.models import Card, Message, Task
 
-Row = TypeVar("Row", Task, Message)
+Row = TypeVar("Row", Task, Message, Card)
 
 _EXCERPT_LENGTH = 160
 
@@ -37,7 +37,11 @@ def tasks(query: str, limit: int) -> list[Task]:
 
 def messages(query: str, limit: int) -> list[Hit]:
     kept = Message.objects.filter(task__trashed_at=None).select_related("task__project")
-    return [Hit(each, _excerpt(each.text, query)) for each in _matching(kept, query)[:limit]]
+    found = {each: each.text for each in _matching(kept, query)[:limit]}
+    answered = Card.objects.filter(task__trashed_at=None).select_related("message__task__project")
+    found |= {card.message: card.reply_text for card in _matching(answered, query)[:limit]}
+    newest = sorted(found, key=lambda message: -message.pk)[:limit]
+    return [Hit(each, _excerpt(found[each], query)) for each in newest]
 
 
 def has_words(text: str, query: str) -> bool:

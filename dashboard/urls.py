@@ -4,7 +4,17 @@ from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
 from dashboard import api
-from dashboard.views import access, chain, diff, inbox, moving, overview, settings, workspace
+from dashboard.views import (
+    access,
+    attempts,
+    chain,
+    diff,
+    inbox,
+    moving,
+    overview,
+    settings,
+    workspace,
+)
 from orchestrator.core.api import by_method, route
 from planning.views import preview
 
@@ -43,6 +53,7 @@ urlpatterns = [
     ),
     route("projects/<int:project_id>/list/<section>", "more-tasks", GET=workspace.more_tasks),
     route("tasks/<int:task_id>", "task", GET=partial(workspace.show_task, pane="chat")),
+    route("tasks/<int:task_id>/attempts", "attempts", GET=attempts.compare, POST=attempts.keep),
     route("tasks/<int:task_id>/diff", "task-diff", GET=partial(workspace.show_task, pane="diff")),
     route(
         "tasks/<int:task_id>/context",

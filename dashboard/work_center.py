@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from tasks import attention, hooks
 from tasks.attention import Item, Wait
-from tasks.models import Status, Task, TurnState
+from tasks.models import OWN_ROW, Status, Task, TurnState
 
 PAGE_SIZE = 30
 RECENT = timedelta(days=7)
@@ -18,7 +18,7 @@ RECENT = timedelta(days=7)
 _BLOCKED, _FAILED, _READY, _FINISHED = range(4)
 _URGENCY = {
     **dict.fromkeys(("question", "permission", "review"), _BLOCKED),
-    **dict.fromkeys(("ready", "chain_review"), _READY),
+    **dict.fromkeys(("ready", "chain_review", "attempts"), _READY),
     "finished": _FINISHED,
 }
 
@@ -150,8 +150,10 @@ def group_needs(
 def read(limit: int = PAGE_SIZE) -> Center:
     everything = Task.objects.all()
     needs = attention.of_all()
-    running = everything.filter(turns__state=TurnState.RUNNING).values_list("pk", flat=True)
-    working = [pk for pk in running.order_by("pk") if pk not in needs]
+    running = everything.filter(turns__state=TurnState.RUNNING).order_by("pk")
+    shown_as = (first or pk for pk, first in running.values_list("pk", "first_attempt"))
+    working = [pk for pk in dict.fromkeys(shown_as) if pk not in needs]
+    everything = everything.filter(OWN_ROW)
     waits: dict[int, Wait] = {}
     for source in hooks.WAITS:
         for wait in source(everything):

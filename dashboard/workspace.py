@@ -12,7 +12,7 @@ from planning import suggestions
 from planning.suggestions import Tray
 from projects.models import Project
 from tasks import attention
-from tasks.models import RANK_STEP, Status, Task, Turn
+from tasks.models import OWN_ROW, RANK_STEP, Status, Task, Turn
 
 LIST_PAGE_SIZE = 50
 _NEEDS_NAMED = 20
@@ -79,7 +79,7 @@ def list_page(project: Project, section: str, before: int | None = None) -> List
     listed = project.tasks.closed() if is_closed else project.tasks.open()
     rank = F("priority") * (0 if is_closed else RANK_STEP) + F("pk")
     place = ExpressionWrapper(rank, BigIntegerField())
-    tasks = listed.exclude(status=Status.SUGGESTED).annotate(place=place)
+    tasks = listed.filter(OWN_ROW).exclude(status=Status.SUGGESTED).annotate(place=place)
     if before is not None:
         tasks = tasks.filter(place__lt=before)
     ids = list(tasks.order_by("-place").values_list("pk", flat=True)[: LIST_PAGE_SIZE + 1])

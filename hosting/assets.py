@@ -16,7 +16,7 @@ from django.templatetags.static import static
 _KEEP_SECONDS = 365 * 24 * 3600  # the URL's prefix changes with the files
 _STYLES = """
     tokens base controls workspace pages task transcript diff context diff-panel planning search
-    review chain queue drawer insights
+    review chain queue drawer insights attempts
 """
 
 

@@ -40,6 +40,14 @@ def main() -> None:
             from agents.bridge import stdio
 
             stdio.main()
+        elif arguments[0] == "inquiry":
+            from agents import inquiry_process
+
+            inquiry_process.main()
+        elif arguments[0] == "hold-task":
+            from hosting import holding
+
+            holding.main(arguments[1:])
         elif arguments[0] == "mcp":
             from hosting.serving import mcp_server
 

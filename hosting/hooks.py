@@ -22,7 +22,16 @@ from reviews import tools as review_tools
 from services import actions as service_actions
 from services import tools as service_tools
 from services import views as service_views
-from tasks import attention_sources, events, hooks, sandbox_tool, tallies, transcript
+from tasks import (
+    attempts,
+    attention_sources,
+    events,
+    hooks,
+    sandbox_tool,
+    tallies,
+    terminal_sessions,
+    transcript,
+)
 from tasks.turns import failures, handoffs
 from terminal import shells
 from worktrees import bases, git_safeguards
@@ -53,6 +62,7 @@ def connect() -> None:
         attention_sources.shared_changes,
         attention_sources.lost_workers,
         landing_attention.failing_checks,
+        attempts.to_compare,
         inbox.failed_checks,
         attention_sources.new_agent_edits,
         inbox.ready_work,
@@ -81,6 +91,7 @@ def connect() -> None:
     hooks.TURN_HOLDS += [
         ("the summary of the last session", handoffs.tasks_awaiting_a_summary),
         ("the merge to finish", recovery.tasks_being_landed),
+        ("you to leave its session in the terminal", terminal_sessions.held_tasks),
     ]
     hooks.AFTER_TURN += [
         tallies.count_turn,
@@ -104,11 +115,12 @@ def connect() -> None:
         chain_guard.hold_chain,
         revising.keep_comments,
         queue.remove_leaving_task,
+        attempts.leave_group,
     ]
     hooks.STILL_BLOCKING += [review_guard.held_tasks]
     hooks.BEFORE_REMOVAL += [service_actions.remove_all_in, shells.end_all_in]
 
     hooks.PANES += [review_attention.pane, service_views.preview_pane]
     hooks.MENU_ENTRIES += ["reviews/open.html#entry"]
-    hooks.BANNERS += ["chains/parts.html#banner"]
+    hooks.BANNERS += ["chains/parts.html#banner", "tasks/attempts.html#banner"]
     hooks.WAYS_TO_START += ["chains/parts.html#from-tasks"]

@@ -30,6 +30,7 @@ from reviews.feedback import DeliverFeedback
 from reviews.second_opinions import AskSecondOpinion
 from services.jobs import RunService
 from tasks import reclaiming, trash
+from tasks.terminal_sessions import ReadTerminalSession
 from tasks.turns.jobs import RetryFailedTurn, RunTurn, SummariseSession
 from tasks.turns.workers import WatchWorker
 
@@ -50,6 +51,7 @@ def for_rows() -> list[Job]:
         RunService(),
         SummariseSession(),
         RetryFailedTurn(),
+        ReadTerminalSession(),
         RunCheck(),
         RefreshFacts(),
         JudgeTurnCheck(),

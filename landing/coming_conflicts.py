@@ -86,15 +86,18 @@ def _scan(project_id: int) -> None:
     works = list(filter(None, map(_work_of, tasks.order_by("-active_at")[:MOST_TASKS])))
     found = {(each.task.pk, 0): each.against_base for each in works}
     for one, other in combinations(sorted(works, key=lambda each: each.task.pk), 2):
-        if one.task.checkout.base_branch == other.task.checkout.base_branch and (
-            shared := one.paths & other.paths
-        ):
+        if _may_both_land(one.task, other.task) and (shared := one.paths & other.paths):
             paths = _conflicts(one.task.project.folder, one.commit, other.commit)
             found[one.task.pk, other.task.pk] = sorted(shared.intersection(paths))
     _store(project_id, {pair: paths for pair, paths in found.items() if paths})
     for each in works:
         if _has_outdated_facts(each):
             TaskFacts.request_refresh(each.task.pk)
+
+
+def _may_both_land(one: Task, other: Task) -> bool:
+    are_attempts = one.first_attempt_id and one.first_attempt_id == other.first_attempt_id
+    return one.checkout.base_branch == other.checkout.base_branch and not are_attempts
 
 
 def _has_outdated_facts(work: _Work) -> bool:

@@ -53,7 +53,7 @@ class RefreshFacts(Job):
                 raise
             values, merged = {"tree": "", "files": 0}, None
         total = spending.total(task.turns.all())
-        values["cost"] = total.cost if total.known_cost else ""
+        values["cost"] = total.cost if total.known_cost or total.unpriced else ""
         turn_checks.follow_files(task, merged)
         as_read = {
             "refreshes_done": task.facts.refreshes_asked,

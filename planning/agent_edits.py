@@ -33,7 +33,8 @@ def apply(turn: Turn, task: Task, changes: dict[str, Any]) -> list[str]:
         before = _values(task, changes)
         if task.is_suggested and "status" in changes:
             raise Refusal("not_yours", "Only the person accepts or dismisses a suggestion.")
-        actions.update_task(task, from_its_turn=is_own, **changes)
+        untyped = {"is_typed": False} if changes.keys() & {"title", "description"} else {}
+        actions.update_task(task, from_its_turn=is_own, **changes, **untyped)
         after = {name: now for name, now in _values(task, changes).items() if now != before[name]}
         if after:
             editor = "Its own agent" if is_own else f"The agent of “{turn.task}”"

@@ -15,7 +15,7 @@ from projects.models import Project
 from tasks import actions, attention, paging
 from tasks.actions import mark_seen
 from tasks.attention import Item
-from tasks.models import CLOSED_STATUSES, Status, Task
+from tasks.models import CLOSED_STATUSES, OWN_ROW, Status, Task
 from tasks.turns.actions import send_message
 
 PAGE_SIZE = 25
@@ -62,7 +62,7 @@ def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
     here = tasks.filter(pk__in=list(every_need)).values_list("pk", flat=True)
     needs = {pk: every_need[pk] for pk in here}
     ready = [pk for pk, items in needs.items() if _is_ready(items)]
-    calm = tasks.exclude(pk__in=list(needs))
+    calm = tasks.filter(OWN_ROW).exclude(pk__in=list(needs))
     counts = Counter(dict(calm.order_by().values_list("status").annotate(Count("pk"))))
     counts.update({Status.IN_REVIEW: len(ready), ColumnName.NEEDS_YOU: len(needs) - len(ready)})
     by_need = {
@@ -97,7 +97,7 @@ def columns(tasks: QuerySet[Task], limits: dict[str, int]) -> list[Column]:
 
 
 def _is_ready(needs: list[Item]) -> bool:
-    return any(item.kind == "ready" for item in needs[:1])
+    return any(item.kind in ("ready", "attempts") for item in needs[:1])
 
 
 def _statuses(place: ColumnName) -> Sequence[str]:

@@ -10,7 +10,7 @@ from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from projects import base_branches
 from projects.models import Project
-from tasks import dependencies, guards, idle, statuses, transcript
+from tasks import commands, dependencies, guards, idle, statuses, transcript
 from tasks.guards import Operation
 from tasks.models import CLOSED_STATUSES, UNSTARTED_STATUSES, Status, Task
 from tasks.turns import handoffs
@@ -35,6 +35,8 @@ def create_task(
         base_branch = base_branches.local_branch(project.folder, base_branch)
     if branch:
         branch_names.require_free(project, branch)
+    if more.get("is_typed"):
+        commands.require_runnable(project, driver.id, description)
     defaults = (project.default_agent, project.default_model, project.default_reasoning)
     more |= connections.settle_choices(defaults, {"agent": driver.id, **more})
     with db.write(durable=True):
@@ -65,6 +67,14 @@ def update_task(task: Task, *, from_its_turn: bool = False, **changes: Any) -> N
     if (name := changes.pop("branch", task.checkout.branch_name)) != task.checkout.branch_name:
         name_branch(task, name)
     check_changes(task, changes)
+    if (
+        "description" in changes
+        and changes.get("is_typed", task.is_typed)
+        and not task.turns.exists()
+    ):
+        commands.require_runnable(
+            task.project, changes.get("agent", task.agent), changes["description"]
+        )
     changes |= connections.settle_choices((task.agent, task.model, task.reasoning), changes)
     with db.write(durable=True):
         task.refresh_from_db()

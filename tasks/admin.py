@@ -17,6 +17,7 @@ from tasks.models import (
     Dependency,
     Handoff,
     Message,
+    PermissionRule,
     QueuedMessage,
     SendReceipt,
     Tally,
@@ -79,3 +80,4 @@ PartOfATaskAdmin.register(Dependency, "id", "task", "blocker")
 HistoryAdmin.register(AgentEdit, "message_id", "task", "state")
 HistoryAdmin.register(Tally, "id", "kind", "day", "project", "agent")
 HistoryAdmin.register(TaskFacts, "task", "files", "flags", "conflicts", "check_result")
+RemovableAdmin.register(PermissionRule, "id", "project", "task", "__str__")

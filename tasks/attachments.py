@@ -37,7 +37,8 @@ def attach(task: Task, upload: UploadedFile) -> Attachment:
     check([upload], task.attachments.unsent().count())
     given = Path(upload.name or "file")  # Django has dropped any folders and control characters
     # A file name is limited in bytes, and a character can take four.
-    name = Truncator(given.stem).chars(50, "") + given.suffix[:10]
+    suffix = given.suffix[:30]
+    name = Truncator(given.stem).chars(60 - len(suffix), "") + suffix
     attachment = Attachment(
         task=task, name=name, file=f"{secrets.token_hex(4)}/{name}", size=upload.size or 0
     )

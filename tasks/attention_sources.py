@@ -35,6 +35,7 @@ _OUTAGES = {
     FailureKind.LOGIN.value: "Login failed",
     FailureKind.USAGE_LIMIT.value: "Usage limit",
     FailureKind.UNREACHABLE.value: "Cannot connect",
+    FailureKind.SERVER_ERROR.value: "Model server failing",
 }
 _OPEN_CARDS = RareRows(
     Card.objects.filter(state=CardState.OPEN).select_related("message").order_by("pk")

@@ -3,11 +3,14 @@ from typing import Any
 from django import forms
 
 from agents.forms import AgentField, ModeField, ModelOrReasoningField
+from orchestrator.core import api
 from orchestrator.core.forms import IdField, IdsField, LineField, ListField, MomentField, TextField
 from orchestrator.core.text import first_line
 from tasks.models import TITLE_LENGTH, Priority, Status
+from tasks.permission_rules import Scope
 
 MESSAGE_LENGTH = 200_000
+MOST_ATTEMPTS = 4
 _DERIVED_TITLE_LENGTH = 80
 
 
@@ -33,6 +36,12 @@ class PlanForm(forms.Form):
         return Priority.NORMAL if chosen is None else chosen
 
 
+class AttemptForm(forms.Form):
+    agent = AgentField()
+    model = ModelOrReasoningField()
+    reasoning = ModelOrReasoningField()
+
+
 class NewTaskForm(PlanForm):
     title = LineField(max_length=TITLE_LENGTH, required=False)
     description = TextField(max_length=MESSAGE_LENGTH, required=False)
@@ -42,10 +51,28 @@ class NewTaskForm(PlanForm):
     base_branch = LineField(max_length=255, required=False)
     branch = LineField(max_length=200, required=False)
     permission_mode = ModeField(label="Mode", required=False)
+    attempts = forms.JSONField(required=False)
+    import_session = LineField(max_length=200, required=False)
+    copy_changes = forms.BooleanField(required=False)
+
+    def clean_attempts(self) -> list[dict[str, str]]:
+        listed = self.cleaned_data["attempts"] or []
+        if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
+            raise forms.ValidationError("Give a list, with an agent in each item.")
+        if len(listed) > MOST_ATTEMPTS:
+            raise forms.ValidationError(f"There can be at most {MOST_ATTEMPTS}.")
+        valid = [(each, api.validate(each, AttemptForm)) for each in listed]
+        return [
+            {key: text for key, text in values.items() if key in each} for each, values in valid
+        ]
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
-        if not self.errors and not values["title"]:
+        if values.get("import_session") and values.get("attempts"):
+            raise forms.ValidationError("An imported session cannot have attempts.")
+        if values.get("copy_changes") and not values.get("import_session"):
+            raise forms.ValidationError("Changes are copied only with an imported session.")
+        if not self.errors and not values["title"] and not values["import_session"]:
             values["title"] = first_line(values["description"], _DERIVED_TITLE_LENGTH)
             if not values["title"]:
                 raise forms.ValidationError("Give the task a title or a description.")
@@ -83,6 +110,7 @@ class AnswerForm(forms.Form):
     text = TextField(max_length=MESSAGE_LENGTH, required=False)
     answers = ListField(required=False)
     question_id = IdField()
+    remember = forms.ChoiceField(choices=Scope.choices, required=False)
 
     def clean(self) -> dict[str, Any]:
         if not self.errors and not self.cleaned_data["text"] and not self.cleaned_data["answers"]:
@@ -94,7 +122,7 @@ class AnswerForm(forms.Form):
 
 class VerdictForm(forms.Form):
     verdict = forms.ChoiceField(
-        choices=[(each, each) for each in ("allow", "path", "deny", "auto", "ask")]
+        choices=[(each, each) for each in ("allow", "path", "deny", "auto", "ask", *Scope.values)]
     )
     note = TextField(max_length=MESSAGE_LENGTH, required=False)
 
@@ -113,6 +141,18 @@ class RewindForm(forms.Form):
         if not self.errors and bool(values["turn_id"]) == bool(values["checkpoint_id"]):
             raise forms.ValidationError("Give either turnId or checkpointId.")
         return values
+
+
+class ForkForm(forms.Form):
+    turn_id = IdField()
+    agent = AgentField(required=False)
+
+
+class CompletionForm(forms.Form):
+    of = forms.ChoiceField(choices=[(each, each) for each in ("commands", "files", "messages")])
+    q = LineField(max_length=500, required=False)
+    task = IdField()
+    agent = AgentField(required=False)
 
 
 class PageForm(forms.Form):

@@ -7,7 +7,7 @@ from django.db.models import prefetch_related_objects
 
 from agents.spending import Total
 from orchestrator.core import api
-from tasks import attention, dependencies
+from tasks import attention, dependencies, permission_rules, terminal_sessions
 from tasks.models import (
     UNSTARTED_STATUSES,
     Attachment,
@@ -42,6 +42,8 @@ def task_json(task: Task) -> Json:
         "blocked": task.is_blocked and task.status in UNSTARTED_STATUSES,
         "snoozedUntil": task.snoozed_until if task.is_snoozed else None,
         "suggestedBy": task.suggested_by_id,
+        "attemptIds": [each.pk for each in task.attempts],
+        "resumeCommand": terminal_sessions.resume_command(task),
         "change": _change_json(task),
     }
 
@@ -68,6 +70,8 @@ def message_json(message: Message) -> Json:
     elif message.role == Role.CARD:
         card = message.card
         found["card"] = api.as_json(card, "kind", "state", "replies") | card.content
+        if rule := permission_rules.offered_by(card):
+            found["card"]["rule"] = rule.label
     elif message.role == Role.DIVIDER:
         found["summary"] = None if message.handoff.is_pending else message.handoff.summary
     elif message.role == Role.SUGGESTION:

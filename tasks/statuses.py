@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from orchestrator.core import db, events
-from tasks import cards, tallies
+from tasks import attempt_groups, cards, tallies
 from tasks.events import TaskChanged
 from tasks.models import CLOSED_STATUSES, Status, Task
 
@@ -21,6 +21,7 @@ def set_status(task: Task, to: str, *, only_from: Collection[str] = Status.value
         if to in CLOSED_STATUSES:
             row.update(resume_at=None)
             cards.withdraw_open(task)
+            attempt_groups.leave(task)
         announce(task)
 
 

@@ -33,6 +33,7 @@ def add(
     undo: Checkpoint | None = None,
     suggestion: Task | None = None,
     for_agent: bool = False,
+    is_typed: bool = False,
 ) -> Message:
     """Add a message. One from the person, or one marked `for_agent`, awaits delivery in a turn."""
     with db.write():
@@ -43,6 +44,7 @@ def add(
             sub_agent=storable(sub_agent),
             undo=undo,
             suggestion=suggestion,
+            is_typed=is_typed,
             awaits_delivery=for_agent or role == Role.USER,
         )
         if attachments is not None:

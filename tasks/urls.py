@@ -5,7 +5,7 @@ from django.urls import include, path
 from orchestrator.core.api import route
 from tasks.api.shared import task_page_action
 from tasks.turns import actions as turns
-from tasks.views import context, conversation, editing, files, storage
+from tasks.views import completions, context, conversation, editing, files, sessions, storage
 
 _task = [
     route("edit", "edit-task", GET=editing.edit_task, POST=editing.save_task),
@@ -14,6 +14,8 @@ _task = [
     route("worker-is-dead", "declare-worker-dead", POST=conversation.declare_worker_dead),
     route("denied-setup", "denied-setup", POST=conversation.retry_denied_setup),
     route("messages", "more-messages", GET=conversation.more_messages),
+    route("fork", "fork", GET=sessions.show_fork, POST=sessions.fork),
+    route("resume-command", "resume-command", GET=sessions.show_resume_command),
     route("title", "rename-task", POST=editing.rename_task),
     route("context-panel", "context-panel", GET=context.context_panel),
     route("file", "file", GET=files.show_file, POST=files.save_file),
@@ -32,6 +34,8 @@ _task = [
 
 _project = [
     route("tasks", "create-task", POST=editing.create_task),
+    route("completions", "completions", GET=completions.complete),
+    route("sessions", "sessions", GET=sessions.show_sessions, POST=sessions.import_session),
     route("delete", "delete-project", GET=storage.confirm_project, POST=storage.delete_project),
     route("restore", "restore-project", POST=storage.restore_project),
 ]

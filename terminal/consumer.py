@@ -16,6 +16,9 @@ from django import forms
 from orchestrator.core import gate
 from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
+from orchestrator.core.lookup import find
+from tasks import terminal_sessions
+from tasks.models import Task
 from tasks.places import PlaceForm, find_place
 from terminal import shells
 from terminal.shells import Shell
@@ -31,6 +34,10 @@ class _SizeForm(forms.Form):
 
 class _PositionForm(forms.Form):
     shown = forms.IntegerField(min_value=0, required=False)
+
+
+def _resume_command(task_id: int) -> str | None:
+    return terminal_sessions.resume_command(find(Task.objects.with_activity(), task_id))
 
 
 class TerminalConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -67,6 +74,10 @@ class TerminalConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         place, size = cleaned(PlaceForm(asked)), cleaned(_SizeForm(asked))
         shell = await sync_to_async(lambda: shells.spawn(find_place(**place), **size))()
         shell.begin()
+        if asked.get("resumes") and (
+            command := await sync_to_async(_resume_command)(place["task"])
+        ):
+            shell.type(f"{command}\n".encode())
         return shell
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:

@@ -1,6 +1,8 @@
 """Shows a worktree's code to the person: search results, and a file's lines in colour."""
 
+import heapq
 from dataclasses import dataclass
+from pathlib import Path
 
 from django.utils.safestring import SafeString
 
@@ -57,3 +59,15 @@ def page_with(file: TextFile, line: int) -> Page:
     end = start + PAGE_LINES
     painted = (SafeString(highlight.paint(runs)) for runs in rows[start:end])
     return Page(list(enumerate(painted, start + 1)), start or None, end + 1 if rows[end:] else None)
+
+
+def paths_like(folder: Path, text: str, limit: int) -> list[str]:
+    """Files that git does not ignore, those whose own name starts with `text` first."""
+    listed = git.run(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").fields
+    wanted = text.casefold()
+
+    def distance(path: str) -> tuple[bool, bool, int]:
+        name = path.rpartition("/")[2].casefold()
+        return not name.startswith(wanted), wanted not in name, len(path)
+
+    return heapq.nsmallest(limit, {path for path in listed if wanted in path.casefold()}, distance)

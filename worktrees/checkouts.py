@@ -90,11 +90,11 @@ def ensure_branch(checkout: Checkout) -> None:
         start = last.head
         checkout.notify(f"{checkout.branch} had been deleted. It is back where it last stood.")
     else:
-        start = checkout.stack_base or _freshest_base(checkout)
+        start = checkout.stack_base or checkout.start_commit or freshest_base(checkout)
     git.run(folder, "branch", "--no-track", "--create-reflog", checkout.branch, start)
 
 
-def _freshest_base(checkout: Checkout) -> str:
+def freshest_base(checkout: Checkout) -> str:
     name = checkout.base_branch
     if trouble := remote.fetch(checkout.project.folder, name):
         checkout.notify(f"Started from {name} as it was last fetched.\n{trouble}")

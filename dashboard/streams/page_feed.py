@@ -50,9 +50,7 @@ class PageFeed(Feed):
         with attention.read_once():
             # The totals go first: they read every task's needs, which the rest then reuses.
             totals = list(self._totals(batch))
-            tasks = (
-                attention.load(Task.objects.for_lists().filter(pk__in=changed)) if changed else []
-            )
+            tasks = _rows_of(changed) if changed else []
             pieces = [*self._open_task(batch), *self._workspace(batch, tasks), *totals]
         if pieces:
             yield Frame("patch", pieces)
@@ -65,7 +63,7 @@ class PageFeed(Feed):
         """The rows to take out of the task list, and whether the open task has left the project."""
         here = [task for task in tasks if task.project_id == self._project_id]
         gone = set(changed) - {task.pk for task in here}
-        unlisted = gone | {task.pk for task in here if task.is_suggested}
+        unlisted = gone | {task.pk for task in here if task.is_suggested or task.is_later_attempt}
         return {"unlisted": sorted(unlisted), "taskIsGone": self._task_id in gone}
 
     def _news(self, batch: Batch) -> Iterator[str]:
@@ -138,15 +136,25 @@ class PageFeed(Feed):
 
     def _workspace(self, batch: Batch, tasks: list[Task]) -> Iterator[str]:
         for task in tasks:
-            if task.project_id == self._project_id and not task.is_suggested:
+            if task.project_id == self._project_id and not (
+                task.is_suggested or task.is_later_attempt
+            ):
                 yield _render("dashboard/task_list.html#row", task=task)
         for facts in TaskFacts.objects.in_bulk(batch.subjects(StepChanged)).values():
-            for where in ("list", "page"):
+            for where in ("list", "page", "chat"):
                 yield _render("tasks/marks.html#step", facts=facts, where=where)
         for clone in Clone.objects.in_bulk(batch.subjects(CloneChanged)).values():
             yield _render("projects/clone.html#progress", clone=clone)
         if batch.subjects(AgentChanged):
             yield _render("agents/list.html", all_agents=connections.all_agents())
+
+
+def _rows_of(changed: list[int]) -> list[Task]:
+    """The first attempt's row speaks for the others, and so changes with them."""
+    tasks = list(Task.objects.for_lists().filter(pk__in=changed))
+    if firsts := {task.first_attempt_id for task in tasks} - {None, *changed}:
+        tasks += Task.objects.for_lists().filter(pk__in=firsts)
+    return attention.load(tasks)
 
 
 def _render(template: str, **context: Any) -> str:

@@ -3,6 +3,7 @@ from django.contrib.auth import logout
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 
 from orchestrator.core import auth, passwords, sessions
@@ -24,7 +25,9 @@ def log_in(request: HttpRequest) -> HttpResponse:
 
 def log_in_by_password(request: HttpRequest) -> HttpResponse:
     passwords.log_in(request, request.POST.get("password", ""))
-    return redirect("home")
+    wanted = request.POST.get("next", "")
+    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
+    return redirect(wanted if is_ours and not wanted.startswith("/login") else "home")
 
 
 def log_out(request: HttpRequest) -> HttpResponse:

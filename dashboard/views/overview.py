@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from agents import connections
 from dashboard import insights, notifications, search, work_center
 from dashboard.forms import SearchForm
 from landing import base_push
@@ -56,6 +57,7 @@ def note_presence(request: HttpRequest) -> HttpResponse:
 def show_insights(request: HttpRequest) -> HttpResponse:
     asked = cleaned(InsightsForm(request.GET))
     context = {"asked": asked, "periods": insights.PERIODS, "report": insights.read(**asked)}
+    context["agents"] = connections.agents()
     return render(request, "dashboard/insights.html", context)
 
 

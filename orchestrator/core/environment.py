@@ -51,3 +51,8 @@ def was_withheld(name: str) -> bool:
 def for_own_command() -> dict[str, str]:
     """The environment that this process started with."""
     return _withheld | dict(os.environ)
+
+
+def passing_on(name: str) -> tuple[str, ...]:
+    """A command's prefix that gives it this variable as we have it, in any shell."""
+    return ("env", f"{name}={os.environ[name]}") if name in os.environ else ()

@@ -101,6 +101,11 @@ class Home:
         return self.locks / hashlib.sha256(name.encode()).hexdigest()[:24]
 
     @property
+    def terminal_notes(self) -> Path:
+        """Has a file for each checkout whose session was continued in a terminal, until read."""
+        return self.locks / "terminal-notes"
+
+    @property
     def wakeups(self) -> Path:
         return self.locks / "wakeups"
 

@@ -28,7 +28,9 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if is_for_api(request) or is_htmx(request):
         return JsonResponse(refusal.json, status=refusal.status)
     asks_password = refusal.status in (401, 429) and auth.has_password()
-    page = render_to_string("core/refusal.html", {"refusal": refusal, "asks": asks_password})
+    wanted = request.POST.get("next", "") if request.path == "/login" else request.get_full_path()
+    context = {"refusal": refusal, "asks": asks_password, "wanted": wanted}
+    page = render_to_string("core/refusal.html", context)
     return HttpResponse(page, status=refusal.status)
 
 

@@ -27,7 +27,7 @@ function rowsBetween(one, other, side) {
 
 on("click", "[data-comment-on-file]", (button) => openDialog(formUrl(button)));
 on("click", ".file .lines > :is(.context, .added, .removed)", async (row, event) => {
-  if (event.target !== row) return; // a click on the code itself selects text
+  if (event.target !== row || !row.closest("[data-comment-url]")) return; // a click on the code itself selects text
   const isExtending = event.shiftKey || event.pointerType === "touch";
   const extended = isExtending && findAll(".comment-form:not([hidden])", row.closest(".file")).at(-1);
   const anchor = anchors.get(extended) ?? row;

@@ -109,3 +109,23 @@ function show() {
 
 when("view", sendAll);
 when("connected", sendAll);
+
+const completions = () => import("./completions.js");
+on("input", "[data-completions]", async (field, { isTrusted, inputType }) => {
+  if (find(".completions") || (isTrusted && inputType && /[/@]/.test(field.value))) (await completions()).offer(field);
+});
+on("keydown", "[data-completions]", async (field, { key }) => {
+  const step = { ArrowUp: 1, ArrowDown: -1 }[key];
+  const beyondTheCaret = step > 0 ? field.value.slice(0, field.selectionStart) : field.value.slice(field.selectionEnd);
+  if (step && !beyondTheCaret.includes("\n")) (await completions()).recall(field, step);
+});
+
+// A queued message's editor comes from the server, once that has stopped the message from running.
+let editorToFocus = null;
+on("click", "[hx-post$='/hold']", (button) => (editorToFocus = `#edit-${button.closest("li").id} textarea`));
+when("content", () => {
+  const editor = editorToFocus && find(editorToFocus);
+  if (!editor) return;
+  editorToFocus = null;
+  editor.focus();
+});

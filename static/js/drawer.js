@@ -67,9 +67,14 @@ function show(key, url) {
   screen = key ? new Screen(find(".screens"), key, url, { onShell, onEnd, previewHost: tabs().dataset.previewHost }) : null;
 }
 
-function newShell() {
+export async function resumeSession() {
+  await reopen();
+  newShell("&resumes=1");
+}
+
+function newShell(options = "") {
   show(null);
-  show("new", `/terminal?${tabs().dataset.query}`);
+  show("new", `/terminal?${tabs().dataset.query}${options}`);
   screen.focus();
 }
 
@@ -84,7 +89,7 @@ function onEnd(message) {
   refresh();
 }
 
-on("click", "[data-new-shell]", newShell);
+on("click", "[data-new-shell]", () => newShell());
 on("click", "[data-tab]", (button) => {
   wantTab(button.dataset.tab);
   showTab();

@@ -12,7 +12,7 @@ let latest, resting, early;
 const fetchTask = (link) => request(link.href).catch((failure) => failure);
 
 // Prefetch a task when the pointer rests on its link. The stream replays any later changes.
-on("pointerover", "[data-task-link]", (link) => {
+on("pointerover", "[data-task-link]:not([data-own-page])", (link) => {
   if (isEarlyFor(link)) return;
   clearTimeout(resting);
   resting = setTimeout(() => {
@@ -22,7 +22,7 @@ on("pointerover", "[data-task-link]", (link) => {
 
 const isEarlyFor = (link) => early?.url === link.href && Date.now() - early.at < FRESH_MS;
 
-on("click", "[data-task-link]", async (link, event) => {
+on("click", "[data-task-link]:not([data-own-page])", async (link, event) => {
   if (!isPlainClick(event)) return;
   event.preventDefault();
   latest = link;

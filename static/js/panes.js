@@ -41,6 +41,7 @@ on("click", "[data-toggle-list]", () => {
 // The terminal is large, so it loads on first use.
 const drawer = () => import("./drawer.js");
 on("click", "[data-drawer]", async (button) => (await drawer()).toggle(button.dataset.drawer));
+on("click", "[data-resume]", async () => (await drawer()).resumeSession());
 document.addEventListener("keydown", async (event) => {
   if (event.ctrlKey && event.key === "`" && find("#drawer")) (await drawer()).toggle();
 }, { capture: true });

@@ -88,6 +88,8 @@ function show(message) {
   message.scrollIntoView({ block: message.offsetHeight > pane.clientHeight ? "start" : "center" });
   lastTop = pane.scrollTop;
   setFollowing(false);
+  const words = new URLSearchParams(location.search).get("words");
+  if (words) import("./matches.js").then(({ markMatches }) => markMatches(message, words));
 }
 
 when("view", () => {

@@ -5,7 +5,8 @@ from orchestrator.core import api, responses
 from orchestrator.core.errors import BadInput, NotFound
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
-from tasks import attachments, serializers, transcript
+from projects.models import Project
+from tasks import attachments, commands, permission_rules, serializers, transcript
 from tasks.api.shared import task_response
 from tasks.forms import AnswerForm, PageForm
 from tasks.models import Task
@@ -44,7 +45,9 @@ def list_queue(request: HttpRequest, task_id: int) -> HttpResponse:
 
 def answer(request: HttpRequest, task_id: int) -> HttpResponse:
     task, body = find(Task, task_id), api.read(request, AnswerForm)
-    answers.answer_with_text(task, body["answers"] or [body["text"]], body["question_id"])
+    answers.answer_with_text(
+        task, body["answers"] or [body["text"]], body["question_id"], body["remember"]
+    )
     return task_response(task_id)
 
 
@@ -52,3 +55,20 @@ def list_turns(request: HttpRequest, task_id: int) -> HttpResponse:
     found = find(Task, task_id).turns.defer("prompt")
     usage = serializers.usage_json(spending.total(found))
     return JsonResponse({"turns": [serializers.turn_json(turn) for turn in found], "usage": usage})
+
+
+def list_commands(request: HttpRequest, task_id: int) -> HttpResponse:
+    task = find(Task, task_id)
+    found = commands.offered(task.project, task.agent, task)
+    return JsonResponse({"commands": [api.as_json(each, "name", "description") for each in found]})
+
+
+def list_rules(request: HttpRequest, project_id: int) -> HttpResponse:
+    found = find(Project, project_id).permission_rules.all()
+    rules = [{"id": each.pk, "taskId": each.task_id, "rule": str(each)} for each in found]
+    return JsonResponse({"rules": rules})
+
+
+def remove_rule(request: HttpRequest, project_id: int, rule_id: int) -> HttpResponse:
+    permission_rules.remove(find(find(Project, project_id).permission_rules.all(), rule_id))
+    return list_rules(request, project_id)

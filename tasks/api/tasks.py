@@ -4,9 +4,9 @@ from orchestrator.core import api
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
-from tasks import actions, serializers
+from tasks import actions, forks, new_tasks, serializers
 from tasks.api.shared import task_response
-from tasks.forms import EditTaskForm, NewTaskForm, PageForm
+from tasks.forms import EditTaskForm, ForkForm, NewTaskForm, PageForm
 from tasks.models import Task
 
 PAGE_SIZE = 200
@@ -23,7 +23,7 @@ def list_tasks(request: HttpRequest, project_id: int) -> HttpResponse:
 
 
 def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
-    task = actions.create_task(find(Project, project_id), **api.read(request, NewTaskForm))
+    task = new_tasks.create(find(Project, project_id), **api.read(request, NewTaskForm))
     return task_response(task.pk, 201)
 
 
@@ -34,3 +34,14 @@ def get_task(request: HttpRequest, task_id: int) -> HttpResponse:
 def update_task(request: HttpRequest, task_id: int) -> HttpResponse:
     actions.update_task(find(Task, task_id), **api.read(request, EditTaskForm, partial=True))
     return task_response(task_id)
+
+
+def fork_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    return task_response(forks.fork(find(Task, task_id), **api.read(request, ForkForm)).pk, 201)
+
+
+def list_sessions(request: HttpRequest, project_id: int) -> HttpResponse:
+    found, failures = forks.terminal_sessions(find(Project, project_id))
+    names = ("id", "title", "updated_at")
+    sessions = [{"agent": agent, **api.as_json(each, *names)} for agent, each in found]
+    return JsonResponse({"sessions": sessions, "failures": failures})

@@ -3,7 +3,7 @@ from django.urls import include, path
 
 from orchestrator.core.api import route
 from projects import api as projects
-from tasks import actions, reclaiming, worktree_actions
+from tasks import actions, attempts, reclaiming, worktree_actions
 from tasks.api import conversation, tasks, trash, work
 from tasks.api.shared import part_action, task_action
 from tasks.forms import MessageForm, QueuedForm, RewindForm
@@ -23,7 +23,7 @@ _conversation = [
         "messages",
         "api-messages",
         GET=conversation.list_messages,
-        POST=task_action(turns.send_message, MessageForm, status=202),
+        POST=task_action(turns.send_typed, MessageForm, status=202),
     ),
     route("queue", GET=conversation.list_queue),
     route("queue/resume", "api-resume-queue", POST=task_action(turns.resume_queue, status=202)),
@@ -39,6 +39,15 @@ _conversation = [
         "api-send-queued",
         POST=_queued(turns.send_queued_now, status=202),
     ),
+    route(
+        "queue/<int:queued_id>/hold",
+        "api-hold-queued",
+        POST=_queued(turns.hold_queued),
+        DELETE=_queued(turns.edit_queued),
+    ),
+    route("commands", GET=conversation.list_commands),
+    route("fork", POST=tasks.fork_task),
+    route("keep-attempt", POST=task_action(attempts.keep)),
     route("attachments", "api-attachments", POST=conversation.add_attachment),
     route(
         "attachments/<int:attachment_id>",
@@ -101,6 +110,11 @@ urlpatterns = [
         DELETE=trash.delete_project,
     ),
     route("projects/<int:project_id>/restore", POST=trash.restore_project),
+    route("projects/<int:project_id>/sessions", GET=tasks.list_sessions),
+    route("projects/<int:project_id>/rules", GET=conversation.list_rules),
+    route(
+        "projects/<int:project_id>/rules/<int:rule_id>", "api-rule", DELETE=conversation.remove_rule
+    ),
     route("projects/<int:project_id>/tasks", GET=tasks.list_tasks, POST=tasks.create_task),
     route(
         "tasks/<int:task_id>", GET=tasks.get_task, PATCH=tasks.update_task, DELETE=trash.delete_task

@@ -4,6 +4,7 @@ from tasks.models.facts import CheckResult, TaskFacts
 from tasks.models.handoff import Handoff
 from tasks.models.message import (
     TODO_MARKS,
+    TOOL_TEXT_LIMIT,
     Card,
     CardKind,
     CardState,
@@ -14,10 +15,12 @@ from tasks.models.message import (
     ToolCall,
     ToolState,
 )
+from tasks.models.permission_rule import PermissionRule
 from tasks.models.tally import Tally, TallyKind
 from tasks.models.task import (
     BEGUN_STATUSES,
     CLOSED_STATUSES,
+    OWN_ROW,
     RANK_STEP,
     TITLE_LENGTH,
     UNSTARTED_STATUSES,

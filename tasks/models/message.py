@@ -7,7 +7,9 @@ from agents.tool_use import ToolKind
 from orchestrator.core.models import one_of
 from orchestrator.core.text import first_line
 
+TOOL_TEXT_LIMIT = 200_000
 TODO_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
+_TYPED = "Whether the person wrote all of it, so that its /command and @files take effect."
 
 
 class Role(models.TextChoices):
@@ -65,6 +67,7 @@ class Message(models.Model):
     suggestion = models.ForeignKey(
         "tasks.Task", null=True, blank=True, on_delete=models.SET_NULL, related_name="chips"
     )
+    is_typed = models.BooleanField(default=False, help_text=_TYPED)
     is_sent_once = models.BooleanField(
         default=False, help_text="Whether only its own turn may carry it to the agent."
     )
@@ -104,6 +107,7 @@ class ToolState(models.TextChoices):
     RUNNING = "running"
     OK = "ok", "OK"
     FAILED = "failed"
+    DENIED = "denied"
     UNFINISHED = "unfinished"
 
 
@@ -159,6 +163,7 @@ class Card(models.Model):
     replies = models.JSONField(
         default=list, blank=True, help_text="One for each question, or the note with a verdict."
     )
+    reply_text = models.TextField(blank=True, help_text="The replies together, for search.")
 
     objects = CardQuerySet.as_manager()
 
@@ -188,10 +193,15 @@ class QueuedMessage(models.Model):
 
     task = models.ForeignKey("tasks.Task", on_delete=models.CASCADE, related_name="queue")
     text = models.TextField()
+    is_typed = models.BooleanField(default=False, help_text=_TYPED)
+    is_being_edited = models.BooleanField(default=False, help_text="If so, the queue waits.")
+    is_returned = models.BooleanField(
+        default=False, help_text="Whether it was sent but never arrived, and so goes first."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        ordering = ["pk"]
+        ordering = ["-is_returned", "pk"]
 
     def __str__(self) -> str:
         return first_line(self.text, 80)

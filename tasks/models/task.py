@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Count, Exists, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 from django.urls import reverse
@@ -27,6 +27,8 @@ from worktrees.models import checkout as checkout_model
 
 TITLE_LENGTH = 200
 RANK_STEP = 10**12
+# In a list, the first attempt stands for all of them.
+OWN_ROW = Q(first_attempt=None) | Q(first_attempt=F("pk"))
 
 
 class Status(models.TextChoices):
@@ -145,6 +147,17 @@ class Task(Announced):
     )
     title = models.CharField(max_length=TITLE_LENGTH)
     description = models.TextField(blank=True)
+    is_typed = models.BooleanField(
+        default=False, editable=False, help_text="Whether only the person wrote those two."
+    )
+    first_attempt = models.ForeignKey(
+        "self",
+        null=True,
+        editable=False,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        help_text="Shared by all attempts at one prompt, the first included.",
+    )
     status = models.CharField(max_length=20, choices=Status, default=Status.NOT_STARTED)
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NORMAL)
     auto_start = models.BooleanField(default=False, help_text="Whether it starts when unblocked.")
@@ -280,6 +293,23 @@ class Task(Announced):
     def needs(self) -> list[attention.Item]:
         """For many tasks, `attention.load` fills this in a fixed number of queries."""
         return attention.load([self])[0].needs
+
+    @cached_property
+    def attempts(self) -> list["Task"]:
+        """Every attempt at its prompt, itself included, or none if it is the only one."""
+        if not self.first_attempt_id:
+            return []
+        together = Task.objects.filter(first_attempt=self.first_attempt_id)
+        return list(together.for_lists().order_by("pk"))
+
+    @property
+    def is_later_attempt(self) -> bool:
+        return self.first_attempt_id not in (None, self.pk)
+
+    @property
+    def row_url(self) -> str:
+        first = self.first_attempt_id
+        return reverse("attempts", args=[first]) if first else self.get_absolute_url()
 
     @property
     def state_label(self) -> str:

@@ -41,6 +41,7 @@ class Turn(Spending, SandboxedRun):
     agent = models.CharField(max_length=40, blank=True)
     generation = models.PositiveIntegerField(default=1)
     prompt = models.TextField(blank=True, help_text="Exactly what the agent was sent.")
+    session = models.JSONField(null=True, blank=True, help_text="As it ended, to fork from.")
     last_words = models.TextField(blank=True, help_text="How its reply, or its error, began.")
     before = models.ForeignKey(
         "worktrees.Checkpoint", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"

@@ -1,14 +1,19 @@
+import json
+from contextlib import suppress
+
 from django import template
 from django.utils.html import escape
 
 from agents import spending
 from agents.models import Preferences
+from agents.rules import Rule
+from agents.tool_use import ToolKind
 from orchestrator.core import patches
 from orchestrator.core.patches import Line
 from orchestrator.core.text import clip
 from orchestrator.core.trees import SUBMODULE_MODE
-from tasks import hooks
-from tasks.models import Activity, Task, Turn, TurnState
+from tasks import hooks, permission_rules
+from tasks.models import Activity, Card, Task, ToolCall, Turn, TurnState
 from tasks.panes import Pane
 from worktrees import confinement
 from worktrees.changes import FileChange
@@ -125,3 +130,23 @@ register.filter("dom_key", listing.key_of)
 @register.filter
 def panes(task: Task) -> list[Pane]:
     return [pane(task) for pane in hooks.PANES]
+
+
+@register.filter
+def offered_rule(card: Card) -> Rule | None:
+    return permission_rules.offered_by(card)
+
+
+@register.filter
+def named_arguments(use: ToolCall | dict[str, str]) -> list[tuple[str, str]]:
+    """A tool's arguments, one by one, if they are stored as a JSON object."""
+    fields = use if isinstance(use, dict) else vars(use)
+    with suppress(ValueError, RecursionError):
+        if fields["kind"] == ToolKind.OTHER and isinstance(
+            found := json.loads(fields["detail"]), dict
+        ):
+            return [
+                (name, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
+                for name, each in found.items()
+            ]
+    return []

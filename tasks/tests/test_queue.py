@@ -3,6 +3,7 @@ from unittest.mock import create_autospec
 import pytest
 
 from agents.run import AgentRun
+from tasks.models import Turn
 from tests.support import REAL_CLIS
 from tests.support.api import HOLD
 from tests.support.waiting import wait_for
@@ -47,3 +48,31 @@ def test_a_correction_sent_while_the_turn_is_stopping_runs(project):
     task.send("@say queued").post("stop").send("@say corrected")
     wait_for(lambda: task.texts("assistant") == ["corrected", "queued"])
     assert task.settled().outcomes == ["stopped", "ok", "ok"]
+
+
+def queued(task):
+    return [each["text"] for each in task.get("queue")["queue"]]
+
+
+def test_a_message_that_never_reached_the_stopped_agent_is_queued_again(project):
+    task = project.start(HOLD).wrote("started").send("First").send("Urgent")
+    task.post(f"queue/{task.get('queue')['queue'][1]['id']}/send").post("stop").settled()
+    assert (queued(task), task.texts("user")[1:]) == (["Urgent", "First"], [])
+    task.api.call("DELETE", f"{task.path}/queue/{task.get('queue')['queue'][0]['id']}")
+    task.post("queue/resume").settled()
+    assert "Urgent" not in Turn.objects.last().prompt
+
+
+def test_after_a_stop_nothing_overtakes_the_queue(project):
+    for text in ("Second", "/clear"):
+        task = project.start(HOLD).wrote("started").send("First").post("stop").settled()
+        task.send(text).settled()
+        said = [each["text"] for each in task.messages() if each["role"] in ("user", "divider")]
+        assert said[1:] == ["First", text.replace("/clear", "Context cleared.")]
+
+
+def test_a_message_waits_while_it_is_being_edited(project):
+    task = project.start(HOLD).wrote("started").send("Old")
+    route = f"queue/{task.get('queue')['queue'][0]['id']}"
+    assert task.post(f"{route}/hold").release().settled().outcomes == ["ok"]
+    assert task.post(route, text="New").settled().texts("user")[1:] == ["New"]

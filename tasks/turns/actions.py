@@ -6,22 +6,30 @@ undelivered until the agent has it, and is included in each later turn's prompt 
 
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from agents import registry
+from agents import registry, typed_text
 from orchestrator.core import db, disk, events
 from orchestrator.core.errors import BadInput, Refusal
 from projects import sandbox_settings
 from tasks import attachments as files
-from tasks import dependencies, idle, transcript
+from tasks import commands, dependencies, idle, transcript
 from tasks.events import TaskChanged
 from tasks.models import QueuedMessage, Role, Task, Turn, TurnState
 from tasks.turns import handoffs, lifecycle, prompts, settling, stop_notes
 from worktrees import confinement
 from worktrees.actions import save_worktree_preferences
 from worktrees.models import CheckoutState
+
+
+def send_typed(task: Task, text: str = "", **options: Any) -> None:
+    """Send what the person wrote themselves, so that its /command and @files take effect."""
+    if text != lifecycle.CLEAR_COMMAND:
+        commands.require_runnable(task.project, task.agent, text, task)
+    send_message(task, text, is_typed=True, **options)
 
 
 def send_message(
@@ -31,6 +39,7 @@ def send_message(
     attachments: Sequence[int] = (),
     *,
     despite_blockers: bool = False,
+    is_typed: bool = False,
 ) -> None:
     """Start a turn, or queue behind the live one. A new or just cleared task needs no text."""
     registry.get(task.agent)
@@ -45,27 +54,36 @@ def send_message(
             return
         attached, last = files.unsent(task, attachments), task.turns.last()
         live = last if last and last.outcome is None else None
-        # If queued messages are waiting for a scheduled retry, this one goes behind them.
-        is_held = task.resume_at and task.queue.exists()
+        is_behind = task.queue.exists()  # nothing overtakes a message that a Stop left waiting
         if last is None:
             if not despite_blockers:
                 dependencies.require_unblocked(task)
             add_opening(task, but=attachments)
+            # A command must be a turn's last message.
+            is_behind = task.is_typed and bool(typed_text.command_in(task.description)[0])
         if not text and not attachments:
             if last and not live and (task.session or task.generation == 1):
                 raise BadInput("empty_message", "This task has already started. Write a message.")
-        elif is_held or (live and not live.stop_requested_at):
-            attached.update(queued=task.queue.create(text=text))
+        elif is_behind or (live and not live.stop_requested_at):
+            attached.update(queued=task.queue.create(text=text, is_typed=is_typed))
         else:
-            transcript.add(task, Role.USER, text, attachments=attached)
-        if not live and not is_held:
+            transcript.add(task, Role.USER, text, attachments=attached, is_typed=is_typed)
+        if last and is_behind:
+            _run_queue_unless_held(task)
+        elif not live:
             lifecycle.begin(task)
         task.announce()
 
 
+def _run_queue_unless_held(task: Task) -> None:
+    if not task.resume_at and not task.turns.live().exists():
+        lifecycle.begin_from_queue(task)
+
+
 def add_opening(task: Task, but: Sequence[int] = ()) -> None:
     files = task.attachments.unsent().exclude(pk__in=but)
-    transcript.add(task, Role.USER, prompts.opening(task), attachments=files)
+    opening = prompts.opening(task)
+    transcript.add(task, Role.USER, opening, attachments=files, is_typed=task.is_typed)
 
 
 def _was_received(task: Task, key: str, text: str) -> bool:
@@ -77,10 +95,11 @@ def _was_received(task: Task, key: str, text: str) -> bool:
 
 
 def clear(task: Task) -> None:
-    """End the session, so that the next starts from a handoff. During a turn, this is queued."""
+    """End the session, so that the next starts from a handoff. It waits its turn in the queue."""
     with db.write(durable=True):
-        if task.turns.live().exists():
+        if task.turns.live().exists() or task.queue.exists():
             task.queue.create(text=lifecycle.CLEAR_COMMAND)
+            _run_queue_unless_held(task)
             task.announce()
         else:
             handoffs.end_session(task, "Context cleared.")
@@ -160,21 +179,41 @@ def resume_queue(task: Task) -> None:
     """Run the messages that a Stop or a failure left waiting."""
     with db.write(durable=True):
         if not task.turns.live().exists():
+            task.queue.update(is_being_edited=False)
             lifecycle.begin_from_queue(task)
 
 
-def edit_queued(queued: QueuedMessage, text: str) -> None:
+def hold_queued(queued: QueuedMessage) -> None:
+    """Keep a message from running until `edit_queued`, since the person has begun to change it."""
     with db.write(durable=True):
         _require_queued(queued)
-        QueuedMessage.objects.filter(pk=queued.pk).update(text=text)
+        QueuedMessage.objects.filter(pk=queued.pk).update(is_being_edited=True)
         events.publish(TaskChanged(queued.task_id))
+
+
+def edit_queued(queued: QueuedMessage, text: str = "") -> None:
+    """Without `text`, the message stays as it was."""
+    task = queued.task
+    if queued.is_typed and text != lifecycle.CLEAR_COMMAND:
+        commands.require_runnable(task.project, task.agent, text, task)
+    with db.write(durable=True):
+        _require_queued(queued)
+        task.queue.filter(pk=queued.pk).update(text=text or queued.text, is_being_edited=False)
+        _after_editing(queued)
+
+
+def _after_editing(queued: QueuedMessage) -> None:
+    last = queued.task.turns.last()
+    if queued.is_being_edited and last and last.outcome == TurnState.OK:
+        lifecycle.begin_from_queue(queued.task)
+    events.publish(TaskChanged(queued.task_id))
 
 
 def remove_queued(queued: QueuedMessage) -> None:
     with db.write(durable=True):
         _require_queued(queued)
         queued.delete()
-        events.publish(TaskChanged(queued.task_id))
+        _after_editing(queued)
 
 
 def send_queued_now(queued: QueuedMessage) -> None:
@@ -183,12 +222,15 @@ def send_queued_now(queued: QueuedMessage) -> None:
     with db.write(durable=True):
         _require_queued(queued)
         live = task.turns.live().first()
-        if queued.text == lifecycle.CLEAR_COMMAND or (live and not registry.can_steer(task.agent)):
+        is_command = queued.is_typed and typed_text.command_in(queued.text)[0]
+        cannot_join = live and (is_command or not registry.can_steer(task.agent))
+        if queued.text == lifecycle.CLEAR_COMMAND or cannot_join:
             raise Refusal(
                 "cannot_steer", "This cannot join a running turn. It goes when its turn comes."
             )
-        transcript.add(task, Role.USER, queued.text, attachments=queued.attachments.all())
-        remove_queued(queued)
+        lifecycle.add_queued(queued)
+        queued.delete()
+        task.announce()
         if live:
             task.checkout.advance_epoch()
         else:
@@ -198,11 +240,11 @@ def send_queued_now(queued: QueuedMessage) -> None:
 def _require_queued(queued: QueuedMessage) -> None:
     if (current := QueuedMessage.objects.filter(pk=queued.pk).first()) is None:
         raise Refusal("already_sent", "This message has already left the queue.")
-    queued.text = current.text
+    queued.text, queued.is_being_edited = current.text, current.is_being_edited
 
 
 def clear_and_retry(task: Task) -> None:
     with db.write(durable=True):
         idle.require_idle(task)
-        clear(task)
+        handoffs.end_session(task, "Context cleared.")
         retry_turn(task)

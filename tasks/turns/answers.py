@@ -12,24 +12,32 @@ from orchestrator.core import db
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.lookup import find
 from projects import sandbox_settings
+from tasks import permission_rules
 from tasks.events import publish_message
 from tasks.forms import MESSAGE_LENGTH
 from tasks.models import Card, CardKind, CardState, Task
+from tasks.permission_rules import Scope
 from tasks.turns import lifecycle
 
 _YES = ("allow", "approve", "yes")
 _NO = ("deny", "reject", "no")
 
 
-def answer_with_text(task: Task, replies: Sequence[str], card_id: int | None = None) -> None:
+def answer_with_text(
+    task: Task, replies: Sequence[str], card_id: int | None = None, remember: str = ""
+) -> None:
     """Answer a card with text. Any reply but a yes denies a permission or a plan.
 
     A reply that is not a plain yes or no is passed to the agent as a note.
     """
     card = find(task.cards.all(), card_id) if card_id else _first_open(task)
+    word = replies[0].lower()
+    if remember:
+        if word not in _YES:
+            raise BadInput("invalid", "remember: only “allow” can be remembered.")
+        return allow_always(card, remember)
     if card.kind == CardKind.QUESTION:
         return answer_questions(card, replies)
-    word = replies[0].lower()
     return decide(card, allowed=word in _YES, note="" if word in _YES + _NO else replies[0])
 
 
@@ -59,6 +67,18 @@ def decide(card: Card, *, allowed: bool, note: str = "", mode: str = "") -> None
             Task.objects.filter(pk=card.task_id).update(permission_mode=chosen)
 
 
+def allow_always(card: Card, scope: str) -> None:
+    """Save the card's rule, and allow every open request that it covers."""
+    with db.write(durable=True):
+        permission_rules.save(card, scope)
+        decide(card, allowed=True)
+        rule, task = permission_rules.offered_by(card), card.task
+        within = {"task": task.pk} if scope == Scope.TASK else {"task__project": task.project_id}
+        for other in Card.objects.filter(state=CardState.OPEN, task__trashed_at=None, **within):
+            if permission_rules.offered_by(other) == rule:
+                decide(other, allowed=True)
+
+
 def allow_with_path(card: Card) -> None:
     """Allow the call, and from now on the path that the sandbox refused it."""
     with db.write(durable=True):
@@ -71,7 +91,9 @@ def _store(card: Card, **answer: Any) -> None:
         raise BadInput("too_long", f"An answer can have at most {MESSAGE_LENGTH:,} characters.")
     task = card.task
     still_open = task.cards.filter(pk=card.pk, state=CardState.OPEN)
-    if not still_open.update(state=CardState.ANSWERED, **answer):
+    if not still_open.update(
+        state=CardState.ANSWERED, reply_text="\n".join(answer["replies"]), **answer
+    ):
         raise Refusal("already_answered", "This has already been answered or withdrawn.")
     task.messages.filter(pk=card.pk).update(awaits_delivery=True)
     publish_message(task.pk, card.pk)

@@ -20,6 +20,7 @@ MOST_RETRIES = 12
 DISK_FULL = "disk_full"
 _FIRST_PAUSE = {
     FailureKind.UNREACHABLE: timedelta(seconds=30),
+    FailureKind.SERVER_ERROR: timedelta(seconds=30),
     FailureKind.USAGE_LIMIT: timedelta(minutes=5),
 }
 _LONGEST_PAUSE = timedelta(hours=1)
@@ -28,6 +29,8 @@ _HEADLINES = {
     FailureKind.USAGE_LIMIT: "{agent} has reached a usage limit.",
     FailureKind.CONTEXT_FULL: "The conversation no longer fits the model's context window.",
     FailureKind.UNREACHABLE: "{agent} cannot reach its model.",
+    FailureKind.SERVER_ERROR: "{agent}’s model server is overloaded or has a fault.",
+    FailureKind.BLOCKED: "One of your hooks kept this message from {agent}.",
     FailureKind.SESSION_LOST: "{agent} no longer has this task's session.",
 }
 

@@ -36,8 +36,13 @@ def end_session(task: Task, reason: str) -> None:
     """End the agent's session, if it has one, and create the pending handoff for the next."""
     with db.write():
         task.refresh_from_db()
-        if not task.session:
-            return
+        if task.session:
+            hand_over(task, reason)
+
+
+def hand_over(task: Task, reason: str) -> None:
+    """Have the transcript since the last handoff summarised, for the next session."""
+    with db.write():
         cards.withdraw_open(task, keep_plans=True)  # the next session can still act on a plan
         divider = transcript.add(task, Role.DIVIDER, reason)
         task.handoffs.create(divider=divider, generation=task.generation, agent=task.agent)

@@ -7,10 +7,10 @@ from agents.contract import Mode
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
 from orchestrator.core.models import Worker
-from tasks import cards, guards, statuses, transcript
+from tasks import cards, guards, statuses, transcript, transcript_copies
 from tasks.events import TaskChanged, TurnStarted
 from tasks.guards import Operation
-from tasks.models import Role, Status, Task, TaskFacts, Turn, TurnState
+from tasks.models import QueuedMessage, Role, Status, Task, TaskFacts, Turn, TurnState
 from tasks.turns import handoffs
 
 CLEAR_COMMAND = "/clear"
@@ -32,22 +32,40 @@ def begin(task: Task, *, after_interruption: bool = False) -> Turn:
             raise Refusal("in_trash", "This task is in the trash. Restore it first.")
         statuses.set_status(task, Status.IN_PROGRESS)
         task.checkout.advance_epoch()
+        if turn.number == 1 and task.first_attempt_id:
+            _begin_other_attempts(task)
     return turn
+
+
+def _begin_other_attempts(task: Task) -> None:
+    for other in Task.objects.filter(first_attempt=task.first_attempt_id):
+        if not other.turns.exists():
+            base = {name: getattr(task.checkout, name) for name in ("base_branch", "has_own_base")}
+            other.checkout.update(**base)
+            transcript_copies.copy(task.messages.needing_a_turn(), other, awaits_delivery=True)
+            begin(other)
 
 
 def begin_from_queue(task: Task) -> None:
     with db.write():
         for queued in task.queue.all():
+            if queued.is_being_edited:
+                return
             is_clear = queued.text == CLEAR_COMMAND
             if is_clear:
                 handoffs.end_session(task, "Context cleared.")
             else:
-                transcript.add(task, Role.USER, queued.text, attachments=queued.attachments.all())
+                add_queued(queued)
                 begin(task)
             queued.delete()
             task.announce()
             if not is_clear:
                 return
+
+
+def add_queued(queued: QueuedMessage) -> None:
+    files = queued.attachments.all()
+    transcript.add(queued.task, Role.USER, queued.text, attachments=files, is_typed=queued.is_typed)
 
 
 def claim(turn: Turn, worker: Worker | None) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from agents import typed_text
 from orchestrator.core.text import clip, quoted
 from tasks import hooks
 from tasks.models import CardKind, Message, Role, Task, Turn, TurnState
@@ -16,7 +17,8 @@ _CARRY_ON = "Check what state the work is in, then carry on."
 
 
 def opening(task: Task) -> str:
-    if task.description.lstrip().startswith(task.title.removesuffix("…")):
+    is_command = task.is_typed and typed_text.command_in(task.description)[0]
+    if is_command or task.description.lstrip().startswith(task.title.removesuffix("…")):
         return task.description
     return f"{task.title}\n\n{task.description}".rstrip()
 
@@ -36,7 +38,8 @@ def instructions(task: Task) -> str:
     return "\n\n".join(sections)
 
 
-def for_turn(turn: Turn, undelivered: Sequence[Message]) -> str:
+def for_turn(turn: Turn, undelivered: Sequence[Message]) -> tuple[str, str]:
+    """The prompt, and what the person typed, if their message is the last part of it."""
     parts = list(_earlier_sessions(turn.task))
     if notes := [message.text for message in undelivered if message.role == Role.NOTICE]:
         parts.append(quoted("meanwhile", "\n".join(dict.fromkeys(notes)), "from Orchestrator"))
@@ -45,21 +48,38 @@ def for_turn(turn: Turn, undelivered: Sequence[Message]) -> str:
         parts += _where_it_broke_off(turn)
     has_new_words = any(message.turn_id == turn.pk for message in undelivered)
     for message in undelivered:
+        is_earlier = has_new_words and message.turn_id not in (turn.pk, None)
+        if message.is_typed and message == undelivered[-1] and not is_earlier:
+            ours, typed = in_two_parts(message)
+            return typed_text.joined(*parts, ours), typed
         words = for_message(message)
-        if has_new_words and message.turn_id not in (turn.pk, None):
+        if is_earlier:
             words = quoted(
                 "earlier_message", words, "sent before the message below, but it did not reach you"
             )
         parts.append(words)
-    return "\n\n".join([*parts, _CARRY_ON] if turn.after_interruption or not undelivered else parts)
+    carry_on = [_CARRY_ON] if turn.after_interruption or not undelivered else []
+    return typed_text.joined(*parts, *carry_on), ""
+
+
+def in_two_parts(message: Message) -> tuple[str, str]:
+    """What we say for a message, and what the person typed of it."""
+    if message.is_typed and message.text:
+        return _attached(message), message.text
+    return for_message(message), ""
 
 
 def for_message(message: Message) -> str:
     if message.role == Role.CARD:
         return _late_answer(message)
-    if paths := "\n".join(str(each.path) for each in message.attachments.all()):
-        return f"{message.text or 'See the attached files.'}\n\n{quoted('attached_files', paths)}"
+    if attached := _attached(message):
+        return f"{message.text or 'See the attached files.'}\n\n{attached}"
     return message.text
+
+
+def _attached(message: Message) -> str:
+    paths = "\n".join(str(each.path) for each in message.attachments.all())
+    return paths and quoted("attached_files", paths)
 
 
 def _earlier_sessions(task: Task) -> Iterator[str]:

@@ -4,19 +4,20 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import timedelta
 
 from agents import events as agent
-from agents import spending, tools
+from agents import meters, spending, tools
 from orchestrator.core import db, disk, events
 from orchestrator.core.text import clip, first_line, storable, without_terminal_codes
 from tasks import cards, transcript
 from tasks.events import UsageChanged, channel, publish_message, publish_worktree
-from tasks.models import TODO_MARKS, Message, Role, Task, ToolCall, ToolState, Turn
+from tasks.models import TODO_MARKS, TOOL_TEXT_LIMIT, Message, Role, Task, ToolCall, ToolState, Turn
 from tasks.turns.current_step import CurrentStep
 from tasks.turns.text_blocks import TextBlock
 
-TOOL_TEXT_LIMIT = 200_000
 MOST_TODOS = 200
+SILENCE_SECONDS = 120
 # A running command may write files without reporting them, so refresh the diff this often.
 _WORKTREE_CHECK_SECONDS = 2
 _DISK_CHECK_SECONDS = 2
@@ -30,10 +31,15 @@ class Recorder:
         self._block, self._todos = TextBlock(turn), TextBlock(turn, Role.TODOS)
         self._step, self._todo_in_progress = CurrentStep(self._task.pk), ""
         self._running_tools: dict[str, int] = {}
+        self._denied: list[str] = []  # the subjects of calls that have yet to report their end
+        self._heard_at = time.monotonic()
         self._worktree_announced_at = time.monotonic()
         self._check_disk_at = time.monotonic() + _DISK_CHECK_SECONDS
 
     def record(self, event: agent.AgentEvent) -> None:
+        self._heard_at = time.monotonic()
+        if isinstance(event, agent.TextDelta | agent.TextFinished):
+            self._step.end_delay()
         if not isinstance(event, agent.TextDelta):
             self._block.store()  # so that the text comes before this event in the transcript
         match event:
@@ -64,10 +70,23 @@ class Recorder:
             case agent.PlanProposed():
                 cards.open_card(self._turn, event)
             case agent.Notice():
-                self.end_block()
-                transcript.notice(self._task, _tool_text(event.text), turn=self._turn)
+                self._notice(event)
+            case agent.Delayed():
+                self._step.delay(event.reason)
+            case agent.PlanUsed():
+                meters.record(self._turn.agent, event.windows)
             case _:
                 self._record_metadata(event)
+
+    def _notice(self, event: agent.Notice) -> None:
+        text = _tool_text(event.text)
+        earlier = self._task.messages if event.is_standing else self._turn.messages
+        if not earlier.filter(role=Role.NOTICE, text=text).exists():
+            self.end_block()
+            transcript.notice(self._task, text, turn=self._turn)
+
+    def note_denial(self, subject: str) -> None:
+        self._denied.append(_tool_text(subject))
 
     def _record_metadata(self, event: agent.AgentEvent) -> None:
         task = Task.objects.filter(pk=self._task.pk)
@@ -88,6 +107,10 @@ class Recorder:
     def tick(self, *, is_parked: bool) -> None:
         """Do the periodic work that is due. Call this after each event, and often in between."""
         self._block.store_if_due()
+        if is_parked or self._running_tools:
+            self._heard_at = time.monotonic()
+        elif time.monotonic() > self._heard_at + SILENCE_SECONDS:
+            self._step.delay("No word from the model", timedelta(seconds=SILENCE_SECONDS))
         self._step.store_if_due()
         quiet_for = time.monotonic() - self._worktree_announced_at
         if self._running_tools and not is_parked and quiet_for > _WORKTREE_CHECK_SECONDS:
@@ -137,8 +160,14 @@ class Recorder:
             return
         if not self._running_tools:
             self._step.begin(self._todo_in_progress)
+        state = ToolState.FAILED if event.failed else ToolState.OK
+        if event.failed and (
+            call := ToolCall.objects.filter(pk=message_id, detail__in=self._denied).first()
+        ):
+            self._denied.remove(call.detail)
+            state = ToolState.DENIED
         changes = {
-            "state": ToolState.FAILED if event.failed else ToolState.OK,
+            "state": state,
             "output": _tool_text(without_terminal_codes(event.output)),
             **({"diff": _tool_text(event.diff)} if event.diff else {}),
         }

@@ -159,7 +159,7 @@ class TurnRunner:
             request = self._request(task, in_prompt, environment)
         with db.write():
             turn = self._turn
-            turn.agent, turn.generation, turn.prompt = task.agent, task.generation, request.prompt
+            turn.agent, turn.generation, turn.prompt = task.agent, task.generation, request.text
             turn.save(update_fields=["agent", "generation", "prompt"])
             Task.objects.filter(pk=task.pk).update(instructions=request.instructions)
         if self._cut_short:
@@ -168,7 +168,7 @@ class TurnRunner:
         recorder = self._recorder = Recorder(self._turn, in_prompt)
         agent.start()
         try:
-            return self._follow(agent, recorder, Inputs(self._turn, agent, in_prompt))
+            return self._follow(agent, recorder, Inputs(self._turn, agent, in_prompt, recorder))
         except Exception:
             self._owner.note_offspring()
             raise
@@ -183,9 +183,11 @@ class TurnRunner:
         policy = confinement.policy_for(task.checkout, is_read_only=mode is Mode.PLAN)
         if policy:  # which gives each of the agent's commands the settings for its hooks
             environment = git_safeguards.for_an_agents_cli(task.checkout.folder)
+        prompt, typed = prompts.for_turn(self._turn, in_prompt)
         return TurnRequest(
             directory=task.checkout.folder,
-            prompt=prompts.for_turn(self._turn, in_prompt),
+            prompt=prompt,
+            typed=typed,
             images=attachments.images(
                 [each for sent in in_prompt for each in sent.attachments.all()]
             ),

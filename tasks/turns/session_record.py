@@ -20,6 +20,7 @@ _SPEAKERS = {
 }
 _TOOL_SPEAKERS: dict[str, str] = {
     ToolState.OK: "Tool",
+    ToolState.DENIED: "Tool (denied, so it did not run)",
     ToolState.FAILED: "Tool (failed, or was refused)",
 }
 

@@ -9,6 +9,7 @@ from tasks import cards, hooks, statuses, transcript
 from tasks.events import TaskChanged, TurnEnded, publish_message, publish_worktree
 from tasks.models import (
     CLOSED_STATUSES,
+    Message,
     Role,
     Status,
     Task,
@@ -37,7 +38,8 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         live.state, live.ended_at, live.worker = outcome, timezone.now(), None
         live.failure = failure.kind if failure else ""
         live.last_words = _last_words(live, failure)
-        live.save(update_fields=["state", "ended_at", "worker", "failure", "last_words"])
+        live.session = live.task.session
+        live.save(update_fields=["state", "ended_at", "worker", "failure", "last_words", "session"])
         Task.objects.filter(pk=live.task_id).update(active_at=live.ended_at)
         if failure:  # the agent may have closed the task before it failed
             statuses.set_status(live.task, Status.IN_PROGRESS, only_from=CLOSED_STATUSES)
@@ -80,10 +82,27 @@ def _after_success(turn: Turn) -> None:
 
 def _after_stop(turn: Turn) -> None:
     transcript.notice(turn.task, "Stopped.", turn=turn)
+    task, since_stop = turn.task, {"created_at__gt": turn.stop_requested_at}
+    waiting = task.messages.needing_a_turn()
+    for message in waiting.filter(role=Role.USER, turn=None).exclude(**since_stop):
+        _return_to_queue(message)
     # Start a turn for any message that the person sent while this one was still stopping.
-    waiting = turn.task.messages.needing_a_turn()
-    if waiting.filter(created_at__gt=turn.stop_requested_at).exists():
-        lifecycle.begin(turn.task)
+    if waiting.filter(**since_stop).exists():
+        lifecycle.begin(task)
+    elif task.queue.filter(**since_stop).exists():
+        lifecycle.begin_from_queue(task)
+
+
+def _return_to_queue(message: Message) -> None:
+    """For a message that was sent into the turn, which ended before its agent took it."""
+    about = {name: getattr(message, name) for name in ("text", "is_typed", "created_at")}
+    queued = message.task.queue.create(is_returned=True, **about)
+    message.attachments.update(message=None, queued=queued)
+    news = f"“{message}” did not reach the agent, and is back in the queue."
+    Message.objects.filter(pk=message.pk).update(
+        role=Role.NOTICE, text=news, is_typed=False, awaits_delivery=False
+    )
+    publish_message(message.task_id, message.pk)
 
 
 def _after_interruption(turn: Turn) -> None:

@@ -11,10 +11,18 @@ from orchestrator.core.sandbox import denials
 from orchestrator.core.text import first_line
 from tasks import dependencies, transcript
 from tasks.events import publish_message
-from tasks.models import Message, Role, ToolCall, ToolState, Turn
+from tasks.models import Message, Role, Task, ToolCall, ToolState, Turn
 from tasks.places import Place
-from worktrees import bases, branch_names, confinement, preparation, prepared_files, repair
-from worktrees.models import CheckoutState
+from worktrees import (
+    bases,
+    branch_names,
+    checkouts,
+    confinement,
+    preparation,
+    prepared_files,
+    repair,
+)
+from worktrees.models import Checkout, CheckoutState
 
 SETUP_SECONDS = 30 * 60
 
@@ -26,6 +34,8 @@ def prepare_worktree(turn: Turn, owner: Owner) -> dict[str, str]:
     bases.follow_project(checkout)
     if not checkout.branch:
         branch_names.assign(checkout, branch_names.stem_for(task.pk, task.title))
+    if task.first_attempt_id and not checkout.start_commit:
+        _share_a_start(task)
     repair.ensure(checkout)
     Place.of(task).port()
     environment = preparation.install_git_hooks(checkout)
@@ -39,6 +49,15 @@ def prepare_worktree(turn: Turn, owner: Owner) -> dict[str, str]:
             environment = preparation.install_git_hooks(checkout)
         checkout.update(state=CheckoutState.READY)
     return environment
+
+
+def _share_a_start(task: Task) -> None:
+    """All attempts are cut from one commit: whichever the first to get here finds."""
+    commit = checkouts.freshest_base(task.checkout)
+    with db.write():
+        together = Checkout.objects.filter(task__first_attempt=task.first_attempt_id)
+        together.filter(start_commit="").update(start_commit=commit)
+    task.checkout.refresh_from_db(fields=["start_commit"])
 
 
 def _run_setup_command(turn: Turn, owner: Owner) -> None:

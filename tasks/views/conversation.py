@@ -10,6 +10,7 @@ from orchestrator.core.responses import done
 from tasks import transcript
 from tasks.forms import DenialForm, TranscriptForm, VerdictForm
 from tasks.models import Card, CardKind, Task, ToolCall
+from tasks.permission_rules import Scope
 from tasks.turns import actions as turns
 from tasks.turns import answers, workers
 
@@ -45,11 +46,15 @@ def go_on_without_sandbox(request: HttpRequest) -> HttpResponse:
 def answer_card(request: HttpRequest, message_id: int) -> HttpResponse:
     card = find(Card, message_id)
     if card.kind == CardKind.QUESTION:
-        count = len(card.content["questions"])
-        answers.answer_questions(card, [_reply(request, number) for number in range(count)])
+        asked = enumerate(card.content["questions"])
+        answers.answer_questions(
+            card, [_reply(request, at, each["multiple"]) for at, each in asked]
+        )
     elif (values := cleaned(VerdictForm(request.POST)))["verdict"] == "path":
         gate.person(request)
         answers.allow_with_path(card)
+    elif values["verdict"] in Scope.values:
+        answers.allow_always(card, values["verdict"])
     else:
         verdict = values["verdict"]
         mode = verdict if verdict in (Mode.AUTO, Mode.ASK) else ""
@@ -57,7 +62,7 @@ def answer_card(request: HttpRequest, message_id: int) -> HttpResponse:
     return done()
 
 
-def _reply(request: HttpRequest, number: int) -> str:
-    """The options that were ticked, then anything that was typed."""
-    parts = map(TextField().to_python, request.POST.getlist(f"reply-{number}"))
-    return ", ".join(filter(None, parts))
+def _reply(request: HttpRequest, number: int, takes_several: bool) -> str:
+    """The options that were ticked, then anything typed. If only one counts, it is the last."""
+    parts = list(filter(None, map(TextField().to_python, request.POST.getlist(f"reply-{number}"))))
+    return ", ".join(parts if takes_several else parts[-1:])

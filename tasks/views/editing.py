@@ -8,8 +8,8 @@ from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
 from projects import inspection
 from projects.models import Project
-from tasks import actions, attachments, dependencies
-from tasks.forms import ControlsForm, EditTaskForm, NewTaskForm
+from tasks import actions, attachments, dependencies, new_tasks
+from tasks.forms import MOST_ATTEMPTS, ControlsForm, EditTaskForm, NewTaskForm
 from tasks.models import UNSTARTED_STATUSES, Status, Task
 from tasks.turns.actions import send_message
 
@@ -22,7 +22,12 @@ def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
     uploads = request.FILES.getlist("file")
     attachments.check(uploads)
     start_at = values.pop("start_at", None)
-    task = actions.create_task(project, **values)
+    if others := [each.partition(" ") for each in request.POST.getlist("also") if each]:
+        first = {"agent": project.default_agent}
+        first |= {name: values.pop(name) for name in _WITH_AGENT if name in values}
+        more = [{"agent": agent, "model": model} for agent, _, model in others]
+        values["attempts"] = [first, *more][:MOST_ATTEMPTS]
+    task = new_tasks.create(project, **values)
     for upload in uploads:
         attachments.attach(task, upload)
     # Start or schedule the task only now, so that it cannot start without its attachments.
@@ -31,7 +36,7 @@ def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
         actions.update_task(task, start_at=start_at, auto_start=starts and "depends_on" in values)
     elif starts:
         send_message(task)
-    return HttpResponseClientRedirect(task.get_absolute_url())
+    return HttpResponseClientRedirect(task.row_url)
 
 
 def edit_task(request: HttpRequest, task_id: int) -> HttpResponse:

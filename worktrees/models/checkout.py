@@ -68,6 +68,9 @@ class Checkout(Announced):
 
     base_branch = models.CharField(max_length=255, blank=True)
     has_own_base = models.BooleanField(default=False, help_text="One other than the project's.")
+    start_commit = models.CharField(
+        max_length=64, blank=True, help_text="Where its branch is cut, if not at its base's tip."
+    )
     stack_base = models.CharField(
         max_length=64, blank=True, help_text="The commit of another checkout that it is stacked on."
     )

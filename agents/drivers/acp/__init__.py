@@ -15,9 +15,11 @@ from agents.contract import (
     ModeSupport,
     Setting,
     TurnRequest,
+    Workplace,
 )
 from agents.drivers.acp import own_folders
-from agents.events import FailureKind, TurnFailed
+from agents.events import FailureKind, Session, TurnFailed
+from agents.sessions import Command, History, SavedSession
 
 
 class AcpDriver(Driver):
@@ -32,6 +34,8 @@ class AcpDriver(Driver):
                 Mode.PLAN, "Uses its own plan mode, and whatever it asks to change is denied."
             ),
         ),
+        commands=True,
+        sessions=True,
         settings=(
             Setting(
                 "command",
@@ -46,20 +50,45 @@ class AcpDriver(Driver):
         ),
     )
 
-    async def run_turn(self, request: TurnRequest, host: Host) -> None:
-        found = [
-            name for name in self.capabilities.settings_paths if (request.directory / name).exists()
-        ]
-        if found and not request.trusted:
+    def _require_trust(self, directory: Path, trusted: bool) -> None:
+        found = [name for name in self.capabilities.settings_paths if (directory / name).exists()]
+        if found and not trusted:
             raise TurnFailed(
                 FailureKind.OTHER,
                 f"This repository has agent settings of its own ({', '.join(found)}), and an ACP "
                 "agent cannot be told to ignore them. Trust the repository in the project's "
                 "settings, or use another agent.",
             )
+
+    async def run_turn(self, request: TurnRequest, host: Host) -> None:
+        self._require_trust(request.directory, request.trusted)
         # The SDK is slow to import. Importing it in a thread lets Stop take effect meanwhile.
         turn = await asyncio.to_thread(importlib.import_module, f"{__name__}.turn")
         await turn.run(request, host)
+
+    def list_commands(self, place: Workplace) -> list[Command]:
+        from agents.drivers.acp import sessions
+
+        self._require_trust(place.directory, place.trusted)
+        return asyncio.run(sessions.list_commands(place))
+
+    def list_sessions(self, place: Workplace) -> list[SavedSession]:
+        from agents.drivers.acp import sessions
+
+        self._require_trust(place.directory, place.trusted)
+        return asyncio.run(sessions.list_sessions(place))
+
+    def copy_session(self, place: Workplace, session: Session) -> Session:
+        from agents.drivers.acp import sessions
+
+        self._require_trust(place.directory, place.trusted)
+        return asyncio.run(sessions.copy(place, session))
+
+    def read_session(self, place: Workplace, session: Session) -> History:
+        from agents.drivers.acp import sessions
+
+        self._require_trust(place.directory, place.trusted)
+        return asyncio.run(sessions.read(place, session))
 
     def private_paths(self) -> Sequence[Path]:
         return own_folders.of_all()

@@ -22,7 +22,11 @@ async def apply(
         picker = _picker(session, category)
         if value in _values(picker) and value != picker["currentValue"]:
             params = {"sessionId": session_id, "configId": picker["id"], "value": value}
-            await connection.send_request("session/set_config_option", params)
+            answer = await connection.send_request("session/set_config_option", params)
+            # Another model may offer other reasoning levels and modes.
+            session["configOptions"] = (answer or {}).get("configOptions") or session[
+                "configOptions"
+            ]
 
     await choose("model", request.model)
     await choose("thought_level", request.reasoning)

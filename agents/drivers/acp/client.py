@@ -1,6 +1,8 @@
 """Our side of the conversation: takes the agent's updates, and answers its requests."""
 
 import re
+from collections.abc import Iterator
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -27,6 +29,8 @@ class Client:
             return await self._answer(params["toolCall"], params["options"])
         if not is_notification:
             raise acp.RequestError.method_not_found(method)
+        if method == "quota/status_update":
+            self._host.report(events.PlanUsed(tuple(_windows(params["pools"]))))
         if method == "session/update" and self.listening:
             self._read(params["update"])
         return None
@@ -50,7 +54,17 @@ class Client:
                 self._host.report(events.TextDelta(text, thinking))
             case {"sessionUpdate": "tool_call" | "tool_call_update"}:
                 self._update_call(update)
-            case {"sessionUpdate": "plan", "entries": entries}:
+            case {"sessionUpdate": "notice", "title": title}:
+                self.take_text()
+                self._host.report(
+                    events.Notice(f"{title} {update.get('description') or ''}".strip())
+                )
+            case {"sessionUpdate": "compaction_update", "status": "completed"}:
+                self._host.report(events.COMPACTED)
+            case {"sessionUpdate": "plan", "entries": entries} | {
+                "sessionUpdate": "plan_update",
+                "plan": {"entries": entries},
+            }:
                 todos = tuple(events.Todo(each["content"], each["status"]) for each in entries)
                 self._host.report(events.TodosChanged(todos))
             case {"sessionUpdate": "usage_update", "used": used, "size": size}:
@@ -80,10 +94,10 @@ class Client:
         verdict = await self._decide(self._update_call(asked))
         if verdict.note:
             self.denial_notes.append(verdict.note)
-        wanted = "allow_once" if verdict.allowed else "reject_once"
-        for option in options:
-            if option["kind"] == wanted:
-                return {"outcome": {"outcome": "selected", "optionId": option["optionId"]}}
+        offered = {option["kind"]: option["optionId"] for option in reversed(options)}
+        for scope in ("once", "always"):
+            if chosen := offered.get(f"{'allow' if verdict.allowed else 'reject'}_{scope}"):
+                return {"outcome": {"outcome": "selected", "optionId": chosen}}
         return {"outcome": {"outcome": "cancelled"}}
 
     async def _decide(self, call: Json) -> Verdict:
@@ -108,3 +122,10 @@ def _is_ours(call: Json) -> bool:
     server, tool = tools.SERVER_NAME, "|".join(each.spec.name for each in tools.REGISTRY)
     forms = rf"(tool:\s*)?(mcp[\W_]+)?{server}[\W_]+({tool})\b|({tool}) \({server}\b"
     return bool(re.match(forms, call["firstTitle"], re.I)) and call.get("kind") in (None, "other")
+
+
+def _windows(pools: list[Json]) -> Iterator[events.PlanWindow]:
+    for meter in (each for pool in pools for each in pool.get("meters") or ()):
+        if (used := meter.get("usedPercent")) is not None:
+            resets_at = meter.get("resetsAt") and datetime.fromisoformat(meter["resetsAt"])
+            yield events.PlanWindow(meter.get("label") or meter["meterId"], used, resets_at)

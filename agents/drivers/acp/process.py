@@ -24,12 +24,14 @@ Handler = Callable[[str, Any, bool], Awaitable[Any]]
 
 _GREETING_SECONDS = 45
 _LONGEST_LINE = 256 * 2**20
+_WE_SHOW: Json = {"session": {"notices": {}, "compaction": {}}}
 AUTH_REQUIRED = -32000
 # ACP has an error code only for a missing login. Other failures are recognised by their text.
 _FAILURE_PHRASES = {
     FailureKind.LOGIN: ("401", "authenticat", "api key"),
     FailureKind.USAGE_LIMIT: ("429", "usage limit", "rate limit", "quota"),
     FailureKind.CONTEXT_FULL: ("too long", "context length", "context window"),
+    FailureKind.SERVER_ERROR: ("overloaded", "internal server error", "service unavailable"),
     FailureKind.UNREACHABLE: ("econnrefused", "enotfound", "fetch failed", "unable to connect"),
 }
 
@@ -62,8 +64,11 @@ async def start(
             connection = Connection(handler, writer, reader)
             stack.push_async_callback(connection.close)
             async with asyncio.timeout(_GREETING_SECONDS):
-                greeting = {"protocolVersion": acp.PROTOCOL_VERSION, "clientCapabilities": {}}
+                greeting = {"protocolVersion": acp.PROTOCOL_VERSION, "clientCapabilities": _WE_SHOW}
                 answer = await connection.send_request("initialize", greeting)
+            if (version := answer.get("protocolVersion")) != acp.PROTOCOL_VERSION:
+                ours = f"Orchestrator speaks version {acp.PROTOCOL_VERSION}"
+                raise TurnFailed(FailureKind.OTHER, f"The agent speaks ACP {version}. {ours}.")
             yield connection, answer.get("agentCapabilities") or {}
         except acp.RequestError as error:
             raise _failure(error) from error

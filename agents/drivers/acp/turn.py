@@ -3,13 +3,15 @@
 import asyncio
 import base64
 import hashlib
+import uuid
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 
 import acp
 from acp.connection import Connection
 
-from agents import tools
+from agents import tools, typed_text
 from agents.bridge import endpoint
 from agents.contract import Host, Mode, TurnRequest
 from agents.drivers.acp import choices, process
@@ -28,16 +30,23 @@ async def run(request: TurnRequest, host: Host) -> None:
         await choices.apply(agent, session_id, opened, request)
         notes = dict(request.session.notes if request.session else {})
         digest = hashlib.sha256(request.instructions.encode()).hexdigest()
-        prompt = _prompt(
-            request, capabilities, with_instructions=notes.get("instructions") != digest
-        )
-        notes["instructions"] = digest
-        host.report(SessionSaved(Session(session_id, dict(notes))))
+        # A command must be a prompt's only text, so what we have to say goes with the next one.
+        is_command = bool(typed_text.command_in(request.typed)[0])
+        unsent = typed_text.joined(notes.pop("unsent", ""), request.prompt)
+        if is_command:
+            prompt, notes["unsent"] = [_text(request.typed)], unsent
+        else:
+            is_new = notes.get("instructions") != digest
+            prompt = _prompt(
+                replace(request, prompt=unsent), capabilities, with_instructions=is_new
+            )
+            notes["instructions"] = digest
+        host.report(SessionSaved(Session(session_id, dict(notes), position := str(uuid.uuid4()))))
         client.listening = True
         while prompt:
             answer = await _send(agent, session_id, prompt)
             _count(answer, client, notes, host)
-            host.report(SessionSaved(Session(session_id, dict(notes))))
+            host.report(SessionSaved(Session(session_id, dict(notes), position)))
             last_words = client.take_text()
             # ACP's answer to a permission request has no field for a note, so send it as a prompt.
             prompt, client.denial_notes = [_text(note) for note in client.denial_notes], []
@@ -82,7 +91,13 @@ def _prompt(request: TurnRequest, capabilities: Json, *, with_instructions: bool
         for image in request.images:
             data = base64.b64encode(image.path.read_bytes()).decode()
             blocks.append({"type": "image", "mimeType": image.media_type, "data": data})
-    return [*blocks, _text(request.prompt)]
+    links = [
+        {"type": "resource_link", "name": path.name, "uri": path.as_uri()}
+        for path in typed_text.mentioned_paths(request.directory, request.typed)
+    ]
+    # An agent would take a leading slash for a command, whoever wrote it.
+    guard = "Message:\n" if request.prompt.lstrip().startswith("/") else ""
+    return [*blocks, _text(guard + request.text), *links]
 
 
 def _text(text: str) -> Json:
@@ -111,6 +126,5 @@ def _count(answer: Json, client: Client, notes: Json, host: Host) -> None:
         before = Decimal(notes.get("cost", "0"))
         cost = client.total_cost - before if client.total_cost >= before else client.total_cost
         notes["cost"] = str(client.total_cost)
-    cached = usage.get("cachedReadTokens") or 0
-    sent = (usage.get("inputTokens") or 0) + (usage.get("cachedWriteTokens") or 0) + cached
+    sent, cached = usage.get("inputTokens") or 0, usage.get("cachedReadTokens") or 0
     host.report(Spent(sent, cached, usage.get("outputTokens") or 0, cost))

@@ -14,8 +14,12 @@ from agents.contract import (
     Mode,
     ModeSupport,
     TurnRequest,
+    Workplace,
 )
 from agents.drivers.claude import cli
+from agents.events import Session
+from agents.sessions import Command, History, SavedSession
+from orchestrator.core import environment
 
 
 class ClaudeDriver(Driver):
@@ -31,6 +35,8 @@ class ClaudeDriver(Driver):
         ),
         steering=True,
         one_shots=True,
+        commands=True,
+        sessions=True,
         takes_api_key=True,
         login_takes_code=True,
         settings_paths=(".claude", ".mcp.json"),
@@ -47,6 +53,34 @@ class ClaudeDriver(Driver):
         from agents.drivers.claude import connection
 
         return connection.check(account)
+
+    def list_commands(self, place: Workplace) -> list[Command]:
+        from agents.drivers.claude import commands
+
+        return commands.list_commands(place)
+
+    def list_sessions(self, place: Workplace) -> list[SavedSession]:
+        from agents.drivers.claude import sessions
+
+        return sessions.list_sessions(place)
+
+    def copy_session(self, place: Workplace, session: Session) -> Session:
+        from agents.drivers.claude import sessions
+
+        return sessions.copy(place, session)
+
+    def read_session(self, place: Workplace, session: Session) -> History:
+        from agents.drivers.claude import sessions
+
+        return sessions.read(place, session)
+
+    def resume_command(self, session: Session) -> Sequence[str]:
+        return (
+            *environment.passing_on("CLAUDE_CONFIG_DIR"),
+            str(cli.path()),
+            "--resume",
+            session.id,
+        )
 
     def private_paths(self) -> Sequence[Path]:
         return (cli.config_folder(), Path.home() / ".claude", Path.home() / ".claude.json")

@@ -2,9 +2,10 @@ import asyncio
 import json
 import os
 import subprocess
+from pathlib import Path
 from typing import Any
 
-from agents.contract import Account, Connection, ModelChoice
+from agents.contract import Account, Connection, ModelChoice, Workplace
 from agents.drivers.claude import cli
 
 
@@ -33,18 +34,24 @@ def _billing(status: dict[str, Any]) -> str:
     return "Uses your Claude subscription."
 
 
-async def _models(account: Account) -> tuple[ModelChoice, ...]:
+async def describe(place: Workplace) -> dict[str, Any]:
+    """What the CLI offers there. This runs no hook and starts no MCP server."""
     from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient  # slow, so imported late
 
     options = ClaudeAgentOptions(
-        cwd="/",
-        env=cli.environment(account),
-        setting_sources=["user"],
+        cwd=place.directory,
+        env=cli.environment(place.account),
+        setting_sources=cli.setting_sources(place.trusted),
         settings=json.dumps({"disableAllHooks": True}),
         strict_mcp_config=True,
     )
     async with ClaudeSDKClient(options) as client:
-        info = await client.get_server_info() or {}
+        info = await client.get_server_info()
+    return info or {}
+
+
+async def _models(account: Account) -> tuple[ModelChoice, ...]:
+    info = await describe(Workplace(Path("/"), account=account))
     return tuple(
         ModelChoice(
             model["value"],

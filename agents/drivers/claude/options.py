@@ -1,6 +1,7 @@
 """How the CLI is started for a turn."""
 
 import json
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +12,11 @@ from claude_agent_sdk.types import EffortLevel
 
 from agents import guidance, tools
 from agents.contract import Host, Mode, ToolSpec, TurnRequest
-from agents.drivers.claude import cli, permissions
+from agents.drivers.claude import cli, hooks, permissions
 from agents.drivers.claude.permissions import Permissions
-from agents.events import Session
 
 _GUIDANCE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
+_MORE_GUIDANCE = ("CLAUDE.local.md", ".claude/rules/**/*.md")
 _DISALLOWED_TOOLS = [
     # These would move the agent out of the task's worktree.
     *("EnterWorktree", "ExitWorktree"),
@@ -58,7 +59,7 @@ def for_turn(
         cwd=request.directory,
         add_dirs=list(request.also_readable),
         env={**_SWITCHES, **cli.environment(request.account), **request.environment, **confining},
-        model=request.model or _default_model(request.session),
+        model=request.model or _default_model(request),
         effort=cast(EffortLevel, request.reasoning) or None,
         resume=request.session.id if request.session else None,
         # Without snapshot=False, a resumed session keeps the instructions that it began with.
@@ -67,7 +68,7 @@ def for_turn(
             "append-system-prompt-file": str(instructions_file),
             "replay-user-messages": None,
         },
-        setting_sources=["user", "project", "local"] if request.trusted else ["user"],
+        setting_sources=cli.setting_sources(request.trusted),
         # Otherwise a writing command in plan mode goes to a classifier and not to our callback.
         settings=json.dumps(
             {
@@ -81,8 +82,7 @@ def for_turn(
         can_use_tool=decider.decide,
         disallowed_tools=_DISALLOWED_TOOLS,
         mcp_servers={tools.SERVER_NAME: ours} if request.tools else {},
-        # Otherwise a prompt that starts with / is a command, and @path inlines any file.
-        verbatim_prompts=True,
+        hooks=hooks.for_turn(host),
         include_partial_messages=True,
         forward_subagent_text=True,
         # With the default of 1 MiB, one edit of a large file kills the turn.
@@ -92,9 +92,12 @@ def for_turn(
     return _read_only(options) if request.one_shot else options
 
 
-def _default_model(session: Session | None) -> str | None:
+def _default_model(request: TurnRequest) -> str | None:
     """Name the default model on a resume, or the session would keep the last chosen model."""
-    return session.notes.get("default_model", "default") if session else None
+    if not request.session:
+        return None
+    named = cli.settings_values(request.directory, request.trusted, "model")
+    return os.environ.get("ANTHROPIC_MODEL") or next(named, None) or "default"
 
 
 def _read_only(options: ClaudeAgentOptions) -> ClaudeAgentOptions:
@@ -110,7 +113,9 @@ def _read_only(options: ClaudeAgentOptions) -> ClaudeAgentOptions:
 def _instructions(request: TurnRequest) -> str:
     instructions = request.instructions
     if not request.trusted:
-        instructions = guidance.with_guidance(instructions, request.directory, _GUIDANCE_FILES)
+        instructions = guidance.with_guidance(
+            instructions, request.directory, _GUIDANCE_FILES, _MORE_GUIDANCE
+        )
     return f"{instructions}\n\n{_PLAN_MODE if request.mode is Mode.PLAN else _BACKGROUND}"
 
 

@@ -5,25 +5,25 @@ about an edit outside the worktree.
 """
 
 import asyncio
-import json
-from contextlib import suppress
+import re
 from pathlib import Path
 from typing import Any
 
 from claude_agent_sdk import (
+    ClaudeSDKClient,
     PermissionResult,
     PermissionResultAllow,
     PermissionResultDeny,
     ToolPermissionContext,
 )
 
-from agents import tool_use, tools
+from agents import shell_words, tool_use, tools
 from agents.contract import Host, Mode, TurnRequest
 from agents.drivers.claude import cli, confinement, tool_calls
 from agents.events import Option, Permission, PlanProposed, Question
 
 _FILE_READING_TOOLS = ("Read", "Glob", "Grep")
-_READING_TOOLS = (*_FILE_READING_TOOLS, "WebFetch", "WebSearch")
+_READING_TOOLS = (*_FILE_READING_TOOLS, "WebFetch", "WebSearch", "Skill")
 _HOW_TO_ASK = f"If the task needs it, call {tools.RUN_OUTSIDE_SANDBOX}, which asks the person."
 
 
@@ -34,14 +34,8 @@ def rules_to_ask(request: TurnRequest) -> list[str]:
         return rules
     # In plan mode, ask about each allow rule. Asking about all of Bash would also catch the
     # read-only commands that the CLI allows by itself.
-    files = [
-        cli.config_folder() / "settings.json",
-        *request.directory.glob(".claude/settings*.json"),
-    ]
-    for file in files:
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            allowed = json.loads(file.read_text(encoding="utf-8-sig"))["permissions"]["allow"]
-            rules += [rule for rule in map(str, allowed) if not rule.startswith(_READING_TOOLS)]
+    for allowed in cli.settings_values(request.directory, request.trusted, "permissions", "allow"):
+        rules += [rule for rule in map(str, allowed or ()) if not rule.startswith(_READING_TOOLS)]
     return rules
 
 
@@ -49,6 +43,7 @@ class Permissions:
     def __init__(self, request: TurnRequest, host: Host) -> None:
         self._request, self._host = request, host
         self.notes = asyncio.Queue[str]()  # sent as messages: an approval has no field for a note
+        self.client: ClaudeSDKClient | None = None
 
     async def decide(
         self, name: str, arguments: dict[str, Any], context: ToolPermissionContext
@@ -73,12 +68,10 @@ class Permissions:
                 message="The plan is now with the person. End your turn; their decision will "
                 "be the next message."
             )
+        if name in tool_calls.EDIT_TOOLS and self._is_a_note(tool_calls.target_path(arguments)):
+            return PermissionResultAllow()
         if mode is Mode.PLAN:
-            plans = cli.config_folder() / "plans"
-            is_the_plan = name in tool_calls.EDIT_TOOLS and tool_use.is_inside(
-                plans, str(directory / tool_calls.target_path(arguments))
-            )
-            if name in _READING_TOOLS or is_the_plan:
+            if await self._only_reads(name, arguments):
                 return PermissionResultAllow()
             return PermissionResultDeny(message="Plan mode is read-only. Propose a plan instead.")
         reason, denial = "", None
@@ -93,6 +86,30 @@ class Permissions:
                 self.notes.put_nowait(verdict.note)
             return PermissionResultAllow()
         return PermissionResultDeny(message=f"The person denied this. {verdict.note}".strip())
+
+    def _is_a_note(self, path: str) -> bool:
+        """Whether it is one of the CLI's memories or, in plan mode, its plans."""
+        file, own = tool_use.locate(self._request.directory, path), cli.config_folder().resolve()
+        if not file.is_relative_to(own):
+            return False
+        match file.relative_to(own).parts:
+            case ["plans", _, *_]:
+                return self._request.mode is Mode.PLAN
+            case ["projects", _, "memory", _, *_] | ["agent-memory", _, *_]:
+                return file.suffix == ".md"
+        return False
+
+    async def _only_reads(self, name: str, arguments: dict[str, Any]) -> bool:
+        if name == "Bash":
+            return shell_words.only_reads(str(arguments.get("command", "")))
+        if not (name.startswith("mcp__") and self.client):
+            return name in _READING_TOOLS
+        return any(
+            name == re.sub(r"[^\w-]", "_", f"mcp__{server['name']}__{tool['name']}")
+            for server in (await self.client.get_mcp_status())["mcpServers"]
+            for tool in server.get("tools", ())
+            if tool.get("annotations", {}).get("readOnly")
+        )
 
     def _is_own(self, path: Path) -> bool:
         own = (self._request.directory, *self._request.also_readable)

@@ -18,6 +18,7 @@ _SIMPLE_TOOLS = {  # name: kind, title, the argument that is its subject
     "Grep": (ToolKind.SEARCH, "Search", "pattern"),
     "WebFetch": (ToolKind.WEB, "Fetch", "url"),
     "WebSearch": (ToolKind.WEB, "Search the web", "query"),
+    "Skill": (ToolKind.READ, "Use the skill", "skill"),
     "Agent": (ToolKind.AGENT, "Sub-agent", "description"),
     "Task": (ToolKind.AGENT, "Sub-agent", "description"),
 }

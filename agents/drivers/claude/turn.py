@@ -19,6 +19,7 @@ from claude_agent_sdk import (
     UserMessage,
 )
 
+from agents import typed_text
 from agents.contract import Host, Image, TurnRequest
 from agents.drivers.claude import confinement, options
 from agents.drivers.claude.permissions import Permissions
@@ -41,6 +42,7 @@ async def run(request: TurnRequest, host: Host) -> None:
             async with ClaudeSDKClient(
                 options.for_turn(request, host, decider, Path(scratch), confining, errors.append)
             ) as client:
+                decider.client = client
                 await _Turn(client, request, host).run(decider.notes)
         except ClaudeSDKError as error:
             detail = "\n".join(errors) or str(error)
@@ -61,7 +63,7 @@ class _Turn:
         self._idle = self._awaiting_result = False
 
     async def run(self, notes: asyncio.Queue[str]) -> None:
-        await self._send(str(uuid.uuid4()), self._request.prompt, self._request.images)
+        await self._begin()
         passing_on = (self._pass_on_interjections(), self._pass_on_notes(notes))
         steering = list(map(asyncio.create_task, passing_on))
         try:
@@ -71,6 +73,22 @@ class _Turn:
             for each in steering:
                 each.cancel()
             await self._interrupt_if_busy()
+
+    async def _begin(self) -> None:
+        request, key = self._request, str(uuid.uuid4())
+        # The CLI would read a mentioned file wherever it is, and outside the sandbox.
+        outside = typed_text.mention_outside(request.directory, request.typed)
+        if outside or not request.typed:
+            await self._send(key, self._expanded(request.prompt, request.typed), request.images)
+            return
+        if request.prompt:  # a command must start its message, so this goes in one of its own
+            await self._send(str(uuid.uuid4()), request.prompt, (), shouldQuery=False)
+            self._untaken[key] = None
+        await self._send(key, request.typed, request.images, client_composed=False)
+
+    def _expanded(self, text: str, typed: str) -> str:
+        files = typed_text.mentioned_files(self._request.directory, typed)
+        return typed_text.joined(text, typed, files)
 
     async def _follow(self) -> None:
         loop = asyncio.get_running_loop()
@@ -146,7 +164,8 @@ class _Turn:
         while True:
             interjection, key = await self._host.next_interjection(), str(uuid.uuid4())
             self._untaken[key] = interjection.message_id
-            await self._send(key, interjection.text, interjection.images)
+            text = self._expanded(interjection.text, interjection.typed)
+            await self._send(key, text, interjection.images)
 
     async def _pass_on_notes(self, notes: asyncio.Queue[str]) -> None:
         while True:
@@ -154,12 +173,15 @@ class _Turn:
             self._untaken[key] = None
             await self._send(key, note, ())
 
-    async def _send(self, key: str, text: str, images: Sequence[Image]) -> None:
+    async def _send(self, key: str, text: str, images: Sequence[Image], **flags: bool) -> None:
+        """Without `client_composed`, the CLI runs a message's /command and reads its @files."""
+
         async def one_message() -> AsyncIterator[dict[str, Any]]:
             content = (
                 [*map(_image_block, images), {"type": "text", "text": text}] if images else text
             )
-            yield {"type": "user", "uuid": key, "message": {"role": "user", "content": content}}
+            message = {"role": "user", "content": content}
+            yield {"type": "user", "uuid": key, "message": message, "client_composed": True} | flags
 
         await self._client.query(one_message())
 

@@ -1,15 +1,18 @@
 """Converts the CLI's running totals of tokens and cost into the amount spent by each result."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from claude_agent_sdk import ResultMessage
+from claude_agent_sdk import RateLimitInfo, ResultMessage
 
 from agents import pricing
-from agents.events import Spent
+from agents.events import PlanWindow, Spent
 
 Totals = dict[str, float]
+
+_WINDOW_NAMES = {"five_hour": "5 hours", "seven_day": "7 days"}
 
 
 def totals_of(result: ResultMessage) -> Totals:
@@ -42,3 +45,18 @@ def spent(result: ResultMessage, before: Mapping[str, float], model: str) -> Spe
         return pricing.estimate(model, input_tokens(own), cached, output)
     cost = None if change["unpriced"] else Decimal(f"{change['cost']:.6f}")
     return Spent(int(change["input"]), int(change["cached"]), int(change["output"]), cost)
+
+
+def windows(limit: RateLimitInfo) -> tuple[PlanWindow, ...]:
+    found = dict(limit.raw.get("unifiedWindows") or {})
+    used = 1 if limit.status == "rejected" else limit.utilization
+    if limit.rate_limit_type and used is not None:
+        found.setdefault(limit.rate_limit_type, {"utilization": used, "resetsAt": limit.resets_at})
+    return tuple(
+        PlanWindow(
+            _WINDOW_NAMES.get(name) or name.replace("seven_day", "7 days,").replace("_", " "),
+            round(100 * each["utilization"], 1),
+            each.get("resetsAt") and datetime.fromtimestamp(each["resetsAt"], UTC),
+        )
+        for name, each in found.items()
+    )

@@ -14,8 +14,12 @@ from agents.contract import (
     Mode,
     ModeSupport,
     TurnRequest,
+    Workplace,
 )
 from agents.drivers.codex import cli
+from agents.events import Session
+from agents.sessions import Command, History, SavedSession
+from orchestrator.core import environment
 
 
 class CodexDriver(Driver):
@@ -33,7 +37,10 @@ class CodexDriver(Driver):
         ),
         steering=True,
         one_shots=True,
+        commands=True,
+        sessions=True,
         takes_api_key=True,
+        login_hint="First allow device code sign-in, in ChatGPT’s security settings.",
         settings_paths=(".codex",),
         api_key_variables=("OPENAI_API_KEY", "CODEX_API_KEY"),
     )
@@ -47,6 +54,29 @@ class CodexDriver(Driver):
         from agents.drivers.codex import connection
 
         return connection.check(account)
+
+    def list_commands(self, place: Workplace) -> list[Command]:
+        from agents.drivers.codex import commands
+
+        return commands.list_commands(place)
+
+    def list_sessions(self, place: Workplace) -> list[SavedSession]:
+        from agents.drivers.codex import sessions
+
+        return sessions.list_sessions(place)
+
+    def copy_session(self, place: Workplace, session: Session) -> Session:
+        from agents.drivers.codex import sessions
+
+        return sessions.copy(place, session)
+
+    def read_session(self, place: Workplace, session: Session) -> History:
+        from agents.drivers.codex import sessions
+
+        return sessions.read(place, session)
+
+    def resume_command(self, session: Session) -> Sequence[str]:
+        return (*environment.passing_on("CODEX_HOME"), cli.path(), "resume", session.id)
 
     def private_paths(self) -> Sequence[Path]:
         return (cli.config_folder(), Path.home() / ".codex")

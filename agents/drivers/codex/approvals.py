@@ -1,10 +1,13 @@
 """Answers the app server's requests: approvals, questions, and calls of our tools."""
 
-from agents import tool_use
+from agents import elicitation, tool_use
 from agents.contract import Host, Mode, TurnRequest
 from agents.drivers.codex import tool_calls
 from agents.drivers.codex.server import Json
 from agents.events import Option, Permission, Question, Verdict
+
+_LEAVES_THE_SANDBOX = "This runs with more access than the sandbox gives."
+_WIDENS = "This gives more access for the rest of the turn."
 
 
 class Approvals:
@@ -16,14 +19,17 @@ class Approvals:
         match method:
             case "item/commandExecution/requestApproval":
                 use = tool_calls.command(params.get("command") or "")
-                allowed = await self._decide(Permission(use, params.get("reason") or ""))
+                # In Auto-run, Codex asks only in order to leave its sandbox.
+                is_leaving = self._request.mode is Mode.AUTO or params.get("additionalPermissions")
+                reason = params.get("reason") or (_LEAVES_THE_SANDBOX if is_leaving else "")
+                allowed = await self._decide(Permission(use, reason))
                 return {"decision": "accept" if allowed else "decline"}
             case "item/fileChange/requestApproval":
                 allowed = await self._decide(self._patch(params))
                 return {"decision": "accept" if allowed else "decline"}
             case "item/permissions/requestApproval":
                 use = tool_use.other("Widen the sandbox", params["permissions"])
-                allowed = await self._decide(Permission(use, params.get("reason") or ""))
+                allowed = await self._decide(Permission(use, params.get("reason") or _WIDENS))
                 return {"permissions": params["permissions"] if allowed else {}, "scope": "turn"}
             case "mcpServer/elicitation/request":
                 return await self._elicit(params)
@@ -51,12 +57,10 @@ class Approvals:
         return Permission(use, *next(refusals, (params.get("reason") or "", None)))
 
     async def _elicit(self, params: Json) -> Json:
-        """Answer an MCP server's request to approve a call. Requests with a form are declined."""
-        if (params.get("requestedSchema") or {}).get("properties"):
+        if self._request.mode is Mode.PLAN:  # it may be to approve a call that changes something
             return {"action": "decline"}
-        use = tool_use.other(params.get("serverName", "MCP"), params.get("message", ""))
-        allowed = await self._decide(Permission(use))
-        return {"action": "accept", "content": {}} if allowed else {"action": "decline"}
+        about = (params.get("message", ""), params.get("requestedSchema"), params.get("url"))
+        return await elicitation.answer(self._host, params.get("serverName", "MCP"), *about)
 
     async def _ask(self, asked: list[Json]) -> Json:
         questions = [

@@ -1,15 +1,20 @@
+from openai_codex.errors import CodexError
+
 from agents.contract import Account, Connection, ModelChoice
-from agents.drivers.codex.server import AppServer, Json
+from agents.drivers.codex import limits
+from agents.drivers.codex.server import Json, ready
 
 
 def check(account: Account) -> Connection:
     # Ask the app server, because `codex login status` reports a custom provider as logged out.
-    server = AppServer(account)
-    with server:
-        server.greet()
+    with ready(account) as server:
         billing = _billing(server.call("account/read"))
         models = server.call("model/list")["data"] if billing else []
-    return Connection(bool(billing), billing, tuple(map(_choice, models)))
+        try:
+            used = limits.windows(server.call("account/rateLimits/read")["rateLimits"])
+        except CodexError:  # only a subscription has them
+            used = ()
+    return Connection(bool(billing), billing, tuple(map(_choice, models)), used)
 
 
 def _billing(answer: Json) -> str:

@@ -15,9 +15,12 @@ _NAMED = {
     "unauthorized": FailureKind.LOGIN,
     "usageLimitExceeded": FailureKind.USAGE_LIMIT,
     "rateLimitExceeded": FailureKind.USAGE_LIMIT,
+    "internalServerError": FailureKind.SERVER_ERROR,
+    "serverOverloaded": FailureKind.SERVER_ERROR,
     "contextWindowExceeded": FailureKind.CONTEXT_FULL,
 }
 _STATUSES = {401: FailureKind.LOGIN, 429: FailureKind.USAGE_LIMIT, None: FailureKind.UNREACHABLE}
+_STATUSES |= dict.fromkeys(range(500, 600), FailureKind.SERVER_ERROR)
 
 
 def failure(error: Json) -> TurnFailed:

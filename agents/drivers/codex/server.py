@@ -1,6 +1,7 @@
 """One `codex app-server`, spoken to in plain JSON so that a field we do not know breaks nothing."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,3 +54,12 @@ class AppServer(CodexClient):
         # The SDK's own queues would let a request for approval overtake the patch that it is about.
         self._on_notification(method, params if isinstance(params, dict) else {})
         return Notification(method="handled", payload=UnknownNotification(params={}))
+
+
+@contextmanager
+def ready(account: Account) -> Iterator[AppServer]:
+    """A server for questions that need no turn."""
+    server = AppServer(account)
+    with server:
+        server.greet()
+        yield server

@@ -1,20 +1,27 @@
 """Opens or resumes the thread for a turn, with the sandbox and instructions that it needs."""
 
 import hashlib
+from pathlib import Path
 
 from openai_codex.errors import InvalidRequestError
 
-from agents import guidance
+from agents import guidance, tools
+from agents.bridge.endpoint import Bridge
 from agents.contract import Mode, TurnRequest
 from agents.drivers.codex import confinement
 from agents.drivers.codex.server import AppServer, Json
 from agents.events import FailureKind, Session, TurnFailed
 
+LACKS_TOOLS = "lacks_tools"  # a thread gets dynamic tools only as it starts
+LASTING_NOTES = {"defaults", LACKS_TOOLS}  # those that hold for a copy too
+_ANSWER_SECONDS = 7 * 24 * 3600
 _GUIDANCE_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 _WHEN_TO_ASK = {Mode.AUTO: "on-request", Mode.ASK: "untrusted", Mode.PLAN: "never"}
 
 
-def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, Json]:
+def open_thread(
+    server: AppServer, request: TurnRequest, bridge: Bridge | None
+) -> tuple[Session, Json]:
     """The session to store once the turn has started, and the settings for that turn."""
     instructions = request.instructions
     if not request.trusted:
@@ -27,10 +34,10 @@ def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, Json]
         "approvalPolicy": _WHEN_TO_ASK[Mode.PLAN if request.one_shot else request.mode],
         "approvalsReviewer": "user",
         "developerInstructions": instructions,
-        "config": _config(request) | sandbox_settings,
+        "config": _config(request) | sandbox_settings | (_mounted(bridge) if bridge else {}),
     }
     if request.session is None:
-        tools = [
+        offered = [
             {
                 "type": "function",
                 "name": spec.name,
@@ -40,7 +47,7 @@ def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, Json]
             for spec in request.tools
         ]
         opened = server.call(
-            "thread/start", dynamicTools=tools, ephemeral=request.one_shot, **options
+            "thread/start", dynamicTools=offered, ephemeral=request.one_shot, **options
         )
     else:
         opened = _resume(server, request.session.id, options)
@@ -53,7 +60,8 @@ def open_thread(server: AppServer, request: TurnRequest) -> tuple[Session, Json]
         "model": request.model or defaults[0],
         "reasoning_effort": request.reasoning or defaults[1],
     }
-    return Session(opened["thread"]["id"], notes), settings
+    position = request.session.position if request.session else ""
+    return Session(opened["thread"]["id"], notes, position), settings
 
 
 def _resume(server: AppServer, thread_id: str, options: Json) -> Json:
@@ -68,21 +76,37 @@ def _resume(server: AppServer, thread_id: str, options: Json) -> Json:
 def _replace_instructions(server: AppServer, thread_id: str, instructions: str) -> None:
     """A resumed thread ignores new developer instructions until it is next compacted."""
     text = f"These instructions replace the earlier ones.\n\n{instructions}"
-    item = {
-        "type": "message",
-        "role": "developer",
-        "content": [{"type": "input_text", "text": text}],
-    }
+    add_message(server, thread_id, "developer", text)
+
+
+def add_message(server: AppServer, thread_id: str, role: str, text: str) -> None:
+    """Add to the conversation without starting a turn."""
+    item = {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
     server.call("thread/inject_items", threadId=thread_id, items=[item])
+
+
+def trust(directory: Path, trusted: bool) -> Json:
+    """Without this, Codex would trust the repository and record that in the person's settings."""
+    return {"projects": {str(directory): {"trust_level": "trusted" if trusted else "untrusted"}}}
 
 
 def _config(request: TurnRequest) -> Json:
     return {
-        # Without this, Codex would trust the repository and record that in the person's settings.
-        "projects": {
-            str(request.directory): {"trust_level": "trusted" if request.trusted else "untrusted"}
-        },
+        **trust(request.directory, request.trusted),
         "project_doc_fallback_filenames": ["CLAUDE.md"],
         "features.default_mode_request_user_input": not request.one_shot,
         "tools.update_plan.enabled": True,
     }
+
+
+def _mounted(bridge: Bridge) -> Json:
+    server = {
+        "command": bridge.command[0],
+        "args": list(bridge.command[1:]),
+        "env": dict(bridge.environment),
+        "required": True,  # or the turn could start without its tools
+        "default_tools_approval_mode": "approve",
+        "startup_timeout_sec": 60,
+        "tool_timeout_sec": _ANSWER_SECONDS,
+    }
+    return {f"mcp_servers.{tools.SERVER_NAME}": server}

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from agents import tool_use
+from agents import tool_use, tools
 from agents.drivers.codex.server import Json
 from agents.events import Todo, ToolFinished
 from agents.tool_use import ToolKind, ToolUse
@@ -16,9 +16,9 @@ def describe(directory: Path, item: Json) -> ToolUse | None:
             return command(item["command"])
         case "fileChange":
             return _file_change(directory, item["changes"])
-        case "mcpToolCall":
+        case "mcpToolCall" if item["server"] != tools.SERVER_NAME:
             return tool_use.other(f"{item['server']}: {item['tool']}", item.get("arguments"))
-        case "dynamicToolCall":
+        case "dynamicToolCall" | "mcpToolCall":
             return tool_use.other(item["tool"], item.get("arguments"))
         case "webSearch":
             return tool_use.describe(ToolKind.WEB, "Search the web", item.get("query") or "")
@@ -26,6 +26,10 @@ def describe(directory: Path, item: Json) -> ToolUse | None:
             return tool_use.describe(
                 ToolKind.READ, "Read", tool_use.shown_path(directory, item["path"])
             )
+        case "imageGeneration":
+            return tool_use.other("Make an image", item.get("savedPath") or "")
+        case "sleep":
+            return tool_use.other("Wait", "")
         case "subAgentActivity" if item["kind"] == "started":
             return tool_use.describe(
                 ToolKind.AGENT, "Sub-agent", item["agentPath"].rpartition("/")[2]

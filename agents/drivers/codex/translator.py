@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agents import events, pricing, tools
 from agents.contract import Host, TurnRequest
-from agents.drivers.codex import failures, tool_calls
+from agents.drivers.codex import failures, limits, notices, tool_calls
 from agents.drivers.codex.server import Json
 from agents.events import Session
 
@@ -22,15 +22,22 @@ class Translator:
         self._busy_threads: set[str] = set()
         self.open_items: dict[str, Json] = {}
         self.session, self.model, self.turn_id = Session(""), "", ""
+        self.has_goal = False  # if so, Codex starts one turn after another
+        self.awaits_input = True  # whether Codex has yet to act on what we have sent
+        self.questions: list[Json] = []  # asked without waiting, and not yet shown
 
     @property
-    def finished(self) -> bool:
-        return bool(self.turn_id) and not self._busy_threads
+    def is_busy(self) -> bool:
+        return self.awaits_input or bool(self._busy_threads)
 
     def read(self, method: str, params: Json) -> None:
         thread = params.get("threadId", "")
         sub_agent = "" if thread == self.session.id else self._sub_agents.get(thread, "Sub-agent")
+        if notice := notices.notice_of(method, params):
+            self._report(notice)
         match method:
+            case "account/rateLimits/updated":
+                self._report(events.PlanUsed(limits.windows(params["rateLimits"])))
             case "turn/started":
                 self._busy_threads.add(thread)
             case "turn/completed":
@@ -47,11 +54,18 @@ class Translator:
     def _read_own(self, method: str, params: Json) -> None:
         match method:
             case "turn/started":
-                self.turn_id = params["turn"]["id"]
-            case "item/completed" if params["item"]["type"] == "userMessage":
-                self._report(events.SessionSaved(self.session))
-                if (client_id := params["item"].get("clientId") or "").isdecimal():
+                self.turn_id, self.awaits_input = params["turn"]["id"], False
+            case "item/completed":
+                self._save(params["turnId"])
+                item = params["item"]
+                self.awaits_input &= item["type"] != "userMessage"
+                if (client_id := item.get("clientId") or "").isdecimal():
                     self._report(events.MessageTaken(int(client_id)))
+                self.questions += item.get("questions") or ()
+            case "thread/goal/updated":
+                self.has_goal = params["goal"]["status"] == "active"
+            case "thread/goal/cleared":
+                self.has_goal = False
             case "item/agentMessage/delta":
                 self._report(events.TextDelta(params["delta"]))
             case "item/reasoning/summaryTextDelta":
@@ -72,6 +86,11 @@ class Translator:
                     params["turn"].get("error") or {"message": "Codex gave up the turn."}
                 )
 
+    def _save(self, position: str) -> None:
+        if position != self.session.position:
+            self.session = replace(self.session, position=position)
+            self._report(events.SessionSaved(self.session))
+
     def _retry(self, error: Json) -> None:
         self._retries += 1
         self._hopeless_retries += failures.is_hopeless(error)
@@ -79,11 +98,13 @@ class Translator:
             raise failures.failure(error)
         if self._retries == 1:
             self._report(events.RETRYING)
+        self._report(events.retrying(self._retries))
 
     def _start(self, item: Json, sub_agent: str) -> None:
         if item["type"] == "subAgentActivity":
             self._sub_agents[item["agentThreadId"]] = item["agentPath"].rpartition("/")[2]
-        is_question = item["type"] == "dynamicToolCall" and item["tool"] == tools.ASK_USER.name
+        is_ours = item.get("server", tools.SERVER_NAME) == tools.SERVER_NAME
+        is_question = is_ours and item.get("tool") == tools.ASK_USER.name
         if not is_question and (use := tool_calls.describe(self._directory, item)):
             self.open_items[item["id"]] = item
             self._report(events.ToolStarted(item["id"], use, sub_agent))
@@ -93,6 +114,8 @@ class Translator:
         match item["type"]:
             case "agentMessage" if sub_agent:
                 self._report(events.SubAgentSaid(sub_agent, item["text"]))
+            case "agentMessage" if item.get("questions"):
+                pass  # its card says the same
             case "agentMessage":
                 self._report(events.TextFinished(item["text"]))
             case "reasoning" if not sub_agent:

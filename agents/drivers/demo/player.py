@@ -30,6 +30,7 @@ _FAILURES = {
     "usage": FailureKind.USAGE_LIMIT,
     "rate": FailureKind.USAGE_LIMIT,
     "context": FailureKind.CONTEXT_FULL,
+    "overloaded": FailureKind.SERVER_ERROR,
 }
 
 
@@ -43,7 +44,7 @@ class Player:
 
     async def play(self) -> None:
         self._host.report(events.SessionSaved(self._request.session or Session(str(uuid.uuid4()))))
-        directives = script.parse(self._request.prompt) or self._repository_script()
+        directives = script.parse(self._request.text) or self._repository_script()
         interjection = asyncio.create_task(self._host.next_interjection())
         try:
             while directives:
@@ -52,7 +53,9 @@ class Player:
                 if interjection.done():  # the new message replaces the rest of the script
                     self._finish_text()
                     self._host.report(events.MessageTaken(interjection.result().message_id))
-                    directives = script.parse(interjection.result().text)
+                    directives = script.parse(
+                        f"{interjection.result().text}\n{interjection.result().typed}"
+                    )
                     interjection = asyncio.create_task(self._host.next_interjection())
         except ScriptError as error:
             self._say(f"Script error: {error}")
@@ -65,7 +68,7 @@ class Player:
 
     def _repository_script(self) -> list[Directive]:
         """For a prompt with no directives: the script named after its first line, or `default`."""
-        title = first_line(self._request.prompt, 200)
+        title = first_line(self._request.typed or self._request.prompt, 200)
         slug = "-".join(re.findall("[a-z0-9]+", title.lower()))[:60] or "note"
         for name in (slug, "default"):
             if (file := self._request.directory / SCRIPTS_FOLDER / f"{name}.txt").is_file():

@@ -49,3 +49,8 @@ def client_env(url, home):
         "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
         **dict.fromkeys(CLAUDE_SWITCHES, "1"),
     }
+
+
+def subscription_env(url):
+    """Claude Code then acts as on a subscription. Any other traffic meets the scripted server."""
+    return {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "dummy", "HTTPS_PROXY": url}

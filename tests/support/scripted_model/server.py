@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from agents.drivers.demo.script import Directive
+from agents.drivers.demo.script import Directive, parse
 from tests.support.scripted_model import anthropic, openai
 from tests.support.scripted_model.steps import CALLS, Step, tokens
 
@@ -31,6 +31,9 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests = []
         self.keys = set()  # the API keys that were presented
         self.answer = None  # for a prompt that can hold no script: every request gets this
+        self.script = None  # played by the next request, in place of its own
+        self.plan_use = None  # such as (42, 10): the percent used of 5 hours and of 7 days
+        self.is_on_extra_usage = False
         self.outage = None  # such as "401": every request fails so, whatever its script
 
     def __enter__(self):
@@ -71,6 +74,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def play(self, api, body):
         step, call = api.next_step(body), None
+        if self.server.script:
+            step, self.server.script = Step(0, parse(self.server.script)), None
         if self.server.answer:
             step = Step(0, [Directive("say", self.server.answer)])
         if self.server.outage:
@@ -85,7 +90,7 @@ class Handler(BaseHTTPRequestHandler):
                 call = api.tool_call(body, step, directive)
         except ValueError as error:
             step = Step(step.number, [Directive("say", f"Script error: {error}")])
-        return self.reply(200, api.respond(body, step, call))
+        return self.reply(200, api.respond(body, step, call), _plan_headers(self.server))
 
     def fail(self, api, status, kind):
         name, code, message = FAILURES[kind]
@@ -121,3 +126,23 @@ def _limit_headers(resets_at):
         "anthropic-ratelimit-unified-representative-claim": "five_hour",
         "anthropic-ratelimit-unified-reset": str(resets_at),
     }
+
+
+def _plan_headers(server):
+    """As each API reports a subscription's windows. Claude reads them only with such a login."""
+    if not server.plan_use:
+        return {}
+    claude, now = "anthropic-ratelimit-unified", int(time.time())
+    headers = {f"{claude}-status": "allowed", f"{claude}-representative-claim": "five_hour"}
+    windows = (("5h", "primary", 300), ("7d", "secondary", 10_080))
+    for percent, (short, rank, minutes) in zip(server.plan_use, windows, strict=True):
+        headers |= {
+            f"{claude}-{short}-utilization": percent / 100,
+            f"{claude}-{short}-reset": now + 30 * minutes,
+            f"x-codex-{rank}-used-percent": percent,
+            f"x-codex-{rank}-window-minutes": minutes,
+            f"x-codex-{rank}-reset-at": now + 30 * minutes,
+        }
+    if server.is_on_extra_usage:
+        headers |= {f"{claude}-status": "rejected", f"{claude}-overage-status": "allowed"}
+    return headers

@@ -1,0 +1,36 @@
+"""The hooks by which we take part in the CLI's own decisions."""
+
+from typing import Any
+
+from claude_agent_sdk import HookMatcher
+
+from agents import elicitation
+from agents.contract import Host
+
+_ANSWER_SECONDS = 7 * 24 * 3600
+
+
+def for_turn(host: Host) -> dict[Any, list[HookMatcher]]:
+    async def elicit(asked: Any, *_: Any) -> Any:
+        about = (asked["message"], asked.get("requested_schema"), asked.get("url"))
+        result = await elicitation.answer(host, asked["mcp_server_name"], *about)
+        return {"hookSpecificOutput": {"hookEventName": "Elicitation", **result}}
+
+    return {
+        "PreToolUse": [HookMatcher("Agent|Task", [_without_isolation])],
+        "WorktreeCreate": [HookMatcher(hooks=[_make_no_worktree])],
+        "Elicitation": [HookMatcher(hooks=[elicit], timeout=_ANSWER_SECONDS)],
+    }
+
+
+async def _without_isolation(call: Any, *_: Any) -> Any:
+    """An isolated sub-agent would get a worktree and a branch inside the person's checkout."""
+    if "isolation" not in call["tool_input"]:
+        return {}
+    arguments = {name: each for name, each in call["tool_input"].items() if name != "isolation"}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": arguments}}
+
+
+async def _make_no_worktree(*_: Any) -> Any:
+    """A sub-agent's definition can ask for one too. If this hook names no folder, that fails."""
+    return {}
