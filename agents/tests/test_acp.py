@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from agents import registry
-from agents.contract import Account, Image
+from agents import inquiries, registry
+from agents.contract import Account, Image, Workplace
 from agents.drivers.acp import client
 from agents.events import FailureKind, Session, Spent
 from tests.support import PIXEL
@@ -35,13 +35,50 @@ def test_models_images_and_the_running_cost_carry_over(driver, account, start, p
     (tmp_path / "a.png").write_bytes(PIXEL)
     assert [model.id for model in driver.check_connection(account).models] == ["small", "large"]
     first = start(
-        "Hello", model="large", images=(Image(tmp_path / "a.png", "image/png"),)
+        "Hello", model="large", reasoning="high", images=(Image(tmp_path / "a.png", "image/png"),)
     ).succeed()
     second = start("Again", session=first.session).succeed()
-    assert prompts()[0] == {"model": "large", "text": "[image]\nHello"}
+    sent = prompts()[0]
+    assert (sent["model"], sent["level"], sent["text"]) == ("large", "high", "[image]\nHello")
+    assert (first.all(Spent)[0].input_tokens, first.all(Spent)[0].cached_tokens) == (100, 60)
     assert [each.cost for turn in (first, second) for each in turn.all(Spent)] == [
         Decimal("0.25")
     ] * 2
+
+
+def test_a_command_goes_alone_and_only_if_it_was_typed(driver, account, start, prompts, worktree):
+    assert [
+        each.name for each in driver.list_commands(Workplace(worktree.path, account=account))
+    ] == ["tidy"]
+    first = start("A note", typed="/tidy up", instructions="Use TABS").succeed()
+    second = start("/tidy", typed="@README.md", session=first.session).succeed()
+    start("/tidy", session=second.session).succeed()
+    assert [each["text"] for each in prompts()] == [
+        "/tidy up",
+        "A note\n\n/tidy\n\n@README.md[resource_link]\n",
+        "Message:\n/tidy",
+    ]
+
+
+def test_its_sessions_are_listed_copied_and_read(driver, account, start, worktree):
+    original, place = start("Hello").succeed().session, Workplace(worktree.path, account=account)
+    assert [(each.id, each.title) for each in driver.list_sessions(place)] == [
+        (original.id, "Hello")
+    ]
+    history = inquiries.copy_and_read(driver, place, original.id)
+    assert [each.text for each in history.entries] == ["Replayed history"]
+    assert start("Again", session=history.session).succeed().session.id != original.id
+
+
+def test_an_agent_with_no_once_option_is_answered(start, worktree, monkeypatch):
+    monkeypatch.setenv("ACP_OPTIONS", "allow_always reject_always")
+    start("@write a.txt one").succeed()
+    assert worktree.read("a.txt") == "one\n"
+
+
+def test_another_version_of_the_protocol_is_refused(start, monkeypatch):
+    monkeypatch.setenv("ACP_VERSION", "2")
+    assert "speaks ACP 2" in start("Hello").finish().failure.message
 
 
 def test_an_unknown_session_is_reported_as_lost(start):

@@ -40,6 +40,7 @@ def test_the_claude_client_sends_control_requests_of_our_own():
         assert "self._query = Query(" in inspect.getsource(ClaudeSDKClient)
         assert inspect.iscoroutinefunction(Query._send_control_request)
         assert parameters(Query._send_control_request)[:3] == ["self", "request", "timeout"]
+        assert parameters(Query._handle_control_request) == ["self", "request"]
 
 
 def test_the_claude_sdk_bundles_its_cli_where_we_look():

@@ -63,3 +63,10 @@ def test_another_tasks_file_cannot_be_sent(project):
         project.run().refusal("messages", 400, text="x", attachments=[theirs])["code"]
         == "unknown_attachment"
     )
+
+
+def test_a_long_extension_is_kept(project):
+    task = project.create()
+    assert (
+        Attachment.objects.get(pk=task.attach("App.entitlements", b"x")).name == "App.entitlements"
+    )

@@ -24,8 +24,8 @@ def test_each_real_agent_gets_the_prompt_and_its_files(project, model):
     assert {"messages" in each for each in model.requests} == {True, False}
 
 
-def test_they_start_from_one_commit_though_the_base_moves(project, api, repo, gate):
-    api.call("PATCH", "/api/preferences", {"maxTurns": 1})
+def test_they_start_from_one_commit_though_the_base_moves(project, repo, settings):
+    settings.MAX_TURNS = 1
     first, *others = attempts(project, "@run touch started; until [ -e go ]; do sleep 0.05; done")
     start = repo.git("rev-parse", "HEAD")
     first.send().wrote("started")

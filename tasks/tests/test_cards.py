@@ -59,3 +59,9 @@ def test_a_plan_sent_back_stays_in_plan_mode(project):
 def test_a_plan_can_still_be_approved_after_more_talk(project):
     task = project.run("@plan The plan", permissionMode="plan").send("@say An aside").settled()
     assert task.post("answer", text="approve").settled()["permissionMode"] == "auto"
+
+
+def test_a_single_choice_takes_one_answer(project, browser_client):
+    task = project.start("@ask Which? | A | B")
+    browser_client.post(f"/messages/{task.asking()['id']}/answer", {"reply-0": ["A", "Neither"]})
+    assert task.settled().messages("card")[0]["card"]["replies"] == ["Neither"]

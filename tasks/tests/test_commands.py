@@ -69,7 +69,7 @@ def test_text_from_anyone_else_is_never_expanded(project, repo, agent, model):
 
 def test_an_agents_edit_of_a_prompt_is_not_the_persons_typing(project):
     task = project.create("Mine")
-    project.run(tool("update_task", task_id=task.id, description="@README.md"))
+    project.run(tool("update_task", taskId=task.id, description="@README.md"))
     assert (task["description"], Task.objects.get(pk=task.id).is_typed) == ("@README.md", False)
 
 

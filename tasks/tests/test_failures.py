@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from tasks.models import Task, Turn
-from tasks.turns import failures, settling
+from tasks.turns import failures, recorder, settling
 from tests.support import REAL_CLIS
 from tests.support.api import HOLD
 from tests.support.waiting import wait_for
@@ -114,3 +114,22 @@ def test_the_agent_that_takes_over_is_not_blamed_for_the_first_ones_login(projec
     assert Task.objects.awaiting_login().count() == 1
     task.edit(agent="codex")
     assert Task.objects.awaiting_login().count() == 0
+
+
+def test_an_overloaded_model_server_is_named_and_tried_again(project):
+    task = project.run("@fail 529")
+    assert "model server is overloaded" in task.texts("error")[0]
+    assert timedelta(seconds=20) < resume_times()[0] - timezone.now() <= timedelta(seconds=30)
+
+
+def test_a_long_silence_shows_as_one(project, browser_client, monkeypatch):
+    monkeypatch.setattr(recorder, "SILENCE_SECONDS", 0.2)
+    task = project.start("@sleep 300")
+    wait_for(lambda: "No word from the model" in browser_client.get(f"/tasks/{task.id}").text)
+
+
+def test_a_plans_use_shows_where_an_agent_is_chosen_and_in_insights(project, model, browser_client):
+    model.plan_use = (42, 10)
+    project.run("Hello", agent="codex")
+    for page in (f"/projects/{project.id}/new", "/insights"):
+        assert "42% used, resets" in browser_client.get(page).text

@@ -124,7 +124,8 @@ def test_a_session_goes_out_to_a_terminal_and_has_one_writer(project, agent, mod
         wait_for(lambda: "MANGO" in model.last_request, "the terminal's request")
         assert "PINEAPPLE" in model.last_request
         task.send(HOLD)
-    assert terminal.returncode == 0
+        errors = terminal.communicate(timeout=60)[1]
+    assert terminal.returncode == 0, errors
 
     task.wrote("started")
     assert task.texts("assistant") == ["Done.", "Outside"]

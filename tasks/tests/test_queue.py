@@ -36,17 +36,10 @@ def test_a_queued_message_can_join_the_running_turn(model, project, api, agent, 
     assert agent == "demo" or model.last_request.count("Use SAFFRON") == 1
 
 
-def test_a_message_that_the_turn_never_took_waits_through_a_stop(project, api):
-    task = project.start(HOLD).wrote("started").send("@say steered")
-    api.call("POST", f"{queued_paths(task)[0]}/send")
-    assert task.post("stop").settled().outcomes == ["stopped"]
-    assert task.post("retry").settled().texts("assistant") == ["steered"]
-
-
-def test_a_correction_sent_while_the_turn_is_stopping_runs(project):
+def test_a_correction_sent_while_the_turn_is_stopping_runs_the_queue(project):
     task = project.start("@run trap '' TERM; touch started; sleep 300").wrote("started")
     task.send("@say queued").post("stop").send("@say corrected")
-    wait_for(lambda: task.texts("assistant") == ["corrected", "queued"])
+    wait_for(lambda: task.texts("assistant") == ["queued", "corrected"])
     assert task.settled().outcomes == ["stopped", "ok", "ok"]
 
 

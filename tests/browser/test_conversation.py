@@ -39,12 +39,14 @@ def test_the_queue_is_edited_thinned_and_sent_early(page, project, show):
     expect(page.locator(".message.assistant")).to_have_text(["three", "uno"])
 
 
-def test_an_edit_of_a_message_that_has_just_gone_moves_to_the_composer(page, project, show):
+def test_a_queued_message_waits_for_its_edit(page, project, show):
     task = show(project.start(HOLD).wrote("started").send("Original"))
     page.get_by_label("Edit the queued message").click()
-    page.get_by_label("Queued message", exact=True).fill("Second thoughts")
-    task.release()
-    expect(page.get_by_label("Message", exact=True)).to_have_value("Second thoughts")
+    expect(page.get_by_label("Queued message", exact=True)).to_be_focused()
+    page.get_by_label("Queued message", exact=True).fill("@say Second thoughts")
+    assert task.release().settled().outcomes == ["ok"]
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".message.assistant").last).to_have_text("Second thoughts")
 
 
 def test_a_double_click_on_stop_does_not_continue(page, project, show):

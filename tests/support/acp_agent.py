@@ -8,6 +8,7 @@ import asyncio
 import atexit
 import gc
 import json
+import os
 import re
 import sys
 import uuid
@@ -43,20 +44,32 @@ def said(text):
     return schema.AgentMessageChunk(content=schema.TextContentBlock(text=text))
 
 
+def prompts():
+    log = STORE / "prompts"
+    return list(map(json.loads, log.read_text().splitlines())) if log.exists() else []
+
+
 class ScriptedAgent:
+    level = "low"
+
     def on_connect(self, client):
         self.client, self.updates, self.model = client, asyncio.Queue(), "small"
 
     async def initialize(self, protocol_version, **_):
         capabilities = {"loadSession": True, "promptCapabilities": {"image": True}}
+        capabilities["sessionCapabilities"] = {"list": {}, "fork": {}}
         return schema.InitializeResponse(
-            protocol_version=protocol_version, agent_capabilities=capabilities
+            protocol_version=int(os.environ.get("ACP_VERSION", protocol_version)),
+            agent_capabilities=capabilities,
         )
 
     async def new_session(self, cwd, mcp_servers=(), **_):
         session_id = str(uuid.uuid4())
         STORE.mkdir(parents=True, exist_ok=True)
         (STORE / session_id).write_text("0")
+        commands = [{"name": "tidy", "description": "Tidy up"}]
+        update = schema.AvailableCommandsUpdate(available_commands=commands)
+        await self.client.session_update(session_id=session_id, update=update)
         return schema.NewSessionResponse(
             session_id=session_id, **self.open(cwd, session_id, mcp_servers)
         )
@@ -66,6 +79,18 @@ class ScriptedAgent:
             raise acp.RequestError.resource_not_found(session_id)
         await self.client.session_update(session_id=session_id, update=said("Replayed history"))
         return schema.LoadSessionResponse(**self.open(cwd, session_id, mcp_servers))
+
+    async def list_sessions(self, cwd=None, **_):
+        firsts = {each["session"]: each for each in reversed(prompts()) if each["cwd"] == cwd}
+        found = [
+            {"sessionId": key, "cwd": cwd, "title": each["text"]} for key, each in firsts.items()
+        ]
+        return schema.ListSessionsResponse(sessions=found)
+
+    async def fork_session(self, session_id, **_):
+        copy = str(uuid.uuid4())
+        (STORE / copy).write_text((STORE / session_id).read_text())
+        return schema.ForkSessionResponse(session_id=copy)
 
     def open(self, cwd, session_id, servers):
         self.directory, self.session_id, self.servers = Path(cwd), session_id, servers
@@ -80,17 +105,24 @@ class ScriptedAgent:
     async def set_session_mode(self, **_):
         pass
 
-    async def set_config_option(self, value, **_):
-        self.model = value
-        return schema.SetSessionConfigOptionResponse(config_options=[])
+    async def set_config_option(self, config_id, value, **_):
+        """Only the large model has reasoning levels."""
+        setattr(self, "model" if config_id == "m" else "level", value)
+        levels = [{"value": name, "name": name} for name in ("low", "high")]
+        picker = {"id": "r", "name": "Level", "category": "thought_level", "type": "select"}
+        options = [{**picker, "currentValue": self.level, "options": levels}]
+        return schema.SetSessionConfigOptionResponse(
+            config_options=options * (self.model == "large")
+        )
 
     async def cancel(self, **_):
         self.playing.cancel()
 
     async def prompt(self, prompt, **_):
         text = "".join(getattr(block, "text", f"[{block.type}]\n") for block in prompt)
+        where = {"session": self.session_id, "cwd": str(self.directory), "level": self.level}
         with (STORE / "prompts").open("a") as log:
-            print(json.dumps({"model": self.model, "text": text}), file=log)
+            print(json.dumps({"model": self.model, "text": text, **where}), file=log)
         offered = tuple(ToolSpec(name, "", {}) for name in re.findall(r"^@tool (\w+)", text, re.M))
         request = TurnRequest(self.directory, text, mode=Mode.ASK, tools=offered)
         sender = asyncio.create_task(self.send_updates())
@@ -106,7 +138,8 @@ class ScriptedAgent:
         finally:
             await self.updates.join()
             sender.cancel()
-        return schema.PromptResponse(stop_reason="end_turn")
+        usage = {"totalTokens": 110, "inputTokens": 100, "cachedReadTokens": 60, "outputTokens": 10}
+        return {"stopReason": "end_turn", "usage": usage}
 
     def bill(self):
         prompts = int((STORE / self.session_id).read_text()) + 1
@@ -158,13 +191,13 @@ class ScriptedAgent:
 
     async def request(self, permission):
         await self.updates.join()
-        kinds = ("allow_always", "allow_once", "reject_once")
+        kinds = os.environ.get("ACP_OPTIONS", "allow_always allow_once reject_once").split()
         options = [schema.PermissionOption(option_id=kind, name=kind, kind=kind) for kind in kinds]
         call = schema.ToolCallUpdate(tool_call_id=self.call_id)
         answer = await self.client.request_permission(
             session_id=self.session_id, tool_call=call, options=options
         )
-        return Verdict(getattr(answer.outcome, "option_id", None) == "allow_once")
+        return Verdict(getattr(answer.outcome, "option_id", None) == kinds[-2])
 
     async def ask(self, questions):
         asked = [
@@ -190,4 +223,4 @@ class ScriptedAgent:
 
 
 if __name__ == "__main__":
-    asyncio.run(acp.run_agent(ScriptedAgent()))
+    asyncio.run(acp.run_agent(ScriptedAgent(), use_unstable_protocol=True))

@@ -40,7 +40,8 @@ def unattended(agent, resume_command, prompt):
     """The same command, made to take one prompt and exit, so that it needs no terminal."""
     if agent == "claude":
         return f"{resume_command} -p '{prompt}'"
-    return f"{resume_command.replace(' resume ', ' exec resume ')} '{prompt}'"
+    command = resume_command.replace(" resume ", " exec resume ").removesuffix(" --no-daemon")
+    return f"{command} '{prompt}'"
 
 
 def _run(command, folder):

@@ -65,6 +65,10 @@ def build(api, repo, odd=""):
     repo.commit({"logo.bin": "\0theirs"})
     logo.post("sync")
     chain = ChainHandle(project, writes("one.txt"), writes("two.txt")).settled()
+    tried = project.create(
+        f"@run pwd > '{file}'", title=f"Name it {odd}", attempts=[{"agent": "demo"}] * 2
+    )
+    tried.send().needing("attempts")
     later = project.create(f"Once the parser is in. {odd}", title=f"Add time zones {odd}")
     run("Try another parser", "@write other.py pass").delete()
 
@@ -89,6 +93,7 @@ def build(api, repo, odd=""):
         Screen("edit-task", f"{page}/edit"),
         Screen("file", f"{page}/file?path=README.md", "textarea"),
         Screen("controls", page, dialog, "[data-dialog*=controls]"),
+        Screen("attempts", f"{tasks}/{tried.id}/attempts", ".lines"),
         Screen("board", f"{home}/board", ".card"),
         Screen("list", f"{home}/board?layout=list", ".card"),
         Screen("chain", f"/chains/{chain.id}"),

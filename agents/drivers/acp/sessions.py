@@ -52,7 +52,7 @@ async def list_commands(place: Workplace) -> list[Command]:
         update: Json = {}
         with suppress(TimeoutError):
             async with asyncio.timeout(_COMMANDS_SECONDS):
-                while "availableCommands" not in update:
+                while update.get("sessionUpdate") != "available_commands_update":
                     update = await agent.updates.get()
         if "delete" in agent.supported:
             await agent.connection.send_request(

@@ -4,22 +4,11 @@ from typing import Any
 
 from claude_agent_sdk import HookMatcher
 
-from agents import elicitation
-from agents.contract import Host
 
-_ANSWER_SECONDS = 7 * 24 * 3600
-
-
-def for_turn(host: Host) -> dict[Any, list[HookMatcher]]:
-    async def elicit(asked: Any, *_: Any) -> Any:
-        about = (asked["message"], asked.get("requested_schema"), asked.get("url"))
-        result = await elicitation.answer(host, asked["mcp_server_name"], *about)
-        return {"hookSpecificOutput": {"hookEventName": "Elicitation", **result}}
-
+def for_turn() -> dict[Any, list[HookMatcher]]:
     return {
         "PreToolUse": [HookMatcher("Agent|Task", [_without_isolation])],
         "WorktreeCreate": [HookMatcher(hooks=[_make_no_worktree])],
-        "Elicitation": [HookMatcher(hooks=[elicit], timeout=_ANSWER_SECONDS)],
     }
 
 

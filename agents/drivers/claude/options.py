@@ -82,7 +82,7 @@ def for_turn(
         can_use_tool=decider.decide,
         disallowed_tools=_DISALLOWED_TOOLS,
         mcp_servers={tools.SERVER_NAME: ours} if request.tools else {},
-        hooks=hooks.for_turn(host),
+        hooks=hooks.for_turn(),
         include_partial_messages=True,
         forward_subagent_text=True,
         # With the default of 1 MiB, one edit of a large file kills the turn.

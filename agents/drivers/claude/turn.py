@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import json
 import tempfile
 import uuid
 from collections import deque
@@ -19,7 +20,7 @@ from claude_agent_sdk import (
     UserMessage,
 )
 
-from agents import typed_text
+from agents import elicitation, typed_text
 from agents.contract import Host, Image, TurnRequest
 from agents.drivers.claude import confinement, options
 from agents.drivers.claude.permissions import Permissions
@@ -63,6 +64,7 @@ class _Turn:
         self._idle = self._awaiting_result = False
 
     async def run(self, notes: asyncio.Queue[str]) -> None:
+        self._answer_elicitations()
         await self._begin()
         passing_on = (self._pass_on_interjections(), self._pass_on_notes(notes))
         steering = list(map(asyncio.create_task, passing_on))
@@ -73,6 +75,24 @@ class _Turn:
             for each in steering:
                 each.cancel()
             await self._interrupt_if_busy()
+
+    def _answer_elicitations(self) -> None:
+        """The SDK has no callback for an MCP server's own questions, and would cancel each."""
+        query: Any = self._client._query
+        handle_others = query._handle_control_request
+
+        async def handle(message: dict[str, Any]) -> None:
+            if (asked := message["request"])["subtype"] != "elicitation":
+                await handle_others(message)
+                return
+            about = (asked["message"], asked.get("requested_schema"), asked.get("url"))
+            result = await elicitation.answer(self._host, asked["mcp_server_name"], *about)
+            reply = {"subtype": "success", "request_id": message["request_id"], "response": result}
+            await query.transport.write(
+                json.dumps({"type": "control_response", "response": reply}) + "\n"
+            )
+
+        query._handle_control_request = handle
 
     async def _begin(self) -> None:
         request, key = self._request, str(uuid.uuid4())

@@ -21,6 +21,8 @@ from agents.events import Session
 from agents.sessions import Command, History, SavedSession
 from orchestrator.core import environment
 
+_NO_DAEMON = "--no-daemon"  # a shared server would keep the thread open after the person has left
+
 
 class CodexDriver(Driver):
     id = "codex"
@@ -76,7 +78,10 @@ class CodexDriver(Driver):
         return sessions.read(place, session)
 
     def resume_command(self, session: Session) -> Sequence[str]:
-        return (*environment.passing_on("CODEX_HOME"), cli.path(), "resume", session.id)
+        # The thread remembers our sandbox's profile, which the person's settings do not have.
+        usual_sandbox = ("--config", 'default_permissions=":workspace"')
+        own_folder = environment.passing_on("CODEX_HOME")
+        return (*own_folder, cli.path(), "resume", session.id, *usual_sandbox, _NO_DAEMON)
 
     def private_paths(self) -> Sequence[Path]:
         return (cli.config_folder(), Path.home() / ".codex")

@@ -95,6 +95,7 @@ def _config(request: TurnRequest) -> Json:
         **trust(request.directory, request.trusted),
         "project_doc_fallback_filenames": ["CLAUDE.md"],
         "features.default_mode_request_user_input": not request.one_shot,
+        "suppress_unstable_features_warning": True,  # it would be about the line above
         "tools.update_plan.enabled": True,
     }
 

@@ -114,3 +114,12 @@ def test_the_access_subject_is_who_decides(team, project):
     client, task = team.client(), project.run(f"@write a a\n{submit()}")
     review = Review(task, lambda path, body: client.post(path, body, "application/json"))
     assert review.do("accept").actions[0]["actor"] == "u-7"
+
+
+def test_a_password_login_goes_on_to_the_page_that_was_asked_for(browser_client):
+    browser_client.post("/settings/password", {"password": PASSWORD})
+    field = 'name="next" value="/work?limit=5"'
+    assert field in Client().get("/work?limit=5").text
+    assert field in Client().post("/login", {"password": "wrong", "next": "/work?limit=5"}).text
+    for wanted, reached in (("/work?limit=5", "/work?limit=5"), ("//elsewhere.test", "/")):
+        assert Client().post("/login", {"password": PASSWORD, "next": wanted}).url == reached
