@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agents import shell_words
 from agents.tool_use import ToolKind, ToolUse
+from orchestrator.core.text import storable
 
 MOST_CHARACTERS = 2000
 ANY_ARGUMENTS = " …"
@@ -16,6 +17,7 @@ _ROUTINE = re.compile(
     r"|(?:cargo|go) (?:build|check|clippy|fmt|test|vet)(?= |$)"
     r"|git (?:add|commit|diff|log|show|status)(?= |$)"
 )
+_OUTSIDE_PATH = re.compile(r"(?:^|, | → )/")  # an edit shows only such a path as absolute
 _HOST = re.compile(r"https?://([\w.:-]+)(?:[/?#]|$)")
 
 
@@ -35,10 +37,13 @@ def for_use(use: ToolUse, reason: str) -> Rule | None:
         return None
     match use.kind:
         case ToolKind.EDIT:
-            return Rule(use.kind, "")
+            return None if _OUTSIDE_PATH.search(use.detail) else Rule(use.kind, "")
+        case ToolKind.SEARCH:  # its card does not say where it looks
+            return None
         case ToolKind.COMMAND:
             line = use.detail.strip()
-            routine = shell_words.of_one_command(line) and _ROUTINE.match(line)
+            is_plain = shell_words.are_plain(shell_words.of_one_command(line))
+            routine = is_plain and _ROUTINE.match(line)
             pattern = routine[0] + ANY_ARGUMENTS if routine else line
         case ToolKind.WEB if host := _HOST.match(use.detail):
             pattern = f"{use.title} {host[1]}"
@@ -46,4 +51,4 @@ def for_use(use: ToolUse, reason: str) -> Rule | None:
             pattern = use.title
         case _:
             pattern = f"{use.title} {use.detail}"
-    return Rule(use.kind, pattern) if 0 < len(pattern) <= MOST_CHARACTERS else None
+    return Rule(use.kind, storable(pattern)) if 0 < len(pattern) <= MOST_CHARACTERS else None

@@ -93,6 +93,8 @@ def _require_free(task: Task, project_id: int) -> None:
         raise Refusal("other_project", "A chain's steps must all be in one project.")
     if task.turns.exists() or task.is_closed:
         raise Refusal("already_started", f"“{task}” has already started or ended.")
+    if task.first_attempt_id:
+        raise Refusal("has_attempts", f"“{task}” is one of several attempts. Keep one first.")
     if Step.objects.filter(task=task).exists():
         raise Refusal("already_a_step", f"“{task}” is a step of another chain.")
 

@@ -11,7 +11,7 @@ from orchestrator.core import db
 from orchestrator.core.db import RareRows
 from orchestrator.core.errors import BadInput, Refusal
 from projects.models import Project
-from tasks import actions, attempt_groups, commands, guards, trash
+from tasks import actions, attempt_groups, commands, dependencies, guards, trash
 from tasks.attention import Item, Suppression
 from tasks.guards import Attempt, Operation
 from tasks.models import CheckResult, Task
@@ -44,6 +44,7 @@ def keep(task: Task) -> None:
         raise Refusal("no_other_attempts", "This task has no other attempts.")
     for other in others:
         guards.check(other, Operation.DELETE)
+    dependencies.transfer(others, to=task)
     for other in others:
         trash.delete_task(Task.objects.get(pk=other.pk))
 
@@ -75,7 +76,7 @@ def to_compare(tasks: QuerySet[Task]) -> Iterator[Item | Suppression]:
 
 
 def _is_settled(task: Task) -> bool:
-    if not task.turn_state or task.running:
+    if not task.turn_state or task.running or task.resume_at:
         return False
     facts = getattr(task, "facts", None)
     is_read = not facts or facts.refreshes_done == facts.refreshes_asked

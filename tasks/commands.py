@@ -37,11 +37,11 @@ def require_runnable(project: Project, agent: str, text: str, task: Task | None 
     if command is None:
         if any(os.path.lexists(folder / name) for folder in (Path("/"), place.directory)):
             return
-        untrusted = "" if project.trusted else " The repository’s own need you to trust it."
+        need = "to be committed" if project.trusted else "you to trust it"
         raise BadInput(
             "unknown_command",
-            f"{registry.label(agent)} has no command /{name} that works here.{untrusted} "
-            "To send this as text, start with another word.",
+            f"{registry.label(agent)} has no command /{name} that works here. "
+            f"The repository’s own need {need}. To send this as text, start with another word.",
         )
     if command.objection:
         raise BadInput("unusable_command", f"/{name} does not work here. {command.objection}")

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from orchestrator.core import repository
+from orchestrator.core import db, repository
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.text import listing
 from tasks import guards, transcript
@@ -32,6 +32,14 @@ def replace(task: Task, wanted: Sequence[int]) -> None:
         raise Refusal("dependency_cycle", f"These would wait for each other for ever: {circle}.")
     task.dependencies.exclude(blocker__in=wanted).delete()
     Dependency.objects.bulk_create(Dependency(task=task, blocker_id=pk) for pk in sorted(new))
+
+
+def transfer(blockers: Sequence[Task], to: Task) -> None:
+    """Have whatever waits for one of `blockers` wait for `to` instead."""
+    gone = {each.pk for each in blockers}
+    with db.write(durable=True):
+        for task in Task.objects.filter(dependencies__blocker__in=gone).exclude(pk=to.pk):
+            replace(task, list(set(blocker_ids(task)) - gone | {to.pk}))
 
 
 def _path_to(goal: int, starts: set[int]) -> list[int]:

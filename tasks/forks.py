@@ -46,6 +46,8 @@ class _Moment:
 def fork(source: Task, turn_id: int | None = None, agent: str = "") -> Task:
     """Without `turn_id`, fork the task as it is now, or during a turn as it was before it."""
     moment, agent = _moment_of(source, turn_id), agent or source.agent
+    if not moment.messages.filter(role=Role.USER).exists():
+        raise Refusal("no_checkpoint", "Its agent had no message by then, so nothing is to fork.")
     kept = ("model", "reasoning") if agent == source.agent else ()
     task = actions.create_task(
         source.project,

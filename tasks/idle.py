@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
+
 from orchestrator.core.errors import Refusal
 from tasks.models import Task, TaskFacts
 from worktrees import bases
@@ -12,6 +14,13 @@ from worktrees.shared_state import watching
 def require_idle(task: Task) -> None:
     if task.turns.live().exists():
         message = "The agent is working. Stop it, or wait for it to finish."
+        raise Refusal("turn_running", message, retryable=True)
+    require_no_terminal(task)
+
+
+def require_no_terminal(task: Task) -> None:
+    if (settings.HOME.terminal_notes / task.checkout.key).exists():
+        message = "This task’s session is open in a terminal. Leave it there first."
         raise Refusal("turn_running", message, retryable=True)
 
 

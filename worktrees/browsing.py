@@ -61,9 +61,10 @@ def page_with(file: TextFile, line: int) -> Page:
     return Page(list(enumerate(painted, start + 1)), start or None, end + 1 if rows[end:] else None)
 
 
-def paths_like(folder: Path, text: str, limit: int) -> list[str]:
+def paths_like(folder: Path, text: str, limit: int, *, tracked_only: bool = False) -> list[str]:
     """Files that git does not ignore, those whose own name starts with `text` first."""
-    listed = git.run(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").fields
+    others = () if tracked_only else ("--others", "--exclude-standard")
+    listed = git.run(folder, "ls-files", "-z", "--cached", *others).fields
     wanted = text.casefold()
 
     def distance(path: str) -> tuple[bool, bool, int]:

@@ -53,9 +53,11 @@ def test_a_command_goes_alone_and_only_if_it_was_typed(driver, account, start, p
     first = start("A note", typed="/tidy up", instructions="Use TABS").succeed()
     second = start("/tidy", typed="@README.md", session=first.session).succeed()
     start("/tidy", session=second.session).succeed()
-    assert [each["text"] for each in prompts()] == [
+    before, *rest = [each["text"] for each in prompts()]
+    assert "A note\n\nDo nothing yet" in before
+    assert rest == [
         "/tidy up",
-        "A note\n\n/tidy\n\n@README.md[resource_link]\n",
+        "Message:\n/tidy\n\n@README.md[resource_link]\n",
         "Message:\n/tidy",
     ]
 

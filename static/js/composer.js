@@ -110,14 +110,16 @@ function show() {
 when("view", sendAll);
 when("connected", sendAll);
 
-const completions = () => import("./completions.js");
+// It loads as the field gets the focus. If the server is away just then, the field has no menu.
+const completions = () => import("./completions.js").catch(() => null);
+on("focusin", "[data-completions]", completions);
 on("input", "[data-completions]", async (field, { isTrusted, inputType }) => {
-  if (find(".completions") || (isTrusted && inputType && /[/@]/.test(field.value))) (await completions()).offer(field);
+  if (find(".completions") || (isTrusted && inputType && /[/@]/.test(field.value))) (await completions())?.offer(field);
 });
 on("keydown", "[data-completions]", async (field, { key }) => {
   const step = { ArrowUp: 1, ArrowDown: -1 }[key];
   const beyondTheCaret = step > 0 ? field.value.slice(0, field.selectionStart) : field.value.slice(field.selectionEnd);
-  if (step && !beyondTheCaret.includes("\n")) (await completions()).recall(field, step);
+  if (step && !beyondTheCaret.includes("\n")) (await completions())?.recall(field, step);
 });
 
 // A queued message's editor comes from the server, once that has stopped the message from running.

@@ -89,12 +89,6 @@ on("keydown", "form :is(textarea, input)", (field, event) => {
 on("input", ".question-card textarea", (field) => {
   for (const radio of findAll(`input[type=radio][name="${field.name}"]`, field.form)) radio.checked = false;
 });
-on("change", ".question-card [type=radio]", (radio) => {
-  const field = find(`textarea[name="${radio.name}"]`, radio.form);
-  field.value = "";
-  field.dispatchEvent(new Event("input", { bubbles: true }));
-  radio.checked = true;
-});
 
 // The second click of a double click can land on whatever the first one put in that place.
 document.addEventListener("click", (event) => {

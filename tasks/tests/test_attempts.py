@@ -53,6 +53,13 @@ def test_they_are_one_row_and_one_is_kept(project, api, repo, browser_client):
     assert kept.refusal("keep-attempt")["code"] == "no_other_attempts"
 
 
+def test_what_waited_for_the_attempts_waits_for_the_one_kept(project, api):
+    first, kept, _ = attempts(project)
+    later = project.create(dependsOn=[first.id], autoStart=True)
+    kept.post("keep-attempt")
+    assert (later["dependsOn"], later["autoStart"]) == ([kept.id], True)
+
+
 @pytest.mark.parametrize("leave", [TaskHandle.delete, TaskHandle.merge_as_shown])
 def test_the_others_stay_in_sight_when_the_first_leaves(project, leave):
     first, second, third = attempts(project)

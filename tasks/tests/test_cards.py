@@ -63,5 +63,7 @@ def test_a_plan_can_still_be_approved_after_more_talk(project):
 
 def test_a_single_choice_takes_one_answer(project, browser_client):
     task = project.start("@ask Which? | A | B")
-    browser_client.post(f"/messages/{task.asking()['id']}/answer", {"reply-0": ["A", "Neither"]})
-    assert task.settled().messages("card")[0]["card"]["replies"] == ["Neither"]
+    browser_client.post(
+        f"/messages/{task.asking()['id']}/answer", {"reply-0": ["A", "Typed before A was chosen"]}
+    )
+    assert task.settled().messages("card")[0]["card"]["replies"] == ["A"]

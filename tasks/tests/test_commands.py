@@ -2,6 +2,7 @@
 
 import pytest
 
+from agents.drivers.codex import cli as codex
 from tasks.models import Task
 from tasks.turns.actions import send_message
 from tests.support import REAL_CLIS, terminal_cli
@@ -55,9 +56,24 @@ def test_only_a_trusted_repositorys_commands_are_offered(project, repo, agent, m
     assert "HOW TO ship" in model.last_request
 
 
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)  # Claude finds it in the checkout
+def test_a_command_that_is_not_committed_spends_no_turn(project, repo, agent, model):
+    repo.write({f"{SKILL_FOLDERS[agent]}/{name}": text for name, text in skill("ship").items()})
+    task = project.edit(trusted=True).run("/ship it", agent=agent)
+    assert (task.outcomes, model.requests) == (["failed"], [])
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_a_command_that_failed_is_retried_as_a_command(project, agent, model):
+    task = project.run("Hello", agent=agent).send("/tidy\n@fail 400").settled()
+    task.post("retry").settled()
+    assert Task.objects.get(pk=task.id).turns.last().prompt == "/tidy\n@fail 400"
+
+
 def test_text_from_anyone_else_is_never_expanded(project, repo, agent, model):
     repo.commit({"app.py": "THE APP"})
-    text = "/tidy $tidy @app.py"
+    own = codex.config_folder() / "skills/tidy/SKILL.md"
+    text = f"/tidy $tidy $tidyé [$x]({own}) @app.py"
     suggester = project.run(tool("suggest_task", title="/tidy", description=text))
     task = next(each for each in project.tasks() if each.id != suggester.id).edit(agent=agent)
     task.send().settled()

@@ -123,6 +123,7 @@ def test_a_session_goes_out_to_a_terminal_and_has_one_writer(project, agent, mod
     with subprocess.Popen(command, **options) as terminal:
         wait_for(lambda: "MANGO" in model.last_request, "the terminal's request")
         assert "PINEAPPLE" in model.last_request
+        assert "terminal" in task.refusal("clear")["message"]
         task.send(HOLD)
         errors = terminal.communicate(timeout=60)[1]
     assert terminal.returncode == 0, errors
@@ -135,3 +136,8 @@ def test_a_session_goes_out_to_a_terminal_and_has_one_writer(project, agent, mod
     assert (refused.returncode, task["resumeCommand"]) == (1, None)
     assert "agent is working" in refused.stderr
     task.release().settled()
+
+
+def test_a_task_whose_agent_never_had_its_prompt_is_not_forked(project):
+    task = project.edit(setupCommand="exit 1").run()
+    assert task.refusal("fork")["code"] == "no_checkpoint"

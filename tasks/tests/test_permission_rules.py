@@ -52,9 +52,20 @@ def test_only_plain_arguments_are_covered():
     for line in [*(f"npm test{tail}" for tail in tails), "A=1 npm test", "npm test:x", "npm t"]:
         assert rule(line).pattern == line
     assert rule("rm a") != rule("rm a b")
+    for line in ("git diff --output=/tmp/a", "go test -exec sh"):
+        assert rule(line).pattern == line
+
+
+def test_an_edit_of_an_allowed_path_outside_the_worktree_has_no_rule():
+    def rule(paths):
+        return rules.for_use(tool_use.describe(tool_use.ToolKind.EDIT, "Edit", paths), "")
+
+    assert rule("a/b, c → d")
+    assert not any(map(rule, ["/opt/cache", "a, /opt/cache", "a → /opt/cache"]))
 
 
 def test_only_pipelines_of_readers_count_as_reading():
     assert all(map(shell_words.only_reads, ["grep -rn 'a|b' . | head -3", "git log --oneline"]))
     writers = ["grep a > b", "cat a | tee b", "find . -delete", "git diff --output=a", "ls; rm a"]
     assert not any(map(shell_words.only_reads, [*writers, "rg --pre=sh a", "git push", "ls | "]))
+    assert not shell_words.only_reads("git grep -iO'touch z' x")

@@ -54,7 +54,8 @@ def send_message(
             return
         attached, last = files.unsent(task, attachments), task.turns.last()
         live = last if last and last.outcome is None else None
-        is_behind = task.queue.exists()  # nothing overtakes a message that a Stop left waiting
+        # Nothing overtakes a message that a Stop left waiting, or is about to.
+        is_behind = task.queue.exists() or bool(live and settling.sent_before_stop(live))
         if last is None:
             if not despite_blockers:
                 dependencies.require_unblocked(task)
@@ -96,6 +97,7 @@ def _was_received(task: Task, key: str, text: str) -> bool:
 
 def clear(task: Task) -> None:
     """End the session, so that the next starts from a handoff. It waits its turn in the queue."""
+    idle.require_no_terminal(task)
     with db.write(durable=True):
         if task.turns.live().exists() or task.queue.exists():
             task.queue.create(text=lifecycle.CLEAR_COMMAND)
@@ -179,7 +181,8 @@ def resume_queue(task: Task) -> None:
     """Run the messages that a Stop or a failure left waiting."""
     with db.write(durable=True):
         if not task.turns.live().exists():
-            task.queue.update(is_being_edited=False)
+            if (first := task.queue.first()) and first.is_being_edited:
+                raise Refusal("being_edited", "Save or cancel your edit of the message first.")
             lifecycle.begin_from_queue(task)
 
 

@@ -44,6 +44,8 @@ def for_turn(turn: Turn, undelivered: Sequence[Message]) -> tuple[str, str]:
     if notes := [message.text for message in undelivered if message.role == Role.NOTICE]:
         parts.append(quoted("meanwhile", "\n".join(dict.fromkeys(notes)), "from Orchestrator"))
     undelivered = [message for message in undelivered if message.role != Role.NOTICE]
+    if not undelivered and (command := _failed_command(turn)):
+        return typed_text.joined(*parts), command
     if turn.after_interruption or not any(each.role == Role.USER for each in undelivered):
         parts += _where_it_broke_off(turn)
     has_new_words = any(message.turn_id == turn.pk for message in undelivered)
@@ -91,6 +93,15 @@ def _earlier_sessions(task: Task) -> Iterator[str]:
     for handoff in task.handoffs.all():
         yield quoted("handoff", handoff.summary, f"session {handoff.generation}")
     yield from session_record.decisions(task)
+
+
+def _failed_command(turn: Turn) -> str:
+    """The last message, if it is a /command that has failed before its agent said anything."""
+    said = turn.task.messages.filter(role__in=(Role.USER, Role.ASSISTANT, Role.TOOL)).last()
+    if not (said and said.is_typed and typed_text.command_in(said.text)[0]):
+        return ""
+    previous = turn.task.turns.filter(pk__lt=turn.pk).last()
+    return said.text if previous and previous.state == TurnState.FAILED else ""
 
 
 def _where_it_broke_off(turn: Turn) -> Iterator[str]:

@@ -19,7 +19,7 @@ from orchestrator.core.errors import Refusal
 from orchestrator.core.git import GitError
 from orchestrator.core.jobs.base import Run
 from orchestrator.core.processes import Owner
-from tasks import attachments, transcript
+from tasks import attachments, commands, transcript
 from tasks.models import Message, Task, Turn, TurnState
 from tasks.turns import failures, prompts, settling, setup
 from tasks.turns.failures import Failure
@@ -184,6 +184,8 @@ class TurnRunner:
         if policy:  # which gives each of the agent's commands the settings for its hooks
             environment = git_safeguards.for_an_agents_cli(task.checkout.folder)
         prompt, typed = prompts.for_turn(self._turn, in_prompt)
+        if not task.session:  # until now it could be looked up only in the person's checkout
+            commands.require_runnable(task.project, task.agent, typed, task)
         return TurnRequest(
             directory=task.checkout.folder,
             prompt=prompt,

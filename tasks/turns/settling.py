@@ -80,11 +80,19 @@ def _after_success(turn: Turn) -> None:
         lifecycle.begin_from_queue(turn.task)
 
 
+def sent_before_stop(turn: Turn) -> list[Message]:
+    """What was sent into a turn that is now stopping, and has not reached its agent."""
+    if not turn.stop_requested_at:
+        return []
+    waiting = turn.task.messages.needing_a_turn().filter(role=Role.USER, turn=None)
+    return list(waiting.filter(created_at__lte=turn.stop_requested_at))
+
+
 def _after_stop(turn: Turn) -> None:
     transcript.notice(turn.task, "Stopped.", turn=turn)
     task, since_stop = turn.task, {"created_at__gt": turn.stop_requested_at}
     waiting = task.messages.needing_a_turn()
-    for message in waiting.filter(role=Role.USER, turn=None).exclude(**since_stop):
+    for message in sent_before_stop(turn):
         _return_to_queue(message)
     # Start a turn for any message that the person sent while this one was still stopping.
     if waiting.filter(**since_stop).exists():

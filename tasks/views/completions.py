@@ -21,7 +21,10 @@ def complete(request: HttpRequest, project_id: int) -> HttpResponse:
         found = [(each.name, each.description) for each in commands.offered(project, agent, task)]
     elif asked["of"] == "files":
         folder = commands.workplace(project, agent, task).directory
-        found = [(path, "") for path in browsing.paths_like(folder, asked["q"], MOST_FILES)]
+        # The person's untracked files will not be in a new task's worktree.
+        is_theirs = folder == project.folder
+        paths = browsing.paths_like(folder, asked["q"], MOST_FILES, tracked_only=is_theirs)
+        found = [(path, "") for path in paths]
     else:
         earlier = project.tasks.filter(is_typed=True).values_list("description", flat=True)
         texts = list(earlier.order_by("-pk")[:MOST_MESSAGES])

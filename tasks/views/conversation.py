@@ -63,6 +63,6 @@ def answer_card(request: HttpRequest, message_id: int) -> HttpResponse:
 
 
 def _reply(request: HttpRequest, number: int, takes_several: bool) -> str:
-    """The options that were ticked, then anything typed. If only one counts, it is the last."""
+    """The options that were ticked, then anything typed. If only one counts, it is the first."""
     parts = list(filter(None, map(TextField().to_python, request.POST.getlist(f"reply-{number}"))))
-    return ", ".join(parts if takes_several else parts[-1:])
+    return ", ".join(parts if takes_several else parts[:1])

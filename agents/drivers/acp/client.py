@@ -113,7 +113,7 @@ class Client:
         outside &= not self._request.sandbox
         if mode is Mode.AUTO and not outside:
             return Verdict(True)
-        reason = tool_use.OUTSIDE_THE_WORKTREE if outside else ""
+        reason = tool_use.OUTSIDE_THE_WORKTREE if outside else tool_calls.what_is_unsaid(call)
         return await self._host.request(Permission(tool_calls.describe(directory, call), reason))
 
 

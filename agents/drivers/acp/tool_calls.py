@@ -28,8 +28,7 @@ def describe(directory: Path, call: Json) -> ToolUse:
         or title
     )
     if kind == "execute":
-        command = arguments.get("command") if isinstance(arguments, dict) else None
-        return tool_use.command(command if isinstance(command, str) else title)
+        return tool_use.command(_command(call) or title)
     if kind in CHANGING_KINDS:
         diffs = _parts(call, "diff")
         diff = "".join(
@@ -42,6 +41,22 @@ def describe(directory: Path, call: Json) -> ToolUse:
     if kind in _SIMPLE_KINDS:
         return tool_use.describe(*_SIMPLE_KINDS[kind], subject)
     return tool_use.other(title, arguments)
+
+
+def what_is_unsaid(call: Json) -> str:
+    """A sentence for the card of a call that is known only by its title."""
+    if call.get("kind") == "execute" and not _command(call):
+        return "The agent does not give the exact command."
+    if call.get("kind") in CHANGING_KINDS and not paths(call):
+        return "The agent does not say which files this changes."
+    return ""
+
+
+def _command(call: Json) -> str:
+    match call.get("rawInput"):
+        case {"command": str(line)}:
+            return line
+    return ""
 
 
 def output(call: Json) -> str:

@@ -19,6 +19,8 @@ from agents.drivers.acp.client import Client
 from agents.drivers.acp.process import Json
 from agents.events import FailureKind, PlanProposed, Session, SessionSaved, Spent, TurnFailed
 
+_WAIT = "Do nothing yet, and reply only “Ready”. The person’s request is the next message."
+
 
 async def run(request: TurnRequest, host: Host) -> None:
     client = Client(request, host)
@@ -30,26 +32,19 @@ async def run(request: TurnRequest, host: Host) -> None:
         await choices.apply(agent, session_id, opened, request)
         notes = dict(request.session.notes if request.session else {})
         digest = hashlib.sha256(request.instructions.encode()).hexdigest()
-        # A command must be a prompt's only text, so what we have to say goes with the next one.
-        is_command = bool(typed_text.command_in(request.typed)[0])
-        unsent = typed_text.joined(notes.pop("unsent", ""), request.prompt)
-        if is_command:
-            prompt, notes["unsent"] = [_text(request.typed)], unsent
-        else:
-            is_new = notes.get("instructions") != digest
-            prompt = _prompt(
-                replace(request, prompt=unsent), capabilities, with_instructions=is_new
-            )
-            notes["instructions"] = digest
+        is_new, notes["instructions"] = notes.get("instructions") != digest, digest
+        prompts = _prompts(request, capabilities, with_instructions=is_new)
         host.report(SessionSaved(Session(session_id, dict(notes), position := str(uuid.uuid4()))))
         client.listening = True
-        while prompt:
-            answer = await _send(agent, session_id, prompt)
+        while prompts:
+            answer = await _send(agent, session_id, prompts.pop(0))
             _count(answer, client, notes, host)
             host.report(SessionSaved(Session(session_id, dict(notes), position)))
             last_words = client.take_text()
             # ACP's answer to a permission request has no field for a note, so send it as a prompt.
-            prompt, client.denial_notes = [_text(note) for note in client.denial_notes], []
+            if client.denial_notes:
+                prompts.insert(0, [_text(note) for note in client.denial_notes])
+                client.denial_notes = []
     if answer["stopReason"] not in ("end_turn", "cancelled"):
         raise TurnFailed(FailureKind.OTHER, f"The agent stopped early: {answer['stopReason']}.")
     if request.mode is Mode.PLAN and last_words:
@@ -81,6 +76,19 @@ async def _open_session(
         raise TurnFailed(FailureKind.SESSION_LOST, str(error)) from error
     await asyncio.sleep(0)  # let the handlers of the replayed history run first
     return request.session.id, opened or {}
+
+
+def _prompts(
+    request: TurnRequest, capabilities: Json, *, with_instructions: bool
+) -> list[list[Json]]:
+    if not typed_text.command_in(request.typed)[0]:
+        return [_prompt(request, capabilities, with_instructions=with_instructions)]
+    # A command must be a prompt's only text, so anything else goes in one before it.
+    command = [_text(request.typed)]
+    if not (request.prompt or request.images or (with_instructions and request.instructions)):
+        return [command]
+    first = replace(request, prompt=typed_text.joined(request.prompt, _WAIT), typed="")
+    return [_prompt(first, capabilities, with_instructions=with_instructions), command]
 
 
 def _prompt(request: TurnRequest, capabilities: Json, *, with_instructions: bool) -> list[Json]:

@@ -15,7 +15,7 @@ _BUILT_IN = (
     Command("goal", "Keep working until this goal is met; “clear” drops it"),
     Command("review", "Review the uncommitted changes, or what you describe"),
 )
-_SKILL_MENTION = re.compile(r"\$([\w:-]+)")
+_SKILL_MENTION = re.compile(r"\$([\w:-]+)", re.ASCII)
 _WORD_JOINER = "\u2060"
 
 
@@ -56,7 +56,8 @@ class Messages:
         def parted(found: re.Match[str]) -> str:
             return f"${_WORD_JOINER}{found[1]}" if found[1] in self._skill_names else found[0]
 
-        return _SKILL_MENTION.sub(parted, text)
+        # A link, [$any](path), finds its skill by the path.
+        return _SKILL_MENTION.sub(parted, text).replace("[$", f"[{_WORD_JOINER}$")
 
     def call_for_command(self) -> tuple[str, Json] | None:
         """The method and the parameters, if the turn is for a built-in command."""
