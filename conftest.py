@@ -23,7 +23,7 @@ from tests.support import NEW_GIT
 from tests.support.api import ClientApi
 from tests.support.chains import ChainHandle, writes
 from tests.support.databases import POSTGRESQL
-from tests.support.gh import StandInGitHub
+from tests.support.github import StandInGitHub
 from tests.support.instance import Instance, Template, scratch_environment
 from tests.support.landing_queue import Gate
 from tests.support.repos import Origin, Repo
@@ -32,6 +32,7 @@ from tests.support.scripted_model import ScriptedModel, client_env
 
 collect_ignore = ["tests/sqlite" if POSTGRESQL else "tests/postgresql"]
 collect_ignore += [] if NEW_GIT else ["tests/new_git"]
+collect_ignore += [] if os.environ.get("TEST_GITHUB_SCHEMA") else ["tests/forges"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
@@ -130,8 +131,8 @@ def origin(repo):
 
 
 @pytest.fixture
-def github(origin, scratch_env):
-    return StandInGitHub.install(scratch_env, origin)
+def github(repo, origin, scratch_env):
+    return StandInGitHub.install(scratch_env, origin).stand_behind(repo)
 
 
 @pytest.fixture

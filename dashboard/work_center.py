@@ -102,7 +102,7 @@ class Center:
     def clean(self) -> list[Task]:
         """The ready tasks with no conflict and no flag."""
         ready = (each for each in self.ready if each.first.kind == "ready")
-        tasks = (each.task for each in ready if not each.first.subject.has_outdated_review)
+        tasks = (each.task for each in ready if each.first.subject.lands_as_it_is)
         return [task for task in tasks if task.facts.is_clean]
 
     @property

@@ -14,13 +14,12 @@ from orchestrator.core.jobs import queues
 from orchestrator.core.models import Worker
 from orchestrator.core.sandbox import probe
 from projects import inspection
-from projects.forges import github
-from projects.models import LandsBy, Project
+from projects.models import Project
 from reviews.capture import marker
 from reviews.models import Request
 from tasks import reclaiming
 from tasks.models import Task
-from worktrees import checkouts, repair
+from worktrees import checkouts, remote, repair
 
 _LEAST_FREE_BYTES = 2**30
 
@@ -45,13 +44,13 @@ def _sandbox() -> Iterator[str]:
     yield from filter(None, [probe.fault()])
 
 
-def _gh() -> Iterator[str]:
-    if Project.objects.filter(lands_by=LandsBy.PULL_REQUEST).exists():
+def _forges() -> Iterator[str]:
+    for project in _present_projects():
         try:
-            github.run(settings.HOME.path, "auth", "status")
+            if project.lands_by_pull_request:
+                remote.forge_of(project).permissions()
         except Refusal as refusal:
-            is_signed_out = refusal.code == "gh_failed"
-            yield "gh is not signed in. Run `gh auth login`." if is_signed_out else refusal.message
+            yield f"{project}: {refusal.message}"
 
 
 def _disk() -> Iterator[str]:
@@ -110,7 +109,7 @@ EXAMINATIONS: dict[str, Callable[[], Iterator[str]]] = {
     "Git": _git,
     "Agents": _agents,
     "Sandbox": _sandbox,
-    "GitHub": _gh,
+    "Forges": _forges,
     "Disk": _disk,
     "Database": _database,
     "Repositories": _repositories,

@@ -13,6 +13,7 @@ from landing import coming_conflicts, facts, pull_request_poll
 from landing.coming_conflicts import ScanForConflicts
 from landing.facts import RefreshFacts
 from landing.jobs import AdvanceQueue, CleanUpAfterMerge, SettleLanding
+from landing.keeping_green import KeepGreen
 from landing.review_merges import SettleReviewMerge
 from landing.turn_checks import JudgeTurnCheck
 from orchestrator import settings
@@ -57,6 +58,7 @@ def for_rows() -> list[Job]:
         JudgeTurnCheck(),
         *for_interrupted_landings(),
         AdvanceQueue(),
+        KeepGreen(),
         AdvanceChain(),
         StartPlannedTask(),
         WakeSnoozedTask(),

@@ -1,6 +1,7 @@
 from landing.models import (
     ComingConflict,
     ConflictScan,
+    ForgeOutage,
     Landing,
     LandingRequest,
     PullRequest,
@@ -16,3 +17,4 @@ HistoryAdmin.register(PullRequest, "url", "task", "state", "head", "auto_merge")
 HistoryAdmin.register(ComingConflict, "id", "task", "other", "files")
 HistoryAdmin.register(TurnCheck, "task", "state", "run", "tries_used")
 HistoryAdmin.register(ConflictScan, "project")
+HistoryAdmin.register(ForgeOutage, "project", "message", "retry_at")

@@ -1,8 +1,22 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from chains.api import find_chain
-from landing import actions, coming_conflicts, pull_requests, queue, review_merges
-from landing.forms import ChainMergeForm, ConfirmForm, LandForm, PullRequestMergeForm
+from landing import (
+    actions,
+    coming_conflicts,
+    pull_requests,
+    pushed_work,
+    queue,
+    review_merges,
+    team_review,
+)
+from landing.forms import (
+    ChainMergeForm,
+    ConfirmForm,
+    LandForm,
+    PullRequestMergeForm,
+    PushedWorkForm,
+)
 from landing.models import LandingRequest, LandingState, Route
 from landing.serializers import landing_json, pull_request_json, queue_entry_json
 from orchestrator.core import api, gate
@@ -13,6 +27,7 @@ from reviews.decisions import Decision
 from reviews.forms import DecisionForm
 from tasks.api.shared import task_response
 from tasks.models import Task
+from worktrees.forms import CommitForm
 
 
 def merge_pull_request(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -89,3 +104,13 @@ entry_action = api.Adapter(_entry, _entry_response)
 
 def get_entry(request: HttpRequest, entry_id: int) -> HttpResponse:
     return _entry_response(_entry(entry_id))
+
+
+def pull_their_commits(request: HttpRequest, task_id: int) -> HttpResponse:
+    conflicts = team_review.pull(find(Task, task_id), **api.read(request, CommitForm))
+    return task_response(task_id, conflicts=conflicts)
+
+
+def go_on_with(request: HttpRequest, project_id: int) -> HttpResponse:
+    task = pushed_work.go_on(find(Project, project_id), **api.read(request, PushedWorkForm))
+    return task_response(task.pk, 201)

@@ -1,9 +1,11 @@
 from collections.abc import Iterator
+from datetime import datetime
 
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from landing.models import (
+    ForgeOutage,
     Landing,
     LandingRequest,
     LandingState,
@@ -13,12 +15,13 @@ from landing.models import (
 from orchestrator.core.db import RareRows
 from orchestrator.core.text import listing
 from tasks.attention import Item, Suppression, Wait
-from tasks.models import Task, Turn
+from tasks.models import BEGUN_STATUSES, Task, Turn
 
 _FAILED = RareRows(LandingRequest.objects.needing_the_person())
 _QUEUED = RareRows(LandingRequest.objects.queued().select_related(None))
 _CLEANING = RareRows(Landing.objects.filter(state=LandingState.CLEANING))
 _OPEN = RareRows(PullRequest.objects.filter(state=PullRequestState.OPEN))
+_OUTAGES = RareRows(ForgeOutage.objects.all())
 
 
 def failed_landings(tasks: QuerySet[Task]) -> Iterator[Item]:
@@ -57,20 +60,59 @@ def unfinished_cleanups(tasks: QuerySet[Task]) -> Iterator[Item]:
         )
 
 
-def failing_checks(tasks: QuerySet[Task]) -> Iterator[Item]:
+def forge_outages(tasks: QuerySet[Task]) -> Iterator[Item]:
+    for outage in _OUTAGES.filter():
+        for each in _OPEN.filter(task__in=tasks, task__project=outage.pk):
+            yield Item(
+                each.task_id,
+                "forge_unavailable",
+                "Forge unavailable",
+                outage.since,
+                outage.message,
+                "landing/forge.html#outage",
+                outage,
+                outage=f"forge-{outage.pk}",
+            )
+
+
+def pull_requests(tasks: QuerySet[Task]) -> Iterator[Item | Suppression]:
     is_idle = ~Q(task__in=Turn.objects.live().values("task"))
-    for each in _OPEN.filter(is_idle, task__in=tasks, failing_since__isnull=False):
-        names = listing([check["name"] for check in each.failed_checks])
-        yield Item(
-            each.task_id,
-            "ci_failure",
-            "CI failed",
-            each.failing_since or each.created_at,
-            f"Pull request {each}: {names}",
-            "tasks/attention.html#checks",
-            each,
-            url=reverse("task-diff", args=[each.task_id]),
+    for each in _OPEN.filter(is_idle, task__in=tasks, task__status__in=BEGUN_STATUSES):
+        if each.repair_turn_id:
+            yield from (Suppression(each.task_id, kind) for kind in ("ready", "finished"))
+        else:
+            yield from _needs_of(each)
+
+
+def _needs_of(pull_request: PullRequest) -> Iterator[Item]:
+    def item(kind: str, label: str, since: datetime, summary: str, template: str) -> Item:
+        url = reverse("task-diff", args=[pull_request.task_id])
+        summary = f"Pull request {pull_request}: {summary}"
+        return Item(
+            pull_request.task_id, kind, label, since, summary, template, pull_request, url=url
         )
+
+    if at := pull_request.stopped_at:
+        yield item(
+            "repair_stopped",
+            "Not kept green",
+            at,
+            pull_request.stop_reason,
+            "landing/forge.html#stopped",
+        )
+    if at := pull_request.changes_requested_at:
+        yield item(
+            "changes_requested",
+            "Changes requested",
+            at,
+            "a reviewer asks for changes.",
+            "landing/forge.html#changes-requested",
+        )
+    # While other checks still run, one that is kept green has yet to have its round.
+    is_in_hand = pull_request.keeps_green and pull_request.has_pending_checks
+    if (at := pull_request.failing_since) and not is_in_hand:
+        names = listing([check["name"] for check in pull_request.failed_checks])
+        yield item("ci_failure", "CI failed", at, names, "tasks/attention.html#checks")
 
 
 def open_pull_requests(tasks: QuerySet[Task]) -> Iterator[Wait]:

@@ -27,13 +27,13 @@ class Unpushed:
 
 def _namesake(project: Project, branch: str) -> remote.Upstream | None:
     """A branch cut from origin/main follows that, yet pushing it must not move main."""
-    upstream = remote.upstream_of(project.folder, branch)
+    upstream = remote.upstream_of(project, branch)
     return upstream if upstream and upstream.ref_there == repository.branch_ref(branch) else None
 
 
 def unpushed(project: Project, branch: str) -> Unpushed | None:
     """How far the branch is ahead of its remote, as of the last fetch."""
-    local, there = remote.tips(project.folder, branch)
+    local, there = remote.tips(project, branch)
     if not (local and there and (upstream := _namesake(project, branch))):
         return None
     ahead = repository.count_commits(project.folder, local, "--not", there)
@@ -57,7 +57,7 @@ def latest_landings() -> list[Landing]:
 def push(project: Project, branch: str, commit: str) -> None:
     """Push the branch up to `commit`, which is where the person saw it. Never by force."""
     folder = project.folder
-    local, upstream = remote.tips(folder, branch)[0], _namesake(project, branch)
+    local, upstream = remote.tips(project, branch)[0], _namesake(project, branch)
     if not (local and upstream):
         raise Refusal("no_remote", f"{branch} follows no remote branch of that name.")
     if not repository.is_ancestor(folder, commit, local):

@@ -23,6 +23,7 @@ class BranchStatus:
     must_sync: bool = False  # before a pull request, which would show squashed work as new
     syncing: bool = False
     conflicts: list[Conflict] = field(default_factory=list)
+    incoming: str = ""  # what a sync is bringing in
     drift: str | None = None
     stale_lock: Path | None = None
 
@@ -63,7 +64,8 @@ def read_status(task: Task) -> BranchStatus | None:
     lock = repair.stale_lock(task.checkout, is_in_use=task.turns.live().exists())
     status = replace(status, drift=repair.drift(task.checkout, head), stale_lock=lock)
     if is_syncing:
-        return replace(status, syncing=True, conflicts=conflicts.current(task.checkout, work))
+        found, name = conflicts.current(task.checkout, work), conflicts.source_name(task.checkout)
+        return replace(status, syncing=True, conflicts=found, incoming=name)
     # A restack leaves its conflicts with no merge in progress.
     return replace(
         status, conflicts=[each for each in conflicts.current(task.checkout) if each.needs_choice]

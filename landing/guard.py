@@ -12,7 +12,7 @@ def refuse_to_rewrite_a_pushed_branch(attempt: Attempt) -> None:
 
 
 def stop_landing(attempt: Attempt) -> None:
-    """GitHub must not go on to merge a task that is leaving, or is being held back."""
+    """The forge must not go on to merge a task that is leaving, or is being held back."""
     if attempt.operation in (Operation.DELETE, Operation.MOVE):
         recovery.require_settled(attempt.task)
     pull_requests.call_off_auto_merge(attempt.task)

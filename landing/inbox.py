@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from chains.models import Step
@@ -20,6 +20,7 @@ from landing.models import (
 from landing.models.turn_check import UNDER_WAY
 from orchestrator.core.db import RareRows
 from orchestrator.core.errors import Refusal
+from projects.models import LandsBy
 from reviews.models import Request, State
 from tasks import attention_sources
 from tasks.actions import mark_seen
@@ -63,6 +64,11 @@ _OUTDATED = RareRows(
 class Ready:
     pk: int  # its last turn's
     has_outdated_review: bool
+    needs_description: bool  # for the pull request that would be opened
+
+    @property
+    def lands_as_it_is(self) -> bool:
+        return not (self.has_outdated_review or self.needs_description)
 
 
 def failed_checks(tasks: QuerySet[Task]) -> Iterator[Item | Suppression]:
@@ -93,7 +99,11 @@ def ready_work(tasks: QuerySet[Task]) -> Iterator[Item]:
     # Only its diff can tell whether an outdated acceptance can be carried.
     outdated = {review.task_id for review in _OUTDATED.filter()}
     turns = Turn.objects.filter(pk__in=ids, task__in=tasks)
-    for turn in turns.only("task", "created_at", "ended_at", "last_words"):
+    is_open = Exists(PullRequest.objects.filter(state=PullRequestState.OPEN, **_OF_TASK))
+    unopened = Q(~is_open, task__project__lands_by=LandsBy.PULL_REQUEST)
+    is_first = ExpressionWrapper(unopened, BooleanField())
+    turns = turns.only("task", "created_at", "ended_at", "last_words")
+    for turn in turns.annotate(is_first=is_first):
         yield Item(
             turn.task_id,
             "ready",
@@ -101,7 +111,7 @@ def ready_work(tasks: QuerySet[Task]) -> Iterator[Item]:
             turn.ended_at or turn.created_at,
             turn.last_words,
             "landing/inbox.html#ready",
-            Ready(turn.pk, turn.task_id in outdated),
+            Ready(turn.pk, turn.task_id in outdated, turn.is_first),
             continues="finished",
             url=reverse("task-diff", args=[turn.task_id]),
         )

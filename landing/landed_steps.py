@@ -54,7 +54,7 @@ def rebase_chain(chain: Chain, *, with_help: bool = False, message: str = "") ->
         restacking.finish_moves(chain)
         if started := [step for step in steps if step.task.checkout.branch]:
             bottom = started[0].task.checkout
-            remote.fetch(chain.project.folder, bottom.base_branch)
+            remote.fetch(chain.project, bottom.base_branch)
             _recognise(started, bases.read_base(bottom).sync_source)
         restacking.restack(chain, onto_base=True, with_help=with_help, message=message)
 

@@ -1,7 +1,7 @@
 """Decides which ways to land a page offers, and which of them is the main button."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.urls import reverse
 
@@ -31,6 +31,7 @@ class Button:
     url: str
     icon: str = "git-merge"
     confirms: bool = False  # that an acceptance may be carried with no check
+    dialog: str = ""  # where the form is that must be filled in first
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,13 @@ def for_task(task: Task, status: BranchStatus, pull_request: PullRequest | None)
             Route.OPEN_PULL_REQUEST: f"{'Update' if pushed else 'Open'} pull request",
         },
     )
-    is_pushed = pushed and (pushed.tree, pushed.base_branch) == (work.tree, base)
+    if task.project.lands_by_pull_request and not pushed:
+        main = replace(main, dialog=reverse("proposal", args=[task.pk]))
+    is_pushed = pushed and (pushed.tree, pushed.base_branch, pushed.their_head) == (
+        work.tree,
+        base,
+        "",
+    )
     is_offered = work.files and not status.syncing and not is_pushed
     must_be_carried = carrying.must_be_carried(task)
     if must_be_carried:
@@ -142,6 +149,8 @@ def for_chain(now: Progress, top: Step, tree: str, pull_request: PullRequest | N
             Route.OPEN_PULL_REQUEST: f"{'Update' if pull_request else 'Open'} pull request",
         },
     )
+    if chain.project.lands_by_pull_request and not pull_request:
+        main = replace(main, dialog=reverse("chain-proposal", args=[chain.pk]))
     working = "The chain is still working" if now.phase == Phase.RUNNING else ""
     holder, scope = revising.comment_place(chain)
     return MergeBar(

@@ -28,7 +28,9 @@ _CODE_OF_REFUSAL = {
     "not_pushed": "merge_head_moved",
     "base_moved": "merge_base_moved",
     "base_changed": "merge_base_moved",
+    "head_moved": "merge_head_moved",
     "gh_timeout": "merge_unverified",
+    "forge_timeout": "merge_unverified",
     "not_fetched": "merge_unverified",
 }
 
@@ -95,9 +97,7 @@ def _land(action: Action, finding: Finding, auto: bool) -> None:
 
 def _fail(action: Action, refusal: Refusal) -> None:
     code, message = _CODE_OF_REFUSAL.get(refusal.code, "merge_failed"), refusal.message
-    if "Head branch was modified" in message:  # GitHub's answer to --match-head-commit
-        code = "merge_head_moved"
-    elif refusal.code in ("source_changed", "review_required", "tree_changed"):
+    if refusal.code in ("source_changed", "review_required", "tree_changed"):
         cause = applicability.assess(action.submission).cause
         if cause:
             code, message = _CODE_OF_CAUSE.get(cause, code), f"Nothing was merged. {cause}"
@@ -114,7 +114,7 @@ def _end(action: Action, code: str, message: str) -> None:
 
 
 class SettleReviewMerge(Job):
-    """Ends a Merge that a crash has cut short, or that GitHub is no longer going to make.
+    """Ends a Merge that a crash has cut short, or that the forge is no longer going to make.
 
     Delivery: at least once. The action stays pending until a receipt or this job ends it.
     """

@@ -5,6 +5,7 @@ from typing import Any
 from landing.branch_status import BranchStatus
 from landing.models import Landing, LandingRequest, PullRequest
 from orchestrator.core.api import as_json
+from projects.forges.contract import Thread
 from tasks.serializers import changes_json
 
 Json = dict[str, Any]
@@ -28,7 +29,20 @@ def landing_json(landing: Landing) -> Json:
 
 
 def pull_request_json(pull_request: PullRequest) -> Json:
-    return as_json(pull_request, "url", "state", "head", "checks", "auto_merge", "note")
+    threads, unsent = pull_request.all_threads, pull_request.unsent_threads
+    about = ("url", "state", "head", "checks", "auto_merge", "note", "keeps_green", "rounds_left")
+    return as_json(pull_request, *about) | {
+        "draft": pull_request.is_draft,
+        "reviewDecision": pull_request.review_decision or None,
+        "threads": [_thread_json(each, unsent) for each in threads if each.path],
+        "comments": [_thread_json(each, unsent) for each in threads if not each.path],
+    }
+
+
+def _thread_json(thread: Thread, unsent: list[Thread]) -> Json:
+    first, *replies = (as_json(each, "author", "body") for each in thread.comments)
+    about = as_json(thread, "id", "path", "line", "resolved")
+    return {**about, **first, "replies": replies, "unsent": thread in unsent}
 
 
 def queue_entry_json(request: LandingRequest) -> Json:

@@ -72,7 +72,8 @@ def after_turn(turn: Turn) -> None:
     check, _ = TurnCheck.objects.get_or_create(task=task)
     if turn.number != check.last_try and turn.messages.filter(role=Role.USER).exists():
         _store(check, tries_used=0)
-    if turn.state == TurnState.OK and project.check_after_turn:
+    is_wanted = project.check_after_turn or task.pull_requests.exclude(repair_turn=None).exists()
+    if turn.state == TurnState.OK and is_wanted:
         _store(check, state=TurnCheckState.WANTED, turn=turn)
     else:
         _store(check, state=TurnCheckState.NONE, turn=None, run=None, merged_tree="")

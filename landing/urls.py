@@ -3,8 +3,28 @@ from functools import partial
 from django.urls import include, path
 
 from chains.api import chain_action
-from landing import actions, api, landed_steps, pull_requests, queue, turn_checks, views
-from landing.forms import ChainMergeForm, MergeForm, ShiftForm
+from landing import (
+    actions,
+    api,
+    forge_views,
+    keeping_green,
+    landed_steps,
+    pull_requests,
+    queue,
+    team_review,
+    turn_checks,
+    views,
+)
+from landing.forms import (
+    ChainMergeForm,
+    ChainProposalForm,
+    KeepGreenForm,
+    MergeForm,
+    ProposalForm,
+    ReplyForm,
+    ShiftForm,
+    ThreadsForm,
+)
 from landing.local import recovery
 from landing.models import LandingRequest, Route
 from orchestrator.core.api import route
@@ -25,11 +45,25 @@ _task = [
         "pull-request",
         "pull-request",
         GET=api.get_pull_request,
-        POST=task_action(_by(Route.OPEN_PULL_REQUEST), MergeForm),
+        POST=task_action(_by(Route.OPEN_PULL_REQUEST), ProposalForm),
     ),
     route("pull-request/merge", "merge-pull-request", POST=api.merge_pull_request),
     route("pull-request/refresh", "api-refresh-pr", POST=task_action(pull_requests.refresh)),
-    route("pull-request/fix-ci", "api-fix-ci", POST=task_action(pull_requests.fix_ci, status=202)),
+    route("pull-request/fix-ci", "api-fix-ci", POST=task_action(team_review.fix_ci, status=202)),
+    route(
+        "pull-request/send-comments",
+        "send-threads",
+        POST=task_action(team_review.send_comments, ThreadsForm, status=202),
+    ),
+    route("pull-request/reply", "reply-to-thread", POST=task_action(team_review.reply, ReplyForm)),
+    route("pull-request/pull", "pull-theirs", POST=api.pull_their_commits),
+    route(
+        "pull-request/keep-green",
+        "keep-green",
+        POST=task_action(keeping_green.switch, KeepGreenForm),
+    ),
+    route("pull-request/ready", "mark-ready", POST=task_action(pull_requests.mark_ready)),
+    route("pull-request/forget", "forget-pr", POST=task_action(pull_requests.forget)),
     route("reviews/<int:request_id>/actions", "review-actions", POST=api.decide_review),
     route("clean-up", "api-clean-up", POST=task_action(recovery.require_settled)),
     route("check-again", "check-again", POST=task_action(turn_checks.check_again, status=202)),
@@ -40,7 +74,7 @@ _task = [
 
 _chain = [
     route("land", "land-chain", POST=api.queue_chain),
-    route("merge", "chain-merge", POST=chain_action(actions.land_now, ChainMergeForm)),
+    route("merge", "chain-merge", POST=chain_action(actions.land_now, ChainProposalForm)),
     route(
         "pull-request/merge",
         "chain-merge-pr",
@@ -80,6 +114,22 @@ urlpatterns = [
     route(
         "projects/<int:project_id>/push", "push-base", GET=views.show_unpushed, POST=views.push_base
     ),
+    route("api/projects/<int:project_id>/go-on", POST=api.go_on_with),
+    route(
+        "projects/<int:project_id>/issues",
+        "issues",
+        GET=forge_views.show_issues,
+        POST=forge_views.take_issues,
+    ),
+    route(
+        "projects/<int:project_id>/pushed-work",
+        "pushed-work",
+        GET=forge_views.show_pushed_work,
+        POST=forge_views.go_on,
+    ),
+    route("tasks/<int:task_id>/proposal", "proposal", GET=forge_views.show_proposal),
+    route("chains/<int:chain_id>/proposal", "chain-proposal", GET=forge_views.show_chain_proposal),
+    route("tasks/<int:task_id>/thread", "thread", GET=forge_views.show_reply),
     route("projects/<int:project_id>/queue-card", "queue-card", GET=views.show_card),
     route("tasks/<int:task_id>/queue-entry", "queue-entry", GET=views.show_entry),
 ]

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from orchestrator.core.admin import EditableAdmin, HistoryAdmin
 from projects import actions
 from projects.forms import SettingsForm
-from projects.models import Clone, Project
+from projects.models import Clone, ForgeAccount, Project
 
 
 @admin.register(Project)
@@ -25,3 +25,4 @@ class ProjectAdmin(EditableAdmin[Project]):
 
 
 HistoryAdmin.register(Clone, "shown_url", "destination", "state", "created_at", exclude=["url"])
+HistoryAdmin.register(ForgeAccount, "url", "kind")

@@ -1,12 +1,14 @@
 import re
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
 
 from agents.forms import AgentField, ModeField, ModelOrReasoningField
 from orchestrator.core.forms import LineField, PathField, TextField
 from orchestrator.core.sandbox import denials
-from projects.models import NAME_LENGTH, LandsBy, MergeStyle
+from projects.forges import addresses
+from projects.models import NAME_LENGTH, ForgeKind, LandsBy, MergeStyle
 
 CONTEXT_LENGTH = 50_000
 _MAY_BE_EMPTY = ("copy_patterns", "branch_prefix", "sandbox", "check_after_turn")
@@ -105,3 +107,18 @@ class SettingsForm(_WorktreeFields):
 class BrowseForm(forms.Form):
     path = PathField(required=False)
     copy_patterns = TextField(required=False)
+
+
+class ForgeForm(forms.Form):
+    kind = forms.ChoiceField(choices=ForgeKind.choices)
+    url = LineField(max_length=400)
+    token = forms.RegexField(r"\A[!-~]+\Z", max_length=1000, strip=True)
+
+    def clean_url(self) -> str:
+        typed = self.cleaned_data["url"]
+        url = typed if "://" in typed else f"https://{typed}"
+        if not (address := addresses.parse(url)) or address.is_ssh or "@" in url or " " in url:
+            raise forms.ValidationError("Give the address of its web site, with no user name.")
+        parts = urlsplit(url)
+        path = parts.path.rstrip("/").removesuffix("/api/v1")
+        return f"{parts.scheme}://{parts.netloc.lower()}{path}"

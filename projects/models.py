@@ -1,3 +1,4 @@
+import hashlib
 import re
 from pathlib import Path
 
@@ -155,6 +156,28 @@ class Clone(models.Model):
     @property
     def shown_url(self) -> str:
         return without_credentials(self.url)
+
+
+class ForgeKind(models.TextChoices):
+    GITEA = "gitea", "Gitea or Forgejo"
+
+
+class ForgeAccount(models.Model):
+    """A forge that needs a token from the person. Projects find it by their remotes."""
+
+    kind = models.CharField(max_length=20, choices=ForgeKind)
+    url = models.URLField(max_length=500, unique=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.url
+
+    @property
+    def token_name(self) -> str:
+        """By its address, so that a restored database never pairs it with another's token."""
+        return f"forge-{hashlib.sha256(self.url.encode()).hexdigest()[:16]}"
 
 
 def without_credentials(text: str) -> str:

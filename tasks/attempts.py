@@ -28,7 +28,8 @@ def create(project: Project, choices: Sequence[Mapping[str, Any]], **values: Any
     defaults = (project.default_agent, project.default_model, project.default_reasoning)
     for each in choices:  # so that none is made unless all can be
         connections.settle_choices(defaults, each)
-        commands.require_runnable(project, each["agent"], values.get("description", ""))
+        if values.get("is_typed"):
+            commands.require_runnable(project, each["agent"], values.get("description", ""))
     first = actions.create_task(project, **values, **choices[0])
     shared = {name: value for name, value in values.items() if name not in _OF_THE_FIRST}
     others = [actions.create_task(project, **shared, **each) for each in choices[1:]]

@@ -1,4 +1,4 @@
-"""Makes a task that goes on from elsewhere: another task's turn, or a terminal's session.
+"""Makes a task that goes on from elsewhere: a turn, a terminal's session or a pushed branch.
 
 Delivery: the new task is whole when the action returns, and removed if it fails. After a crash in
 between, it is an unstarted task that the person can delete. The source is only ever read.
@@ -17,7 +17,7 @@ from django.utils import timezone
 from agents import connections, inquiries, registry
 from agents.events import Session
 from agents.sessions import SavedSession
-from orchestrator.core import db
+from orchestrator.core import db, repository
 from orchestrator.core.errors import NotFound, Refusal
 from orchestrator.core.lookup import find
 from orchestrator.core.text import first_line, storable
@@ -25,7 +25,7 @@ from projects.models import Project
 from tasks import actions, commands, idle, statuses, transcript, transcript_copies, trash
 from tasks.models import TITLE_LENGTH, Message, Role, Status, Task, TaskFacts, Turn, TurnState
 from tasks.turns import handoffs
-from worktrees import branch_names, checkpoints, copying, repair
+from worktrees import branch_names, checkpoints, copying, remote, repair, snapshots
 from worktrees.models import Checkpoint
 
 logger = logging.getLogger(__name__)
@@ -148,6 +148,28 @@ def import_session(
             brought = "is copied" if copy_changes else "is not copied"
             origin = f"This task goes on from a session in {project.folder}, whose work {brought}."
             _say_where(task, origin)
+    return task
+
+
+def from_pushed_branch(
+    project: Project, remote_name: str, branch: str, origin: str, **values: Any
+) -> Task:
+    """An idle task with that branch's commits, which pushes back to it. `origin` is its notice."""
+    task = actions.create_task(project, **values)
+    with _filling(task):
+        checkout, there = task.checkout, repository.branch_ref(branch)
+        head = remote.fetch_commit(
+            project.folder, remote_name, there, snapshots.ref(checkout, "start")
+        )
+        remote.fetch(project, checkout.base_branch)
+        checkout.update(
+            start_commit=head, pushed_head=head, push_remote=remote_name, push_branch=branch
+        )
+        repair.ensure(checkout)
+        files = checkpoints.take(checkout, "As it was fetched")
+        with db.write(durable=True):
+            _add_first_turn(task, files, None)
+            transcript.notice(task, origin, for_agent=True)
     return task
 
 

@@ -4,7 +4,15 @@ from django import forms
 
 from agents.forms import AgentField, ModeField, ModelOrReasoningField
 from orchestrator.core import api
-from orchestrator.core.forms import IdField, IdsField, LineField, ListField, MomentField, TextField
+from orchestrator.core.forms import (
+    IdField,
+    IdsField,
+    LineField,
+    ListField,
+    MomentField,
+    ReferenceField,
+    TextField,
+)
 from orchestrator.core.text import first_line
 from tasks.models import TITLE_LENGTH, Priority, Status
 from tasks.permission_rules import Scope
@@ -53,6 +61,7 @@ class NewTaskForm(PlanForm):
     permission_mode = ModeField(label="Mode", required=False)
     attempts = forms.JSONField(required=False)
     import_session = LineField(max_length=200, required=False)
+    issue = ReferenceField(max_length=500, required=False)
     copy_changes = forms.BooleanField(required=False)
 
     def clean_attempts(self) -> list[dict[str, str]]:
@@ -68,11 +77,11 @@ class NewTaskForm(PlanForm):
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
-        if values.get("import_session") and values.get("attempts"):
-            raise forms.ValidationError("An imported session cannot have attempts.")
+        if values.get("import_session") and (values.get("attempts") or values.get("issue")):
+            raise forms.ValidationError("An imported session cannot have attempts or an issue.")
         if values.get("copy_changes") and not values.get("import_session"):
             raise forms.ValidationError("Changes are copied only with an imported session.")
-        if not self.errors and not values["title"] and not values["import_session"]:
+        if not self.errors and not (values["title"] or values["import_session"] or values["issue"]):
             values["title"] = first_line(values["description"], _DERIVED_TITLE_LENGTH)
             if not values["title"]:
                 raise forms.ValidationError("Give the task a title or a description.")

@@ -3,15 +3,24 @@
 from typing import Any
 
 from projects.models import Project
-from tasks import actions, attempts, forks
+from tasks import actions, attempts, forks, issues
 from tasks.models import Task
 
 
 def create(project: Project, **values: Any) -> Task:
-    choices, copy_changes = values.pop("attempts", None), values.pop("copy_changes", False)
+    copy_changes, issue = values.pop("copy_changes", False), values.pop("issue", "")
     if session_id := values.pop("import_session", ""):
+        values.pop("attempts", None)
         given = {name: value for name, value in values.items() if value or name != "title"}
         return forks.import_session(project, session_id, copy_changes=copy_changes, **given)
-    if choices:
-        return attempts.create(project, choices, is_typed=True, **values)
-    return actions.create_task(project, is_typed=True, **values)
+    if not issue:
+        return _create(project, is_typed=True, **values)
+    own_words = (values.get("title", ""), values.get("description", ""))
+    with issues.as_task(project, issue, *own_words) as fields:
+        return _create(project, **values | fields)
+
+
+def _create(project: Project, **values: Any) -> Task:
+    if choices := values.pop("attempts", None):
+        return attempts.create(project, choices, **values)
+    return actions.create_task(project, **values)

@@ -28,6 +28,13 @@ def sync_task(task: Task, message: str = "") -> list[str]:
     return conflicting
 
 
+def pull_commit(task: Task, commit: str, message: str = "") -> list[str]:
+    with idle.between_turns(task):
+        conflicting = sync.pull(task.checkout, commit, CommitMessage(message, task.title))
+        _after_files_change(task)
+    return conflicting
+
+
 def abort_sync(task: Task) -> None:
     with idle.between_turns(task):
         sync.abort(task.checkout)

@@ -157,7 +157,7 @@ def _tips(checkout: Checkout) -> tuple[str, str, str | None]:
     branch = checkout.base_branch or project.base_branch
     if (project.folder / ".git").exists():
         with suppress(git.GitError):
-            local, upstream = remote.tips(project.folder, branch)
+            local, upstream = remote.tips(project, branch)
             if local:
                 return branch, local, upstream
     try:
@@ -168,7 +168,7 @@ def _tips(checkout: Checkout) -> tuple[str, str, str | None]:
             raise Refusal(refusal.code, message) from None
         branch = project.base_branch
         local = inspection.base_tip(project, branch)
-    return branch, local, remote.tips(project.folder, branch)[1]
+    return branch, local, remote.tips(project, branch)[1]
 
 
 def follow_new_base(project: Project) -> None:

@@ -96,7 +96,7 @@ def ensure_branch(checkout: Checkout) -> None:
 
 def freshest_base(checkout: Checkout) -> str:
     name = checkout.base_branch
-    if trouble := remote.fetch(checkout.project.folder, name):
+    if trouble := remote.fetch(checkout.project, name):
         checkout.notify(f"Started from {name} as it was last fetched.\n{trouble}")
     base = bases.read_base(checkout)
     start, diverged = base.freshest()

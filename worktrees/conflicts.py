@@ -15,6 +15,8 @@ from worktrees.changes import Changes
 from worktrees.models import Checkout
 from worktrees.staging import CHECKPOINT_FILE_BYTES, SnapshotPurpose
 
+THEIR_HEAD = "their-head"  # the ref, among the checkout's own, for what someone else has pushed
+THEIR_NAME = "the pull request"
 _BASE, _OURS, _THEIRS = 1, 2, 3  # the stages of git's index
 _MOST_MERGES = 20
 _REPLAYED = "conflicts/last"
@@ -78,8 +80,14 @@ def require_choices(checkout: Checkout) -> None:
         )
 
 
+def source_name(checkout: Checkout) -> str:
+    """What the sync that is under way brings in."""
+    theirs = repository.resolve(checkout.folder, snapshots.ref(checkout, THEIR_HEAD))
+    return THEIR_NAME if theirs in snapshots.merge_heads(checkout) else checkout.base_branch
+
+
 def describe(checkout: Checkout, conflict: Conflict) -> str:
-    return f"this task {conflict.ours}, and {checkout.base_branch} {conflict.theirs}"
+    return f"this task {conflict.ours}, and {source_name(checkout)} {conflict.theirs}"
 
 
 def choose(checkout: Checkout, path: str, side: str) -> None:
@@ -104,7 +112,7 @@ def choose(checkout: Checkout, path: str, side: str) -> None:
         (folder / exact).unlink()
     trees.stage(folder, {exact: entry})
     troubles = submodules.update(folder, checkout.project.folder, [exact])
-    whose = "this task" if side == "task" else checkout.base_branch
+    whose = "this task" if side == "task" else source_name(checkout)
     news = "\n".join([f"{path} is now as {whose} has it.", *troubles])
     checkout.notify(news, undo=undo, for_agent=True)
 

@@ -7,6 +7,10 @@ from pathlib import Path
 
 from orchestrator.core import git, lfs, locks, repository
 from orchestrator.core.errors import Refusal
+from projects.forges import registry
+from projects.forges import remotes as forge_remotes
+from projects.forges.contract import Forge
+from projects.models import Project, without_credentials
 
 FETCH_SECONDS = 8
 _ON_ORIGIN = "refs/remotes/origin/"
@@ -25,17 +29,37 @@ class Upstream:
     def name(self) -> str:
         return self.ref_here.removeprefix("refs/remotes/")
 
+    @property
+    def branch_there(self) -> str:
+        return self.ref_there.removeprefix("refs/heads/")
 
-def upstream_of(folder: Path, branch: str) -> Upstream | None:
+
+def upstream_of(project: Project, branch: str) -> Upstream | None:
+    """The remote branch that work on `branch` starts from, and that its pull requests aim at."""
+    return _chosen_for_pull_requests(project, branch) or tracked_by(project.folder, branch)
+
+
+def tracked_by(folder: Path, branch: str) -> Upstream | None:
     """The branch's configured upstream, or else the branch of that name on origin."""
     return _look_up(folder, branch)[1] or _on_origin(folder, branch)
 
 
-def tips(folder: Path, branch: str) -> tuple[str | None, str | None]:
+def _chosen_for_pull_requests(project: Project, branch: str) -> Upstream | None:
+    """In a fork, the branch may follow the fork while pull requests go to another remote."""
+    if not (name := project.lands_by_pull_request and forge_remotes.default_remote(project.folder)):
+        return None
+    tracked = tracked_by(project.folder, branch)
+    there = tracked.branch_there if tracked else branch
+    return Upstream(name, repository.branch_ref(there), f"refs/remotes/{name}/{there}")
+
+
+def tips(project: Project, branch: str) -> tuple[str | None, str | None]:
     """Where the branch and its upstream stand."""
+    folder = project.folder
     found, upstream = _look_up(folder, branch)
     if not upstream and _ON_ORIGIN + branch in found:
         upstream = _on_origin(folder, branch)
+    upstream = _chosen_for_pull_requests(project, branch) or upstream
     followed = upstream and (
         found.get(upstream.ref_here) or repository.resolve(folder, upstream.ref_here)
     )
@@ -71,9 +95,10 @@ def push(folder: Path, remote: str, commit: str, ref: str, hooks: Mapping[str, s
     git.run(folder, "push", *arguments, config=hooks, timeout=git.SLOW_SECONDS)
 
 
-def fetch(folder: Path, branch: str, seconds: float | None = None) -> str:
+def fetch(project: Project, branch: str, seconds: float | None = None) -> str:
     """Update the branch's remote-tracking ref. Returns why it could not, or nothing."""
-    if (upstream := upstream_of(folder, branch)) is None:
+    folder = project.folder
+    if (upstream := upstream_of(project, branch)) is None:
         return ""
     key, limit = (folder, upstream.remote), seconds or FETCH_SECONDS
     options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -98,3 +123,21 @@ def fetch(folder: Path, branch: str, seconds: float | None = None) -> str:
         # It is not an error if the remote has no such branch.
         return "" if "couldn't find remote ref" in refusal.message else refusal.message
     return ""
+
+
+def fetch_commit(folder: Path, remote: str, ref_there: str, ref_here: str) -> str:
+    """Fetch one ref into one of our own, and return its commit."""
+    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    spec = f"+{ref_there}:{ref_here}"
+    try:
+        git.run(folder, "fetch", *options, "--no-auto-gc", "--", remote, spec)
+    except git.GitError as error:
+        raise Refusal("fetch_failed", without_credentials(error.message), retryable=True) from error
+    return git.run(folder, "rev-parse", "--verify", ref_here).text
+
+
+def forge_of(project: Project, branch: str = "") -> Forge:
+    """The repository that the pull requests for this base, or the project's own, are opened in."""
+    if not (upstream := upstream_of(project, branch or project.base_branch)):
+        raise Refusal("no_remote", "This repository has no remote, and so no forge.")
+    return registry.of_remote(project.folder, upstream.remote)

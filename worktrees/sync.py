@@ -43,14 +43,25 @@ def sync(checkout: Checkout, message: CommitMessage) -> list[str]:
     if is_under_way(checkout):
         _complete(checkout, message)
         return []
-    if trouble := remote.fetch(checkout.project.folder, checkout.base_branch):
+    if trouble := remote.fetch(checkout.project, checkout.base_branch):
         checkout.notify(f"Using {checkout.base_branch} as it was last fetched.\n{trouble}")
-    return _merge_base_in(checkout, bases.read_base(checkout), message)
+    base = bases.read_base(checkout)
+    return _merge_in(checkout, base.sync_source, checkout.base_branch, message, base)
 
 
-def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> list[str]:
+def pull(checkout: Checkout, commit: str, message: CommitMessage) -> list[str]:
+    """Like `sync`, for a commit that someone else pushed. It must be at the ref `THEIR_HEAD`."""
+    repair.ensure(checkout)
+    readiness.require_own_branch(checkout)
+    readiness.require_no_operation(checkout)
+    remote.fetch(checkout.project, checkout.base_branch)  # they may have merged a newer base in
+    return _merge_in(checkout, commit, conflicts.THEIR_NAME, message)
+
+
+def _merge_in(
+    checkout: Checkout, tip: str, name: str, message: CommitMessage, base: Base | None = None
+) -> list[str]:
     folder, hooks = checkout.folder, committing.hooks_of(checkout)
-    tip = base.sync_source
     if repository.is_ancestor(folder, tip, "HEAD"):
         return []
     checkout.advance_epoch()
@@ -59,9 +70,9 @@ def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> li
     committing.remember(checkout, message.given)
     head = repository.resolve(folder, "HEAD") or ""
     subject = commits.choose_message(
-        folder, committing.for_a_merge(checkout, CommitMessage("", _message(checkout))), hooks
+        folder, committing.for_a_merge(checkout, CommitMessage("", _message(checkout, name))), hooks
     )
-    if base.squashed and base.lacks_squash(head):
+    if base and base.squashed and base.lacks_squash(head):
         # Make a real commit that joins the squashed work to the base, so git knows that it landed.
         tip = commits.commit_tree(
             folder, f"{tip}^{{tree}}", [tip, base.squashed], [subject], hooks=hooks
@@ -80,9 +91,9 @@ def _merge_base_in(checkout: Checkout, base: Base, message: CommitMessage) -> li
         if not (conflicting := conflicts.paths(checkout)) and merge.status:
             said = f"The sync is not finished.\n{merge.errors or merge.text}".strip()
             raise Refusal("commit_failed", said)
-    news = f"Synced with {checkout.base_branch}."
+    news = f"Synced with {name}."
     if conflicting:
-        news = f"Syncing with {checkout.base_branch} gave conflicts in {listing(conflicting)}."
+        news = f"Syncing with {name} gave conflicts in {listing(conflicting)}."
     checkout.notify(news, for_agent=True)
     return conflicting
 
@@ -102,7 +113,7 @@ def instructions_to_resolve(checkout: Checkout) -> str:
     )
     choices = " Settle each file that has no markers with `git add` or `git rm`, and say why."
     return (
-        f"A merge of {checkout.base_branch} into this branch is in progress, "
+        f"A merge of {conflicts.source_name(checkout)} into this branch is in progress, "
         f"with conflicts in:\n\n{files}\n\n"
         "Resolve them so that both sides' intent is kept, remove every conflict marker, and run "
         "the tests. Do not abort the merge." + choices * any(each.needs_choice for each in found)
@@ -133,8 +144,9 @@ def abort(checkout: Checkout) -> None:
 def _complete(checkout: Checkout, message: CommitMessage) -> None:
     if work := changes.current(checkout):
         conflicts.require_resolved(checkout, work)
-    committing.commit_pending(checkout, CommitMessage(message.given, _message(checkout)))
-    checkout.notify(f"Synced with {checkout.base_branch}.", for_agent=True)
+    name = conflicts.source_name(checkout)
+    committing.commit_pending(checkout, CommitMessage(message.given, _message(checkout, name)))
+    checkout.notify(f"Synced with {name}.", for_agent=True)
 
 
 def _require_under_way(checkout: Checkout) -> None:
@@ -142,5 +154,6 @@ def _require_under_way(checkout: Checkout) -> None:
         raise Refusal("no_sync", "No sync is under way in this task.")
 
 
-def _message(checkout: Checkout) -> str:
-    return f"Merge branch '{checkout.base_branch}' into {checkout.branch}"
+def _message(checkout: Checkout, name: str) -> str:
+    source = checkout.push_branch or checkout.branch if name == conflicts.THEIR_NAME else name
+    return f"Merge branch '{source}' into {checkout.branch}"

@@ -8,8 +8,8 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from landing import branch_status, coming_conflicts, merge_bar
-from landing.models import LandingState
-from orchestrator.core import db, git, images, markdown, responses
+from landing.models import ForgeOutage, LandingState, PullRequest, PullRequestState
+from orchestrator.core import db, git, images, markdown, repository, responses
 from orchestrator.core.errors import BadInput, Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
@@ -48,6 +48,7 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
         "preferences": WorktreePreferences.current(),
     }
     try:
+        context |= _of_pull_request(task, context["pull_request"])
         if context["turn"]:
             work: Changes | None = changes.between_checkpoints(
                 context["turn"].before, context["turn"].after
@@ -75,6 +76,17 @@ def render_panel(request: HttpRequest, task: Task, view: dict[str, Any]) -> str:
             with suppress(Refusal):  # each file then asks for its own lines, and shows why not
                 context["entries"] = _with_first_lines(task, context["entries"], view)
     return render_to_string("dashboard/diff/panel.html", context, request)
+
+
+def _of_pull_request(task: Task, pull_request: PullRequest | None) -> dict[str, Any]:
+    if not pull_request or pull_request.state != PullRequestState.OPEN:
+        return {}
+    theirs, own = pull_request.their_head, repository.branch_ref(task.checkout.branch)
+    return {
+        "threads": pull_request.open_threads,
+        "forge_outage": ForgeOutage.objects.filter(project=task.project_id).first(),
+        "has_theirs_to_pull": theirs and not repository.contains(task.project.folder, own, theirs),
+    }
 
 
 def _with_first_lines(

@@ -93,6 +93,9 @@ class LandingRequest(Announced):
     )
 
     message = models.TextField(blank=True)
+    title = models.TextField(blank=True, help_text="For a new pull request, as are the next two.")
+    body = models.TextField(null=True, blank=True, help_text="Null to have one drafted.")  # noqa: DJ001
+    draft = models.BooleanField(default=False)
     confirmed_by = models.CharField(
         max_length=200, blank=True, help_text="Who let its acceptances be carried with no check."
     )

@@ -23,16 +23,13 @@ def test_a_pull_request_is_opened_updated_and_merged_at_the_commit_shown(
     before = repo.state()
     task.post("pull-request", tree=task.get("diff")["tree"])
     [opened] = github.state["pulls"]
-    assert (opened["title"], opened["body"], opened["baseRefName"]) == (
-        "--Add a",
-        "@write a.txt one",
-        "main",
-    )
+    assert (opened["title"], opened["baseRefName"]) == ("--Add a", "main")
+    assert opened["body"] == "Done.\n\n- `a.txt`: added, +1 −0"
 
     task.send("@write a.txt two").settled()
     assert task.refusal("pull-request/merge")["code"] == "not_pushed"
     task.post("pull-request").post("pull-request/merge")
-    assert f"--match-head-commit={task.worktree.tip()}" in github.state["calls"][-2]
+    assert github.inputs_of("mergePullRequest")[0]["expectedHeadOid"] == task.worktree.tip()
     assert origin.bare.git("show", "main:a.txt") == "two"
     assert (task["status"], task.changed, pull(task)["state"]) == ("done", {}, "merged")
     assert [each["commit"] for each in task.get("landings")["landings"]] == [
@@ -62,21 +59,21 @@ def test_fix_ci_sends_the_failed_log(task, github):
     github.check("FAILURE")
     pull_request_poll.poll()
     assert [(each["name"], each["state"]) for each in pull(task)["checks"]] == [
-        ("tests", "failed"),
         ("lint", "passed"),
+        ("tests", "failed"),
     ]
     assert (
         task.post("pull-request/fix-ci")
         .settled()
         .texts("user")[-1]
-        .endswith("FAILED ``` in run 77\n````")
+        .endswith("FAILED ``` in job 1\n````")
     )
 
 
 def test_auto_merge_is_settled_by_the_poll_once(task, github):
     task.post("pull-request")
     github.check("")
-    assert "policy prohibits" in task.refusal("pull-request/merge")["message"]
+    assert "Required status check" in task.refusal("pull-request/merge")["message"]
     assert (
         task.api.request("POST", f"{task.path}/pull-request/merge", {"auto": True}).status_code
         == 202

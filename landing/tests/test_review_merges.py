@@ -1,7 +1,8 @@
 import pytest
 
 from landing import pull_request_poll
-from projects.forges import github as gh
+from projects.forges import contract
+from projects.forges.github import gh
 from tests.support.reviews import offer, submit
 from tests.support.waiting import wait_for
 
@@ -96,7 +97,7 @@ def test_a_pull_request_merges_only_at_the_accepted_head(pushed, github, origin)
     task, target = pushed.task, origin.bare.tip("main")
     assert task.refusal("pull-request/merge")["code"] == "review_required"
     pushed.do("accept").do("merge")
-    assert f"--match-head-commit={task.worktree.tip()}" in github.state["calls"][-2]
+    assert github.inputs_of("mergePullRequest")[0]["expectedHeadOid"] == task.worktree.tip()
     evidence = receipts(pushed)["landed"]
     assert (evidence["mode"], evidence["prNumber"], evidence["baseBeforeSha"]) == (
         "pull_request",
@@ -141,19 +142,18 @@ def test_after_a_timeout_a_retry_finds_the_landing_and_does_not_repeat_it(
 ):
     run = gh.run
 
-    def lose_the_answer(folder, *arguments, **options):
-        if "merge" in arguments:
-            run(folder, *arguments, **options)
-            patch.setattr(gh, "GH_SECONDS", 0.001)
-        return run(folder, *arguments, **options)
+    def lose_the_answer(*arguments, **options):
+        if "mergePullRequest" in options.get("stdin", ""):
+            run(*arguments, **options)
+            patch.setattr(contract, "SECONDS", 0.001)
+        return run(*arguments, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(gh, "run", lose_the_answer)
         assert pushed.do("accept").refusal("merge") == "merge_unverified"
     assert pushed.actions[-1]["state"] == "indeterminate"
-    merges = [call for call in github.state["calls"] if "merge" in call]
     pushed.do("merge")
-    assert [call for call in github.state["calls"] if "merge" in call] == merges
+    assert len(github.inputs_of("mergePullRequest")) == 1
     assert [each["state"] for each in pushed.actions] == ["succeeded"] * 3
 
 

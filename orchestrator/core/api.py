@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 
 from orchestrator.core.errors import BadInput, WrongMethod
-from orchestrator.core.forms import IdsField, ListField, cleaned
+from orchestrator.core.forms import IdsField, ListField, ReferenceField, cleaned
 from orchestrator.core.responses import done, is_for_api, is_htmx, with_toast
 
 View = Callable[..., HttpResponse]
@@ -119,6 +119,8 @@ def _check_type(key: str, value: object, field: forms.Field) -> None:
         wanted, fits = "true or false", isinstance(value, bool)
     elif isinstance(field, forms.IntegerField):
         wanted, fits = "a number", isinstance(value, int | str)
+    elif isinstance(field, ReferenceField):
+        wanted, fits = "a number or a string", isinstance(value, int | str)
     elif isinstance(field, forms.JSONField):
         return
     elif isinstance(field, IdsField):

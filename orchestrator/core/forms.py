@@ -31,6 +31,13 @@ class LineField(forms.CharField):
         return " ".join(text.storable(value or "").removeprefix("\ufeff").split())
 
 
+class ReferenceField(LineField):
+    """A number, or text such as a URL."""
+
+    def to_python(self, value: Any) -> str:
+        return super().to_python("" if value is None else str(value))
+
+
 class ListField(forms.Field):
     widget = forms.MultipleHiddenInput
 

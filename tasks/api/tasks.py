@@ -8,6 +8,7 @@ from tasks import actions, forks, new_tasks, serializers
 from tasks.api.shared import task_response
 from tasks.forms import EditTaskForm, ForkForm, NewTaskForm, PageForm
 from tasks.models import Task
+from worktrees import remote
 
 PAGE_SIZE = 200
 
@@ -45,3 +46,8 @@ def list_sessions(request: HttpRequest, project_id: int) -> HttpResponse:
     names = ("id", "title", "updated_at")
     sessions = [{"agent": agent, **api.as_json(each, *names)} for agent, each in found]
     return JsonResponse({"sessions": sessions, "failures": failures})
+
+
+def list_issues(request: HttpRequest, project_id: int) -> HttpResponse:
+    found = remote.forge_of(find(Project, project_id)).issues()
+    return JsonResponse({"issues": [api.as_json(each, "number", "title") for each in found]})

@@ -110,6 +110,7 @@ urlpatterns = [
         DELETE=trash.delete_project,
     ),
     route("projects/<int:project_id>/restore", POST=trash.restore_project),
+    route("projects/<int:project_id>/issues", GET=tasks.list_issues),
     route("projects/<int:project_id>/sessions", GET=tasks.list_sessions),
     route("projects/<int:project_id>/rules", GET=conversation.list_rules),
     route(

@@ -43,6 +43,7 @@ class TaskFacts(Announced):
     flags = models.JSONField(default=list, blank=True)
     conflicts = models.BooleanField(default=False, help_text="With its base.")
     check_result = models.CharField(max_length=10, choices=CheckResult, blank=True)
+    is_approved = models.BooleanField(default=False, help_text="By its pull request's reviewers.")
     cost = models.CharField(max_length=40, blank=True, help_text="Of all its turns, as shown.")
 
     class Meta:

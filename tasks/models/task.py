@@ -150,6 +150,9 @@ class Task(Announced):
     is_typed = models.BooleanField(
         default=False, editable=False, help_text="Whether only the person wrote those two."
     )
+    issue_url = models.URLField(
+        max_length=500, blank=True, editable=False, help_text="That it is for."
+    )
     first_attempt = models.ForeignKey(
         "self",
         null=True,
@@ -301,6 +304,10 @@ class Task(Announced):
             return []
         together = Task.objects.filter(first_attempt=self.first_attempt_id)
         return list(together.for_lists().order_by("pk"))
+
+    @property
+    def issue_number(self) -> str:
+        return self.issue_url.rpartition("/")[2]
 
     @property
     def is_later_attempt(self) -> bool:

@@ -18,7 +18,11 @@ _CARRY_ON = "Check what state the work is in, then carry on."
 
 def opening(task: Task) -> str:
     is_command = task.is_typed and typed_text.command_in(task.description)[0]
-    if is_command or task.description.lstrip().startswith(task.title.removesuffix("…")):
+    if (
+        is_command
+        or task.issue_url
+        or task.description.lstrip().startswith(task.title.removesuffix("…"))
+    ):
         return task.description
     return f"{task.title}\n\n{task.description}".rstrip()
 

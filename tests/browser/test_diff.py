@@ -165,11 +165,12 @@ def test_a_conflict_is_synced_resolved_by_hand_and_landed_on_a_phone(page, proje
 def test_a_pull_request_is_opened_fixed_and_merged(github, page, project, show, origin):
     task = show(project.edit(landsBy="pull_request").run("@write a.txt a"))
     page.get_by_role("button", name="Open pull request").click()
+    page.get_by_role("button", name="Open it").click()
     expect(page.get_by_role("link", name="Pull request #1")).to_be_visible()
     github.check("FAILURE")
     page.get_by_role("button", name="Refresh").click()
     page.get_by_role("button", name="Fix CI").click()
-    expect(page.locator(".message.user").last).to_contain_text("in run 77")
+    expect(page.locator(".message.user").last).to_contain_text("in job 1")
     show(task.settled())  # anew, or news of the turn could yet disable the button under the click
     github.check("SUCCESS")
     page.get_by_role("button", name="Merge", exact=True).click()

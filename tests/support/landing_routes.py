@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tests.support.chains import ChainHandle, writes
-from tests.support.gh import StandInGitHub
+from tests.support.github import StandInGitHub
 from tests.support.landing_queue import Gate, entry
 from tests.support.repos import Origin, Repo
 from tests.support.reviews import Review, offer
@@ -66,6 +66,11 @@ class Route:
     way: str
     ask: Callable
 
+    @property
+    def host(self):
+        """Of its own stand-in GitHub."""
+        return f"{self.name.replace('_', '-')}.invalid"
+
 
 # The ways.
 MERGE, QUEUE = "merges now", "queues"
@@ -87,7 +92,7 @@ ROUTES = [
 
 
 class Scene:
-    """`browser` posts as a logged-in person. The stand-in gh is installed in `gh_home`."""
+    """`browser` posts as a logged-in person. The stand-in GitHub's gh is installed in `gh_home`."""
 
     def __init__(self, route, api, browser, folder, gh_home, style="merge"):
         self.route, self.api, self.browser, self.folder = route, api, browser, folder
@@ -113,7 +118,8 @@ class Scene:
         self.repo.git("remote", "add", "origin", str(self.base.path))
         self.repo.git("fetch", "origin")
         self.repo.git("branch", "--set-upstream-to=origin/main")
-        self.github = StandInGitHub.install(home, Origin(self.base, theirs=None))
+        self.github = StandInGitHub.install(home, Origin(self.base, theirs=None), self.route.host)
+        self.github.stand_behind(self.repo)
 
     def _do_the_work(self):
         if self.route.lands == "chain":

@@ -25,6 +25,7 @@ if __name__ == "__main__":
             "git-lfs": "git-lfs",
             "git-crypt": "git-crypt",
             "curl": "curl",
+            "gh": "gh",
             "openssh-client": "ssh-keygen",
         }
     )

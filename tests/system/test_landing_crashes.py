@@ -8,6 +8,7 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import httpx
 import pytest
@@ -27,14 +28,14 @@ from tests.support.landing_routes import (
 from tests.support.scripted_model import ScriptedModel, client_env
 from tests.support.waiting import wait_for
 
-# Gives each scene its own stand-in GitHub, and two hooks like git's around each call.
+# Gives each scene the GitHub of its host's name, and two hooks like git's around each call.
 GH = """#!/bin/sh
-git=$(git rev-parse --path-format=absolute --git-common-dir)
-scene=$git/../..
-hook() { [ ! -x "$git/hooks/$1" ] || "$git/hooks/$1" </dev/null; }
-hook "before-gh-$1-$2" || exit  # the crash may kill the hook a moment before this shell
-GIT_CONFIG_GLOBAL=$HOME/.gitconfig HOME=$scene "$scene/bin/gh" "$@" || exit
-hook "after-gh-$1-$2"
+scene=$(dirname "$0")/$4 sent=$(cat)
+case $sent in *createPullRequest*) call=create ;; *mergePullRequest*) call=merge ;; esac
+hook() { [ ! -x "$scene/app/.git/hooks/$1" ] || "$scene/app/.git/hooks/$1" </dev/null; }
+hook "before-gh-pr-$call" || exit  # the crash may kill the hook a moment before this shell
+printf %s "$sent" | "$scene/bin/gh" "$@" || exit
+hook "after-gh-pr-$call"
 """
 
 
@@ -87,6 +88,7 @@ def crash(instance, folder, moment):
     browser, scenes, requests = instance.as_a_browser(), {}, []
     for route in ROUTES:
         own = folder / route.name
+        (Path.home() / "bin" / route.host).symlink_to(own)
         scene = Scene(route, instance, browser, own, gh_home=own)
         scenes[route] = scene, scene.outside()
     with ThreadPoolExecutor(len(scenes)) as people:

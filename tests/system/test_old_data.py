@@ -15,7 +15,7 @@ import pytest
 
 from tests.support.api import TaskHandle
 from tests.support.databases import POSTGRESQL
-from tests.support.gh import StandInGitHub
+from tests.support.github import StandInGitHub
 from tests.support.instance import Instance, scratch_environment
 from tests.support.landing_queue import Gate, entry
 from tests.support.repos import Origin, Repo

@@ -62,6 +62,8 @@ class Checkout(Announced):
     commit_message = models.TextField(
         blank=True, help_text="The last one given, to offer to a hook that refuses the default."
     )
+    push_remote = models.CharField(max_length=255, blank=True, help_text="Where it was pushed.")
+    push_branch = models.CharField(max_length=255, blank=True, help_text="Its name there.")
     pushed_head = models.CharField(
         max_length=64, blank=True, help_text="The commit last pushed for a pull request."
     )

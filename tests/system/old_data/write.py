@@ -25,7 +25,7 @@ django.setup()  # for the imports below
 from tests.support.api import tool
 from tests.support.chains import ChainHandle, writes
 from tests.support.databases import SqliteDatabase
-from tests.support.gh import StandInGitHub
+from tests.support.github import StandInGitHub
 from tests.support.instance import Instance, scratch_environment
 from tests.support.landing_queue import Gate, land
 from tests.support.repos import Origin, Repo
