@@ -18,7 +18,8 @@ from tasks import transcript, worktree_actions
 from tasks.forms import MESSAGE_LENGTH
 from tasks.models import Task
 from tasks.turns.actions import send_message
-from worktrees import conflicts, remote, snapshots
+from worktrees import changes, conflicts, remote, snapshots
+from worktrees.staging import SnapshotPurpose
 
 LOG_CHARACTERS = 20_000
 MOST_LOGS = 5
@@ -145,4 +146,22 @@ def pull(task: Task, message: str = "") -> list[str]:
     name = checkout.push_remote or pull_requests.upstream_of(task).remote
     there = repository.branch_ref(checkout.push_branch or checkout.branch)
     commit = remote.fetch_commit(folder, name, there, snapshots.ref(checkout, conflicts.THEIR_HEAD))
-    return worktree_actions.pull_commit(task, commit, message)
+    in_conflict = worktree_actions.pull_commit(task, commit, message)
+    if not in_conflict and (pull_request := pull_requests.open_one(task)):
+        _take_as_pushed(pull_request, commit)
+    return in_conflict
+
+
+def _take_as_pushed(pull_request: PullRequest, commit: str) -> None:
+    """If the task is now just what they pushed, nothing is left to push before a merge."""
+    checkout = pull_request.task.checkout
+    work = changes.current(checkout, purpose=SnapshotPurpose.READ)
+    if not work or work.tree != repository.resolve(checkout.folder, f"{commit}^{{tree}}"):
+        return
+    with pull_request_poll.lock(pull_request), db.write(durable=True):
+        pull_request.refresh_from_db()
+        # A poll that has seen their commit has also called off any merge agreed to before it.
+        if pull_request.their_head == commit and not pull_request.auto_merge:
+            size = {"additions": work.additions, "deletions": work.deletions}
+            pull_request.update(head=commit, tree=work.tree, their_head="", note="", **size)
+            checkout.update(pushed_head=commit)

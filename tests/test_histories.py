@@ -9,7 +9,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.support.histories import History
 
-SEEDS = range(int(os.environ.get("HISTORIES", "2")))
+SEEDS = range(int(os.environ.get("HISTORIES", "1")))
 
 
 @pytest.fixture

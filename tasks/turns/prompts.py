@@ -53,18 +53,18 @@ def for_turn(turn: Turn, undelivered: Sequence[Message]) -> tuple[str, str]:
     if turn.after_interruption or not any(each.role == Role.USER for each in undelivered):
         parts += _where_it_broke_off(turn)
     has_new_words = any(message.turn_id == turn.pk for message in undelivered)
+    carry_on = [_CARRY_ON] if turn.after_interruption or not undelivered else []
     for message in undelivered:
         is_earlier = has_new_words and message.turn_id not in (turn.pk, None)
         if message.is_typed and message == undelivered[-1] and not is_earlier:
             ours, typed = in_two_parts(message)
-            return typed_text.joined(*parts, ours), typed
+            return typed_text.joined(*parts, *carry_on, ours), typed
         words = for_message(message)
         if is_earlier:
             words = quoted(
                 "earlier_message", words, "sent before the message below, but it did not reach you"
             )
         parts.append(words)
-    carry_on = [_CARRY_ON] if turn.after_interruption or not undelivered else []
     return typed_text.joined(*parts, *carry_on), ""
 
 

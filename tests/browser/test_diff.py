@@ -163,19 +163,25 @@ def test_a_conflict_is_synced_resolved_by_hand_and_landed_on_a_phone(page, proje
 
 
 def test_a_pull_request_is_opened_fixed_and_merged(github, page, project, show, origin):
-    task = show(project.edit(landsBy="pull_request").run("@write a.txt a"))
+    task = show(project.edit(landsBy="pull_request").run("@write a.txt one"))
     page.get_by_role("button", name="Open pull request").click()
     page.get_by_role("button", name="Open it").click()
     expect(page.get_by_role("link", name="Pull request #1")).to_be_visible()
     github.check("FAILURE")
+    github.review("writer", "changes_requested", on_lines=[("a.txt", 1, "<b>Why?</b>")])
     page.get_by_role("button", name="Refresh").click()
+    expect(page.locator(".lines .thread")).to_contain_text("writer <b>Why?</b>")
+    page.locator(".lines .thread").get_by_role("button", name="Reply").click()
+    page.get_by_label("Your reply").fill("Because")
+    page.get_by_role("button", name="Reply and resolve").click()
+    expect(page.locator(".thread")).to_have_count(0)
     page.get_by_role("button", name="Fix CI").click()
     expect(page.locator(".message.user").last).to_contain_text("in job 1")
     show(task.settled())  # anew, or news of the turn could yet disable the button under the click
     github.check("SUCCESS")
     page.get_by_role("button", name="Merge", exact=True).click()
     expect(page.locator(".task-head .state")).to_have_text("Merged")
-    assert origin.bare.git("show", "main:a.txt") == "a"
+    assert origin.bare.git("show", "main:a.txt") == "one"
 
 
 def test_a_task_is_deleted_after_a_preview_and_restored_from_storage(page, project, show, instance):

@@ -121,3 +121,10 @@ def test_a_repair_that_fails_our_own_check_is_not_pushed(task, github, project, 
     wait_for(lambda: not pull(task)["keepsGreen"], "it to stop", timeout=90)
     assert github.origin.bare.tip(task["branch"]) == first
     assert "not passed" in task.texts("notice")[-1]
+
+
+def test_pulling_all_that_is_new_leaves_nothing_to_push(task, github):
+    theirs = github.origin.gains({"b.txt": "b"}, task["branch"])
+    task.post("pull-request/refresh").post("pull-request/pull")
+    assert (pull(task)["head"], pull(task)["note"]) == (theirs, "")
+    assert task.post("pull-request/merge")["status"] == "done"

@@ -108,7 +108,7 @@ def build(api, repo, odd=""):
         Screen("insights", "/insights"),
         *(
             Screen(f"settings{name.replace('/', '-')}", f"/settings{name}")
-            for name in ("", "/automation", "/storage", "/access")
+            for name in ("", "/automation", "/forges", "/storage", "/access")
         ),
         Screen("terminal", home, ".xterm-rows", "[data-key='`']"),
     ]
