@@ -42,7 +42,7 @@ def move_task(
                 left = _leave_behind(task, old)
             else:
                 old.update(project=project, base_branch="", has_own_base=False)
-            task.update(project=project, resume_at=None)
+            task.update(project=project, resume_at=None, issue_url="")
             events.publish(ProjectChanged(origin.pk))
             news = f"Moved here from {origin}."
             if left:

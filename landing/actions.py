@@ -23,6 +23,7 @@ def land(
     through: int | None = None,
     tree: str = "",
     base: str = "",
+    only_update: bool = False,
     **about: Any,
 ) -> LandingRequest:
     """Make a request, and advance it at once unless its route is the queue.
@@ -33,6 +34,8 @@ def land(
     preparing.require_route(subject.project, route)
     if route == Route.OPEN_PULL_REQUEST:
         _refresh_pull_requests(subject)  # one may have been merged since
+        if only_update and isinstance(subject, Task):
+            pull_requests.require_open(subject)
     elif route == Route.MERGE_PULL_REQUEST and isinstance(subject, Task):
         pull_requests.require_open(subject)
     elif route == Route.QUEUE and isinstance(subject, Task):

@@ -137,7 +137,12 @@ def _from_writers(pull_request: PullRequest) -> tuple[list[Thread], list[str]]:
     """The threads with news from people with write access, and the ids of all other comments."""
     forge, threads = registry.of_pull_request(pull_request.url), _new_threads(pull_request)
     comments = [each for thread in threads for each in thread.comments]
-    writers = set(filter(forge.can_write, {each.author for each in comments}))
+    writers = {each.author for each in comments if each.is_by_writer}
+    for author in {each.author for each in comments} - writers:
+        if (can_write := forge.can_write(author)) is None:
+            message = f"{forge.label} does not tell you whether {author} has write access."
+            raise Refusal("unknown_author", f"{message} Read their comment, and send it yourself.")
+        writers |= {author} if can_write else set()
     trusted = (
         replace(thread, comments=tuple(each for each in thread.comments if each.author in writers))
         for thread in threads
@@ -159,7 +164,9 @@ def _end_round(pull_request: PullRequest) -> None:
     elif facts.tree == pull_request.tree:
         pull_request.update(repair_turn=None)
     else:
-        actions.land(task, Route.OPEN_PULL_REQUEST, tree=facts.tree, base=facts.base)
+        actions.land(
+            task, Route.OPEN_PULL_REQUEST, tree=facts.tree, base=facts.base, only_update=True
+        )
         mark_seen(task)
 
 
@@ -171,6 +178,10 @@ def _why_not_to_push(pull_request: PullRequest, last: Turn) -> str:
         return ""
     if not last.after or task.checkout.checkpoints.latest("pk").tree != last.after.tree:
         return "Its files were changed after the repair."
+    turns = task.turns.filter(pk__gte=pull_request.repair_turn_id or 0).exclude(after=None)
+    starts, ends = zip(*turns.values_list("before__tree", "after__tree"), strict=True)
+    if starts != (pull_request.tree, *ends[:-1]):
+        return "Its files have changes that are not the repair’s."
     if flags := [Flag(each).label for each in facts.flags if each not in pull_request.flags_before]:
         return f"The repair needs your eye: {', '.join(flags)}."
     if task.project.check_command and facts.check_result != CheckResult.PASSED:

@@ -23,20 +23,21 @@ from worktrees.staging import SnapshotPurpose
 
 _LOCK_SECONDS = 90
 _CALL_OFF_TRIES = 3  # auto-merge may queue it meanwhile, and may stay on after a dequeue
+_FIRST_CHECK_WITHIN = timedelta(minutes=5)  # after a push; with none by then, there is no CI
 _QUIET_PAUSE = timedelta(minutes=10)
 
 
 def poll() -> None:
     """Ask about all of a repository's pull requests together."""
-    groups = defaultdict(list)
-    for each in PullRequest.objects.filter(
-        state=PullRequestState.OPEN, task__trashed_at=None
-    ).select_related("task"):
-        groups[each.task.project_id, each.url.rpartition("/")[0]].append(each)
-    for (project_id, _), rows in groups.items():
+    groups: dict[int, dict[str, list[PullRequest]]] = defaultdict(lambda: defaultdict(list))
+    followed = PullRequest.objects.filter(state=PullRequestState.OPEN, task__trashed_at=None)
+    for each in followed.select_related("task").order_by("-pk"):
+        groups[each.task.project_id][each.url.rpartition("/")[0]].append(each)
+    for project_id, by_repository in groups.items():
         if not forge_outages.is_backing_off(project_id):
             with suppress(Unavailable), forge_outages.watching(project_id):
-                _poll_together(rows)
+                for rows in by_repository.values():  # the newest first: an old address may be gone
+                    _poll_together(rows)
 
 
 def _poll_together(rows: list[PullRequest]) -> None:
@@ -98,8 +99,9 @@ def _take(pull_request: PullRequest, forge: Forge, seen: PullRequestView | None 
             if not isinstance(refusal, Unavailable):
                 _store(pull_request, note=refusal.message)
             raise
-        with db.write():
-            PullRequest.objects.filter(pk=pull_request.pk).update(read_at=timezone.now())
+        finally:  # or one that is always refused would stay first in line
+            with db.write():
+                PullRequest.objects.filter(pk=pull_request.pk).update(read_at=timezone.now())
         if pull_request.state != PullRequestState.OPEN:  # a request that has not landed never will
             for request in LandingRequest.objects.filter(task=task, state=RequestState.AT_FORGE):
                 request.move_to(RequestState.REMOVED)
@@ -193,10 +195,11 @@ def _follow_auto_merge(
 def _is_ours_to_merge(pull_request: PullRequest, forge: Forge, seen: PullRequestView) -> bool:
     """Whether "Merge when ready" has come due, on a forge where we do the waiting."""
     is_waiting = seen.state == PullRequestState.OPEN and pull_request.auto_merge
-    is_green = seen.checks is not None and all(each.state == "passed" for each in seen.checks)
-    return (
-        is_waiting and not forge.can_wait_to_merge and is_green and seen.head == pull_request.head
-    )
+    if not is_waiting or forge.can_wait_to_merge or seen.checks is None or pull_request.objection:
+        return False
+    if not seen.checks and timezone.now() < pull_request.pushed_at + _FIRST_CHECK_WITHIN:
+        return False
+    return seen.head == pull_request.head and all(each.state == "passed" for each in seen.checks)
 
 
 def merge(pull_request: PullRequest, forge: Forge, *, may_wait: bool) -> None:

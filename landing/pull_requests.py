@@ -2,6 +2,8 @@
 
 from contextlib import nullcontext, suppress
 
+from django.utils import timezone
+
 from chains import stack as chain_stack
 from landing import forge_outages, pull_request_drafts, pull_request_poll, push_targets
 from landing.models import LandingRequest, PullRequest, PullRequestState, RequestState
@@ -10,7 +12,7 @@ from landing.stacks import Stack, Work
 from orchestrator.core import db, git, repository
 from orchestrator.core.errors import Refusal
 from projects.forges import registry
-from projects.forges.contract import Forge, Proposal
+from projects.forges.contract import Forge, Proposal, Unavailable
 from projects.models import without_credentials
 from reviews import guard as review_guard
 from tasks import transcript
@@ -86,6 +88,7 @@ def open_or_update(request: LandingRequest, work: Work) -> None:
                 tree=request.tree,
                 additions=work.changes.additions,
                 deletions=work.changes.deletions,
+                pushed_at=timezone.now(),
                 **_NOT_YET_SEEN,
             )
             task.checkout.update(
@@ -208,6 +211,8 @@ def merge(request: LandingRequest, work: Work) -> None:
             pull_request_poll.merge(pull_request, forge, may_wait=request.auto_merge)
     except Refusal as refusal:
         failure = refusal
+        if isinstance(refusal, Unavailable) and forge.can_wait_to_merge:
+            pull_request.update(auto_merge=True)  # it may be, until the forge says otherwise
     else:
         # Even if it was not asked to wait, since a merge queue may have taken it.
         pull_request.update(auto_merge=True, seen_head="")

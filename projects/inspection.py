@@ -124,5 +124,9 @@ def problem(project: Project) -> Refusal | None:
 
 def agent_settings(project: Project) -> list[str]:
     """The repository's own agent hooks and settings, which run only if it is trusted."""
-    names = [name for driver in registry.available() for name in driver.capabilities.settings_paths]
-    return [name for name in dict.fromkeys(names) if (project.folder / name).exists()]
+    return [name for name in settings_paths() if (project.folder / name).exists()]
+
+
+def settings_paths() -> list[str]:
+    names = (name for driver in registry.available() for name in driver.capabilities.settings_paths)
+    return list(dict.fromkeys(names))

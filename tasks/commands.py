@@ -19,7 +19,8 @@ _listed: dict[tuple[str, Path, bool], tuple[float, list[Command]]] = {}
 def workplace(project: Project, agent: str, task: Task | None = None) -> Workplace:
     """The task's worktree or, until it has one, the person's checkout."""
     folder = task.checkout.folder if task and task.checkout.is_on_disk else project.folder
-    return Workplace(folder, project.trusted, accounts.account(registry.get(agent)))
+    is_trusted = task.checkout.is_trusted if task else project.trusted
+    return Workplace(folder, is_trusted, accounts.account(registry.get(agent)))
 
 
 def offered(project: Project, agent: str, task: Task | None = None) -> list[Command]:

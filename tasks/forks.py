@@ -25,7 +25,7 @@ from projects.models import Project
 from tasks import actions, commands, idle, statuses, transcript, transcript_copies, trash
 from tasks.models import TITLE_LENGTH, Message, Role, Status, Task, TaskFacts, Turn, TurnState
 from tasks.turns import handoffs
-from worktrees import branch_names, checkpoints, copying, remote, repair, snapshots
+from worktrees import branch_names, checkpoints, copying, remote, repair, snapshots, trust
 from worktrees.models import Checkpoint
 
 logger = logging.getLogger(__name__)
@@ -60,6 +60,7 @@ def fork(source: Task, turn_id: int | None = None, agent: str = "") -> Task:
         },
     )
     with _filling(task):
+        task.checkout.update(has_others_settings=source.checkout.has_others_settings)
         copying.from_checkpoint(task.checkout, moment.files)
         session = _copy_of(moment.session, task) if agent == moment.agent else None
         files = checkpoints.take(task.checkout, "As it was forked")
@@ -162,6 +163,7 @@ def from_pushed_branch(
             project.folder, remote_name, there, snapshots.ref(checkout, "start")
         )
         remote.fetch(project, checkout.base_branch)
+        trust.note_fetched(checkout, head)
         checkout.update(
             start_commit=head, pushed_head=head, push_remote=remote_name, push_branch=branch
         )

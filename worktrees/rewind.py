@@ -7,6 +7,7 @@ from orchestrator.core.errors import NotFound, Refusal
 from orchestrator.core.text import listing, storable
 from orchestrator.core.trees import TreeEntry
 from worktrees import bases, changes, checkpoints, moves, readiness, repair, snapshots
+from worktrees.conflicts import THEIR_HEAD
 from worktrees.diffs import hunks
 from worktrees.models import Checkout, Checkpoint
 from worktrees.staging import Snapshot, SnapshotPurpose
@@ -79,7 +80,15 @@ def _destination(
     if _is_restacked_since(checkout, checkpoint):
         raise Refusal("restacked", "This step has been moved onto other commits since that turn.")
     lacked = _base_commits_lacking(checkout, checkpoint.head, *incoming)
-    if lacked == _base_commits_lacking(checkout, "HEAD"):
+    is_synced_since = lacked != _base_commits_lacking(checkout, "HEAD")
+    if theirs := _pulled_since(checkout, checkpoint):
+        # Old files on top of a teammate's commits would undo their work with the next push.
+        tree, conflicts = repository.merged_tree(checkout.folder, checkpoint.commit, theirs)
+        if conflicts or is_synced_since:
+            message = "Someone else’s commits have been pulled since, and that would undo them."
+            raise Refusal("merge_conflict", message)
+        return tree, "HEAD"
+    if not is_synced_since:
         return checkpoint.tree, "HEAD"
     # Old files on a branch that has been synced since would read as undoing the base's work.
     pushed = checkout.pushed_head
@@ -96,6 +105,16 @@ def _destination(
         )
         raise Refusal("merge_conflict", message)
     return tree, "HEAD"
+
+
+def _pulled_since(checkout: Checkout, checkpoint: Checkpoint) -> str | None:
+    folder = checkout.folder
+    theirs = checkout.pushed_head and repository.resolve(
+        folder, snapshots.ref(checkout, THEIR_HEAD)
+    )
+    if not theirs or repository.is_ancestor(folder, theirs, checkpoint.head):
+        return None
+    return theirs if repository.is_ancestor(folder, theirs, "HEAD") else None
 
 
 def _is_restacked_since(checkout: Checkout, checkpoint: Checkpoint) -> bool:

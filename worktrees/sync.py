@@ -15,6 +15,7 @@ from worktrees import (
     remote,
     repair,
     snapshots,
+    trust,
 )
 from worktrees.bases import Base
 from worktrees.committing import CommitMessage
@@ -55,6 +56,7 @@ def pull(checkout: Checkout, commit: str, message: CommitMessage) -> list[str]:
     readiness.require_own_branch(checkout)
     readiness.require_no_operation(checkout)
     remote.fetch(checkout.project, checkout.base_branch)  # they may have merged a newer base in
+    trust.note_fetched(checkout, commit)
     return _merge_in(checkout, commit, conflicts.THEIR_NAME, message)
 
 

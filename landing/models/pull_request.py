@@ -32,6 +32,7 @@ class PullRequest(Announced):
     is_draft = models.BooleanField(default=False)
     their_head = models.CharField(max_length=64, blank=True, help_text="What someone else pushed.")
     stamp = models.TextField(blank=True, help_text="The forge's mark of its last change.")
+    pushed_at = models.DateTimeField(default=timezone.now)
     read_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 

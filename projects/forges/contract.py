@@ -1,8 +1,8 @@
 """What Orchestrator asks of a forge, such as GitHub. A forge knows no task, project or database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -61,6 +61,7 @@ class Comment:
     id: str
     author: str
     body: str
+    is_by_writer: bool = False  # if one of its author's reviews shows that they have write access
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,8 @@ class Forge(ABC):
     def permissions(self) -> Permissions: ...
 
     @abstractmethod
-    def can_write(self, login: str) -> bool: ...
+    def can_write(self, login: str) -> bool | None:
+        """None if our own login may not know."""
 
     @abstractmethod
     def issues(self) -> list[Issue]:
@@ -204,6 +206,13 @@ def decide(opinions: Iterable[tuple[str, str, Decision]]) -> tuple[Decision, str
         return Decision.CHANGES_REQUESTED, " ".join(sorted(against))
     is_approved = any(verdict is Decision.APPROVED for _, verdict in latest.values())
     return Decision.APPROVED if is_approved else Decision.NONE, ""
+
+
+def with_writers(threads: Iterable[Thread], writers: Collection[str]) -> tuple[Thread, ...]:
+    def marked(comment: Comment) -> Comment:
+        return replace(comment, is_by_writer=comment.author in writers)
+
+    return tuple(replace(each, comments=tuple(map(marked, each.comments))) for each in threads)
 
 
 def last_line_of(hunk: str) -> str:

@@ -199,7 +199,7 @@ class TurnRunner:
             session=Session(**task.session) if task.session else None,
             instructions=prompts.instructions(task),
             tools=tools.specs(self._turn.pk),
-            trusted=task.project.trusted,
+            trusted=task.checkout.is_trusted,
             also_readable=(uploads,),
             sandbox=policy and policy.revealing([uploads]),
             account=accounts.account(registry.get(task.agent)),

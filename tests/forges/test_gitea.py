@@ -59,3 +59,13 @@ def test_quiet_pull_requests_cost_a_few_requests_together(gitea, project, monkey
     pull_request_poll.poll()
     assert PullRequest.objects.filter(read_at=None).count() == 0
     assert len(asked) <= 7, asked  # two pages, the checks of three, and the reviews of one
+
+
+def test_merge_when_ready_waits_for_a_first_check_and_for_an_objection_to_end(gitea, project):
+    task = project.run("@write a.txt one").post("pull-request")
+    assert task.post("pull-request/merge", auto=True)["status"] == "in_progress"
+    gitea.report("tests", "passed")
+    gitea.review("writer", "changes_requested", "No")
+    assert task.post("pull-request/refresh")["status"] == "in_progress"
+    gitea.review("writer", "approved")
+    assert task.post("pull-request/refresh")["status"] == "done"

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from landing import pull_request_poll
 from landing.models import ForgeOutage, PullRequest
+from tasks.models import Task
 from tests.support.repos import Repo
 from tests.support.waiting import wait_for
 
@@ -128,3 +129,37 @@ def test_pulling_all_that_is_new_leaves_nothing_to_push(task, github):
     task.post("pull-request/refresh").post("pull-request/pull")
     assert (pull(task)["head"], pull(task)["note"]) == (theirs, "")
     assert task.post("pull-request/merge")["status"] == "done"
+
+
+def test_a_repair_never_takes_the_persons_edits_along(task, github, repairs):
+    first = pull(task.with_change(files=1).post("pull-request/keep-green", on=True))["head"]
+    task.worktree.write({"mine.txt": "not ready"})
+    github.set(may_not_push=True)  # so only the review itself shows who has write access
+    github.review("writer", "commented", "Please add b")
+    pull_request_poll.poll()
+    wait_for(lambda: not pull(task)["keepsGreen"], "it to stop")
+    assert "not the repair’s" in task.texts("notice")[-1]
+    assert github.origin.bare.tip(task["branch"]) == first
+
+
+def test_a_repair_opens_no_pull_request_in_place_of_a_closed_one(task, github, repairs):
+    github.review("writer", "commented", "Please add b")
+    pull_request_poll.poll()
+    github.edit_on_the_site(state="CLOSED")
+    task.post("pull-request/keep-green", on=True)
+    wait_for(lambda: not pull(task)["keepsGreen"], "it to stop")
+    assert (len(github.state["pulls"]), pull(task)["state"]) == (1, "closed")
+
+
+def test_pulled_commits_outlast_a_rewind_and_bring_no_trusted_settings(task, github, project):
+    project.edit(trusted=True)
+    task.send("@write bad.txt x").settled()
+    github.origin.gains({".claude/settings.json": "{}"}, task["branch"])
+    task.post("pull-request/pull").rewind(1)
+    assert set(task.changed) == {"a.txt", ".claude/settings.json"}
+    assert not Task.objects.get(pk=task.id).checkout.is_trusted
+
+
+def test_an_enterprise_token_goes_only_to_the_host_that_is_named_for_it(task, github):
+    os.environ["GH_ENTERPRISE_TOKEN"] = "for-another-host"
+    assert pull(task.post("pull-request/refresh"))["state"] == "open"

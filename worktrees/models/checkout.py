@@ -64,6 +64,9 @@ class Checkout(Announced):
     )
     push_remote = models.CharField(max_length=255, blank=True, help_text="Where it was pushed.")
     push_branch = models.CharField(max_length=255, blank=True, help_text="Its name there.")
+    has_others_settings = models.BooleanField(
+        default=False, help_text="Whether fetched commits have changed the agents' settings."
+    )
     pushed_head = models.CharField(
         max_length=64, blank=True, help_text="The commit last pushed for a pull request."
     )
@@ -108,6 +111,11 @@ class Checkout(Announced):
     def is_on_disk(self) -> bool:
         """Whether the row says that there are files, and the folder really exists."""
         return self.has_files and self.folder.exists()
+
+    @property
+    def is_trusted(self) -> bool:
+        """Trusting a repository does not cover what someone else has pushed to a branch of it."""
+        return self.project.trusted and not self.has_others_settings
 
     def lock(self, wait: float) -> AbstractContextManager[None]:
         """Hold this around any change to its files or its branch."""

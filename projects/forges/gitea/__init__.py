@@ -59,9 +59,18 @@ class Gitea(Forge):
         methods = tuple(method for method, field in _ALLOWED.items() if found[field])
         return Permissions(found["permissions"]["push"], methods)
 
-    def can_write(self, login: str) -> bool:
-        """Only an administrator may ask for another's permission, but assignees must have it."""
-        return any(each["login"] == login for each in self._api.get(f"{self._path}/assignees"))
+    def can_write(self, login: str) -> bool | None:
+        if not any(each["login"] == login for each in self._api.get(f"{self._path}/assignees")):
+            return False
+        with suppress(Rejected):  # only an administrator may ask
+            found = self._api.get(f"{self._path}/collaborators/{quote(login)}/permission")
+            return found["permission"] in ("write", "admin", "owner")
+        # An organisation's readers can be assigned too. A person's repository has no teams.
+        try:
+            self._api.get(f"{self._path}/teams")
+        except Rejected as rejection:
+            return True if rejection.http_status == 405 else None
+        return None
 
     def issues(self) -> list[Issue]:
         listed = self._api.get_all(f"{self._path}/issues", state="open", type="issues")
@@ -166,7 +175,11 @@ class Gitea(Forge):
             for comment in self._api.get(f"{path}/{each['id']}/comments")
         ]
         alone = (Thread(each.id, (each,)) for each in general if each.body.strip())
-        return Review(decision, (*alone, *_threads(on_lines)), objection)
+        verdicts = (each for each in reviews if each["state"] in _VERDICTS and each["official"])
+        writers = {_comment(each).author for each in verdicts}
+        return Review(
+            decision, contract.with_writers((*alone, *_threads(on_lines)), writers), objection
+        )
 
     def open(self, proposal: Proposal) -> str:
         owner = proposal.repository.partition("/")[0]

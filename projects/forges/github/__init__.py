@@ -74,9 +74,11 @@ class GitHub(Forge):
         methods = tuple(method for method, field in _ALLOWED.items() if found[field])
         return Permissions(found["viewerPermission"] not in ("READ", "TRIAGE"), methods)
 
-    def can_write(self, login: str) -> bool:
+    def can_write(self, login: str) -> bool | None:
         path = f"repos/{self.repository}/collaborators/{quote(login, safe='')}/permission"
         answer = gh.request(self._host, path)
+        if answer.status == 403:  # only someone who can push may ask
+            return None
         return answer.status == 200 and json.loads(answer.body)["permission"] in ("admin", "write")
 
     def issues(self) -> list[Issue]:

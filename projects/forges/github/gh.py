@@ -19,6 +19,7 @@ Json = dict[str, Any]
 
 _NEEDS_LOGIN = 4  # gh's exit status
 _QUIET = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1", "GH_PAGER": ""}
+_ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _SPOILS_OUTPUT = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG")
 
 
@@ -29,9 +30,12 @@ class Answer:
 
 
 def run(
-    *arguments: str, stdin: str = "", folder: Path = Path("/")
+    *arguments: str, stdin: str = "", folder: Path = Path("/"), host: str = ""
 ) -> subprocess.CompletedProcess[str]:
-    env = {name: value for name, value in os.environ.items() if name not in _SPOILS_OUTPUT}
+    # gh would send an Enterprise token to any host, and a remote can name any.
+    is_named = host.lower() in ("", os.environ.get("GH_HOST", "").lower())
+    left_out = (*_SPOILS_OUTPUT, *(() if is_named else _ENTERPRISE_TOKENS))
+    env = {name: value for name, value in os.environ.items() if name not in left_out}
     try:
         return subprocess.run(
             ["gh", *arguments],
@@ -54,7 +58,7 @@ def run(
 def request(host: str, path: str, *options: str, body: Json | None = None) -> Answer:
     sending = ("--input", "-") if body else ()
     arguments = ("api", path, "--hostname", host, "--include", *sending, *options)
-    done = run(*arguments, stdin=json.dumps(body) if body else "")
+    done = run(*arguments, stdin=json.dumps(body) if body else "", host=host)
     head, _, text = done.stdout.partition("\n\n")
     status_line, _, headers = head.partition("\n")
     status = int(status_line.split()[1]) if status_line.startswith("HTTP/") else 0

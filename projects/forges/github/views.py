@@ -67,7 +67,9 @@ def _review(found: Json, all_of: Pager) -> Review:
         for each in [*reviews, *all_of(found, "comments")]
         if each["body"].strip() and (each["author"] or {}).get("__typename") != "Bot"
     )
-    return Review(decision, (*general, *_threads(found, all_of)), objection)
+    writers = {_comment(each).author for each in reviews if each["authorCanPushToRepository"]}
+    threads = contract.with_writers((*general, *_threads(found, all_of)), writers)
+    return Review(decision, threads, objection)
 
 
 def _threads(found: Json, all_of: Pager) -> Iterator[Thread]:

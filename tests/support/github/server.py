@@ -82,6 +82,8 @@ def _answer(state, path, sent):
     if job := re.search(r"/repos/team/app/actions/jobs/(\d+)/logs$", path):
         return 200, _LOG.format(job[1]), {}
     if person := re.search(r"/repos/team/app/collaborators/(\w+)/permission$", path):
+        if state.get("may_not_push"):
+            return 403, {"message": "Must have push access to view collaborator permission."}, {}
         return 200, {"permission": "write" if person[1] in site.WRITERS else "read"}, {}
     return 404, {"message": "Not Found"}, {}
 
