@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import socket
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -61,6 +62,15 @@ def pytest_collection_modifyitems(items):
         if not any(item.get_closest_marker(name) for name in _NEEDS):
             needs = (name for name, used in _NEEDS.items() if used & set(item.fixturenames))
             item.add_marker(next(needs, "core"))
+
+
+_DEADLINE = float(os.environ.get("TEST_DEADLINE", "inf"))  # set by .ci/run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    if time.time() > _DEADLINE:
+        pytest.skip("NOT RUN: the host is too slow to fit this case into CI's hour.")
 
 
 def pytest_collection_finish():

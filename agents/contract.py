@@ -139,6 +139,7 @@ class TurnRequest:
     instructions: str = ""
     tools: tuple[ToolSpec, ...] = ()
     trusted: bool = False  # whether the repository's own agent hooks and settings may run
+    has_budget: bool = False  # whether its cost is wanted as it goes
     one_shot: bool = False  # only read, whatever `mode` says, and keep no session
     also_readable: tuple[Path, ...] = ()  # where attached files are
     sandbox: Policy | None = None  # for its commands and file tools; None is full access

@@ -126,6 +126,13 @@ class Spent:
 
 
 @dataclass(frozen=True)
+class Accrued:
+    """An estimate of the cost since the last `Spent`, from an agent that counts only at the end."""
+
+    cost: Decimal
+
+
+@dataclass(frozen=True)
 class ContextFilled:
     tokens: int
     window: int | None
@@ -142,6 +149,7 @@ AgentEvent = (
     | PlanProposed
     | MessageTaken
     | Spent
+    | Accrued
     | ContextFilled
     | Notice
     | Delayed

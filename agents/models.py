@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.contract import Mode
-from agents.spending import Spending
+from agents.spending import Spending, amount_field
 from orchestrator.core.events import Change
 from orchestrator.core.jobs.base import LIVE_JOB_STATES, JobState
 from orchestrator.core.models import Settings, one_of
@@ -40,6 +40,12 @@ class Preferences(Settings):
     max_turns = models.PositiveSmallIntegerField(null=True, blank=True)
     default_agent = models.CharField(max_length=40, blank=True, help_text="For new projects.")
     utility_agent = models.CharField(max_length=40, blank=True, help_text="For one-shot jobs.")
+    daily_budget_usd = amount_field()
+    raised_budget_usd = amount_field("What replaces the daily budget on one day.")
+    raised_on = models.DateField(null=True, blank=True)
+    most_plan_percent = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="Of a subscription's window. Planned starts wait above it."
+    )
 
     class Meta:
         verbose_name_plural = "preferences"
@@ -79,6 +85,7 @@ class OneShot(Spending):
     """The record of a one-shot job, such as a summary. Its cost is counted apart from tasks."""
 
     purpose = models.CharField(max_length=40)
+    task_number = models.PositiveBigIntegerField(null=True, blank=True, db_index=True)
     agent = models.CharField(max_length=40)
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)

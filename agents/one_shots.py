@@ -38,6 +38,7 @@ class Prompt:
     directory: Path | None = None  # what the agent may read; by default an empty folder
     most_tool_calls: int = 3
     seconds: float = 180
+    task_number: int | None = None  # whose budget it counts against
 
 
 def driver_for(own_agent: str = "") -> Driver:
@@ -62,7 +63,9 @@ def _utility_driver() -> Driver:
 def run(driver: Driver, ask: Prompt) -> str:
     """Run a one-shot and return the agent's final message, or raise a refusal that says why not."""
     with db.write():
-        record = OneShot.objects.create(purpose=ask.purpose, agent=driver.id)
+        record = OneShot.objects.create(
+            purpose=ask.purpose, agent=driver.id, task_number=ask.task_number
+        )
     owner = Owner.under_this_process(settings.HOME, f"one-shot-{record.pk}")
     inbox: queue.SimpleQueue[RunEvent] = queue.SimpleQueue()
     with tempfile.TemporaryDirectory(prefix="orchestrator-") as empty:

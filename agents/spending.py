@@ -1,7 +1,8 @@
 """Tokens and cost, as rows store them and as people read them."""
 
+import operator
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -20,6 +21,10 @@ class Total:
     estimated: bool
     unpriced: bool  # whether some of the tokens have no known price
 
+    def __add__(self, other: "Total") -> "Total":
+        *counts, estimated, unpriced = map(operator.add, astuple(self), astuple(other))
+        return Total(counts[0], counts[1], counts[2], counts[3], bool(estimated), bool(unpriced))
+
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
@@ -31,6 +36,13 @@ class Total:
         places = 3 if 0 < self.known_cost < Decimal("0.1") else 2
         amount = f"{'~' * self.estimated}${self.known_cost:,.{places}f}"
         return f"{amount} + unknown" if self.unpriced else amount
+
+
+def amount_field(help_text: str = "") -> "models.DecimalField[Any, Decimal | None]":
+    """For a budget in US dollars, or none."""
+    return models.DecimalField(
+        max_digits=14, decimal_places=6, null=True, blank=True, help_text=help_text
+    )
 
 
 class Spending(models.Model):

@@ -6,7 +6,8 @@ from dashboard import actions, moving, search, work_center
 from dashboard.forms import AutomationForm, MoveForm, SearchForm
 from landing import branch_status
 from landing.serializers import branch_status_json
-from orchestrator.core import api, gate
+from orchestrator.core import api, gate, git, responses
+from orchestrator.core.errors import Refusal
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.sandbox import probe
@@ -20,8 +21,10 @@ from tasks.serializers import changes_json
 from worktrees import changes
 from worktrees.diffs import edits
 from worktrees.diffs.forms import DiffViewForm
+from worktrees.staging import SnapshotPurpose
 
 RESULTS = 50
+MOST_PATCH_BYTES = 100_000_000
 
 
 def move(request: HttpRequest, task_id: int) -> HttpResponse:
@@ -54,7 +57,15 @@ def list_attention(request: HttpRequest) -> HttpResponse:
 
 
 def get_settings(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(api.as_json(Automation.current(), *AutomationForm.base_fields))
+    limits = actions.spending_limits()
+    others = (name for name in AutomationForm.base_fields if name not in limits)
+    return JsonResponse(
+        api.as_json(Automation.current(), *others)
+        | {
+            "dailyBudgetUsd": api.as_number(limits["daily_budget_usd"]),
+            "mostPlanPercent": limits["most_plan_percent"],
+        }
+    )
 
 
 def update_settings(request: HttpRequest) -> HttpResponse:
@@ -81,3 +92,14 @@ def get_diff(request: HttpRequest, task_id: int) -> HttpResponse:
         answer |= changes_json(changes.ignoring_whitespace(folder, work))
     repeats = [{"paths": [file.path for file in group]} for group in edits.repeats(folder, work)]
     return JsonResponse({**answer, "repeats": repeats})
+
+
+def get_patch(request: HttpRequest, task_id: int) -> HttpResponse:
+    task, patch = find(Task, task_id), b""
+    if work := changes.current(task.checkout, purpose=SnapshotPurpose.READ):
+        options = ("-p", "--binary", "--find-renames", work.base, work.tree)
+        found = git.run(task.project.folder, "diff-tree", *options, most_bytes=MOST_PATCH_BYTES)
+        if found.is_truncated:
+            raise Refusal("too_large", "This patch is over 100 MB. Use git in the task’s worktree.")
+        patch = found.data
+    return responses.file(patch, f"task-{task_id}.patch")

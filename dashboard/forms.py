@@ -1,6 +1,13 @@
 from django import forms
 
-from orchestrator.core.forms import IdField, IdsField, LineField, TextField
+from orchestrator.core.forms import (
+    AmountField,
+    IdField,
+    IdsField,
+    LineField,
+    PercentField,
+    TextField,
+)
 from planning.forms import ChosenForm
 from planning.models import RecapMode, SuggestionPolicy
 
@@ -19,6 +26,8 @@ class AutomationForm(forms.Form):
     background_jobs = forms.BooleanField(required=False)
     recap_mode = forms.ChoiceField(choices=RecapMode.choices)
     notify_urls = TextField(label="Notification URLs", max_length=10_000, required=False)
+    daily_budget_usd = AmountField(label="Daily budget")
+    most_plan_percent = PercentField(label="Share of a plan")
 
     def clean_notify_urls(self) -> str:
         return "\n".join(filter(None, map(str.strip, self.cleaned_data["notify_urls"].split("\n"))))

@@ -8,10 +8,11 @@ from django.utils import timezone
 
 from orchestrator.core import db, events
 from orchestrator.core.errors import Refusal
+from orchestrator.core.text import clip
 from projects.models import Project, ProjectChanged
 from tasks import guards, idle, transcript, trash
 from tasks.guards import Operation
-from tasks.models import TITLE_LENGTH, Status, Task, TrashState
+from tasks.models import TITLE_LENGTH, Status, Task, TrashState, TurnState
 from tasks.places import Place, end_processes_in
 from tasks.turns import handoffs
 from worktrees.models import Checkout
@@ -65,6 +66,10 @@ def _leave_behind(task: Task, checkout: Checkout) -> Task:
         trashed_at=timezone.now(),
         trash_state=TrashState.MOVING,
     )
+    # With a turn, it counts as started, so a message does not send its whole prompt as new work.
+    left.turns.create(state=TurnState.OK, ended_at=left.seen_at)
+    news = f"These are the files of “{task}” from before it moved. Its request was:"
+    transcript.notice(left, f"{news}\n{clip(task.description, 4000)}", for_agent=True)
     task.update(merged_at=None)
     task.landings.update(task=left)
     task.pull_requests.update(task=left)

@@ -8,6 +8,7 @@ from dashboard.views import (
     access,
     attempts,
     chain,
+    completions,
     diff,
     inbox,
     moving,
@@ -51,6 +52,7 @@ urlpatterns = [
         "new-task",
         GET=partial(workspace.show_project, view="main"),
     ),
+    route("projects/<int:project_id>/completions", "completions", GET=completions.complete),
     route("projects/<int:project_id>/list/<section>", "more-tasks", GET=workspace.more_tasks),
     route("tasks/<int:task_id>", "task", GET=partial(workspace.show_task, pane="chat")),
     route("tasks/<int:task_id>/attempts", "attempts", GET=attempts.compare, POST=attempts.keep),
@@ -86,6 +88,7 @@ urlpatterns = [
     route("work/land", "land-several", POST=inbox.land_several),
     route("api/attention", GET=api.list_attention),
     route("api/search", GET=api.find_text),
+    route("api/tasks/<int:task_id>/patch", GET=api.get_patch),
     route("api/settings", GET=api.get_settings, PATCH=api.update_settings),
     route("drawer", "drawer", GET=workspace.show_drawer),
 ]

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 
+from hosting.client import usage
 from orchestrator.core.errors import Refusal
 
 
@@ -24,7 +25,10 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     reduce_garbage_collection()
     arguments = sys.argv[1:]
-    if not arguments or (arguments[0].startswith("--") and arguments[0] != "--help"):
+    if arguments in (["--help"], ["-h"], ["help"]):
+        print(usage.text())
+        return
+    if not arguments or arguments[0].startswith("--"):
         arguments.insert(0, "serve")
     try:
         if arguments[0] == "serve":
@@ -32,6 +36,10 @@ def main() -> None:
             from hosting.serving.serve import serve
 
             serve(arguments[1:])
+        elif arguments[0] in usage.FOR_TASKS:
+            from hosting.client import arguments as client
+
+            client.main(arguments[0], arguments[1:])
         elif arguments[0] == "worker" and not is_supervised():
             from hosting.serving import extra_worker
 

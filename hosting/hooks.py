@@ -2,6 +2,7 @@
 
 from agents import actions as agent_actions
 from agents import tools
+from automations import night_shifts, schedule_runs
 from chains import advancing as chain_advancing
 from chains import attention as chain_attention
 from chains import guard as chain_guard
@@ -25,6 +26,7 @@ from services import views as service_views
 from tasks import (
     attempts,
     attention_sources,
+    budgets,
     events,
     hooks,
     sandbox_tool,
@@ -58,6 +60,8 @@ def connect() -> None:
         landing_attention.failed_landings,
         landing_attention.queued_chains,
         landing_attention.unfinished_cleanups,
+        schedule_runs.needs,
+        attention_sources.paused_turns,
         attention_sources.failed_turns,
         attention_sources.shared_changes,
         attention_sources.lost_workers,
@@ -78,6 +82,7 @@ def connect() -> None:
         attention_sources.blockers,
         landing_attention.open_pull_requests,
         scheduling.held_starts,
+        night_shifts.waits,
         review_attention.unsatisfied_reviews,
         chain_attention.steps_in_line,
     ]
@@ -94,6 +99,7 @@ def connect() -> None:
         ("the merge to finish", recovery.tasks_being_landed),
         ("you to leave its session in the terminal", terminal_sessions.held_tasks),
     ]
+    hooks.BUDGETS += [budgets.of_task, night_shifts.budget_of, budgets.of_today]
     hooks.AFTER_TURN += [
         tallies.count_turn,
         suggestions.add_turn_summary,

@@ -5,6 +5,9 @@ from contextlib import contextmanager, nullcontext
 
 from agents import connections
 from agents.logins import SignIn
+from automations.night_shifts import AdvanceNightShift
+from automations.schedule_runs import SettleScheduleRun
+from automations.schedules import RunSchedule
 from chains.advancing import AdvanceChain
 from checks.runner import RunCheck
 from dashboard import notifications
@@ -60,6 +63,9 @@ def for_rows() -> list[Job]:
         AdvanceQueue(),
         KeepGreen(),
         AdvanceChain(),
+        RunSchedule(),
+        SettleScheduleRun(),
+        AdvanceNightShift(),
         StartPlannedTask(),
         WakeSnoozedTask(),
         DeliverFeedback(),

@@ -8,6 +8,7 @@ admin.autodiscover()
 
 urlpatterns = [
     path("", include("dashboard.urls")),
+    path("", include("automations.urls")),
     path("", include("landing.urls")),
     path("", include("chains.urls")),
     path("", include("services.urls")),

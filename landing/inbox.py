@@ -101,7 +101,7 @@ def ready_work(tasks: QuerySet[Task]) -> Iterator[Item]:
     turns = Turn.objects.filter(pk__in=ids, task__in=tasks)
     is_open = Exists(PullRequest.objects.filter(state=PullRequestState.OPEN, **_OF_TASK))
     unopened = Q(~is_open, task__project__lands_by=LandsBy.PULL_REQUEST)
-    shown = turns.only("task", "created_at", "ended_at", "last_words")
+    shown: QuerySet[Any] = turns.only("task", "created_at", "ended_at", "last_words")
     for turn in shown.annotate(is_first=ExpressionWrapper(unopened, BooleanField())):
         yield Item(
             turn.task_id,

@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "checks",
     "reviews",
     "planning",
+    "automations",
     "chains",
     "services",
     "terminal",

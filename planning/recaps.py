@@ -8,6 +8,7 @@ from django.utils import timezone
 from planning import writeups
 from planning.models import Automation, RecapMode, WriteupKind
 from projects.models import Project
+from tasks import budgets
 from tasks.models import Turn
 
 # A shorter break needs no recap, and each one costs tokens.
@@ -27,7 +28,8 @@ def on_open(project: Project) -> None:
 
 def _allows(*modes: RecapMode) -> bool:
     chosen = Automation.current()
-    return chosen.background_jobs and chosen.recap_mode in modes
+    is_wanted = chosen.background_jobs and chosen.recap_mode in modes
+    return is_wanted and not ((budget := budgets.of_today()) and budget.is_reached)
 
 
 def _request_if_due(project: Project) -> None:

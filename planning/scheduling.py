@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import Any
 
+from django.db import connection
 from django.db.models import QuerySet
 
 from orchestrator.core import db
@@ -19,16 +21,26 @@ from tasks.turns import lifecycle
 
 
 @cache
-def _planned(hold: StartHold) -> "QuerySet[Task, int]":
-    """The ids of the tasks with a planned start whose start hold is `hold`, by priority."""
+def _planned_sql() -> tuple[str, Any]:
+    """Compiled once, since it is asked all the time."""
     planned = Task.objects.filter(start_holds.HAS_PLANNED_START, status=Status.NOT_STARTED)
-    held = db.ids_of(start_holds.with_start_hold(planned).filter(start_hold=hold.value))
-    return Task.objects.filter(pk__in=held).order_by("-priority", "pk").values_list("pk", flat=True)
+    ordered = start_holds.with_start_hold(planned).order_by("-priority", "pk")
+    return ordered.values_list("pk", "agent", "start_hold").query.sql_with_params()
+
+
+def holds() -> dict[int, StartHold]:
+    """What holds each task that has a planned start, by priority."""
+    with connection.cursor() as cursor:
+        cursor.execute(*_planned_sql())
+        rows = cursor.fetchall()
+    of_agent = cache(start_holds.for_spending)
+    return {pk: StartHold(hold) or of_agent(agent) for pk, agent, hold in rows}
 
 
 def held_starts(tasks: QuerySet[Task]) -> Iterator[Wait]:
-    hold = StartHold.TOO_MANY_UNREVIEWED
-    return (Wait(pk, hold.label) for pk in _planned(hold).filter(pk__in=tasks))
+    held = {pk: hold for pk, hold in holds().items() if hold}
+    ids = tasks.filter(pk__in=held).values_list("pk", flat=True)
+    return (Wait(pk, held[pk].label) for pk in ids)
 
 
 class StartPlannedTask(Job):
@@ -37,7 +49,7 @@ class StartPlannedTask(Job):
     cap = 1  # so that they start in the order of their priorities
 
     def due(self) -> Iterable[int]:
-        return _planned(StartHold.NONE).all()
+        return [pk for pk, hold in holds().items() if not hold]
 
     def run(self, row_id: int, run: Run) -> None:
         task = find(Task, row_id)
@@ -62,9 +74,11 @@ class StartPlannedTask(Job):
 def start_one_after_another(ids: Sequence[int]) -> None:
     """Make each task wait for the one before, so that it starts from a base with that work."""
     with db.write(durable=True):
-        tasks = Task.objects.filter(pk__in=ids, status__in=UNSTARTED_STATUSES)
+        tasks = Task.objects.filter(pk__in=ids)
+        if started := tasks.exclude(status__in=UNSTARTED_STATUSES).first():
+            raise Refusal("already_started", f"“{started}” has already started or ended.")
         previous: list[int] = []
-        for task in dependencies.in_order(tasks):
+        for task in dependencies.in_order(tasks, ids):
             blockers = [*dependencies.blocker_ids(task), *previous]
             update_task(task, status=Status.NOT_STARTED, depends_on=blockers, auto_start=True)
             previous = [task.pk]

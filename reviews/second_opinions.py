@@ -94,7 +94,9 @@ def _ask(opinion: SecondOpinion) -> str:
     asked = quoted("task", f"{task.title}\n\n{task.description}")
     prompt = "\n\n".join([_BRIEF, asked, quoted("change", storable(clip(patch, _PATCH_LENGTH)))])
     with tree_copy.temporary_copy(task.project.folder, opinion.tree) as copy:
-        job = one_shots.Prompt("second opinion", prompt, copy, most_tool_calls=60, seconds=900)
+        job = one_shots.Prompt(
+            "second opinion", prompt, copy, most_tool_calls=60, seconds=900, task_number=task.pk
+        )
         return one_shots.run(registry.get(opinion.agent), job)
 
 

@@ -14,7 +14,7 @@ from projects.models import Project
 from tasks import actions, attempt_groups, commands, dependencies, guards, trash
 from tasks.attention import Item, Suppression
 from tasks.guards import Attempt, Operation
-from tasks.models import CheckResult, Task
+from tasks.models import Task
 
 _GROUPED = RareRows(Task.objects.filter(first_attempt__isnull=False))
 _OF_EACH = ("finished", "ready", "check_failure")  # what the comparison says in their place
@@ -63,7 +63,7 @@ def to_compare(tasks: QuerySet[Task]) -> Iterator[Item | Suppression]:
     for first_id, group in groupby(members, lambda task: task.first_attempt_id):
         together = list(group)
         yield from (Suppression(task.pk, kind) for task in together for kind in _OF_EACH)
-        if first_id in wanted and all(map(_is_settled, together)):
+        if first_id in wanted and all(task.has_come_to_rest for task in together):
             yield Item(
                 together[0].pk,
                 "attempts",
@@ -74,11 +74,3 @@ def to_compare(tasks: QuerySet[Task]) -> Iterator[Item | Suppression]:
                 together[0],
                 url=together[0].row_url,
             )
-
-
-def _is_settled(task: Task) -> bool:
-    if not task.turn_state or task.running or task.resume_at:
-        return False
-    facts = getattr(task, "facts", None)
-    is_read = not facts or facts.refreshes_done == facts.refreshes_asked
-    return is_read and not (facts and facts.check_result == CheckResult.RUNNING)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from agents.events import FailureKind
 from orchestrator.core.db import RareRows
 from orchestrator.core.text import first_line, listing
+from tasks import budgets, hooks
 from tasks.attention import Item, Wait
 from tasks.models import (
     BEGUN_STATUSES,
@@ -46,6 +47,7 @@ _STRANDED = RareRows(
 _SHARED_CHANGES = RareRows(
     SharedChange.objects.filter(state=SharedChangeState.NEW).annotate(task_id=F("checkout__task"))
 )
+_PAUSED = RareRows(Turn.objects.filter(state=TurnState.STOPPED, failure__endswith="budget"))
 _NEW_EDITS = RareRows(AgentEdit.objects.filter(state=EditState.NEW).select_related("message"))
 
 
@@ -95,6 +97,22 @@ def failed_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
             _CONTROLS + ("outage" if outage else "failure"),
             turn,
             outage=f"outage-{turn.agent}-{turn.failure}" if outage else "",
+        )
+
+
+def paused_turns(tasks: QuerySet[Task]) -> Iterator[Item]:
+    if not _PAUSED.exists():
+        return
+    for turn in last_turns(tasks).filter(state=TurnState.STOPPED, failure__endswith="budget"):
+        yield Item(
+            turn.task_id,
+            "budget",
+            "Budget reached",
+            turn.ended_at or turn.created_at,
+            turn.last_words,
+            f"{_CONTROLS}budget",
+            turn,
+            outage="" if turn.failure == budgets.OF_TASK else turn.failure,
         )
 
 
@@ -185,4 +203,8 @@ def blockers(tasks: QuerySet[Task]) -> Iterator[Wait]:
 
 def turns_in_line(tasks: QuerySet[Task]) -> Iterator[Wait]:
     waiting = Turn.objects.filter(task__in=tasks, state=TurnState.WAITING)
-    return (Wait(pk, "In line to run") for pk in waiting.values_list("task", flat=True))
+    if ids := list(waiting.values_list("task", flat=True)):
+        holds = {pk: reason for reason, held in hooks.TURN_HOLDS for pk in held()}
+        yield from (
+            Wait(pk, f"Waits for {holds[pk]}" if pk in holds else "In line to run") for pk in ids
+        )

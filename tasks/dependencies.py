@@ -53,9 +53,10 @@ def _path_to(goal: int, starts: set[int]) -> list[int]:
     return paths.get(goal, [])
 
 
-def in_order(tasks: QuerySet[Task]) -> list[Task]:
-    """The tasks, oldest first, except that each comes after its blockers."""
-    left = {task.pk: task for task in tasks.prefetch_related("dependencies").order_by("pk")}
+def in_order(tasks: QuerySet[Task], ids: Sequence[int] = ()) -> list[Task]:
+    """The tasks as in `ids`, or else oldest first, except that each comes after its blockers."""
+    found = tasks.prefetch_related("dependencies").in_bulk()
+    left = {pk: found[pk] for pk in ids or sorted(found) if pk in found}
     ordered = []
     while left:
         free = next(pk for pk, task in left.items() if left.keys().isdisjoint(blocker_ids(task)))

@@ -56,7 +56,14 @@ def fork(source: Task, turn_id: int | None = None, agent: str = "") -> Task:
         base_branch=source.checkout.base_branch if source.checkout.has_own_base else "",
         **{
             name: getattr(source, name)
-            for name in ("description", "permission_mode", "priority", "context_off", *kept)
+            for name in (
+                "description",
+                "permission_mode",
+                "priority",
+                "context_off",
+                "budget_usd",
+                *kept,
+            )
         },
     )
     with _filling(task):

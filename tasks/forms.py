@@ -5,6 +5,7 @@ from django import forms
 from agents.forms import AgentField, ModeField, ModelOrReasoningField
 from orchestrator.core import api
 from orchestrator.core.forms import (
+    AmountField,
     IdField,
     IdsField,
     LineField,
@@ -37,6 +38,7 @@ class PlanForm(forms.Form):
     depends_on = IdsField(label="Blockers", required=False)
     auto_start = forms.BooleanField(required=False)
     start_at = MomentField(required=False)
+    budget_usd = AmountField(label="Budget")
     context_off = forms.BooleanField(required=False)
 
     def clean_priority(self) -> Any:
@@ -109,6 +111,10 @@ class MessageForm(forms.Form):
     idempotency_key = LineField(max_length=200, required=False)
     attachments = IdsField(required=False)
     despite_blockers = forms.BooleanField(required=False)
+
+
+class AllowanceForm(forms.Form):
+    amount_usd = AmountField(label="Amount", required=True)
 
 
 class QueuedForm(forms.Form):

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from django.db.models import QuerySet
 
     from tasks.attention import Item, Suppression, Wait
+    from tasks.budgets import Budget
     from tasks.guards import Attempt
     from tasks.models import Task, Turn
     from tasks.panes import Pane
@@ -25,6 +26,9 @@ AFTER_TURN: "list[Callable[[Turn], None]]" = []
 
 # Reasons to delay a waiting turn: a description, and a function that gives the affected task ids.
 TURN_HOLDS: "list[tuple[str, Callable[[], Iterable[int]]]]" = []
+
+# Each gives a budget that the task is held to, if there is one.
+BUDGETS: "list[Callable[[Task], Budget | None]]" = []
 
 # Called after a sync or a rewind has changed the task's files.
 AFTER_FILES_CHANGE: "list[Callable[[Task], None]]" = []

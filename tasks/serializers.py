@@ -42,6 +42,7 @@ def task_json(task: Task) -> Json:
         "blocked": task.is_blocked and task.status in UNSTARTED_STATUSES,
         "snoozedUntil": task.snoozed_until if task.is_snoozed else None,
         "suggestedBy": task.suggested_by_id,
+        "budgetUsd": api.as_number(task.budget_usd),
         "issueUrl": task.issue_url or None,
         "attemptIds": [each.pk for each in task.attempts],
         "resumeCommand": terminal_sessions.resume_command(task),

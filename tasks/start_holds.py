@@ -6,7 +6,10 @@ from django.db import models
 from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Now, NullIf
 
+from agents import meters
+from agents.models import AgentStatus, Preferences
 from projects.models import Project
+from tasks import budgets
 from tasks.models import BEGUN_STATUSES, AgentEdit, Dependency, EditState, Task, Turn
 
 HAS_PLANNED_START = Q(auto_start=True) | Q(start_at__isnull=False)
@@ -18,6 +21,8 @@ class StartHold(models.TextChoices):
     BLOCKED = "blocked", "It waits for another task"
     AGENT_EDIT = "agent_edit", "It waits for you to keep or revert an agent's edit"
     TOO_MANY_UNREVIEWED = "too_many_unreviewed", "Starts once fewer tasks await you"
+    OVER_BUDGET = "over_budget", "Starts tomorrow, or once today’s budget is raised"
+    PLAN_USED = "plan_used", "Starts once its agent’s plan has room again"
 
 
 def with_start_hold(tasks: QuerySet[Task]) -> QuerySet[Any]:
@@ -39,6 +44,22 @@ def with_start_hold(tasks: QuerySet[Task]) -> QuerySet[Any]:
     }
     cases = (When(condition, then=Value(hold.value)) for hold, condition in holds.items())
     return tasks.annotate(start_hold=Case(*cases, default=Value("")))
+
+
+def for_spending(agent: str) -> StartHold:
+    """Why no task of this agent may start by itself now, if its own rows would let it."""
+    if (budget := budgets.of_today()) and budget.is_reached:
+        return StartHold.OVER_BUDGET
+    if most := Preferences.current().most_plan_percent:
+        windows = (
+            one for each in AgentStatus.objects.filter(agent=agent) for one in meters.of(each)
+        )
+        # A reading with no reset time would hold starts for ever, since only a turn renews it.
+        if any(
+            each.used_percent > most and each.resets_at and not each.has_reset for each in windows
+        ):
+            return StartHold.PLAN_USED
+    return StartHold.NONE
 
 
 def _full_projects() -> QuerySet[Project]:

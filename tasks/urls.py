@@ -5,7 +5,7 @@ from django.urls import include, path
 from orchestrator.core.api import route
 from tasks.api.shared import task_page_action
 from tasks.turns import actions as turns
-from tasks.views import completions, context, conversation, editing, files, sessions, storage
+from tasks.views import context, conversation, editing, files, sessions, storage
 
 _task = [
     route("edit", "edit-task", GET=editing.edit_task, POST=editing.save_task),
@@ -34,7 +34,6 @@ _task = [
 
 _project = [
     route("tasks", "create-task", POST=editing.create_task),
-    route("completions", "completions", GET=completions.complete),
     route("sessions", "sessions", GET=sessions.show_sessions, POST=sessions.import_session),
     route("delete", "delete-project", GET=storage.confirm_project, POST=storage.delete_project),
     route("restore", "restore-project", POST=storage.restore_project),

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from decimal import Decimal
 
 from django import template
 
@@ -28,3 +29,9 @@ def tokens(count: int) -> str:
     if count >= 999_500:
         return f"{count / 1e6:.1f}M"
     return f"{count / 1000:.0f}k" if count >= 10_000 else f"{count:,}"
+
+
+@register.filter
+def amount(dollars: Decimal | None) -> str:
+    """For a form's field."""
+    return f"{dollars.normalize():f}" if dollars else ""

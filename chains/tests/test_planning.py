@@ -25,7 +25,7 @@ def test_chosen_tasks_become_a_chain_in_the_order_that_they_wait_in(project, api
 
 def test_a_group_can_start_as_plain_dependencies(project, browser_client):
     first, second = (project.create("@write a one").edit(status="suggested") for _ in "ab")
-    browser_client.post("/tasks/in-turn", {"ids": [second.id, first.id]})
+    browser_client.post("/tasks/in-turn", {"ids": [first.id, second.id]})
     first.began().settled()
     assert (second["dependsOn"], second["autoStart"], second.outcomes) == ([first.id], True, [])
 

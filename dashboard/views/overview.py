@@ -1,11 +1,14 @@
 """The pages that span projects."""
 
+from typing import Any
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
 from agents import connections
+from automations import night_shifts
 from dashboard import insights, notifications, search, work_center
 from dashboard.forms import SearchForm
 from landing import base_push
@@ -13,7 +16,7 @@ from orchestrator.core.forms import IdField, LineField, cleaned
 from orchestrator.core.responses import done, is_htmx, page_or_part
 from planning.forms import LimitForm
 from projects.models import Project
-from tasks import paging
+from tasks import budgets, paging
 
 _PLACES = {
     "Work Center": "work",
@@ -45,7 +48,13 @@ def show_work_center(request: HttpRequest) -> HttpResponse:
     limit = cleaned(LimitForm(request.GET))["limit"] or work_center.PAGE_SIZE
     found = work_center.read(limit)
     more = paging.next_limit(limit, work_center.PAGE_SIZE, has_more=found.has_more)
-    context = {"center": found, "next_limit": more, "landings": base_push.latest_landings()}
+    context: dict[str, Any] = {
+        "center": found,
+        "next_limit": more,
+        "landings": base_push.latest_landings(),
+    }
+    if shift := night_shifts.current():
+        context["night"] = night_shifts.summary(shift)
     return page_or_part(request, "dashboard/work.html", "sections", context)
 
 
@@ -58,6 +67,7 @@ def show_insights(request: HttpRequest) -> HttpResponse:
     asked = cleaned(InsightsForm(request.GET))
     context = {"asked": asked, "periods": insights.PERIODS, "report": insights.read(**asked)}
     context["agents"] = connections.agents()
+    context |= {"today": budgets.spent_today(), "budget": budgets.of_today()}
     return render(request, "dashboard/insights.html", context)
 
 

@@ -37,7 +37,8 @@ def show_automation(request: HttpRequest) -> HttpResponse:
     automation = Automation.current()
     context = {
         "automation": automation,
-        "marks": edits.marks(AutomationForm, automation),
+        "marks": edits.marks(AutomationForm, automation, **(limits := actions.spending_limits())),
+        "limits": limits,
         "policies": SuggestionPolicy.choices,
         "recap_modes": RecapMode.choices,
     }

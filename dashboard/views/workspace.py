@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from automations import saved_prompts
 from dashboard import workspace
 from dashboard.views import diff
 from orchestrator.core.forms import cleaned
@@ -17,6 +18,7 @@ from tasks import transcript
 from tasks.forms import PageForm, TranscriptForm
 from tasks.models import Task
 from tasks.places import Place, PlaceForm, find_place
+from tasks.views import last_choices
 from terminal import shells
 from worktrees.diffs.forms import DiffViewForm
 
@@ -31,7 +33,12 @@ def show_project(request: HttpRequest, project_id: int, view: str) -> HttpRespon
     """The task list beside the form for a new task. A phone shows the one that `view` names."""
     project = find(Project, project_id)
     recaps.on_open(project)
+    prompts = list(saved_prompts.of(project))
+    prompt = next((each for each in prompts if str(each.pk) == request.GET.get("prompt")), None)
     context = {
+        "prompts": prompts,
+        "prompt": prompt,
+        "chosen": prompt if prompt and prompt.agent else last_choices.recall(request, project),
         "project": project,
         "phone_shows": view,
         "recap": writeups.latest(project, WriteupKind.RECAP),
@@ -52,7 +59,8 @@ def show_task(request: HttpRequest, task_id: int, pane: str) -> HttpResponse:
     task = find(Task.with_trash.with_activity().select_related("project"), task_id)
     if task.trashed_at:
         messages.info(request, f"“{task.title}” is in the trash.")
-        return redirect("storage")
+        is_dismissed = task.is_suggested and not task.project.trashed_at
+        return redirect(task.project if is_dismissed else "storage")
     wanted = cleaned(TranscriptForm(request.GET))["message"]
     if wanted:
         page = transcript.page_around(task, wanted)

@@ -3,6 +3,7 @@
 import errno
 import ipaddress
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -114,6 +115,8 @@ def _supervise(
 
     def announce() -> None:
         address = _address(listener)
+        home.client_token_file.touch(mode=0o600)
+        home.client_token_file.write_text(f"orch_{secrets.token_urlsafe(32)}")
         home.address_file.write_text(address)
         print(f"Ready: {address}{links['printed']}", flush=True)
         if links["public"]:
@@ -127,6 +130,7 @@ def _supervise(
         )
     finally:
         home.address_file.unlink(missing_ok=True)
+        home.client_token_file.unlink(missing_ok=True)
 
 
 def _make_job_queue(home: Home) -> None:

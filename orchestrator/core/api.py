@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Generic, TypeVar
 
 from django import forms
@@ -11,7 +12,14 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 
 from orchestrator.core.errors import BadInput, WrongMethod
-from orchestrator.core.forms import IdsField, ListField, ReferenceField, cleaned
+from orchestrator.core.forms import (
+    AmountField,
+    IdsField,
+    ListField,
+    PercentField,
+    ReferenceField,
+    cleaned,
+)
 from orchestrator.core.responses import done, is_for_api, is_htmx, with_toast
 
 View = Callable[..., HttpResponse]
@@ -69,6 +77,10 @@ def as_json(row: object, *names: str) -> dict[str, Any]:
     return {camel_case(name): getattr(row, name) for name in names}
 
 
+def as_number(amount: Decimal | None) -> float | None:
+    return None if amount is None else float(amount)
+
+
 def read(
     request: HttpRequest, form_class: type[forms.Form], *, partial: bool = False, **options: Any
 ) -> dict[str, Any]:
@@ -95,8 +107,8 @@ def validate(
         if value is not None:
             _check_type(key, value, form.fields[names[key]])
             data[names[key]] = value
-        elif isinstance(form.fields[names[key]], forms.DateTimeField):
-            data[names[key]] = ""  # null is the only way to say "never"
+        elif isinstance(form.fields[names[key]], forms.DateTimeField | AmountField | PercentField):
+            data[names[key]] = ""  # null is the only way to say "never" or "no limit"
     form.data = data
     if partial:
         form.fields = {name: form.fields[name] for name in data}
@@ -117,6 +129,8 @@ def _check_type(key: str, value: object, field: forms.Field) -> None:
     """Check a JSON value's type. Form fields would coerce it, and so hide a script's mistake."""
     if isinstance(field, forms.BooleanField):
         wanted, fits = "true or false", isinstance(value, bool)
+    elif isinstance(field, AmountField):
+        wanted, fits = "a number", isinstance(value, int | float | str)
     elif isinstance(field, forms.IntegerField):
         wanted, fits = "a number", isinstance(value, int | str)
     elif isinstance(field, ReferenceField):

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
@@ -56,6 +57,9 @@ def revoke_links() -> None:
 
 
 def kind_of(secret: str) -> str | None:
+    with suppress(FileNotFoundError):
+        if secret and _digest(secret) == _digest(settings.HOME.client_token_file.read_text()):
+            return Credential.Kind.API_TOKEN
     return Credential.objects.filter(digest=_digest(secret)).values_list("kind", flat=True).first()
 
 

@@ -116,7 +116,10 @@ class RareRows(Generic[Row]):
             cursor.execute(*self._ids_sql)
             return [row[0] for row in cursor.fetchall()]
 
-    def filter(self, *conditions: Any, **lookups: Any) -> Iterable[Row]:
+    def exists(self) -> bool:
         with connection.cursor() as cursor:
             cursor.execute(*self._sql)
-            return self._rows.filter(*conditions, **lookups) if cursor.fetchone() else ()
+            return cursor.fetchone() is not None
+
+    def filter(self, *conditions: Any, **lookups: Any) -> Iterable[Row]:
+        return self._rows.filter(*conditions, **lookups) if self.exists() else ()

@@ -8,6 +8,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -50,7 +51,9 @@ def saved(form: forms.Form, news: str = "Saved.") -> HttpResponse:
 
 def _was_offered(form: forms.Form, name: str) -> bool:
     """Whether the page had this field. An absent checkbox counts: it was only unticked."""
-    return name in form.data or not isinstance(form.fields[name], forms.CharField)
+    return name in form.data or not isinstance(
+        form.fields[name], forms.CharField | forms.IntegerField
+    )
 
 
 def _mark(name: str, field: forms.Field, value: Any) -> str:
@@ -59,6 +62,8 @@ def _mark(name: str, field: forms.Field, value: Any) -> str:
         value = field.to_python(str(value or ""))
     elif isinstance(value, datetime):
         value = int(value.timestamp() // 60)
+    elif isinstance(value, Decimal):
+        value = float(value)
     elif isinstance(value, list):
         value = sorted(value)
     return hashlib.sha256(json.dumps([name, value]).encode()).hexdigest()[:16]

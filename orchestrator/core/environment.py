@@ -44,6 +44,12 @@ def persons_time_zone() -> tzinfo:
     return (tz.gettz(named) if named else tz.gettz("/etc/localtime")) or tz.UTC
 
 
+def persons_time_zone_name() -> str:
+    """Such as Europe/Paris, if the system tells."""
+    named = _persons_own.get("TZ", "").removeprefix(":") or os.path.realpath("/etc/localtime")
+    return named.rpartition("zoneinfo/")[2]
+
+
 def was_withheld(name: str) -> bool:
     return bool(_withheld.get(name))
 

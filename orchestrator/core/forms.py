@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -55,6 +56,27 @@ class IdsField(forms.Field):
 
     def to_python(self, value: Any) -> list[int]:
         return [IdField(required=True).clean(item) for item in value or []]
+
+
+class AmountField(forms.DecimalField):
+    """US dollars, as in 5, $2.50 or 2,50."""
+
+    def __init__(self, *, required: bool = False, **options: Any) -> None:
+        messages = dict.fromkeys(("invalid", "min_value"), "Give an amount above 0, such as 2.50.")
+        options |= {"min_value": Decimal("0.000001"), "max_value": 1_000_000}
+        super().__init__(required=required, error_messages=messages, **options)
+
+    def to_python(self, value: Any) -> Any:
+        typed = re.sub(r"[$\s]|(?<!\b0),(?=\d{3}\b)", "", "" if value is None else str(value))
+        return super().to_python(typed.replace(",", "."))
+
+
+class PercentField(forms.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=100, required=False, **options)
+
+    def to_python(self, value: Any) -> int | None:
+        return super().to_python(value.strip("% ") if isinstance(value, str) else value)
 
 
 class MomentField(forms.DateTimeField):

@@ -56,6 +56,11 @@ class Home:
         return self.path / "address"
 
     @property
+    def client_token_file(self) -> Path:
+        """Holds an API token for the shell client. Each start of `serve` makes a new one."""
+        return self.path / "client-token"
+
+    @property
     def presence_file(self) -> Path:
         """Touched every few seconds by an open tab that can notify the person."""
         return self.path / "presence"

@@ -3,10 +3,11 @@ from typing import Any
 from django import template
 
 from agents import registry
-from planning import agent_edits, bulk
+from planning import agent_edits, bulk, scheduling
 from projects.models import Project
 from tasks import dependencies, hooks
 from tasks.models import AgentEdit, Priority, Status, Task
+from tasks.start_holds import StartHold
 
 MOST_CANDIDATES = 100
 
@@ -28,13 +29,12 @@ def snoozes() -> dict[str, int]:
 def possible_blockers(project: Project, task: Task | None = None) -> list[tuple[Task, bool]]:
     """Tasks that could block `task`, each with whether it already does. Current ones come first."""
     chosen = dependencies.blocker_ids(task) if task else []
-    others = project.tasks.open().exclude(pk__in=[*chosen, task.pk if task else 0])
+    others = Task.objects.open().exclude(pk__in=[*chosen, task.pk if task else 0])
+    others = others.select_related("project").only("title", "project__name").order_by("-pk")
+    own, elsewhere = others.filter(project=project), others.exclude(project=project)
     return [
         *((each, True) for each in Task.with_trash.filter(pk__in=chosen)),
-        *(
-            (each, False)
-            for each in others.only("title", "project").order_by("-pk")[:MOST_CANDIDATES]
-        ),
+        *((each, False) for each in [*own[:MOST_CANDIDATES], *elsewhere[:MOST_CANDIDATES]]),
     ]
 
 
@@ -62,3 +62,9 @@ def _shown(name: str, value: Any) -> str:
 def hook_templates(hook: str) -> list[str]:
     """The templates that other apps have added to one of the hooks."""
     return list(getattr(hooks, hook))
+
+
+@register.filter
+def start_hold(task: Task) -> StartHold | None:
+    """None if it has no planned start that could still come."""
+    return scheduling.holds().get(task.pk) if task.start_at or task.auto_start else None

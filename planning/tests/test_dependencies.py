@@ -5,7 +5,7 @@ from django.utils import timezone
 from dashboard import work_center
 from planning import board, bulk
 from planning.scheduling import StartPlannedTask
-from tests.support.api import tool
+from tests.support.api import HOLD, tool
 from tests.support.jobs import run_jobs
 from tests.support.repos import Repo
 
@@ -152,3 +152,28 @@ def test_automatic_starts_wait_while_too_many_tasks_await_the_person(project):
     ]
     done.post("merge")
     held.began()
+
+
+def test_a_held_start_says_truly_what_it_waits_for(project, browser_client):
+    blocker = project.create(title="First")
+    task = project.create(dependsOn=[blocker.id], autoStart=True)
+    assert "Blocked by First" in browser_client.get(f"/projects/{project.id}/board").text
+    assert "starts by itself" in browser_client.get(f"/tasks/{task.id}").text
+    task.edit(status="in_review")
+    assert "starts by itself" not in browser_client.get(f"/tasks/{task.id}").text
+
+
+def test_saving_for_later_with_a_past_time_starts_nothing(project, browser_client):
+    form = {"description": "Later", "start_at": "2020-01-01T00:00Z", "later": "1"}
+    assert browser_client.post(f"/projects/{project.id}/tasks", form).status_code == 400
+    assert project.tasks() == []
+
+
+def test_one_after_another_keeps_the_order_given_and_refuses_a_started_task(
+    project, browser_client
+):
+    older, newer, started = project.create(HOLD), project.create(HOLD), project.run()
+    assert browser_client.post("/tasks/in-turn", {"ids": [older.id, started.id]}).status_code == 409
+    browser_client.post("/tasks/in-turn", {"ids": [newer.id, older.id]})
+    assert older["dependsOn"] == [newer.id]
+    newer.began().post("stop").settled()

@@ -45,13 +45,14 @@ export async function offer(field) {
   const starts = ([name]) => Number(name.toLowerCase().startsWith(typed.toLowerCase()));
   const fitting = sign === "@" ? found : found.filter(([name]) => name.toLowerCase().includes(typed.toLowerCase())).sort((a, b) => starts(b) - starts(a) || Number(b[0] === typed) - Number(a[0] === typed));
   if (!fitting.length) return close();
-  show(field, start, fitting.map(([name, about]) => [sign + (/\s/.test(name) ? `"${name}"` : name), about]));
+  show(field, start, fitting.map(([name, ...rest]) => [sign + (/\s/.test(name) ? `"${name}"` : name), ...rest]));
 }
 
 function show(field, start, choices, note) {
-  const rows = choices.map(([text, about], index) => {
+  const rows = choices.map(([text, about, whole], index) => {
     const row = Object.assign(make("li", ""), { id: `completion-${index}`, role: "option" });
     row.dataset.text = text;
+    if (whole) row.dataset.whole = whole;
     row.append(make("code", "clip", text), make("span", "hint clip", about));
     return row;
   });
@@ -70,7 +71,7 @@ function select(row) {
 
 function take(row) {
   const { field, start } = shownFor;
-  field.setRangeText(`${row.dataset.text} `, start, field.selectionStart, "end");
+  field.setRangeText(row.dataset.whole ?? `${row.dataset.text} `, start, field.selectionStart, "end");
   field.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
@@ -93,7 +94,7 @@ addEventListener("keydown", (event) => {
   if (!row || event.isComposing || event.shiftKey || event.ctrlKey || event.metaKey) return;
   const typed = event.target.value.slice(shownFor.start, event.target.selectionStart);
   const isOutdated = !row.dataset.text.toLowerCase().includes(typed.slice(1).toLowerCase());
-  if (event.key === "Enter" && (typed === row.dataset.text || isOutdated)) return close();
+  if (event.key === "Enter" && ((typed === row.dataset.text && !row.dataset.whole) || isOutdated)) return close();
   if (event.key === "ArrowDown") select(row.nextElementSibling ?? menu.firstElementChild);
   else if (event.key === "ArrowUp") select(row.previousElementSibling ?? menu.lastElementChild);
   else if (event.key === "Escape") close();

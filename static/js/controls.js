@@ -66,7 +66,7 @@ when("content", showElapsed);
 setInterval(showElapsed, 1000);
 
 // Times are typed in the browser's time zone, and sent as UTC.
-when("view", () => {
+when("content", () => {
   for (const field of findAll("[data-moment]:not([data-moment=''])")) {
     const moment = new Date(field.dataset.moment);
     field.defaultValue = new Date(moment - moment.getTimezoneOffset() * 60000).toISOString().slice(0, 16);

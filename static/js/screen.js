@@ -33,7 +33,7 @@ export class Screen {
       fontSize: 13,
       scrollback: 10000,
       disableStdin: isLog,
-      cursorInactiveStyle: isLog ? "none" : "outline",
+      cursorInactiveStyle: "none", // so that it looks ready for keys only when it gets them
       minimumContrastRatio: 4.5,
       linkHandler: { activate: openLink },
     }));

@@ -15,6 +15,8 @@ PAGE_SIZE = 200
 
 def list_tasks(request: HttpRequest, project_id: int) -> HttpResponse:
     tasks = find(Project, project_id).tasks.with_activity().order_by("-pk")
+    if request.GET.get("open") == "true":
+        tasks = tasks.open()
     if (before := cleaned(PageForm(request.GET))["before"]) is not None:
         tasks = tasks.filter(pk__lt=before)
     newest = list(tasks[: PAGE_SIZE + 1])

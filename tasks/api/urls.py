@@ -6,8 +6,9 @@ from projects import api as projects
 from tasks import actions, attempts, reclaiming, worktree_actions
 from tasks.api import conversation, tasks, trash, work
 from tasks.api.shared import part_action, task_action
-from tasks.forms import MessageForm, QueuedForm, RewindForm
+from tasks.forms import AllowanceForm, MessageForm, QueuedForm, RewindForm
 from tasks.turns import actions as turns
+from tasks.turns.allowances import allow_more
 from worktrees.diffs.forms import RevertForm
 from worktrees.forms import PathForm, SideForm
 from worktrees.shared_state import actions as shared_state
@@ -56,6 +57,7 @@ _conversation = [
         DELETE=conversation.remove_attachment,
     ),
     route("answer", POST=conversation.answer),
+    route("allow-more", "allow-more", POST=task_action(allow_more, AllowanceForm, status=202)),
     route("clear", "api-clear", POST=task_action(turns.clear, status=202)),
     route("stop", "api-stop", POST=task_action(turns.stop_turn)),
     route("retry", "api-retry", POST=task_action(turns.retry_turn, status=202)),

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Count, Exists, F, OuterRef, Q, Subquery
+from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 from django.urls import reverse
@@ -13,6 +13,7 @@ from agents import registry
 from agents.contract import Mode
 from agents.events import FailureKind
 from agents.models import MODE_CHOICES
+from agents.spending import amount_field
 from orchestrator import settings
 from orchestrator.core import events
 from orchestrator.core.models import Announced, one_of
@@ -97,8 +98,9 @@ def _activity() -> dict[str, Any]:
     turns = Turn.objects.filter(task=OuterRef("pk")).order_by("-pk")
     cards = Card.objects.filter(task=OuterRef("pk"), state=CardState.OPEN).order_by("-pk")
     queue = QueuedMessage.objects.filter(task=OuterRef("pk")).order_by().values("task")
+    unmet = Dependency.objects.unmet().filter(task=OuterRef("pk"))
     return {
-        "is_blocked": Exists(Dependency.objects.unmet().filter(task=OuterRef("pk"))),
+        "blocker_title": Subquery(unmet.order_by("pk").values("blocker__title")[:1]),
         "turn_state": Subquery(turns.values("state")[:1]),
         "turn_failure": Subquery(turns.values("failure")[:1]),
         "open_card_kind": Subquery(cards.values("kind")[:1]),
@@ -177,6 +179,7 @@ class Task(Announced):
     suggested_under = models.CharField(
         max_length=20, blank=True, editable=False, help_text="The policy at the time."
     )
+    budget_usd = amount_field()
     context_off = models.BooleanField(default=False)
     agent = models.CharField(max_length=40)
     model = models.CharField(max_length=200, blank=True)
@@ -210,7 +213,7 @@ class Task(Announced):
     turn_failure: str | None
     open_card_kind: str | None
     queued: int
-    is_blocked: bool
+    blocker_title: str | None  # of the first that holds it
 
     class Meta:
         indexes = [
@@ -273,8 +276,21 @@ class Task(Announced):
         return self.status in CLOSED_STATUSES
 
     @property
+    def is_blocked(self) -> bool:
+        return self.blocker_title is not None
+
+    @property
     def running(self) -> bool:
         return self.turn_state in LIVE_STATES
+
+    @property
+    def has_come_to_rest(self) -> bool:
+        """Whether its last turn is over, read and checked, with no retry to come."""
+        if not self.turn_state or self.running or self.resume_at:
+            return False
+        facts = getattr(self, "facts", None)
+        is_read = not facts or facts.refreshes_done == facts.refreshes_asked
+        return is_read and not (facts and facts.check_result == CheckResult.RUNNING)
 
     @property
     def activity(self) -> Activity:

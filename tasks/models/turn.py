@@ -57,6 +57,9 @@ class Turn(Spending, SandboxedRun):
         related_name="turns",
         help_text="While it runs, on PostgreSQL.",
     )
+    accrued_cost = models.DecimalField(
+        max_digits=14, decimal_places=6, default=0, help_text="Estimated, and not yet in its cost."
+    )
     number = models.PositiveIntegerField(default=1, help_text="Among its task's turns.")
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)
@@ -83,6 +86,11 @@ class Turn(Spending, SandboxedRun):
     @property
     def outcome(self) -> str | None:
         return None if self.state in LIVE_STATES else self.state
+
+    @property
+    def is_paused(self) -> bool:
+        """Whether a budget has stopped it."""
+        return self.failure.endswith("budget")
 
     @property
     def agent_label(self) -> str:

@@ -56,7 +56,9 @@ def write_summary(handoff_id: int) -> None:
         return
     said = session_record.as_text(handoff)
     job = one_shots.Prompt(
-        "handoff summary", _REQUEST.format(transcript=clip(said, TRANSCRIPT_CHARACTERS))
+        "handoff summary",
+        _REQUEST.format(transcript=clip(said, TRANSCRIPT_CHARACTERS)),
+        task_number=handoff.task_id,
     )
     # If no agent can summarise, the start and end of the transcript serve as the summary.
     summary, writer = said, ""

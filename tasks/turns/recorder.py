@@ -99,7 +99,10 @@ class Recorder:
                     taken = self._task.messages.filter(pk=event.message_id)
                     taken.update(awaits_delivery=False, turn=self._turn)
                 case agent.Spent():
-                    spending.add(Turn.objects.filter(pk=self._turn.pk), event)
+                    spending.add(turn := Turn.objects.filter(pk=self._turn.pk), event)
+                    turn.update(accrued_cost=0)
+                case agent.Accrued():
+                    Turn.objects.filter(pk=self._turn.pk).update(accrued_cost=event.cost)
                 case agent.ContextFilled():
                     task.update(context_tokens=event.tokens, context_window=event.window or 0)
                     events.publish(UsageChanged(self._task.pk, channel(self._task.pk)))

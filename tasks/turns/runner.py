@@ -12,14 +12,14 @@ from django.db import OperationalError
 
 from agents import accounts, registry, tools
 from agents.contract import Mode, TurnRequest
-from agents.events import FailureKind, Session
+from agents.events import FailureKind, Session, ToolFinished
 from agents.run import AgentRun, Asked, Called, Ended, RunEvent
 from orchestrator.core import db, disk
 from orchestrator.core.errors import Refusal
 from orchestrator.core.git import GitError
 from orchestrator.core.jobs.base import Run
 from orchestrator.core.processes import Owner
-from tasks import attachments, commands, transcript
+from tasks import attachments, budgets, commands, transcript
 from tasks.models import Message, Task, Turn, TurnState
 from tasks.turns import failures, prompts, settling, setup
 from tasks.turns.failures import Failure
@@ -151,6 +151,8 @@ class TurnRunner:
     def _converse(self) -> Ended:
         task = self._turn.task
         task.refresh_from_db()
+        if self._pause_if_over_budget():
+            return Ended()
         driver = registry.get(task.agent)
         with self._owner.owning_git_commands():
             environment = setup.prepare_worktree(self._turn, self._owner)
@@ -176,6 +178,11 @@ class TurnRunner:
             agent.stop()
             recorder.end_block()
 
+    def _pause_if_over_budget(self) -> bool:
+        if not self._cut_short and budgets.pause_if_reached(self._turn):
+            self._run.stopping.set()
+        return self._cut_short
+
     def _request(
         self, task: Task, in_prompt: list[Message], environment: dict[str, str]
     ) -> TurnRequest:
@@ -200,6 +207,7 @@ class TurnRunner:
             instructions=prompts.instructions(task),
             tools=tools.specs(self._turn.pk),
             trusted=task.checkout.is_trusted,
+            has_budget=bool(budgets.all_of(task)),
             also_readable=(uploads,),
             sandbox=policy and policy.revealing([uploads]),
             account=accounts.account(registry.get(task.agent)),
@@ -230,6 +238,9 @@ class TurnRunner:
                         recorder.end_block()
                         with self._owner.owning_git_commands():
                             event.perform()
+                    case ToolFinished():  # a pause here cuts no command short
+                        recorder.record(event)
+                        self._pause_if_over_budget()
                     case _:
                         recorder.record(event)
             recorder.tick(is_parked=inputs.is_waiting)

@@ -36,9 +36,13 @@ def settle(turn: Turn, outcome: TurnState, failure: Failure | None = None) -> No
         if live.stop_requested_at:
             outcome, failure = TurnState.STOPPED, None
         live.state, live.ended_at, live.worker = outcome, timezone.now(), None
-        live.failure = failure.kind if failure else ""
-        live.last_words = _last_words(live, failure)
+        if not live.is_paused:
+            live.failure = failure.kind if failure else ""
+            live.last_words = _last_words(live, failure)
         live.session = live.task.session
+        if live.accrued_cost:  # its agent was cut off before it could count this
+            live.cost, live.cost_is_estimated = live.cost + live.accrued_cost, True
+            live.save(update_fields=["cost", "cost_is_estimated"])
         live.save(update_fields=["state", "ended_at", "worker", "failure", "last_words", "session"])
         Task.objects.filter(pk=live.task_id).update(active_at=live.ended_at)
         if failure:  # the agent may have closed the task before it failed
@@ -89,7 +93,9 @@ def sent_before_stop(turn: Turn) -> list[Message]:
 
 
 def _after_stop(turn: Turn) -> None:
-    transcript.notice(turn.task, "Stopped.", turn=turn)
+    transcript.notice(
+        turn.task, f"Paused. {turn.last_words}" if turn.is_paused else "Stopped.", turn=turn
+    )
     task, since_stop = turn.task, {"created_at__gt": turn.stop_requested_at}
     waiting = task.messages.needing_a_turn()
     for message in sent_before_stop(turn):

@@ -1,8 +1,12 @@
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
 from orchestrator.core import edits
+from orchestrator.core.errors import BadInput
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from orchestrator.core.responses import done
@@ -12,6 +16,7 @@ from tasks import actions, attachments, dependencies, new_tasks
 from tasks.forms import MOST_ATTEMPTS, ControlsForm, EditTaskForm, NewTaskForm
 from tasks.models import UNSTARTED_STATUSES, Status, Task
 from tasks.turns.actions import send_message
+from tasks.views import last_choices
 
 _ONLY_BEFORE_THE_START = {"depends_on", "auto_start", "start_at"}
 _WITH_AGENT = ("agent", "model", "reasoning")
@@ -21,7 +26,11 @@ def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
     project, values = find(Project, project_id), cleaned(NewTaskForm(request.POST))
     uploads = request.FILES.getlist("file")
     attachments.check(uploads)
-    start_at = values.pop("start_at", None)
+    start_at, starts = values.pop("start_at", None), "later" not in request.POST
+    if start_at and not starts and start_at <= timezone.now():
+        raise BadInput(
+            "invalid", "Start at: that time has passed. Clear it, or choose a later one."
+        )
     if others := [each.partition(" ") for each in request.POST.getlist("also") if each]:
         first = {"agent": project.default_agent}
         first |= {name: values.pop(name) for name in _WITH_AGENT if name in values}
@@ -31,11 +40,14 @@ def create_task(request: HttpRequest, project_id: int) -> HttpResponse:
     for upload in uploads:
         attachments.attach(task, upload)
     # Start or schedule the task only now, so that it cannot start without its attachments.
-    starts = "later" not in request.POST
     if start_at or values.get("depends_on"):
         actions.update_task(task, start_at=start_at, auto_start=starts and "depends_on" in values)
     elif starts:
         send_message(task)
+    last_choices.remember(request, task)
+    if "another" in request.POST:
+        messages.info(request, f"“{task}” is added.")
+        return HttpResponseClientRedirect(reverse("new-task", args=[project.pk]))
     return HttpResponseClientRedirect(task.row_url)
 
 

@@ -96,6 +96,7 @@ def test_a_real_clis_suggestions_are_live_chips_that_agree_with_the_tray(page, p
     expect(tray.locator(".title")).to_have_text(["Uno", "Two", "Three"])
     chips.first.get_by_role("button", name="Accept").click()
     expect(page.locator("#tasks-open .title")).to_have_text(["Uno", "Plan"])
+    expect(tray.locator(".title")).to_have_text(["Two", "Three"])
     tray.get_by_role("button", name="Dismiss").last.click()
     expect(block.locator(".pill")).to_have_text(["Not started", "Dismissed"])
     expect(chips.locator(".pill")).to_have_text(["Not started", "Dismissed"])

@@ -53,6 +53,7 @@ def test_a_phone_answers_retries_and_reverts_inline(page, project, instance):
     expect(page.get_by_label("Your own answer")).to_be_focused()
     assert page.evaluate("main.scrollWidth") <= 390
     page.get_by_role("button", name="Answer").click()
+    expect(page.get_by_role("region", name="Finished").locator(".need")).to_have_count(2)
     page.get_by_role("button", name="Revert").click()
     expect(page.locator(".changes")).to_have_count(0)
     page.get_by_role("button", name="Retry").click()

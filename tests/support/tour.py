@@ -100,6 +100,8 @@ def build(api, repo, odd=""):
         Screen("new-chain", f"{home}/chains/new"),
         Screen("queue", f"{home}/queue"),
         Screen("project-context", f"{home}/context"),
+        Screen("automations", f"{home}/automations"),
+        Screen("task-list", f"{home}/task-list"),
         Screen("project-settings", f"{home}/settings"),
         Screen("delete-project", f"{home}/settings", dialog, "[data-dialog*=delete]"),
         Screen("new-project", "/projects/new"),

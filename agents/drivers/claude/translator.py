@@ -1,6 +1,7 @@
 """Turns the SDK's messages into events."""
 
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 from claude_agent_sdk import (
@@ -57,6 +58,9 @@ class Translator:
         self._shown_calls: dict[str, str] = {}  # `ToolUse.peek` by call id
         self._model = self._api_error = ""
         self.context_tokens = 0
+        self._uncounted: dict[
+            str | None, Decimal
+        ] = {}  # each request's cost, since the last result
         self._resets_at: datetime | None = None
 
     def read(self, message: Message) -> None:
@@ -97,7 +101,15 @@ class Translator:
             self._position = after.uuid
         self._report(events.SessionSaved(Session(self._session_id, self._notes, self._position)))
 
+    def _accrue(self, message: AssistantMessage) -> None:
+        if self._request.has_budget and message.usage and message.model != _SYNTHETIC:
+            self._uncounted[message.message_id] = (
+                usage.estimate(message.usage, message.model).cost or Decimal()
+            )
+            self._report(events.Accrued(sum(self._uncounted.values(), Decimal())))
+
     def _read_assistant(self, message: AssistantMessage) -> None:
+        self._accrue(message)
         sub_agent = ""
         if message.parent_tool_use_id:
             sub_agent = self._shown_calls.get(message.parent_tool_use_id) or "Sub-agent"
@@ -167,6 +179,7 @@ class Translator:
     def _count(self, result: ResultMessage) -> None:
         if not result.model_usage:
             return
+        self._uncounted.clear()
         self._report(usage.spent(result, self._notes.get("totals", {}), self._model))
         self._notes = {**self._notes, "totals": usage.totals_of(result)}
         self._session_id = result.session_id

@@ -36,13 +36,17 @@ def input_tokens(usage: Mapping[str, Any]) -> int:
     return sum(usage.get(name) or 0 for name in names)
 
 
+def estimate(usage: Mapping[str, Any], model: str) -> Spent:
+    cached, output = usage.get("cache_read_input_tokens") or 0, usage.get("output_tokens") or 0
+    return pricing.estimate(model, input_tokens(usage), cached, output)
+
+
 def spent(result: ResultMessage, before: Mapping[str, float], model: str) -> Spent:
     change = {name: value - before.get(name, 0) for name, value in totals_of(result).items()}
     own = result.usage or {}
     if min(change.values()) < 0 or change["input"] < input_tokens(own):
         # A CLI that was killed loses part of its totals, so use this result's own token count.
-        cached, output = own.get("cache_read_input_tokens") or 0, own.get("output_tokens") or 0
-        return pricing.estimate(model, input_tokens(own), cached, output)
+        return estimate(own, model)
     cost = None if change["unpriced"] else Decimal(f"{change['cost']:.6f}")
     return Spent(int(change["input"]), int(change["cached"]), int(change["output"]), cost)
 

@@ -56,7 +56,7 @@ class Translator:
             case "turn/started":
                 self.turn_id, self.awaits_input = params["turn"]["id"], False
             case "item/completed":
-                self._save(params["turnId"])
+                self._save(params.get("turnId") or self.turn_id)
                 item = params["item"]
                 self.awaits_input &= item["type"] != "userMessage"
                 if (client_id := item.get("clientId") or "").isdecimal():

@@ -1,7 +1,9 @@
 """What a message's field offers while the person types."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.text import slugify
 
+from automations import saved_prompts
 from orchestrator.core.forms import cleaned
 from orchestrator.core.lookup import find
 from projects.models import Project
@@ -17,8 +19,15 @@ def complete(request: HttpRequest, project_id: int) -> HttpResponse:
     project, asked = find(Project, project_id), cleaned(CompletionForm(request.GET))
     task = find(project.tasks.all(), asked["task"]) if asked["task"] else None
     agent = task.agent if task else asked["agent"] or project.default_agent
+    found: list[tuple[str, ...]]
     if asked["of"] == "commands":
-        found = [(each.name, each.description) for each in commands.offered(project, agent, task)]
+        saved = saved_prompts.of(project)
+        # A third value is what a choice puts in the field, if not its name.
+        found = [
+            (slugify(each.title, allow_unicode=True), "Saved prompt", each.description)
+            for each in saved
+        ]
+        found += [(each.name, each.description) for each in commands.offered(project, agent, task)]
     elif asked["of"] == "files":
         folder = commands.workplace(project, agent, task).directory
         # The person's untracked files will not be in a new task's worktree.
