@@ -47,8 +47,7 @@ def _choices(schedule: Schedule) -> dict[str, Any]:
     project, names = schedule.project, ("model", "reasoning", "permission_mode")
     chosen = {name: value for name in names if (value := getattr(schedule, name))}
     chosen["agent"] = schedule.agent or project.default_agent
-    defaults = (project.default_agent, project.default_model, project.default_reasoning)
-    return chosen | connections.settle_choices(defaults, chosen)
+    return chosen | connections.settle_choices(project.default_choices, chosen)
 
 
 def next_runs(schedule: Schedule) -> list[datetime]:

@@ -89,9 +89,8 @@ def create(project: Project, text: str, start: str = "", **choices: Any) -> list
     """Either every task is made, or none. Each is sent as text, even if it starts with a slash."""
     if not 0 < len(items := parse(text).items) <= MOST_ITEMS:
         raise BadInput("invalid", f"The list has {len(items)} open items. Give 1 to {MOST_ITEMS}.")
-    defaults = (project.default_agent, project.default_model, project.default_reasoning)
     choices = {name: value for name, value in choices.items() if value}
-    choices |= connections.settle_choices(defaults, choices)
+    choices |= connections.settle_choices(project.default_choices, choices)
     fields = [{"title": each.title, "description": each.description, **choices} for each in items]
     if start == "chain":
         return [step.task for step in planning.create(project, fields).stack()]

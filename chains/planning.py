@@ -42,12 +42,11 @@ def _local_base(project: Project, name: str) -> str:
 
 def _with_agent_choices(project: Project, values: dict[str, Any]) -> dict[str, Any]:
     """Fill in the agent and model. This may query the agent, so call it outside a transaction."""
-    defaults = (project.default_agent, project.default_model, project.default_reasoning)
     chosen = {
         "agent": project.default_agent,
         **{name: value for name, value in values.items() if value},
     }
-    return values | connections.settle_choices(defaults, chosen)
+    return values | connections.settle_choices(project.default_choices, chosen)
 
 
 def create_from(

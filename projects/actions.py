@@ -66,7 +66,7 @@ def update_project(project: Project, **changes: Any) -> None:
         changes["base_branch"] = base_branches.local_branch(project.folder, changes["base_branch"])
     if changes.get("branch_prefix", project.branch_prefix) != project.branch_prefix:
         inspection.require_branch_name(f"{changes['branch_prefix']}1-task")
-    current = (project.default_agent, project.default_model, project.default_reasoning)
+    current = project.default_choices
     changes |= connections.settle_choices(current, changes, prefix="default_")
     with db.write(durable=True):
         Project.with_trash.filter(pk=project.pk).update(**changes)

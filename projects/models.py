@@ -111,6 +111,10 @@ class Project(models.Model):
         return [Path(line).expanduser() for line in self.sandbox_readable.splitlines()]
 
     @property
+    def default_choices(self) -> tuple[str, str, str]:
+        return self.default_agent, self.default_model, self.default_reasoning
+
+    @property
     def lands_by_pull_request(self) -> bool:
         return self.lands_by == LandsBy.PULL_REQUEST
 

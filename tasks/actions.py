@@ -37,8 +37,7 @@ def create_task(
         branch_names.require_free(project, branch)
     if more.get("is_typed"):
         commands.require_runnable(project, driver.id, description)
-    defaults = (project.default_agent, project.default_model, project.default_reasoning)
-    more |= connections.settle_choices(defaults, {"agent": driver.id, **more})
+    more |= connections.settle_choices(project.default_choices, {"agent": driver.id, **more})
     with db.write(durable=True):
         checkout = project.checkouts.create(
             base_branch=base_branch,

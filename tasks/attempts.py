@@ -25,9 +25,8 @@ def create(project: Project, choices: Sequence[Mapping[str, Any]], **values: Any
     """Each of `choices` has an agent, and may have a model. Returns the first attempt."""
     if values.keys() & {"agent", "model", "reasoning"}:
         raise BadInput("invalid", "With attempts, give the agent and the model in each of them.")
-    defaults = (project.default_agent, project.default_model, project.default_reasoning)
     for each in choices:  # so that none is made unless all can be
-        connections.settle_choices(defaults, each)
+        connections.settle_choices(project.default_choices, each)
         if values.get("is_typed"):
             commands.require_runnable(project, each["agent"], values.get("description", ""))
     first = actions.create_task(project, **values, **choices[0])

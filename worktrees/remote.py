@@ -13,6 +13,10 @@ from projects.forges.contract import Forge
 from projects.models import Project, without_credentials
 
 FETCH_SECONDS = 8
+_FETCH = (
+    *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head"),
+    *("--no-recurse-submodules", "--no-auto-gc", "--"),
+)
 _ON_ORIGIN = "refs/remotes/origin/"
 # After a remote times out, skip it for this long, so that each new worktree does not wait again.
 _BACKOFF_SECONDS = 60
@@ -101,22 +105,12 @@ def fetch(project: Project, branch: str, seconds: float | None = None) -> str:
     if (upstream := upstream_of(project, branch)) is None:
         return ""
     key, limit = (folder, upstream.remote), seconds or FETCH_SECONDS
-    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     spec = f"+{upstream.ref_there}:{upstream.ref_here}"
     try:
         with locks.hold(f"fetch:{folder}", wait=limit + 3, busy="another fetch is still running."):
             if not seconds and time.monotonic() < _backoff_until.get(key, 0):
                 return f"{upstream.remote} did not answer a moment ago."
-            git.run(
-                folder,
-                "fetch",
-                *options,
-                "--no-auto-gc",
-                "--",
-                upstream.remote,
-                spec,
-                timeout=limit,
-            )
+            git.run(folder, *_FETCH, upstream.remote, spec, timeout=limit)
     except Refusal as refusal:
         if "did not finish" in refusal.message:
             _backoff_until[key] = time.monotonic() + _BACKOFF_SECONDS
@@ -127,10 +121,9 @@ def fetch(project: Project, branch: str, seconds: float | None = None) -> str:
 
 def fetch_commit(folder: Path, remote: str, ref_there: str, ref_here: str) -> str:
     """Fetch one ref into one of our own, and return its commit."""
-    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     spec = f"+{ref_there}:{ref_here}"
     try:
-        git.run(folder, "fetch", *options, "--no-auto-gc", "--", remote, spec)
+        git.run(folder, *_FETCH, remote, spec)
     except git.GitError as error:
         raise Refusal("fetch_failed", without_credentials(error.message), retryable=True) from error
     return git.run(folder, "rev-parse", "--verify", ref_here).text
